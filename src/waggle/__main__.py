@@ -1,0 +1,3 @@
+from waggle.cli import main
+
+main()

@@ -1,0 +1,138 @@
+"""What the clause tagger sees: character sequences, the model's vectors, shape and context."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waggle.capture.network import DIMENSION, TRAINED_ON
+from waggle.embedding.base import Floats
+from waggle.embedding.reading import Reading
+from waggle.text.clauses import Clause
+from waggle.text.terms import content_terms, mostly_cjk, normalise
+
+BUCKETS = 1 << 15
+_LONGEST_SEQUENCE = 5
+_LONGEST_CJK_SEQUENCE = 3
+_MOST_CLAUSES = 400
+_DIGITS = re.compile(r"\d+")
+_TOKEN = re.compile(r"[a-z0']+|[^\sa-z0']")
+_LIST_ITEM = re.compile(r"(?:[-*•]|\**\w[.)])\**\s|案\w")
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A message's own clauses, without code, logs or quotations."""
+
+    role: str
+    text: str
+    clauses: Sequence[Clause]
+    passage_numbers: Sequence[int]
+    terms: Sequence[frozenset[str]]
+    vectors: Floats
+    """Each clause's vector beside its passage's. Zeros where the known model did not read it."""
+    has_pasted: bool
+
+    def clause_text(self, number: int) -> str:
+        return self.text[self.clauses[number].start : self.clauses[number].end]
+
+
+def read_turn(role: str, reading: Reading) -> Turn:
+    clauses: list[Clause] = []
+    numbers, vectors = [], []
+    for number, part in enumerate(reading.parts if role in ("user", "assistant") else ()):
+        embedding = part.embedding if part.model == TRAINED_ON else None
+        for at, clause in enumerate(part.clauses):
+            if clause.own and len(clauses) < _MOST_CLAUSES:
+                clauses.append(clause)
+                numbers.append(number)
+                known = embedding is not None and embedding.pieces[at].any()
+                vectors.append(
+                    np.concatenate([embedding.pieces[at], embedding.vector])
+                    if embedding is not None and known
+                    else np.zeros(2 * DIMENSION, np.float32)
+                )
+    return Turn(
+        role=role,
+        text=reading.text,
+        clauses=clauses,
+        passage_numbers=numbers,
+        terms=[frozenset(content_terms(reading.text[each.start : each.end])) for each in clauses],
+        vectors=np.array(vectors, np.float32).reshape(-1, 2 * DIMENSION),
+        has_pasted=any(not clause.own for part in reading.parts for clause in part.clauses),
+    )
+
+
+def hashed_sequences(text: str) -> NDArray[np.int64]:
+    """Buckets for the runs of characters, the words and the word pairs in a clause."""
+    plain = _DIGITS.sub("0", " ".join(normalise(text).lower().split()))
+    codes = np.frombuffer(f"\x02 {plain} \x03".encode("utf-32-le"), np.uint32).astype(np.uint64)
+    cjk = mostly_cjk(plain)
+    hashes, rolling = [codes] if cjk else [], codes
+    for length in range(2, (_LONGEST_CJK_SEQUENCE if cjk else _LONGEST_SEQUENCE) + 1):
+        rolling = rolling[:-1] * np.uint64(1_000_003) + codes[length - 1 :]
+        if cjk or length > 2:
+            hashes.append(rolling)
+    if not cjk:
+        tokens = ["\x02", *_TOKEN.findall(plain), "\x03"]
+        named = [*tokens, *map(" ".join, pairwise(tokens))]
+        hashes.append(np.array([zlib.crc32(each.encode()) for each in named], np.uint64))
+    mixed = np.concatenate(hashes) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed >> np.uint64(40)).astype(np.int64) % BUCKETS
+
+
+def shapes(turn: Turn) -> Floats:
+    """Each clause's length, punctuation and place in its message."""
+    count, rows = len(turn.clauses), []
+    sentence_asks = False
+    for at in reversed(range(count)):
+        clause, text = turn.clauses[at], turn.clause_text(at)
+        ends_sentence = at + 1 == count or turn.clauses[at + 1].opens_sentence
+        if ends_sentence:
+            sentence_asks = text[-1] in "?？"
+        rows.append(
+            (
+                turn.role == "user",
+                turn.has_pasted,
+                clause.opens_sentence,
+                clause.opens_line,
+                ends_sentence,
+                sentence_asks,
+                at == 0,
+                at + 1 == count,
+                np.log1p(count) / 2,
+                np.log1p(len(text.encode())) / 4,
+                min(len(turn.terms[at]), 8) / 4,
+                clause.opens_line and _LIST_ITEM.match(text) is not None,
+            )
+        )
+    return np.array(rows[::-1], np.float32)
+
+
+def likeness(turn: Turn, other: Turn | None) -> Floats:
+    """How far a neighbouring message says what each clause says: by terms, and by meaning."""
+    rows = np.zeros((len(turn.clauses), 5), np.float32)
+    if other is not None and other.clauses:
+        other_terms = frozenset().union(*other.terms)
+        shared = np.array([len(each & other_terms) for each in turn.terms])
+        rows[:, 0] = 1
+        rows[:, 1] = shared / np.array([len(each) + 1 for each in turn.terms])
+        rows[:, 2] = np.minimum(shared, 6) / 3
+        rows[:, 3] = (turn.vectors[:, :DIMENSION] @ other.vectors[:, :DIMENSION].T).max(axis=1)
+        rows[:, 4] = (turn.vectors[:, DIMENSION:] @ other.vectors[:, DIMENSION:].T).max(axis=1)
+    return rows
+
+
+def neighbours(turns: Sequence[Turn], at: int) -> tuple[int | None, int | None]:
+    """The message that this one answers, and the reply to it: the other side's, and adjacent."""
+
+    def other_side(number: int) -> int | None:
+        there = 0 <= number < len(turns) and turns[number].clauses
+        return number if there and turns[number].role != turns[at].role else None
+
+    # What a person says next is no part of what the assistant said.
+    return other_side(at - 1), other_side(at + 1) if turns[at].role == "user" else None

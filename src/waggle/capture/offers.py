@@ -1,0 +1,106 @@
+"""Finds which of the assistant's suggestions an acceptance such as "the second one" means."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from waggle.capture.features import Turn
+from waggle.capture.tagger import Tags
+from waggle.text.terms import content_terms, normalise
+
+_LIKELY = 0.4
+_POSSIBLE = 0.12
+_ITEM = re.compile(r"[-*•・]\s*(?!\*\w)|\**(?:option\s+|案)?\(?\w[.):：．）]", re.IGNORECASE)
+_PICKS = [
+    (place, re.compile(rf"(?<![a-z])(?:{words})(?![a-z])"))
+    for place, words in (
+        (0, "first|1st|former|top one|前者|最初|一つ目|ひとつ目"),
+        (1, "second|2nd|middle|二つ目|ふたつ目|真ん中"),
+        (2, "third|3rd|三つ目"),
+        (3, "fourth|4th"),
+        (-1, "last|latter|bottom one|後者|最後"),
+    )
+]
+_NUMBER_OR_LETTER = re.compile(
+    r"(?<![\w'.-])(?:([1-6])|([b-e]|a(?! +(?!it |then|please|is |sounds|works)[a-z])))(?![\w'])(?!\.\d)",
+    re.ASCII,
+)
+_NUMBER_WORDS = re.compile(r"(?:^|number |option )(one|two|three)\b")
+_REFUSED = re.compile(
+    r"\b(?:not|no|never|skip) (?:option |the )?\w+|\w(?:は|じゃ)(?:なし|ない|なく|だめ)"
+)
+_RECOMMENDS = re.compile(
+    r"recommend|I'd (?:go|pick|choose|take)|lean|my pick|おすすめ|お勧め|推奨", re.I
+)
+
+
+class Offer(NamedTuple):
+    clauses: range
+    chance: float
+    listed: bool = False
+
+
+def _groups(turn: Turn, by_line: bool) -> list[range]:
+    starts = [
+        at
+        for at, clause in enumerate(turn.clauses)
+        if not at or (clause.opens_line if by_line else clause.opens_sentence)
+    ]
+    return [range(a, b) for a, b in zip(starts, [*starts[1:], len(turn.clauses)], strict=True)]
+
+
+def offers_in(turn: Turn, tags: Tags) -> list[Offer]:
+    """The items of a list of options, or else the sentences and alternatives that suggest."""
+    chances = tags.of("offer")
+    items = [
+        Offer(line, float(chances[line].max()), listed=True)
+        for line in _groups(turn, by_line=True)
+        if _ITEM.match(turn.clause_text(line[0]))
+    ]
+    if len(items) > 1 and max(each.chance for each in items) > _POSSIBLE:
+        return items
+    offers = []
+    for sentence in _groups(turn, by_line=False):
+        starts = [
+            at for at in sentence if at == sentence[0] or turn.clause_text(at).startswith("or ")
+        ]
+        for start, stop in zip(starts, [*starts[1:], sentence.stop], strict=True):
+            best = float(chances[start:stop].max())
+            kept = [at for at in range(start, stop) if chances[at] >= min(_LIKELY, best)]
+            offers.append(Offer(range(kept[0], kept[-1] + 1), best))
+    likely = [each for each in offers if each.chance >= _LIKELY]
+    return likely or [each for each in offers if each.chance >= _POSSIBLE]
+
+
+def _place_named(words: str) -> int | None:
+    words = _REFUSED.sub(" ", normalise(words).lower()).strip()
+    if match := _NUMBER_OR_LETTER.search(words):
+        return int(match[1]) - 1 if match[1] else ord(match[2]) - ord("a")
+    if match := _NUMBER_WORDS.search(words):
+        return ("one", "two", "three").index(match[1])
+    return next((place for place, pattern in _PICKS if pattern.search(words)), None)
+
+
+def accepted(offers: Sequence[Offer], turn: Turn, words: str, reply: Turn | None) -> Offer | None:
+    """`turn` made the offers, and `words` accept one. `None` where it cannot be told which."""
+    if len(offers) < 2:
+        return next(iter(offers), None)
+    place = _place_named(words)
+    if place is not None and place < len(offers):
+        return offers[place]
+    terms = [frozenset().union(*(turn.terms[at] for at in each.clauses)) for each in offers]
+    distinct = [own.difference(*(other for other in terms if other is not own)) for own in terms]
+    advice = " ".join(
+        turn.text[turn.clauses[each[0]].start : turn.clauses[each[-1]].end]
+        for each in _groups(turn, by_line=False)
+        if any(_RECOMMENDS.search(turn.clause_text(at)) for at in each)
+    )
+    replied = frozenset().union(*reply.terms) if reply else frozenset[str]()
+    for clue in (frozenset(content_terms(words)), replied, frozenset(content_terms(advice))):
+        shared = [len(each & clue) for each in distinct]
+        if shared.count(max(shared)) == 1:
+            return offers[shared.index(max(shared))]
+    place = _place_named(advice)
+    if place is not None and place < len(offers):
+        return offers[place]
+    return None if offers[0].listed else max(offers, key=lambda each: each.chance)

@@ -1,0 +1,76 @@
+"""Tidies quoted words into a sentence that reads on its own. It removes; it never rephrases."""
+
+import re
+
+from waggle.text.terms import mostly_cjk
+
+_FILLER = re.compile(
+    r"""(?:
+        (?:ok(?:ay)?|k|oh|ah|ugh|hm+|lol|so|and|also|plus|but|btw|fyi|well|yeah?|ya|yep|yes|right
+          |alright|anyways?|actually|by\ the\ way|ps|nah|wait|done|got\ it|noted|understood)
+        [,.:!\s]+(?!now\b)
+      | (?:no|changed|update|correction|decision|note|reminder)[,:]\s+
+      | (?:あと|それと|ちなみに|じゃあ|では|やっぱり?|はい|いや|承知しました)(?![でかは])[、。\s]*
+    )+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LIST_MARKER = re.compile(
+    r"(?:[-*•・]\s*)?(?:(?:option\s+|案)?\(?(?:\d{1,2}|[A-Za-z])(?:[.):]\s+|[：．）]\s*))?",
+    re.IGNORECASE,
+)
+_OFFER_LEAD = re.compile(
+    r"""(?:
+        (?:or|alternatively|otherwise|either|personally|also|separately|instead)[,:]?\s+
+      | (?:I|we|you)(?:'d|\ would|\ could|\ can|\ might|\ should)?\s+
+        (?:suggest|recommend|propose|lean\ towards?|go\ with)(?:\ that)?(?:\ we)?\s+
+      | (?:I|we|you)(?:'d|\ would|\ could|\ can|\ might|\ should)(?:\ just|\ also)?\s+
+      | (?:shall|should|could|can)\ (?:I|we)\s+
+      | (?:(?:do\ you\ )?want|would\ you\ like)\ (?:me\ )?to\s+
+      | (?:what\ if(?:\ we)?|how\ about(?:\ we)?|what\ about|why\ not|let's)\s+
+      | (?:one|another|the\ \w+)\ (?:option|way|fix|idea)\ (?:is|would\ be)(?:\ to)?\s+
+    )+""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_OFFER_TAIL = re.compile(
+    r"(?:のは(?:いかが|どう)で(?:しょう|す)か|ことを(?:おすすめ|お勧め|提案)します|こともできます)?[?？。]*$"
+)
+_CAUSE = re.compile(r"(?:because(?! of)|since|as|cause|cuz|bc|coz)\s+", re.IGNORECASE)
+_LOOSE_ENDS = " \t,;:、，；：-–—"
+
+
+def _sentence(text: str) -> str:
+    text = text.strip().rstrip(_LOOSE_ENDS)
+    first = text.partition(" ")[0]
+    # Only a plain word gets a capital: an identifier's case is part of it.
+    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
+
+
+def _without(pattern: re.Pattern[str], text: str) -> str:
+    match = pattern.match(text)
+    return (text[match.end() :] if match else text) or text
+
+
+def _plain(text: str) -> str:
+    return _without(_LIST_MARKER, " ".join(text.replace("**", "").split()))
+
+
+def claim_wording(text: str) -> str:
+    return _sentence(_without(_FILLER, _plain(text)))
+
+
+def offer_wording(text: str) -> str:
+    """ "Shall I move it to TOML?" becomes "Move it to TOML"."""
+    return _sentence(_OFFER_TAIL.sub("", _without(_OFFER_LEAD, _plain(text)), count=1)) or text
+
+
+def reason_wording(text: str) -> str:
+    return _without(_CAUSE, _without(_FILLER, _plain(text))).rstrip(_LOOSE_ENDS)
+
+
+def opens_reason(text: str) -> bool:
+    return text[:8].lower().startswith(("because ", "cuz ", "bc ", "coz "))
+
+
+def withdrawal(content: str) -> str:
+    """What "scrap that" becomes."""
+    return f"取りやめ: {content}" if mostly_cjk(content) else f"Dropped, no longer holds: {content}"

@@ -1,0 +1,36 @@
+"""The `waggle-mcp` command."""
+
+import gc
+import io
+import sys
+
+from waggle.model.errors import WaggleError
+
+_SERVE_ON_STDIO = (["serve"], ["serve", "--transport", "stdio"])
+
+
+def _serve_quickly() -> None:
+    """Codex starts its turn without a slow server, so this skips the command-line framework."""
+    from waggle.settings import Settings
+
+    # Importing the SDK builds many objects and frees none; collecting meanwhile only costs time.
+    gc.disable()
+    from waggle.mcp.stdio import serve
+
+    gc.freeze()
+    gc.enable()
+    serve(Settings.load())
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        if sys.argv[1:] in _SERVE_ON_STDIO:
+            _serve_quickly()
+        from waggle.cli.app import app
+
+        app()
+    except WaggleError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,1 @@
+"""Sentence models: finding them, loading them and running them."""

@@ -1,0 +1,65 @@
+"""Loads the model in the background, so that nothing has to wait for it."""
+
+import logging
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from waggle.embedding import files
+from waggle.embedding.base import Embedder
+from waggle.embedding.deterministic import DETERMINISTIC, DeterministicEmbedder
+from waggle.model.errors import ModelUnavailableError
+
+logger = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 60
+
+
+def load_model(model: str, *, download: bool = True) -> Embedder:
+    """`model` is a hub name, a folder or `deterministic`."""
+    if model.lower() == DETERMINISTIC:
+        return DeterministicEmbedder()
+    from waggle.embedding.onnx import OnnxEmbedder
+
+    found = files.local_files(model)
+    if found is None:
+        if not download:
+            raise ModelUnavailableError(f"{model} is not downloaded yet")
+        print(f"Waggle is fetching its embedding model, {model}.", file=sys.stderr, flush=True)
+        found = files.download(model)
+    return OnnxEmbedder(files.hub_name(model), found)
+
+
+class ModelLoader:
+    """Hands out the model once it is there, and tries again a while after a failure."""
+
+    def __init__(self, load: Callable[[], Embedder]) -> None:
+        self._load = load
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._started_at = 0.0
+        self._model: Embedder | None = None
+        self.failure = ""
+
+    def get(self, patience: float | None) -> Embedder | None:
+        """Waits until `patience` seconds after loading began, or without limit for `None`."""
+        if self._model is not None:
+            return self._model
+        with self._lock:
+            if self._thread is None or (
+                not self._thread.is_alive() and time.monotonic() > self._started_at + _RETRY_SECONDS
+            ):
+                self._started_at = time.monotonic()
+                self._thread = threading.Thread(target=self._run, name="waggle-model", daemon=True)
+                self._thread.start()
+            thread, waited = self._thread, time.monotonic() - self._started_at
+        thread.join(None if patience is None else max(0.0, patience - waited))
+        return self._model
+
+    def _run(self) -> None:
+        try:
+            self._model, self.failure = self._load(), ""
+        except Exception as error:  # The hub and the runtime each raise types of their own.
+            self.failure = (str(error).strip() or type(error).__name__).splitlines()[0]
+            logger.warning("The embedding model could not be loaded: %s", self.failure)

@@ -1,0 +1,1 @@
+"""The rules, written once above storage. Every way in calls these functions."""

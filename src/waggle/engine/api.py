@@ -1,0 +1,30 @@
+"""The Python API. `docs/python-api.md` describes it."""
+
+from waggle.engine import forget, observe, overview, proposals, record, relations, search
+from waggle.engine.core import Engine
+
+
+class Waggle(Engine):
+    """A project memory. Every method raises a `WaggleError` that names the cause of a failure."""
+
+    observe = observe.observe
+    remember = record.remember
+    update = record.update
+    forget = forget.forget
+    link = relations.link
+    unlink = relations.unlink
+    resolve = relations.resolve
+    restore = relations.restore
+
+    propose = proposals.propose
+    review = proposals.review
+    apply = proposals.apply
+
+    search = search.search
+    brief = overview.brief
+    memories = overview.memories
+    history = overview.history
+    conflicts = overview.conflicts
+    projects = overview.projects
+    statistics = overview.statistics
+    reindex = overview.reindex

@@ -1,0 +1,135 @@
+"""Writes records together with their index entries and the activity log, in one transaction."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from waggle.embedding.reading import Reader
+from waggle.model.errors import NotFoundError
+from waggle.model.passages import Passage, Shelf
+from waggle.model.records import Activity, Memory, Message, Relation, Relationship, new_id
+from waggle.model.times import now
+from waggle.stores.protocol import Transaction
+from waggle.text.quoting import one_line, shorten
+
+
+def searchable_text(
+    content: str, label: str = "", reason: str = "", tags: Sequence[str] = ()
+) -> str:
+    return "\n".join(filter(None, (content, label, reason, " ".join(tags))))
+
+
+def memory_text(memory: Memory) -> str:
+    return searchable_text(memory.content, memory.label, memory.reason, memory.tags)
+
+
+def require_memory(tx: Transaction, memory_id: str) -> Memory:
+    if memory := tx.memories([memory_id]).get(memory_id):
+        return memory
+    shown = one_line(shorten(memory_id, 60))
+    if tx.erased_ids([memory_id]):
+        raise NotFoundError(f"The memory {shown} was deleted.")
+    raise NotFoundError(f"No memory has the id {shown}. Search for it to get its id.")
+
+
+def _retired_at(memory: Memory) -> float:
+    return math.inf if memory.holds else (memory.valid_to or memory.valid_from).timestamp()
+
+
+class Editor:
+    def __init__(self, tx: Transaction, reader: Reader, actor: str) -> None:
+        self.tx, self.reader, self.actor = tx, reader, actor
+        self.now = now()
+
+    def log(self, project_id: str, action: str, subject_id: str, other_id: str = "") -> None:
+        self.tx.add_activity(
+            Activity(new_id("a"), project_id, self.now, self.actor, action, subject_id, other_id)
+        )
+
+    def memory_passages(self, memory: Memory) -> list[Passage]:
+        began, ended = memory.valid_from.timestamp(), _retired_at(memory)
+        template = Passage(memory.id, 0, 0, "", began, ended, memory.session_id, memory.agent_id)
+        return self.reader.read("memory", memory_text(memory)).passages(template)
+
+    def message_passages(self, message: Message) -> list[Passage]:
+        template = Passage(message.key, 0, 0, "", message.timestamp.timestamp())._replace(
+            session_id=message.session_id,
+            agent_id=message.agent_id,
+            role=message.role,
+            speaker=message.speaker,
+        )
+        return self.reader.read("message", message.text).passages(template)
+
+    def add(self, memory: Memory) -> Memory:
+        self.tx.put_memory(memory)
+        self.tx.add_passages(Shelf(memory.project_id, "memory"), self.memory_passages(memory))
+        self.log(memory.project_id, memory.origin, memory.id)
+        if not memory.holds:
+            self.mark_messages(memory.project_id, {each.message_key for each in memory.evidence})
+        return memory
+
+    def change(self, before: Memory, after: Memory) -> Memory:
+        self.tx.put_memory(after)
+        shelf = Shelf(after.project_id, "memory")
+        began, ended = after.valid_from.timestamp(), _retired_at(after)
+        if memory_text(before) != memory_text(after):
+            self.reindex(shelf, after.id, self.memory_passages(after))
+        elif (before.valid_from.timestamp(), _retired_at(before)) != (began, ended):
+            stored = self.tx.passages_of(shelf, [after.id])
+            retimed = [each._replace(said_at=began, retired_at=ended) for each in stored]
+            self.tx.replace_passages(shelf, retimed)
+        if not (before.holds and after.holds):
+            self.mark_messages(after.project_id, {each.message_key for each in after.evidence})
+        return after
+
+    def reindex(self, shelf: Shelf, owner: str, passages: Sequence[Passage]) -> None:
+        """Reuses the addresses, so that a message keeps its place in the conversation."""
+        addresses = [each.address for each in self.tx.passages_of(shelf, [owner])]
+        pairs = zip(passages, addresses, strict=False)
+        self.tx.replace_passages(shelf, [each._replace(address=at) for each, at in pairs])
+        self.tx.drop_passages(shelf, addresses[len(passages) :])
+        self.tx.add_passages(shelf, passages[len(addresses) :])
+
+    def mark_messages(self, project_id: str, keys: Collection[str]) -> None:
+        """A message's passage is history from when a claim in it was replaced."""
+        shelf = Shelf(project_id, "message")
+        ended = [
+            (evidence, _retired_at(memory))
+            for memory in self.tx.memories_citing(project_id, keys)
+            for evidence in memory.evidence
+        ]
+        changed = []
+        for passage in self.tx.passages_of(shelf, keys):
+            times = (
+                at
+                for evidence, at in ended
+                if evidence.message_key == passage.owner
+                and evidence.start < passage.end
+                and evidence.end > passage.start
+            )
+            if (retired_at := min(times, default=math.inf)) != passage.retired_at:
+                changed.append(passage._replace(retired_at=retired_at))
+        self.tx.replace_passages(shelf, changed)
+
+    def relate(
+        self,
+        source: Memory,
+        relationship: Relationship,
+        target: Memory,
+        why: str = "",
+        *,
+        automatic: bool = False,
+    ) -> Relation:
+        """Stores the relation, or returns the one that already says the same."""
+        for relation in self.tx.relations_of([source.id]):
+            if relation.relationship == relationship and relation.other_end(source.id) == target.id:
+                either_way = relation.is_open_conflict
+                if either_way or (relation.source_id == source.id and not relation.resolved_at):
+                    return relation
+        relation = Relation(
+            new_id("r"), source.project_id, source.id, target.id, relationship, self.now
+        )
+        relation = replace(relation, why=why, automatic=automatic)
+        self.tx.put_relation(relation)
+        self.log(source.project_id, relationship, source.id, target.id)
+        return relation

@@ -1,0 +1,75 @@
+"""Checks what callers hand in. Every text passes through here, and loses its secrets here."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, get_args
+
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.text.secrets import redact
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def checked_text(value: object, field: str, most: int, *, required: bool = False) -> str:
+    """For text that is not stored. `stored_text` is for text that is."""
+    if not isinstance(value, str):
+        raise InvalidInputError(f"{field} must be text, not {type(value).__name__}.")
+    if len(value) > most:
+        raise TooLargeError(
+            f"{field} has {len(value):,} characters and the limit is {most:,}. Send less at once."
+        )
+    if required and not value.strip():
+        raise InvalidInputError(f"{field} is empty. Give it some text.")
+    if not value.isascii() and _SURROGATE.search(value):
+        raise InvalidInputError(f"{field} is not valid Unicode. Send it as UTF-8.")
+    return value
+
+
+def stored_text(
+    value: object, field: str, most: int = limits.TEXT_CHARS, *, required: bool = False
+) -> str:
+    return redact(checked_text(value, field, most, required=required))
+
+
+def content(value: object, field: str = "content") -> str:
+    return stored_text(value, field, required=True).strip()
+
+
+def reason(value: object, field: str = "reason") -> str:
+    return stored_text(value, field, limits.REASON_CHARS).strip()
+
+
+def label(value: object) -> str:
+    return " ".join(stored_text(value, "label", limits.NAME_CHARS).split())
+
+
+def name(value: object, field: str, *, required: bool = False) -> str:
+    """An id, a tag or a name: short and on one line."""
+    text = stored_text(value, field, limits.NAME_CHARS, required=required)
+    if _CONTROL.search(text):
+        raise InvalidInputError(f"{field} holds a line break or another control character.")
+    return text
+
+
+def names(values: Iterable[object], field: str) -> tuple[str, ...]:
+    if isinstance(values, str):
+        raise InvalidInputError(f"{field} must be a list, not one text.")
+    listed = list(values)
+    if len(listed) > limits.LIST_ITEMS:
+        raise TooLargeError(f"{field} has {len(listed):,} items; the limit is {limits.LIST_ITEMS}.")
+    return tuple(dict.fromkeys(filter(None, (name(each, field).strip() for each in listed))))
+
+
+def choice(value: object, field: str, allowed: Any) -> Any:
+    """One of a `Literal` type's values, in any letter case."""
+    word = value.strip().lower() if isinstance(value, str) else None
+    if word not in get_args(allowed):
+        raise InvalidInputError(f"{field} must be one of: {', '.join(get_args(allowed))}.")
+    return word
+
+
+def number(value: object, field: str, least: float, most: float) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+        raise InvalidInputError(f"{field} must be a number from {least:,} to {most:,}.")

@@ -1,0 +1,114 @@
+"""Search: the memories and messages that answer a query."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from waggle.engine import inputs, ordering
+from waggle.engine.answers import Answer, Answers, best_first
+from waggle.engine.core import Engine
+from waggle.engine.lineage import describe, label_messages
+from waggle.model import limits
+from waggle.model.passages import Passage, Scope
+from waggle.model.records import Memory, Message, RetrievalMode
+from waggle.model.results import Found, Result
+from waggle.model.times import now, parse_time
+from waggle.recall.query import Query, read_query
+from waggle.recall.ranking import Ranking
+from waggle.stores.protocol import Transaction
+from waggle.text.quoting import one_line, shorten
+
+
+def _results(tx: Transaction, project_id: str, answers: Sequence[Answer]) -> list[Result]:
+    subjects = [answer.subject for answer in answers]
+    memories = iter(describe(tx, (each for each in subjects if isinstance(each, Memory))))
+    passages = [each for each in subjects if isinstance(each, Passage)]
+    stored = tx.messages(project_id, [each.owner for each in passages]) if passages else {}
+    messages = iter(
+        label_messages(tx, project_id, [_excerpt(stored[each.owner], each) for each in passages])
+    )
+    return [
+        Result(
+            next(memories) if isinstance(answer.subject, Memory) else next(messages),
+            answer.score,
+            answer.weighed.why(answer.row) if answer.weighed else {},
+            answer.via,
+        )
+        for answer in answers
+    ]
+
+
+def _excerpt(message: Message, passage: Passage) -> Message:
+    text = message.text[passage.start : passage.end]
+    return message if text == message.text.strip() else replace(message, text=text)
+
+
+def _model_notices(engine: Engine, query: Query, catching_up: bool) -> tuple[str, ...]:
+    if query.model:
+        return ("Some text has no vectors yet, and was searched by keywords only.",) * catching_up
+    if not query.words:
+        return ()
+    failure = one_line(shorten(engine.models.failure, 120))
+    state = f"is unavailable ({failure})" if failure else "is not ready"
+    return (f"Searched by keywords only: the embedding model {state}.",)
+
+
+def search(
+    engine: Engine,
+    query: str,
+    *,
+    project: str = "",
+    limit: int = 10,
+    mode: str = "hybrid",
+    as_of: str | datetime | None = None,
+    include_superseded: bool = False,
+    max_depth: int = 2,
+    session_id: str = "",
+    agent_id: str = "",
+) -> Found:
+    """What holds now, or held at `as_of`, best first. `mode` is hybrid, graph or verbatim."""
+    text = inputs.checked_text(query, "query", limits.QUERY_CHARS, required=True)
+    mode = inputs.choice(mode, "retrieval_mode", RetrievalMode)
+    inputs.number(limit, "max_nodes", 1, limits.RESULTS)
+    inputs.number(max_depth, "max_depth", 0, limits.DEPTH)
+    scope = Scope(
+        session_id=inputs.name(session_id, "session_id"), agent_id=inputs.name(agent_id, "agent_id")
+    )
+    moment = parse_time(as_of, "as_of", end_of_day=True) if as_of else None
+    if moment:
+        scope = replace(scope, until=moment.timestamp(), retired_by=moment.timestamp())
+    model = engine.model()
+    asked = read_query(text, model)
+
+    def answer(tx: Transaction) -> list[Answer]:
+        ranking = Ranking(tx, project_id, asked, scope, moment or now().astimezone(), limit)
+        finder = Answers(tx, project_id, ranking, scope, moment)
+        answers = messages = finder.messages()
+        if mode != "verbatim":
+            answers = finder.memories(messages, with_history=include_superseded)
+            answers = ordering.with_related(tx, finder, answers, max_depth, limit)
+        if mode == "hybrid":
+            answers = best_first([*answers, *ordering.without_echoes(messages, finder.cited)])
+        if not finder.supported:
+            return []
+        answers = ordering.history_below_replacements(tx, finder, project_id, answers, moment)
+        return ordering.later_side_first(tx, answers)
+
+    choice = engine.choose(project)
+    project_id = choice.project.id
+    catching_up = model is not None and engine.backfill.catch_up(project_id, model)
+
+    def work(tx: Transaction) -> Found:
+        answers = answer(tx) if asked.terms else []
+        results = _results(tx, project_id, answers[:limit])
+        ids = {each.record.id for each in results if isinstance(each.record, Memory)}
+        relations = tx.relations_of(ids) if len(ids) > 1 else []
+        return Found(
+            results=tuple(results),
+            relations=tuple(each for each in relations if {each.source_id, each.target_id} <= ids),
+            omitted=max(0, len(answers) - limit),
+            as_of=moment,
+            notices=(*choice.notices, *_model_notices(engine, asked, catching_up)),
+        )
+
+    return engine.read(work)

@@ -1,0 +1,1 @@
+"""The MCP server. Nothing here imports the engine before the first call needs it."""

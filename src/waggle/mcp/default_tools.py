@@ -1,0 +1,251 @@
+"""The eleven tools that every client is offered."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import ConfigDict, Field
+
+from waggle.mcp.tool import Arguments, tool
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import NewMessage, NodeType, Relationship, RetrievalMode
+from waggle.replies import briefing, reads, writes
+from waggle.replies.budget import DEFAULT_BUDGET, Reply
+
+if TYPE_CHECKING:
+    from waggle.engine.api import Waggle
+
+Project = Annotated[str, Field(description="Name or path. Default: the working folder's project.")]
+Ids = Annotated[list[str], Field(default_factory=list)]
+_CONTEXT_RESULTS = 16
+
+
+class Scoped(Arguments):
+    project: Project = ""
+    session_id: str = ""
+    agent_id: str = ""
+
+
+class PrimeContext(Scoped):
+    token_budget: int = briefing.BRIEF_BUDGET
+
+
+@tool(PrimeContext, "reads", always_loaded=True)
+def prime_context(waggle: "Waggle", given: PrimeContext) -> Reply:
+    """Call once at the start of a conversation, unless a Waggle brief is already in it. Returns
+    what holds now in this project: goals, constraints, decisions with their reasons and dates,
+    preferences, open questions and conflicts."""
+    brief = waggle.brief(project=given.project, per_type=briefing.most_items(given.token_budget))
+    return briefing.brief_reply(brief, given.token_budget)
+
+
+class QueryGraph(Scoped):
+    ignored = frozenset({"expand_depth"})
+    query: str = Field(description='A question or keywords. It may name a time: "last week".')
+    max_nodes: int = Field(10, description="How many results.")
+    retrieval_mode: RetrievalMode = Field(
+        "hybrid", description="graph: memories only. verbatim: messages only."
+    )
+    as_of: str = Field("", description="ISO date or time: answer with what held then.")
+    include_invalidated: bool = Field(False, description="Also superseded memories, labelled.")
+    max_depth: int = Field(2, description="How many relations to follow.")
+    token_budget: int = DEFAULT_BUDGET
+
+
+@tool(QueryGraph, "reads", always_loaded=True)
+def query_graph(waggle: "Waggle", given: QueryGraph) -> Reply:
+    """Search the project's memory. Call it before you choose a library, value, convention or
+    design that may have been decided already, and whenever the user refers to the past. Returns
+    what holds now, best first, with reasons and quotes; old wording finds the new decision.
+    session_id and agent_id narrow the search to that session or agent, so usually omit them."""
+    found = waggle.search(
+        given.query,
+        project=given.project,
+        limit=given.max_nodes,
+        mode=given.retrieval_mode,
+        as_of=given.as_of,
+        include_superseded=given.include_invalidated,
+        max_depth=given.max_depth,
+        session_id=given.session_id,
+        agent_id=given.agent_id,
+    )
+    return reads.search_reply(found, given.token_budget)
+
+
+class Said(Arguments):
+    # Transcripts carry fields of their own, and often number their messages.
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+    role: str = Field(description="user, assistant, system or tool")
+    text: str = Field(strict=True)
+    id: str = ""
+    speaker: str = ""
+    timestamp: str = ""
+    session_id: str = ""
+
+
+class ObserveConversation(Scoped):
+    user_message: str = ""
+    assistant_response: str = ""
+    messages: list[Said] = Field(default_factory=list, description="Instead, a longer exchange.")
+
+
+@tool(ObserveConversation, "adds", always_loaded=True)
+def observe_conversation(waggle: "Waggle", given: ObserveConversation) -> Reply:
+    """Call after a turn in which the user decided, changed, ruled out or accepted something, with
+    both sides verbatim and one session_id for the whole conversation. Waggle keeps the words as
+    evidence, finds the lasting claims and retires what they replace. Sending a turn twice is
+    harmless."""
+    turn = {"user": given.user_message, "assistant": given.assistant_response}
+    messages = [NewMessage(**each.model_dump()) for each in given.messages]
+    messages += [NewMessage(role, text) for role, text in turn.items() if text]
+    if not messages:
+        raise InvalidInputError("Give user_message and assistant_response, or messages.")
+    observation = waggle.observe(
+        messages, project=given.project, session_id=given.session_id, agent_id=given.agent_id
+    )
+    return writes.observation_reply(observation)
+
+
+class BuildContext(Arguments):
+    ignored = frozenset(
+        {"agent_id", "session_id", "depth", "max_subqueries", "include_evidence", "mode"}
+    )
+    query: str = Field(description="The task, in a sentence or two.")
+    project: Project = ""
+    files: Ids = Field(description="Paths that the task touches.")
+    token_budget: int = briefing.CONTEXT_BUDGET
+
+
+@tool(BuildContext, "reads")
+def build_context(waggle: "Waggle", given: BuildContext) -> Reply:
+    """Call before a substantial task. Returns one compact text: the decisions that bear on the
+    task with their reasons, the project's constraints and goals, and open conflicts."""
+    found = waggle.search(
+        " ".join([given.query, *given.files]), project=given.project, limit=_CONTEXT_RESULTS
+    )
+    brief = waggle.brief(project=given.project, per_type=briefing.most_items(given.token_budget))
+    return briefing.context_reply(found, brief, given.token_budget)
+
+
+class StoreNode(Scoped):
+    ignored = frozenset({"source_prompt"})
+    content: str = Field(description="One claim that reads on its own, with its subject and value.")
+    reason: str = Field("", description="Why, if it was said.")
+    node_type: NodeType = "decision"
+    label: str = ""
+    tags: Ids
+    supersedes: Ids = Field(description="Ids of the memories that this replaces.")
+    depends_on: Ids = Field(description="Ids of the memories that this rests on.")
+    anchors: Ids = Field(description="Code that it is about: path, or path:first-last.")
+    valid_from: str = Field("", description="ISO time, if it has held since earlier.")
+
+
+@tool(StoreNode, "adds", always_loaded=True)
+def store_node(waggle: "Waggle", given: StoreNode) -> Reply:
+    """Record something that should outlast this conversation, as soon as the user states or
+    accepts it: a decision, constraint, preference, goal, fact or open question. Not your own
+    unaccepted ideas, task progress or secrets. The reply's may_replace lists close memories: if
+    the new one replaces one, call again with its id in supersedes."""
+    return writes.remembered_reply(waggle.remember(**given.model_dump()))
+
+
+class UpdateNode(Arguments):
+    node_id: str
+    content: str = ""
+    reason: str = ""
+    label: str = ""
+    tags: Ids
+    restore: bool = Field(False, description="Undo this memory's replacement, so it holds again.")
+
+
+@tool(UpdateNode, "adds")
+def update_node(waggle: "Waggle", given: UpdateNode) -> Reply:
+    """Correct a memory, or undo a wrong replacement. New content gets a new id, and the old
+    wording stays as history; give the new reason with it. Returns the memory that now holds."""
+    changes = {name: given.given(name) for name in ("content", "reason", "label", "tags")}
+    if given.restore:
+        if any(value is not None for value in changes.values()):
+            raise InvalidInputError("Restore the memory first, and change it in a second call.")
+        return writes.memory_reply(waggle.restore(given.node_id))
+    return writes.memory_reply(waggle.update(given.node_id, **changes))
+
+
+class DeleteNode(Arguments):
+    node_id: str
+
+
+@tool(DeleteNode, "destroys")
+def delete_node(waggle: "Waggle", given: DeleteNode) -> Reply:
+    """Erase a memory and its quoted words for good. Only when the user asks to forget it, or it
+    was never true. For a change of mind use update_node, which keeps the history."""
+    return writes.deleted_reply(waggle.forget(given.node_id), waggle.tenant)
+
+
+class StoreEdge(Arguments):
+    source_id: str
+    target_id: str
+    relationship: Relationship
+    weight: float = 1.0
+
+
+@tool(StoreEdge, "adds")
+def store_edge(waggle: "Waggle", given: StoreEdge) -> Reply:
+    """Relate two memories. updates: the source replaces the target. contradicts: both are disputed
+    until settled. depends_on: the source is flagged for review when the target is replaced."""
+    return writes.relation_reply(waggle.link(**given.model_dump()))
+
+
+class GetNodeHistory(Arguments):
+    node_id: str
+    max_depth: int = 2
+    token_budget: int = DEFAULT_BUDGET
+
+
+@tool(GetNodeHistory, "reads")
+def get_node_history(waggle: "Waggle", given: GetNodeHistory) -> Reply:
+    """Call when asked why or when something changed. Returns a memory in full with its evidence,
+    every earlier and later version, why each was replaced, and related memories."""
+    history = waggle.history(given.node_id, max_depth=given.max_depth)
+    return reads.history_reply(history, given.token_budget)
+
+
+class ListConflicts(Arguments):
+    project: Project = ""
+    include_resolved: bool = False
+    limit: int = Field(25, ge=1, le=limits.RESULTS)
+    token_budget: int = DEFAULT_BUDGET
+
+
+@tool(ListConflicts, "reads")
+def list_conflicts(waggle: "Waggle", given: ListConflicts) -> Reply:
+    """List pairs of memories that may contradict each other. Call it when a result is disputed,
+    then ask the user which holds."""
+    conflicts = waggle.conflicts(project=given.project, include_resolved=given.include_resolved)
+    return reads.conflicts_reply(conflicts, given.limit, given.include_resolved, given.token_budget)
+
+
+class ResolveConflict(Arguments):
+    edge_id: str
+    winner: str = Field("", description="Id of the memory that holds. Leave out if both do.")
+    resolution_note: str = ""
+
+
+@tool(ResolveConflict, "adds")
+def resolve_conflict(waggle: "Waggle", given: ResolveConflict) -> Reply:
+    """Settle a conflict once the user has said which memory holds. The other becomes history."""
+    conflict = waggle.resolve(given.edge_id, winner=given.winner, note=given.resolution_note)
+    return writes.conflict_reply(conflict)
+
+
+DEFAULT_TOOLS = (
+    prime_context,
+    query_graph,
+    observe_conversation,
+    build_context,
+    store_node,
+    update_node,
+    delete_node,
+    store_edge,
+    get_node_history,
+    list_conflicts,
+    resolve_conflict,
+)

@@ -1,0 +1,125 @@
+"""How a tool is declared: lenient arguments, a compact schema and honest annotations."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, get_origin
+
+from mcp import types
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from waggle.model.errors import InvalidInputError
+from waggle.replies.budget import Reply
+from waggle.text.quoting import one_line, shorten
+
+if TYPE_CHECKING:
+    from waggle.engine.api import Waggle
+
+Effect: TypeAlias = Literal["reads", "adds", "destroys"]
+_PROBLEMS_NAMED = 3
+
+
+class Arguments(BaseModel):
+    """Takes arguments as clients really send them: lists as JSON text, null for "not given"."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True, allow_inf_nan=False)
+    ignored: ClassVar[frozenset[str]] = frozenset()
+    """Arguments of the original Waggle's tool that mean nothing here."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_sent(cls, given: Any) -> Any:
+        if isinstance(given, str):
+            given = _decoded(given, "an object")
+        if not isinstance(given, dict):
+            return given
+        kept = {}
+        for name, value in given.items():
+            field = cls.model_fields.get(name)
+            if name in cls.ignored or (field and value is None):
+                continue
+            kind = field and (get_origin(field.annotation) or field.annotation)
+            if isinstance(value, str) and kind in (list, dict, int, float, bool, Literal):
+                if not value.strip():
+                    continue
+                value = _decoded(value, name) if kind in (list, dict) else value.strip().lower()
+            elif isinstance(value, bool) and kind in (int, float):
+                raise ValueError(f"{name} must be a number")
+            kept[name] = value
+        return kept
+
+    def given(self, name: str) -> Any:
+        """The argument, or `None` if the caller left it out."""
+        return getattr(self, name) if name in self.model_fields_set else None
+
+
+def _decoded(text: str, name: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{name} was sent as text that is not valid JSON") from error
+
+
+def _compact(schema: Any, definitions: Mapping[str, Any]) -> Any:
+    """Without titles, empty defaults and references: every client reads it, in fewer tokens."""
+    if "$ref" in schema:
+        return _compact(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    compact = {}
+    for key, value in schema.items():
+        if key == "properties":
+            compact[key] = {name: _compact(each, definitions) for name, each in value.items()}
+        elif key == "items":
+            compact[key] = _compact(value, definitions)
+        elif key not in ("title", "$defs", "additionalProperties") and value not in ("", []):
+            compact[key] = value
+    return compact
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    arguments: type[Arguments]
+    effect: Effect
+    run: Callable[["Waggle", Any], Reply]
+    always_loaded: bool = False
+
+    def listing(self) -> types.Tool:
+        schema = self.arguments.model_json_schema()
+        annotations = types.ToolAnnotations(
+            read_only_hint=self.effect == "reads", open_world_hint=False
+        )
+        if self.effect != "reads":
+            annotations.destructive_hint = self.effect == "destroys"
+        return types.Tool(
+            name=self.name,
+            description=self.description,
+            input_schema=_compact(schema, schema.get("$defs", {})),
+            annotations=annotations,
+            # Claude Code hides other tools until the model searches for them.
+            _meta={"anthropic/alwaysLoad": True} if self.always_loaded else None,
+        )
+
+    def parse(self, arguments: Mapping[str, Any]) -> Arguments:
+        try:
+            return self.arguments.model_validate(arguments)
+        except ValidationError as error:
+            # The values stay out of the message, since they may hold secrets.
+            problems = [
+                f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}"
+                for each in error.errors()[:_PROBLEMS_NAMED]
+            ]
+            listed = one_line(shorten("; ".join(problems).replace("Value error, ", ""), 500))
+            raise InvalidInputError(f"Wrong arguments for {self.name}. {listed}.") from None
+
+
+def tool(
+    arguments: type[Arguments], effect: Effect, *, always_loaded: bool = False
+) -> Callable[[Callable[["Waggle", Any], Reply]], Tool]:
+    """The function's name and docstring become the tool's."""
+
+    def declare(run: Callable[["Waggle", Any], Reply]) -> Tool:
+        description = " ".join((run.__doc__ or "").split())
+        return Tool(run.__name__, description, arguments, effect, run, always_loaded)
+
+    return declare

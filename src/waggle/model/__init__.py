@@ -1,0 +1,1 @@
+"""Records, errors and limits. Nothing here does I/O."""

@@ -1,0 +1,61 @@
+"""Failures that a caller can act on. Each message names the cause and the mend."""
+
+
+class WaggleError(Exception):
+    code = "error"
+
+
+class InvalidInputError(WaggleError):
+    code = "validation_failed"
+
+
+class TooLargeError(InvalidInputError):
+    code = "payload_too_large"
+
+
+class NotFoundError(WaggleError):
+    code = "not_found"
+
+
+class ProjectRequiredError(WaggleError):
+    code = "project_required"
+
+
+class StateError(WaggleError):
+    """The record is not in a state that allows the change."""
+
+    code = "wrong_state"
+
+
+class ProposalNotPendingError(StateError):
+    code = "PROPOSAL_NOT_PENDING"
+
+
+class ProposalNotApprovedError(StateError):
+    code = "PROPOSAL_NOT_APPROVED"
+
+
+class ProposalStaleError(StateError):
+    code = "PROPOSAL_STALE"
+
+
+class SettingsError(WaggleError):
+    code = "bad_settings"
+
+
+class ModelUnavailableError(WaggleError):
+    code = "model_unavailable"
+
+
+class StoreError(WaggleError):
+    code = "store_failed"
+
+
+class StoreBusyError(StoreError):
+    code = "store_busy"
+
+
+class OriginalStoreError(StoreError):
+    """The file is a database of the original Waggle."""
+
+    code = "original_store"

@@ -1,0 +1,207 @@
+"""What Waggle stores. Records are immutable; a change makes a copy."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+NodeType: TypeAlias = Literal[
+    "decision", "constraint", "preference", "goal", "question", "fact", "note", "entity", "concept"
+]
+Status: TypeAlias = Literal["current", "disputed", "superseded"]
+Origin: TypeAlias = Literal["captured", "stated", "approved", "imported"]
+Role: TypeAlias = Literal["user", "assistant", "system", "tool"]
+Relationship: TypeAlias = Literal[
+    "updates", "contradicts", "depends_on", "part_of", "relates_to", "derived_from", "similar_to"
+]
+RetrievalMode: TypeAlias = Literal["hybrid", "graph", "verbatim"]
+ProposalStatus: TypeAlias = Literal["pending", "approved", "rejected", "applied", "stale"]
+
+DEFAULT_TENANT = "local-default"
+DEFAULT_SESSION = "default"
+HOLDING: tuple[Status, ...] = ("current", "disputed")
+
+
+def new_id(prefix: str) -> str:
+    """Short, because every reply carries ids; random, so that stores can be merged."""
+    return f"{prefix}-{secrets.token_hex(6)}"
+
+
+def message_key(session_id: str, message_id: str) -> str:
+    """Names a message within its project. Ids cannot hold the separator."""
+    return f"{session_id}\x1f{message_id}"
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: str
+    name: str
+    created_at: datetime
+    keys: tuple[str, ...] = ()
+    """What identifies its folder: remotes, first commits and paths."""
+    root: str = ""
+    """The folder where it was first seen on this machine."""
+
+
+@dataclass(frozen=True, slots=True)
+class NewMessage:
+    """A message as a caller hands it in."""
+
+    role: str
+    text: str
+    id: str = ""
+    speaker: str = ""
+    timestamp: str | datetime | None = None
+    session_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    project_id: str
+    session_id: str
+    id: str
+    role: Role
+    text: str
+    timestamp: datetime
+    speaker: str = ""
+    agent_id: str = ""
+
+    superseded_by: tuple[str, ...] = ()
+    """Filled on reading: the memories that now hold in place of what this message stated."""
+    superseded: bool = False
+
+    @property
+    def key(self) -> str:
+        return message_key(self.session_id, self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """The characters `start:end` of a message."""
+
+    session_id: str
+    message_id: str
+    start: int
+    end: int
+    quote: str
+    role: Role
+    said_at: datetime
+
+    @property
+    def message_key(self) -> str:
+        return message_key(self.session_id, self.message_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Anchor:
+    """A file, or lines of one, relative to the repository's root."""
+
+    target: str
+    state: Literal["intact", "changed", "missing"] = "intact"
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    id: str
+    project_id: str
+    node_type: NodeType
+    content: str
+    origin: Origin
+    valid_from: datetime
+    created_at: datetime
+    status: Status = "current"
+    valid_to: datetime | None = None
+    label: str = ""
+    reason: str = ""
+    tags: tuple[str, ...] = ()
+    session_id: str = ""
+    agent_id: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    anchors: tuple[Anchor, ...] = ()
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    # Filled from the relations on reading, never stored.
+    supersedes: tuple[str, ...] = ()
+    superseded_by: tuple[str, ...] = ()
+    conflicts_with: tuple[str, ...] = ()
+    needs_review: tuple[str, ...] = ()
+    """The superseded memories that this one depends on."""
+
+    @property
+    def holds(self) -> bool:
+        return self.status != "superseded"
+
+    @property
+    def message_ids(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(each.message_id for each in self.evidence if each.message_id))
+
+    @property
+    def last_said(self) -> datetime:
+        said = (each.said_at for each in self.evidence if each.role == "user")
+        return max((self.valid_from, *said))
+
+    def held_at(self, moment: datetime) -> bool:
+        return self.valid_from <= moment and (self.valid_to is None or moment < self.valid_to)
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """`source_id` updates, contradicts or depends on `target_id`, and so on."""
+
+    id: str
+    project_id: str
+    source_id: str
+    target_id: str
+    relationship: Relationship
+    created_at: datetime
+    weight: float = 1.0
+    why: str = ""
+    automatic: bool = False
+    resolved_at: datetime | None = None
+    resolution_note: str = ""
+    winner: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_open_conflict(self) -> bool:
+        return self.relationship == "contradicts" and self.resolved_at is None
+
+    def other_end(self, memory_id: str) -> str:
+        return self.target_id if memory_id == self.source_id else self.source_id
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    """A correction that waits for a person."""
+
+    id: str
+    project_id: str
+    memory_id: str
+    proposed_content: str
+    proposed_by: str
+    created_at: datetime
+    status: ProposalStatus = "pending"
+    reason: str = ""
+    evidence_ids: tuple[str, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    reviewed_at: datetime | None = None
+    reviewed_by: str = ""
+    review_note: str = ""
+    approved_content: str = ""
+    applied_at: datetime | None = None
+    result_memory_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """Who changed what. It holds ids and no text, so that deleting a memory leaves none behind."""
+
+    id: str
+    project_id: str
+    at: datetime
+    actor: str
+    action: str
+    subject_id: str
+    other_id: str = ""

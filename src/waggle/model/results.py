@@ -1,0 +1,89 @@
+"""What the engine's operations return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from waggle.model.records import Memory, Message, NodeType, Proposal, Relation
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    memory: Memory
+    created: bool
+    """False for a repeat of a memory that already holds."""
+    may_replace: tuple[Memory, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    relation: Relation
+    source: Memory
+    target: Memory
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    project: str
+    stored_messages: int
+    repeated_messages: int
+    stored: tuple[Memory, ...] = ()
+    superseded: tuple[Memory, ...] = ()
+    conflicts: tuple[Conflict, ...] = ()
+    proposals: tuple[Proposal, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    record: Memory | Message
+    """A long message's text is the passage that matched."""
+    score: float
+    why: Mapping[str, float] = field(default_factory=dict)
+    """What each signal added to the score."""
+    via: str = ""
+    """How it was reached, where that was not by its own words."""
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    results: tuple[Result, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    omitted: int = 0
+    as_of: datetime | None = None
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Brief:
+    project: str
+    memories: Mapping[NodeType, tuple[Memory, ...]] = field(default_factory=dict)
+    """The latest of each type that hold."""
+    total: int = 0
+    """How many hold in all."""
+    conflicts: tuple[Conflict, ...] = ()
+    recent_changes: tuple[Memory, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    memory: Memory
+    versions: tuple[Memory, ...]
+    """What it replaced, itself and what replaced it, oldest first."""
+    related: tuple[Memory, ...]
+    relations: tuple[Relation, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    project: str
+    by_type: Mapping[str, int]
+    by_status: Mapping[str, int]
+    relations: Mapping[str, int]
+    messages: int
+    sessions: int
+    passages_by_model: Mapping[str, int]
+    """Passages under the empty name still wait for their vectors."""
+    projects: tuple[str, ...]
+    notices: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Ranks passages and memories for a query. `docs/recall.md` explains how."""

@@ -1,0 +1,127 @@
+"""The first stage: the store's keyword and vector hits, fused into a pool worth a closer look."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waggle.embedding.base import Floats
+from waggle.model.passages import POSITION_BITS, Passage, Scope, Shelf
+from waggle.recall.periods import Period
+from waggle.recall.query import Query
+from waggle.stores.protocol import RETIRED_SHARE, Hits, Transaction
+
+CONTEXT = (-2, -1, 1)
+"""The neighbours that help to read a message: what it answers, and the reply to it."""
+
+_HITS_PER_CANDIDATE = 2
+_VECTOR_SHARE = 0.7
+_PERIOD_BONUS = 0.35
+_SPEAKER_BONUS = 0.3
+_SESSION_SHARE = 0.25
+# How much of a hit's score goes to the passage at each distance after it.
+_SPREAD = {0: 1.0, 1: 0.45, 2: 0.25, -1: 0.2}
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    candidates: Sequence[Passage] = ()
+    context: Sequence[Passage] = ()
+    """The candidates' neighbours that are not candidates themselves."""
+    first_scores: Sequence[float] = ()
+    session_scores: Sequence[float] = ()
+    speaker_words: frozenset[str] = field(default_factory=frozenset)
+    """The query's words that name a speaker, in lower case."""
+
+
+def name_words(name: str) -> list[str]:
+    return name.lower().replace("'s", "").split()
+
+
+def _search(
+    tx: Transaction, shelf: Shelf, scope: Scope, query: Query, limit: int
+) -> list[tuple[Hits, Floats]]:
+    """Each list of hits with its scores brought to a common scale."""
+    found = []
+    if query.embedding is not None:
+        hits = tx.vector_candidates(shelf, scope, query.model, query.embedding.vector, limit)
+        if len(hits.scores):
+            above_last = hits.scores - hits.scores.min() + np.float32(0.01)
+            found.append((hits, above_last * (_VECTOR_SHARE / above_last.max())))
+    hits = tx.keyword_candidates(shelf, scope, query.terms, limit)
+    if len(hits.scores):
+        found.append((hits, hits.scores / hits.scores.max()))
+    return found
+
+
+def _sum_by(
+    addresses: NDArray[np.int64], scores: Floats
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    distinct, places = np.unique(addresses, return_inverse=True)
+    return distinct, np.bincount(places, scores).astype(np.float64)
+
+
+def _in_scope(passage: Passage, scope: Scope) -> bool:
+    return (
+        scope.since <= passage.said_at <= scope.until
+        and scope.session_id in ("", passage.session_id)
+        and scope.agent_id in ("", passage.agent_id)
+    )
+
+
+def _speakers_named(query: Query, speakers: Collection[str]) -> dict[str, set[str]]:
+    asked = set(name_words(" ".join(query.words)))
+    return {name: named for name in speakers if (named := asked.intersection(name_words(name)))}
+
+
+def gather(
+    tx: Transaction, shelf: Shelf, scope: Scope, query: Query, period: Period | None, size: int
+) -> Pool:
+    found = _search(tx, shelf, scope, query, size * _HITS_PER_CANDIDATE)
+    if period is not None:
+        since, until = period.start.timestamp(), min(scope.until, period.end.timestamp())
+        within = _search(tx, shelf, replace(scope, since=since, until=until), query, size // 2)
+        found += [(hits, (scores + 1) * _PERIOD_BONUS) for hits, scores in within]
+    if not found:
+        return Pool()
+    hit_addresses = np.concatenate([hits.addresses for hits, _ in found])
+    hit_scores = np.concatenate([scores for _, scores in found])
+    retired = hit_addresses[np.concatenate([hits.retired for hits, _ in found])]
+    speakers = [speaker for hits, _ in found for speaker in hits.speakers]
+
+    is_talk = shelf.kind == "message"
+    spread = _SPREAD if is_talk else {0: 1.0}
+    addresses, scores = _sum_by(
+        np.concatenate([hit_addresses + distance for distance in spread]),
+        np.concatenate([hit_scores * share for share in spread.values()]),
+    )
+    sessions, places = np.unique(addresses >> POSITION_BITS, return_inverse=True)
+    session_best = np.zeros(len(sessions))
+    np.maximum.at(session_best, places, scores)
+    session_scores = session_best[places] / session_best.max()
+    scores = scores + _SESSION_SHARE * session_scores
+    if named := _speakers_named(query, set(speakers)):
+        bonus = np.zeros(len(addresses))
+        bonus[np.searchsorted(addresses, hit_addresses)] = [
+            _SPEAKER_BONUS if speaker in named else -_SPEAKER_BONUS for speaker in speakers
+        ]
+        scores += bonus
+
+    order = np.argsort(-scores, kind="stable")
+    is_retired = np.isin(addresses[order], retired)
+    chosen = np.concatenate([order[~is_retired][:size], order[is_retired][: size // RETIRED_SHARE]])
+    wanted = dict(zip(addresses[chosen].tolist(), chosen.tolist(), strict=True))
+    around = {address + distance for address in wanted for distance in CONTEXT if is_talk}
+    passages = [
+        each for each in tx.passages_at(shelf, around.union(wanted)) if _in_scope(each, scope)
+    ]
+    candidates = [each for each in passages if each.address in wanted]
+    kept = [wanted[each.address] for each in candidates]
+    return Pool(
+        candidates=candidates,
+        context=[each for each in passages if each.address not in wanted],
+        first_scores=(scores[kept] / scores.max()).tolist(),
+        session_scores=session_scores[kept].tolist(),
+        speaker_words=frozenset(word for words in named.values() for word in words),
+    )

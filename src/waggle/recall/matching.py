@@ -1,0 +1,133 @@
+"""The second stage's raw material: how each passage matches each term and token of the query."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from waggle.embedding.base import (
+    Embedding,
+    Floats,
+    stored_tokens,
+    stored_vectors,
+    token_similarities,
+    unit,
+)
+from waggle.model.passages import Passage
+from waggle.recall.candidates import name_words
+from waggle.recall.query import Query
+from waggle.stores.protocol import TermCounts, bm25_weight
+from waggle.text.terms import word_terms
+
+Rows = NDArray[np.intp]
+ABSENT = -1
+"""The row of a passage that does not exist. Every array ends with a row of zeros for it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Matches:
+    """One row a passage. Each method takes groups of rows, and scores a group as one text."""
+
+    term_weights: Floats
+    term_shares: Floats
+    telling: NDArray[np.bool_]
+    vectors: Floats
+    cosines: Floats
+    token_best: Floats
+    token_shares: Floats
+
+    def keywords(self, groups: Rows) -> Floats:
+        """BM25, as a share of what holding every term once would give."""
+        return _weighted(self.term_weights[groups].max(axis=1), self.term_shares)
+
+    def coverage(self, groups: Rows) -> Floats:
+        """The share of the query's terms that occur, by rarity."""
+        return _weighted(np.sign(self.term_weights[groups].max(axis=1)), self.term_shares)
+
+    def on_subject(self, groups: Rows) -> NDArray[np.bool_]:
+        return np.asarray(self.term_weights[groups][:, :, self.telling].any(axis=(1, 2)))
+
+    def embedded(self, groups: Rows) -> NDArray[np.bool_]:
+        return np.asarray(np.asarray(self.vectors.any(axis=1))[groups].any(axis=1))
+
+    def meaning(self, groups: Rows) -> Floats:
+        return np.asarray(self.cosines[groups].max(axis=1), np.float32)
+
+    def tokens(self, groups: Rows) -> Floats:
+        """Each query token's closest token, averaged by rarity."""
+        return _weighted(self.token_best[groups].max(axis=1), self.token_shares)
+
+
+def _weighted(values: Floats, shares: Floats) -> Floats:
+    return np.asarray(values @ shares, np.float32)
+
+
+def _shares(weights: Sequence[float]) -> Floats:
+    return np.array(weights, np.float32) / np.float32(sum(weights) or 1)
+
+
+def _term_weights(terms: Sequence[str], passages: Sequence[Passage], counts: TermCounts) -> Floats:
+    padded = [f" {passage.terms} " for passage in passages] + [""]
+    occurrences = np.array(
+        [[text.count(needle) for text in padded] for needle in (f" {term} " for term in terms)],
+        np.float32,
+    ).reshape(len(terms), len(padded))
+    lengths = np.array([text.count(" ") - 1 for text in padded], np.float32).clip(0)
+    relative = lengths * np.float32(counts.passages / max(counts.total_length, 1))
+    return bm25_weight(occurrences, relative).T
+
+
+def _token_best(embedding: Embedding, kept: NDArray[np.bool_], blobs: Sequence[bytes]) -> Floats:
+    best = np.zeros((len(blobs), int(kept.sum())), np.float32)
+    sizes = np.array([len(blob) for blob in blobs])
+    if sizes.any() and kept.any():
+        stored = stored_tokens(b"".join(blobs), len(embedding.vector))
+        similarities = token_similarities(embedding.tokens[kept], stored)
+        starts = (np.cumsum(sizes) - sizes)[sizes > 0] // stored[0].nbytes
+        best[sizes > 0] = np.maximum.reduceat(similarities, starts, axis=1).T
+    return best
+
+
+def _token_rarities(
+    query: Query, embedding: Embedding, terms: Collection[str], counts: TermCounts
+) -> NDArray[np.float64]:
+    """A word's rarity, shared among its tokens. It is zero for words that are not searched."""
+    rarities = [
+        max((counts.rarity(term) for term in word_terms(word) if term in terms), default=0.0)
+        for word in query.words
+    ]
+    pieces = embedding.token_pieces
+    return np.asarray(np.array([*rarities, 0.0])[pieces] / np.bincount(pieces)[pieces])
+
+
+def match(
+    query: Query, passages: Sequence[Passage], counts: TermCounts, names: Collection[str]
+) -> Matches:
+    """`names` are query words that name a speaker. They say who spoke, not what was said."""
+    name_terms = {term for name in names for term in word_terms(name)}
+    terms = [term for term in query.terms if term not in name_terms] or list(query.terms)
+    vectors = token_best = np.zeros((len(passages) + 1, 0), np.float32)
+    cosines, rarities = np.zeros(len(passages) + 1, np.float32), np.zeros(0)
+    if (embedding := query.embedding) is not None:
+        vector = embedding.vector
+        if len(terms) < len(query.terms):
+            unnamed = [
+                at for at, word in enumerate(query.words) if name_words(word)[0] not in names
+            ]
+            vector = unit(embedding.pieces[unnamed].sum(axis=0))
+        blobs = [each.vector if each.model == query.model else b"" for each in passages]
+        vectors = stored_vectors([*blobs, b""], len(vector))
+        cosines = vectors @ vector
+        rarities = _token_rarities(query, embedding, terms, counts)
+        blobs = [each.tokens if each.model == query.model else b"" for each in passages]
+        token_best = _token_best(embedding, rarities > 0, [*blobs, b""])
+    return Matches(
+        term_weights=_term_weights(terms, passages, counts),
+        term_shares=_shares([query.terms[term] * counts.rarity(term) for term in terms]),
+        telling=np.array([term in query.telling for term in terms], bool),
+        vectors=vectors,
+        cosines=cosines,
+        token_best=token_best,
+        token_shares=_shares(rarities[rarities > 0].tolist()),
+    )

@@ -1,0 +1,70 @@
+"""A query, read once: its words, their index terms and its embedding."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from waggle.embedding.base import Embedder, Embedding
+from waggle.embedding.reading import embed_understood
+from waggle.text.terms import index_terms, is_cjk, normalise, telling_terms, word_terms, words
+
+_MOST_WORDS = 96
+_MOST_TERMS = 160
+_SINGLE_KANJI_FACTOR = 0.5
+_PERIOD_QUESTION = frozenset(
+    index_terms(
+        "decide decision say discuss talk happen change agree work anything everything "
+        "last past ago yesterday today day week month year one two three few january february "
+        "march april may june july august september october november december "
+        "先週 今週 先月 今月 昨日 今日 去年 今年 何 決定 話 変更"
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    words: Sequence[str]
+    terms: Mapping[str, float]
+    """Each index term, and what its score is multiplied by."""
+    telling: frozenset[str]
+    """The terms whose presence shows that a passage is on the subject."""
+    model: str = ""
+    """Empty while no model works."""
+    embedding: Embedding | None = None
+    """Its pieces are the words. There is none where the model does not know the language."""
+
+    @property
+    def asks_only_for_period(self) -> bool:
+        return all(term in _PERIOD_QUESTION or term[0].isdigit() for term in self.telling)
+
+
+def _factors(word: str) -> dict[str, float]:
+    terms = word_terms(word)
+    if is_cjk(word):
+        alone = telling_terms(word)
+        return {
+            term: 1.0 if len(term) > 1 or term in alone else _SINGLE_KANJI_FACTOR for term in terms
+        }
+    # An identifier's many terms must not outweigh the other words.
+    return dict.fromkeys(terms, 1 / math.sqrt(len(terms)))
+
+
+def read_query(text: str, model: Embedder | None) -> Query:
+    text = normalise(text)
+    all_words = words(text)[:_MOST_WORDS]
+    # A query of stop words alone, such as "don't", is searched as it is.
+    searched = [word for word in all_words if is_cjk(word) or telling_terms(word)] or all_words
+    terms: dict[str, float] = {}
+    for word in searched:
+        for term, factor in _factors(word).items():
+            if len(terms) < _MOST_TERMS:
+                terms[term] = max(factor, terms.get(term, 0.0))
+    telling = frozenset(term for word in searched for term in telling_terms(word))
+    telling = telling or frozenset(terms)
+    if model is None or not all_words:
+        return Query(text, all_words, terms, telling)
+    embedded = embed_understood(model, [[*all_words, "?"] if "?" in text else all_words])
+    if embedded is None:
+        return Query(text, all_words, terms, telling)
+    return Query(text, all_words, terms, telling, model.name, embedded[0])

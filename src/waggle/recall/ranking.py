@@ -1,0 +1,128 @@
+"""Scores a project's messages and memories for one query, and says which are relevant at all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from waggle.model.passages import Kind, Passage, Scope, Shelf
+from waggle.recall.candidates import Pool, gather
+from waggle.recall.matching import Matches, Rows, match
+from waggle.recall.periods import find_period
+from waggle.recall.query import Query
+from waggle.recall.signals import around_rows, memory_signals, message_signals, padded
+from waggle.recall.weights import Weighed
+from waggle.stores.protocol import TermCounts, Transaction
+
+_MESSAGE_POOL = 48
+_MEMORY_POOL = 16
+# A result needs a telling term or this cosine. A reply needs one result with much more.
+_LEAST_MEANING = 0.13
+_LEAST_SUPPORT = 0.24
+_LEAST_SUPPORT_FOR_UNKNOWN_WORDS = 0.5
+_UNKNOWN_WORDS_FRAGMENTATION = 2.0
+
+
+class MemoryTexts(NamedTuple):
+    """The passages through which a memory can be found."""
+
+    own: Sequence[Passage]
+    evidence: Sequence[Passage]
+    past: Sequence[Passage]
+    """The wording of what it replaced."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    weighed: Weighed
+    relevant: Sequence[bool]
+    supported: bool
+    """Whether any of them shows that the project knows something about the query."""
+
+
+class Ranking:
+    def __init__(
+        self,
+        tx: Transaction,
+        project_id: str,
+        query: Query,
+        scope: Scope,
+        now: datetime,
+        wanted: int,
+    ) -> None:
+        self._tx, self._project_id, self._scope, self._wanted = tx, project_id, scope, wanted
+        self._now = now
+        self.query = query
+        self.period = find_period(query.text, now, self._last_said)
+
+    def _last_said(self) -> datetime:
+        latest = self._counts.last_said_at
+        return (
+            min(self._now, datetime.fromtimestamp(latest, self._now.tzinfo))
+            if latest
+            else self._now
+        )
+
+    @cached_property
+    def _counts(self) -> TermCounts:
+        memories, messages = (
+            self._tx.term_counts(Shelf(self._project_id, kind), self.query.terms)
+            for kind in ("memory", "message")
+        )
+        return TermCounts(
+            memories.passages + messages.passages,
+            memories.total_length + messages.total_length,
+            max(memories.last_said_at, messages.last_said_at),
+            {term: count + messages.holding[term] for term, count in memories.holding.items()},
+        )
+
+    def pool(self, kind: Kind) -> Pool:
+        size = max(_MEMORY_POOL if kind == "memory" else _MESSAGE_POOL, self._wanted * 3 // 2)
+        return gather(
+            self._tx, Shelf(self._project_id, kind), self._scope, self.query, self.period, size
+        )
+
+    def messages(self, pool: Pool) -> Scored:
+        matches = match(
+            self.query, [*pool.candidates, *pool.context], self._counts, pool.speaker_words
+        )
+        around = around_rows(pool)
+        signals = message_signals(self.query, self.period, pool, around, matches)
+        # A message without a match of its own counts only as the answer to one that asks.
+        asked = np.array([*(each.asks for each in (*pool.candidates, *pool.context)), False])
+        before = around[:, 2]
+        with_question = np.column_stack(
+            [around[:, 0], np.where(asked[before], before, around[:, 0])]
+        )
+        return self._scored(Weighed("message", self.query, signals), matches, with_question)
+
+    def memories(self, texts: Sequence[MemoryTexts]) -> Scored:
+        rows: dict[Passage, int] = {}
+
+        def numbered(*groups: Sequence[Passage]) -> list[int]:
+            return [rows.setdefault(each, len(rows)) for group in groups for each in group]
+
+        groups = (
+            padded([numbered(each.own) for each in texts]),
+            padded([numbered(each.own, each.evidence) for each in texts]),
+            padded([numbered(*each) for each in texts]),
+        )
+        matches = match(self.query, list(rows), self._counts, ())
+        signals = memory_signals(self.period, [each.own[0] for each in texts], groups, matches)
+        return self._scored(Weighed("memory", self.query, signals), matches, groups[-1])
+
+    def _scored(self, weighed: Weighed, matches: Matches, groups: Rows) -> Scored:
+        on_subject, meaning = matches.on_subject(groups), matches.meaning(groups)
+        relevant = on_subject | (meaning >= _LEAST_MEANING)
+        # "What happened last week?" has no subject but its period.
+        in_period = (weighed.signals["in_period"] >= 1) & self.query.asks_only_for_period
+        embedding, supported = self.query.embedding, on_subject
+        if embedding is not None:
+            unknown = embedding.fragmentation > _UNKNOWN_WORDS_FRAGMENTATION
+            least = _LEAST_SUPPORT_FOR_UNKNOWN_WORDS if unknown else _LEAST_SUPPORT
+            supported = meaning + on_subject * matches.coverage(groups) >= least
+            supported |= on_subject & ~matches.embedded(groups)
+        return Scored(weighed, (relevant | in_period).tolist(), bool((supported | in_period).any()))

@@ -1,0 +1,157 @@
+"""The brief for a new conversation, and the context for a task."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import TypeAlias
+
+from waggle.model.limits import MAX_TOKEN_BUDGET
+from waggle.model.records import Memory, NodeType
+from waggle.model.results import Brief, Found
+from waggle.replies.budget import (
+    Entry,
+    Page,
+    Reply,
+    conflict_forms,
+    memory_forms,
+    message_forms,
+)
+from waggle.text.quoting import shorten
+from waggle.text.tokens import estimate_tokens
+
+BRIEF_BUDGET = 3000
+CONTEXT_BUDGET = 1200
+
+_CONFLICTS = "Open conflicts: ask which holds, then call resolve_conflict"
+_BRIEF_SECTIONS = {
+    "goals": "Goals",
+    "constraints": "Constraints",
+    "decisions": "Decisions",
+    "preferences": "Preferences",
+    "open_questions": "Open questions",
+    "conflicts": _CONFLICTS,
+    "facts": "Facts and notes",
+    "recent_changes": "Changed most recently",
+}
+_CONTEXT_SECTIONS = {
+    "relevant": "Relevant to the task",
+    "constraints": "Constraints",
+    "goals": "Goals",
+    "conflicts": _CONFLICTS,
+    "preferences": "Preferences",
+    "messages": "From past conversations",
+}
+_OTHER_TYPES: tuple[NodeType, ...] = ("fact", "note", "entity", "concept")
+# No one item takes more than this, unless it is the shortest form it has.
+_ITEM_TOKENS = 260
+_FEWEST_TOKENS_AN_ITEM = 15
+# When the rules alone would overflow the budget, they leave this share to everything else.
+_SHARE_BESIDE_RULES = 0.3
+_RECENT_CHANGES_SHOWN = 3
+_CONTEXT_FIELDS_TOKENS = 25
+_BEST_MATCHES = 2
+_MESSAGES_IN_CONTEXT = 4
+
+Item: TypeAlias = tuple[str, Iterator[Entry]]
+
+
+def most_items(budget: int) -> int:
+    """More memories of one type than can fit the budget."""
+    return min(max(budget, 0), MAX_TOKEN_BUDGET) // _FEWEST_TOKENS_AN_ITEM + 1
+
+
+def _items(section: str, memories: Sequence[Memory]) -> list[Item]:
+    return [(section, memory_forms(each, quotes=False)) for each in memories]
+
+
+def _in_turn(*queues: Sequence[Item]) -> list[Item]:
+    return [item for items in zip_longest(*queues) for item in items if item]
+
+
+def _add_all(page: Page, items: Sequence[Item]) -> None:
+    for section, forms in items:
+        page.add(section, forms, _ITEM_TOKENS)
+
+
+def _add_rules(page: Page, brief: Brief, shown: Sequence[str] = ()) -> list[Item]:
+    """Adds goals and constraints before anything can crowd them out. Returns those still to add."""
+    rules = _in_turn(
+        *(
+            _items(
+                f"{kind}s", [each for each in brief.memories.get(kind, ()) if each.id not in shown]
+            )
+            for kind in ("constraint", "goal")
+        )
+    )
+    listed = [(section, list(forms)) for section, forms in rules]
+    all_fit = sum(min(_ITEM_TOKENS, page.cost(forms[0])) for _, forms in listed) <= page.room
+    reserve = 0 if all_fit else page.room * _SHARE_BESIDE_RULES
+    waiting = [(section, iter(forms)) for section, forms in listed]
+    while waiting and page.room > reserve:
+        _add_all(page, [waiting.pop(0)])
+    return waiting
+
+
+def brief_reply(brief: Brief, budget: int = BRIEF_BUDGET, *, text_only: bool = False) -> Reply:
+    """With `text_only`, for a hook, the budget holds for the text alone."""
+    page = Page(
+        budget,
+        _BRIEF_SECTIONS,
+        "Ask query_graph.",
+        fields={"project": shorten(brief.project, budget // 4)},
+        notices=brief.notices,
+        text_only=text_only,
+    )
+    held = brief.memories
+    page.omitted = brief.total - sum(map(len, held.values()))
+    more_rules = _add_rules(page, brief)
+    decisions = _items("decisions", held.get("decision", ()))
+    others = [each for kind in _OTHER_TYPES for each in held.get(kind, ())]
+    others.sort(key=lambda memory: memory.valid_from, reverse=True)
+    _add_all(
+        page,
+        _in_turn(
+            decisions[0::2],
+            [("conflicts", conflict_forms(each)) for each in brief.conflicts],
+            decisions[1::2],
+            _items("preferences", held.get("preference", ())),
+            _items("open_questions", held.get("question", ())),
+            _items("recent_changes", brief.recent_changes[:_RECENT_CHANGES_SHOWN]),
+            more_rules,
+        ),
+    )
+    _add_all(page, _items("facts", others))
+    return page.reply("Nothing is known about this project yet.")
+
+
+def context_reply(found: Found, brief: Brief, budget: int = CONTEXT_BUDGET) -> Reply:
+    notices = [*found.notices, *([] if found.results else ["Nothing known matches this task."])]
+    page = Page(budget, _CONTEXT_SECTIONS, "Raise token_budget.", notices=notices, text_only=True)
+    page.budget -= _CONTEXT_FIELDS_TOKENS
+    records = [each.record for each in found.results]
+    relevant = [each for each in records if isinstance(each, Memory)]
+    best = relevant[:_BEST_MATCHES]
+    for memory in best:
+        page.add("relevant", memory_forms(memory), page.room // 4)
+    more_rules = _add_rules(page, brief, [each.id for each in best])
+    rest = [
+        each for each in relevant[_BEST_MATCHES:] if each.node_type not in ("constraint", "goal")
+    ]
+    ids = {each.id for each in relevant}
+    conflicts = sorted(
+        brief.conflicts, key=lambda each: ids.isdisjoint((each.source.id, each.target.id))
+    )
+    messages = [each for each in records if not isinstance(each, Memory)][:_MESSAGES_IN_CONTEXT]
+    _add_all(
+        page,
+        _in_turn(
+            [("conflicts", conflict_forms(each)) for each in conflicts],
+            _items("relevant", rest),
+            [("messages", message_forms(each)) for each in messages],
+            more_rules,
+        ),
+    )
+    preferences = [each for each in brief.memories.get("preference", ()) if each.id not in ids]
+    _add_all(page, _items("preferences", preferences))
+    text = page.reply().text
+    data = {"context_pack": text, "token_estimate": estimate_tokens(text), "omitted": page.omitted}
+    return Reply(data, text)

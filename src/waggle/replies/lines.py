@@ -1,0 +1,69 @@
+"""Records as lines of text. Capture knows these forms, and never takes them for new claims."""
+
+from waggle.model.records import Memory, Message, Relation
+from waggle.text.quoting import one_line
+from waggle.text.terms import fingerprint
+
+DETAIL = "  ↳ "
+
+
+def notice_line(text: str) -> str:
+    return f"(Waggle: {one_line(text)})"
+
+
+def _head(kind: str, record_id: str, *notes: str) -> str:
+    plain_id = record_id.replace("[", "(").replace("]", ")")
+    return f"- [{one_line(' · '.join([f'{kind} {plain_id}', *filter(None, notes)]))}]"
+
+
+def _memory_state(memory: Memory) -> str:
+    if memory.holds:
+        return f"DISPUTED by {', '.join(memory.conflicts_with)}" if memory.conflicts_with else ""
+    since = f" since {memory.valid_to.date()}" if memory.valid_to else ""
+    by = f" by {', '.join(memory.superseded_by)}" if memory.superseded_by else ""
+    return f"HISTORY, superseded{since}{by}"
+
+
+def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
+    source = memory.origin if memory.origin in ("approved", "imported") else ""
+    head = _head(
+        memory.node_type, memory.id, str(memory.valid_from.date()), source, _memory_state(memory)
+    )
+    content = fingerprint(memory.content)
+    label = f" ({memory.label})" if fingerprint(memory.label) not in content else ""
+    why = f" Why: {memory.reason}" if memory.reason else ""
+    stop = "." if why and not label and memory.content[-1:].isalnum() and why.isascii() else ""
+    lines = [f"{head} {one_line(memory.content + label + stop + why)}"]
+    if memory.needs_review:
+        replaced = one_line(", ".join(memory.needs_review))
+        lines.append(f"{DETAIL}REVIEW: it depends on {replaced}, which was superseded")
+    for anchor in memory.anchors:
+        state = "" if anchor.state == "intact" else f" is {anchor.state}: CHECK THIS"
+        lines.append(f"{DETAIL}code: {one_line(anchor.target)}{state}")
+    for each in memory.evidence if quotes else ():
+        if each.quote:
+            source = f"{each.role} in {each.session_id}/{each.message_id}"
+            lines.append(DETAIL + one_line(f'{source}: "{each.quote}"'))
+    return lines
+
+
+def message_lines(message: Message) -> list[str]:
+    by = f" by {', '.join(message.superseded_by)}" if message.superseded_by else ""
+    head = _head(
+        "message",
+        f"{message.session_id}/{message.id}",
+        str(message.timestamp.date()),
+        f"{message.role} {message.speaker}".strip(),
+        f"HISTORY, superseded{by}" if message.superseded else "",
+    )
+    return [f"{head} {one_line(message.text)}"]
+
+
+def relation_line(relation: Relation) -> str:
+    state = ""
+    if relation.resolved_at:
+        state = " (undone)" if relation.relationship == "updates" else " (settled)"
+    how = " (automatic)" if relation.automatic else ""
+    why = f": {relation.why}" if relation.why else ""
+    ends = f"{relation.source_id} {relation.relationship} {relation.target_id}"
+    return DETAIL + one_line(f"{relation.id}: {ends}{how}{state}{why}")

@@ -1,0 +1,94 @@
+"""Replies to writes."""
+
+from dataclasses import replace
+
+from waggle.model.records import Memory, Relation
+from waggle.model.results import Conflict, Observation, Remembered
+from waggle.replies import lines, shapes
+from waggle.replies.budget import DEFAULT_BUDGET, Entry, Page, Reply, conflict_forms, memory_forms
+from waggle.text.quoting import one_line, shorten, wrap
+
+_ITEM_TOKENS = 600
+# A bulk write lists only this much of each kind, so that every kind gets some room.
+_CONFLICTS_LISTED, _REPLACED_LISTED, _QUOTED_UP_TO = 3, 8, 10
+
+
+def _flattened(reply: Reply, section: str) -> Reply:
+    """Makes the section's one entry the reply itself."""
+    data = dict(reply.data)
+    (entry,) = data.pop(section)
+    return Reply(entry | data, reply.text)
+
+
+def remembered_reply(remembered: Remembered) -> Reply:
+    page = Page(
+        DEFAULT_BUDGET,
+        {
+            "memory": "Stored" if remembered.created else "Already known",
+            "may_replace": "Does it replace one of these? Then store it again with supersedes",
+        },
+        "Ask query_graph.",
+        fields={"created": remembered.created},
+    )
+    page.add("memory", memory_forms(remembered.memory), 3 * _ITEM_TOKENS)
+    for memory in remembered.may_replace:
+        page.add("may_replace", memory_forms(memory, quotes=False), _ITEM_TOKENS)
+    return _flattened(page.reply(), "memory")
+
+
+def memory_reply(memory: Memory) -> Reply:
+    page = Page(DEFAULT_BUDGET, {"memory": "Holds now"}, "")
+    page.add("memory", memory_forms(memory), 3 * _ITEM_TOKENS)
+    return _flattened(page.reply(), "memory")
+
+
+def conflict_reply(conflict: Conflict) -> Reply:
+    page = Page(DEFAULT_BUDGET, {"conflict": "Settled"}, "")
+    page.add("conflict", conflict_forms(conflict), 3 * _ITEM_TOKENS)
+    return _flattened(page.reply(), "conflict")
+
+
+def relation_reply(relation: Relation) -> Reply:
+    return Reply(shapes.relation_json(relation), wrap([lines.relation_line(relation)]))
+
+
+def deleted_reply(memory: Memory, tenant: str) -> Reply:
+    data = {"id": memory.id, "label": shapes.label_of(memory), "tenant_id": tenant}
+    return Reply(data, one_line(f"Erased {memory.id}, and its words in the stored messages."))
+
+
+def observation_reply(observation: Observation) -> Reply:
+    repeated = observation.repeated_messages
+    summary = f"Messages stored: {observation.stored_messages}."
+    summary += f" Already known: {repeated}." if repeated else ""
+    page = Page(
+        DEFAULT_BUDGET,
+        {
+            "stored_nodes": "Remembered",
+            "superseded": "Replaced; if wrongly, call update_node with restore",
+            "conflicts": "In doubt: ask which holds, then call resolve_conflict",
+            "proposals": "Waiting for a person, since they would replace an approved memory",
+        },
+        "They are stored; prime_context and query_graph show them.",
+        fields={
+            "project": observation.project,
+            "stored_messages": observation.stored_messages,
+            "repeated_messages": repeated,
+        },
+        notices=[summary, *observation.notices],
+    )
+    quotes = len(observation.stored) <= _QUOTED_UP_TO
+    for proposal in observation.proposals:
+        short = replace(proposal, proposed_content=shorten(proposal.proposed_content, 400))
+        line = one_line(f"{short.id} for {short.memory_id}: {short.proposed_content}")
+        page.add("proposals", [Entry(shapes.proposal_json(short), [lines.DETAIL + line])])
+    for conflict in observation.conflicts[:_CONFLICTS_LISTED]:
+        page.add("conflicts", conflict_forms(conflict), _ITEM_TOKENS)
+    for memory in observation.superseded[:_REPLACED_LISTED]:
+        page.add("superseded", memory_forms(memory, quotes=False), _ITEM_TOKENS)
+    for memory in observation.stored:
+        page.add("stored_nodes", memory_forms(memory, quotes=quotes), _ITEM_TOKENS)
+    page.omitted += len(observation.conflicts[_CONFLICTS_LISTED:]) + len(
+        observation.superseded[_REPLACED_LISTED:]
+    )
+    return page.reply()

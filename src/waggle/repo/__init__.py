@@ -1,0 +1,1 @@
+"""What Waggle learns from the folder and the repository that it works in."""

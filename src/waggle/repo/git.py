@@ -1,0 +1,28 @@
+"""Runs git."""
+
+import os
+import subprocess
+from pathlib import Path
+
+_TIMEOUT_SECONDS = 20
+# A git hook exports these, and they would point every call at its own repository.
+_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+
+
+def git(folder: Path, *arguments: str) -> str | None:
+    """The command's output, or `None` where it fails or git is not installed."""
+    environment = {key: value for key, value in os.environ.items() if key not in _REDIRECTS}
+    try:
+        done = subprocess.run(
+            ["git", "-C", str(folder), *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            env=environment,
+            timeout=_TIMEOUT_SECONDS,
+            check=True,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.rstrip("\n")

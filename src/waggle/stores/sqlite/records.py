@@ -1,0 +1,196 @@
+"""The `Records` half of a transaction. The protocol documents each method."""
+
+import hashlib
+import sqlite3
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from waggle.model.records import (
+    Activity,
+    Memory,
+    Message,
+    NodeType,
+    Project,
+    Proposal,
+    Relation,
+    Relationship,
+    Status,
+)
+from waggle.stores.sqlite.rows import (
+    ACTIVITY,
+    AMONG,
+    MEMORIES,
+    MESSAGES,
+    PROJECTS,
+    PROPOSALS,
+    RELATIONS,
+    R,
+    Table,
+    listed,
+)
+from waggle.text.terms import fingerprint
+
+
+def _wording(content: str) -> bytes:
+    return hashlib.blake2b(fingerprint(content).encode(), digest_size=16).digest()
+
+
+def _newest_first(limit: int | None, by: str = "") -> str:
+    return f"ORDER BY {by} rowid DESC LIMIT {-1 if limit is None else int(limit)}"
+
+
+class SqliteRecords:
+    def __init__(self, connection: sqlite3.Connection, tenant: str) -> None:
+        self._db = connection
+        self._tenant = tenant
+        self.has_erased = False
+
+    def _execute(self, statement: str, *values: Any) -> sqlite3.Cursor:
+        """Every statement's first parameter is the tenant."""
+        return self._db.execute(statement, (self._tenant, *values))
+
+    def _select(self, table: Table[R], rest: str, *values: Any) -> list[R]:
+        return [table.record(row) for row in self._execute(f"{table.select} {rest}", *values)]
+
+    def projects(self) -> list[Project]:
+        return self._select(PROJECTS, "ORDER BY number")
+
+    def put_project(self, project: Project) -> None:
+        self._execute(PROJECTS.put, *PROJECTS.row(project))
+
+    def put_messages(self, messages: Sequence[Message]) -> None:
+        rows = ((self._tenant, each.key, *MESSAGES.row(each)) for each in messages)
+        self._db.executemany(MESSAGES.put, rows)
+
+    def messages(self, project_id: str, keys: Collection[str]) -> dict[str, Message]:
+        rest = f"AND project_id = ? AND key {AMONG}"
+        return {each.key: each for each in self._select(MESSAGES, rest, project_id, listed(keys))}
+
+    def last_messages(self, project_id: str, session_id: str, count: int) -> list[Message]:
+        rest = f"AND project_id = ? AND session_id = ? {_newest_first(count)}"
+        return self._select(MESSAGES, rest, project_id, session_id)[::-1]
+
+    def scan_messages(self, project_id: str) -> Iterator[Message]:
+        statement = f"{MESSAGES.select} AND project_id = ? ORDER BY rowid"
+        return map(MESSAGES.record, self._execute(statement, project_id))
+
+    def put_memory(self, memory: Memory) -> None:
+        began = memory.valid_from.timestamp()
+        self._execute(MEMORIES.put, began, _wording(memory.content), *MEMORIES.row(memory))
+        self._execute("DELETE FROM erased WHERE tenant = ? AND id = ?", memory.id)
+        self._drop_citations(memory)
+        for key in {each.message_key for each in memory.evidence}:
+            self._execute(
+                "INSERT INTO citations VALUES (?,?,?,?)", memory.project_id, key, memory.id
+            )
+
+    def _drop_citations(self, memory: Memory) -> None:
+        self._execute(
+            "DELETE FROM citations INDEXED BY citations_by_memory"
+            " WHERE tenant = ? AND memory_id = ?",
+            memory.id,
+        )
+
+    def memories(self, ids: Collection[str]) -> dict[str, Memory]:
+        if not ids:
+            return {}
+        return {each.id: each for each in self._select(MEMORIES, f"AND id {AMONG}", listed(ids))}
+
+    def list_memories(
+        self,
+        project_id: str,
+        statuses: Collection[Status] = (),
+        node_types: Collection[NodeType] = (),
+        limit: int | None = None,
+    ) -> list[Memory]:
+        filters = {"status": statuses, "node_type": node_types}
+        conditions = "".join(f"AND {name} {AMONG} " for name, given in filters.items() if given)
+        rest = f"AND project_id = ? {conditions}{_newest_first(limit, 'began DESC,')}"
+        return self._select(
+            MEMORIES, rest, project_id, *map(listed, filter(None, filters.values()))
+        )
+
+    def memories_worded(self, project_id: str, content: str) -> list[Memory]:
+        rest = "AND project_id = ? AND wording = ?"
+        return self._select(MEMORIES, rest, project_id, _wording(content))
+
+    def memories_citing(self, project_id: str, message_keys: Collection[str]) -> list[Memory]:
+        rows = self._execute(
+            "SELECT memory_id FROM citations"
+            f" WHERE tenant = ? AND project_id = ? AND message_key {AMONG}",
+            project_id,
+            listed(message_keys),
+        )
+        found = self.memories({memory_id for (memory_id,) in rows})
+        return sorted(found.values(), key=lambda memory: memory.created_at)
+
+    def erase_memory(self, memory: Memory) -> None:
+        self._execute("DELETE FROM memories WHERE tenant = ? AND id = ?", memory.id)
+        self._drop_citations(memory)
+        self._execute("INSERT OR IGNORE INTO erased VALUES (?,?,?)", memory.id, memory.project_id)
+        self.has_erased = True
+
+    def erased_ids(self, ids: Collection[str]) -> set[str]:
+        rows = self._execute(f"SELECT id FROM erased WHERE tenant = ? AND id {AMONG}", listed(ids))
+        return {memory_id for (memory_id,) in rows}
+
+    def put_relation(self, relation: Relation) -> None:
+        self._execute(RELATIONS.put, *RELATIONS.row(relation))
+
+    def relation(self, relation_id: str) -> Relation | None:
+        return next(iter(self._select(RELATIONS, "AND id = ?", relation_id)), None)
+
+    def relations_of(self, memory_ids: Collection[str]) -> list[Relation]:
+        ids = listed(memory_ids)
+        found = {
+            relation.id: relation
+            for end in ("source_id", "target_id")
+            for relation in self._select(RELATIONS, f"AND {end} {AMONG}", ids)
+        }
+        return sorted(found.values(), key=lambda relation: relation.created_at)
+
+    def list_relations(
+        self, project_id: str, relationship: Relationship | None = None, limit: int | None = None
+    ) -> list[Relation]:
+        if relationship is None:
+            return self._select(RELATIONS, f"AND project_id = ? {_newest_first(limit)}", project_id)
+        rest = f"AND project_id = ? AND relationship = ? {_newest_first(limit)}"
+        return self._select(RELATIONS, rest, project_id, relationship)
+
+    def delete_relation(self, relation_id: str) -> None:
+        self._execute("DELETE FROM relations WHERE tenant = ? AND id = ?", relation_id)
+
+    def put_proposal(self, proposal: Proposal) -> None:
+        self._execute(PROPOSALS.put, *PROPOSALS.row(proposal))
+
+    def proposal(self, proposal_id: str) -> Proposal | None:
+        return next(iter(self._select(PROPOSALS, "AND id = ?", proposal_id)), None)
+
+    def list_proposals(self, project_id: str, memory_id: str | None = None) -> list[Proposal]:
+        rest = f"AND project_id = ? AND memory_id = coalesce(?, memory_id) {_newest_first(None)}"
+        return self._select(PROPOSALS, rest, project_id, memory_id)
+
+    def delete_proposal(self, proposal_id: str) -> None:
+        self._execute("DELETE FROM proposals WHERE tenant = ? AND id = ?", proposal_id)
+
+    def add_activity(self, activity: Activity) -> None:
+        self._execute(ACTIVITY.put, *ACTIVITY.row(activity))
+
+    def list_activity(self, project_id: str, limit: int | None = None) -> list[Activity]:
+        return self._select(ACTIVITY, f"AND project_id = ? {_newest_first(limit)}", project_id)
+
+    def _count(self, table: str, by: str, project_id: str) -> sqlite3.Cursor:
+        return self._execute(
+            f"SELECT {by}, count(*) FROM {table} WHERE tenant = ? AND project_id = ? GROUP BY {by}",
+            project_id,
+        )
+
+    def count_memories(self, project_id: str) -> dict[tuple[NodeType, Status], int]:
+        rows = self._count("memories", "node_type, status", project_id)
+        return {(node_type, status): count for node_type, status, count in rows}
+
+    def count_messages(self, project_id: str) -> dict[str, int]:
+        return dict(self._count("messages", "session_id", project_id))
+
+    def count_relations(self, project_id: str) -> dict[Relationship, int]:
+        return dict(self._count("relations", "relationship", project_id))

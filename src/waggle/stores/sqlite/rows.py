@@ -1,0 +1,122 @@
+"""Maps records to rows. A table's columns carry the names of its record's fields."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, fields
+from datetime import datetime
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from waggle.model.records import (
+    Activity,
+    Anchor,
+    Evidence,
+    Memory,
+    Message,
+    Project,
+    Proposal,
+    Relation,
+)
+
+R = TypeVar("R", Project, Message, Memory, Relation, Proposal, Activity)
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Takes `listed(values)`, and so any number of them."""
+
+
+def listed(values: Iterable[str] | Iterable[int]) -> str:
+    return json.dumps(list(values))
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=datetime.isoformat)
+
+
+class _Codec(NamedTuple):
+    write: Callable[[Any], Any]
+    read: Callable[[Any], Any]
+
+
+def _evidence(text: str) -> tuple[Evidence, ...]:
+    return tuple(
+        Evidence(**each | {"said_at": datetime.fromisoformat(each["said_at"])})
+        for each in json.loads(text)
+    )
+
+
+def _records_json(records: Sequence[Any]) -> str:
+    return _json([asdict(each) for each in records])
+
+
+_TIME = _Codec(
+    lambda time: time and time.isoformat(), lambda text: text and datetime.fromisoformat(text)
+)
+_CODECS: dict[object, _Codec] = {
+    datetime: _TIME,
+    datetime | None: _TIME,
+    bool: _Codec(int, bool),
+    tuple[str, ...]: _Codec(_json, lambda text: tuple(json.loads(text))),
+    tuple[Evidence, ...]: _Codec(_records_json, _evidence),
+    tuple[Anchor, ...]: _Codec(
+        _records_json, lambda text: tuple(Anchor(**each) for each in json.loads(text))
+    ),
+    "metadata": _Codec(lambda mapping: _json(dict(mapping)), json.loads),
+}
+
+
+class Table(Generic[R]):
+    def __init__(
+        self,
+        name: str,
+        record: type[R],
+        *,
+        unique: str = "tenant, id",
+        extra: Sequence[str] = (),
+        derived: Sequence[str] = (),
+    ) -> None:
+        """`extra` columns exist only for indexes; `derived` fields are not stored."""
+        self._record: type[R] = record
+        stored = [each for each in fields(record) if each.name not in derived]
+        self._names = [each.name for each in stored]
+        self._codecs = {
+            each.name: codec
+            for each in stored
+            if (codec := _CODECS.get(each.name) or _CODECS.get(each.type))
+        }
+        columns = ["tenant", *extra, *self._names]
+        self.select = f"SELECT {', '.join(self._names)} FROM {name} WHERE tenant = ?"
+        self.put = (
+            f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({','.join('?' * len(columns))})"
+        )
+        if unique:
+            updates = ", ".join(f"{column} = excluded.{column}" for column in columns)
+            self.put += f" ON CONFLICT ({unique}) DO UPDATE SET {updates}"
+
+    def row(self, record: R) -> list[Any]:
+        values = {name: getattr(record, name) for name in self._names}
+        values.update((name, codec.write(values[name])) for name, codec in self._codecs.items())
+        return list(values.values())
+
+    def record(self, row: Sequence[Any]) -> R:
+        values = dict(zip(self._names, row, strict=True))
+        for name, codec in self._codecs.items():
+            values[name] = codec.read(values[name])
+        return self._record(**values)
+
+
+PROJECTS = Table("projects", Project)
+MESSAGES = Table(
+    "messages",
+    Message,
+    unique="tenant, project_id, key",
+    extra=["key"],
+    derived=["superseded", "superseded_by"],
+)
+MEMORIES = Table(
+    "memories",
+    Memory,
+    extra=["began", "wording"],
+    derived=["supersedes", "superseded_by", "conflicts_with", "needs_review"],
+)
+RELATIONS = Table("relations", Relation)
+PROPOSALS = Table("proposals", Proposal)
+ACTIVITY = Table("activity", Activity, unique="")

@@ -1,0 +1,133 @@
+"""Turns text into index terms, the same way for every store."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+_CJK = "\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_CJK_RUN = re.compile(f"[{_CJK}]+")
+_KANJI_RUN = re.compile("[\u3005\u3400-\u9fff\uf900-\ufaff]+")
+_HIRAGANA = re.compile("[\u3040-\u309f]+")
+# Combining marks belong to their word in Indic scripts and Thai.
+_LETTER = rf"(?:[^\W_{_CJK}]|[\u0900-\u0963\u0966-\u0e4e])"
+_WORD = re.compile(
+    rf"[{_CJK}]+|{_LETTER}+(?:(?:[-_./\\:'\"@]{{1,3}}|(?<=\d),(?=\d{{3}})){_LETTER}+)*(?:\+\+|#)?"
+)
+_JOINERS = re.compile(r"[-_./\\:'\"@+#]+")
+_CASE_OR_DIGIT_CHANGE = re.compile(
+    r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_CONTRACTION = re.compile(r"(\w+?)(?:'(?:s|re|ve|ll|d|m))", re.IGNORECASE)
+_LONGEST_TERM = 80
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by
+    can could did do does doing don't for from had has have having he her here hers him his how i if
+    in into is it its just me more most my of on once only or other our ours out over own she should
+    so some such than that the their theirs them then there these they this those through to too up
+    us very was we were what when where which while who whom why will with would you your
+    yours""".split()  # noqa: SIM905
+)
+
+# A stemmer only strips endings, so "chose" would never find "choose".
+_IRREGULAR = {
+    form: forms[0]
+    for line in """begin began begun,break broke broken,bring brought,build built,buy bought,
+    catch caught,child children,choose chose chosen,come came,draw drew drawn,drive drove driven,
+    eat ate eaten,fall fell fallen,feel felt,find found,fly flew flown,forget forgot forgotten,
+    freeze froze frozen,get got gotten,give gave given,go went gone,grow grew grown,hear heard,
+    hide hid hidden,hold held,index indices,keep kept,know knew known,lose lost,make made,
+    mean meant,meet met,pay paid,person people,rewrite rewrote rewritten,run ran,say said,
+    see saw seen,sell sold,send sent,speak spoke spoken,spend spent,take took taken,teach taught,
+    tell told,think thought,throw threw thrown,win won,write wrote written""".split(",")  # noqa: SIM905
+    if (forms := line.split())
+    for form in forms[1:]
+}
+_stemmer = Stemmer.Stemmer("english", 0)
+
+
+def normalise(text: str) -> str:
+    """Folds full-width and half-width forms and curly apostrophes."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
+
+
+def words(text: str) -> list[str]:
+    """Words, identifiers such as `src/app.py`, and runs of Chinese, Japanese or Korean."""
+    return _WORD.findall(normalise(text))
+
+
+def is_cjk(word: str) -> bool:
+    return not word.isascii() and _CJK_RUN.match(word) is not None
+
+
+def mostly_cjk(text: str) -> bool:
+    # One such character says about as much as three Latin letters.
+    return not text.isascii() and 4 * sum(map(len, _CJK_RUN.findall(text))) > len(text)
+
+
+def _stem(word: str) -> str:
+    word = word.casefold()[:_LONGEST_TERM]
+    if not word.isascii():
+        word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
+    stem: str = _stemmer.stemWord(_IRREGULAR.get(word, word))
+    return stem or word
+
+
+def _without_contraction(word: str) -> str:
+    match = _CONTRACTION.fullmatch(word)
+    return match[1] if match else word
+
+
+def is_stop_word(word: str) -> bool:
+    return (_without_contraction(word) if "'" in word else word).lower() in STOP_WORDS
+
+
+@lru_cache(maxsize=20_000)
+def _spelled_word_terms(word: str) -> tuple[str, ...]:
+    word = _without_contraction(word).replace(",", "")
+    chunks = [chunk for chunk in _JOINERS.split(word) if chunk]
+    parts = [part for chunk in chunks for part in _CASE_OR_DIGIT_CHANGE.split(chunk)]
+    if parts == [word]:
+        return (_stem(word),)
+    # As written, so that foo-bar ranks above foo_bar; joined, so that either finds FooBar.
+    wholes = [word.casefold()[:_LONGEST_TERM], _stem("".join(chunks))]
+    if word.lower().endswith("n't"):
+        return tuple(dict.fromkeys(wholes))
+    return tuple(dict.fromkeys([*wholes, *map(_stem, chunks), *map(_stem, parts)]))
+
+
+def _bigrams(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+def word_terms(word: str) -> tuple[str, ...]:
+    """A word's stem; an identifier whole and in parts; a CJK run's bigrams and single kanji."""
+    if not is_cjk(word):
+        return _spelled_word_terms(word[: 4 * _LONGEST_TERM])
+    if len(word) == 1:
+        return (word,)
+    return (*_bigrams(word), *"".join(_KANJI_RUN.findall(word)))
+
+
+def index_terms(text: str) -> list[str]:
+    return [term for word in words(text) for term in word_terms(word)]
+
+
+def telling_terms(word: str) -> tuple[str, ...]:
+    """The terms of a word that show two texts to share a subject, not just grammar."""
+    if not is_cjk(word):
+        return () if is_stop_word(word) else word_terms(word)
+    runs = [run for run in _HIRAGANA.split(word) if run]
+    return tuple(term for run in runs for term in (_bigrams(run) or [run]))
+
+
+def content_terms(text: str) -> list[str]:
+    return [term for word in words(text) for term in telling_terms(word)]
+
+
+def fingerprint(text: str) -> str:
+    """Equal for true repeats: texts that differ only in case, width, spacing and a full stop."""
+    return " ".join(normalise(text).casefold().split()).rstrip(".!。")

@@ -1,0 +1,116 @@
+"""What replaces what."""
+
+from itertools import permutations
+
+import pytest
+
+from tests.support import say, statuses, texts
+from waggle.replies.reads import history_reply
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Staging uses port 8100", "Staging uses port 8200"),
+        ("Cache the index", "Do not cache the index"),
+        ("Indent with tabs", "Changed: indent with spaces, not tabs"),
+        ("We use MySQL for orders.", "We switched orders from MySQL to Postgres."),
+        ("still undecided whether we support windows", "made up my mind, windows is not supported"),
+    ],
+)
+def test_a_change_retires_the_old_claim_and_says_why(any_waggle, old, new):
+    (before,) = say(any_waggle, old, "OK.").stored
+    (after,) = say(any_waggle, new, "OK.").stored
+    history = any_waggle.history(after.id)
+    assert [(each.id, each.status) for each in history.versions] == [
+        (before.id, "superseded"),
+        (after.id, "current"),
+    ]
+    assert "(automatic): Said later on the same subject" in history_reply(history).text
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Staging uses port 8100", "Production uses port 8200"),
+        ("Access tokens expire after 10 minutes", "Reset links expire after 60 minutes"),
+        ("Sessions are stored in Redis", "Rate limits are stored in Redis"),
+    ],
+)
+def test_look_alikes_stay_side_by_side(any_waggle, one, other):
+    say(any_waggle, one)
+    say(any_waggle, other)
+    assert statuses(any_waggle) == {one: "current", other: "current"}
+
+
+def test_only_the_claim_on_the_same_subject_is_retired(any_waggle):
+    said = [
+        "Billing stores invoices in Postgres",
+        "Billing stores sessions in Redis",
+        "Billing now stores invoices in SQLite instead",
+    ]
+    for text in said:
+        say(any_waggle, text)
+    assert statuses(any_waggle) == dict(
+        zip(said, ["superseded", "current", "current"], strict=True)
+    )
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_later_means_said_later_in_any_order_of_arrival(any_waggle, order):
+    limits = [3, 5, 7]
+    for month in order:
+        say(
+            any_waggle,
+            f"Retry limit is {limits[month]}",
+            at=f"2026-0{month + 1}-01",
+            session_id=str(month),
+        )
+    assert [each.content for each in any_waggle.memories()] == ["Retry limit is 7"]
+    for month, limit in enumerate(limits, 1):
+        assert texts(any_waggle.search("retry limit", as_of=f"2026-0{month}-15")) == [
+            f"Retry limit is {limit}"
+        ]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_going_back_holds_in_any_order_of_arrival(any_waggle, order):
+    for month in order:
+        say(
+            any_waggle,
+            f"Retry limit is {(3, 5, 3)[month]}",
+            at=f"2026-0{month + 1}-01",
+            session_id=str(month),
+        )
+    assert [each.content for each in any_waggle.memories()] == ["Retry limit is 3"]
+
+
+def test_scrap_that_withdraws_the_last_claim(any_waggle):
+    say(any_waggle, "Releases ship on Tuesdays.", "OK.")
+    (cached,) = say(any_waggle, "Thumbnails are cached on the CDN.", "OK.").stored
+    seen = say(any_waggle, "actually scrap that", "OK.")
+    assert [each.id for each in seen.superseded] == [cached.id]
+    assert seen.stored[0].content == "Dropped, no longer holds: Thumbnails are cached on the CDN."
+    assert statuses(any_waggle)["Releases ship on Tuesdays."] == "current"
+
+
+def test_a_reason_that_names_a_decision_depends_on_it(any_waggle):
+    (redis,) = say(any_waggle, "We use Redis for the cache.", session_id="a").stored
+    (queue,) = say(
+        any_waggle, "Background jobs run on BullMQ, because we use Redis anyway.", session_id="b"
+    ).stored
+    any_waggle.update(redis.id, content="The cache is Memcached")
+    assert any_waggle.history(queue.id).memory.needs_review == (redis.id,)
+
+
+def test_capture_only_proposes_to_change_what_a_person_approved(any_waggle):
+    first = any_waggle.remember("Retry limit is 2").memory
+    any_waggle.apply(
+        any_waggle.review(any_waggle.propose(first.id, "Retry limit is 3").id, approve=True).id
+    )
+    (proposal,) = say(any_waggle, "Retry limit is 5").proposals
+    assert [each.content for each in any_waggle.memories()] == ["Retry limit is 3"]
+
+    any_waggle.apply(any_waggle.review(proposal.id, approve=True).id)
+    (memory,) = any_waggle.memories()
+    assert (memory.content, memory.evidence[0].quote) == ("Retry limit is 5", "Retry limit is 5")

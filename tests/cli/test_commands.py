@@ -1,0 +1,75 @@
+import pytest
+
+from tests.support import run, run_json
+from waggle import Settings
+from waggle.model.errors import SettingsError
+
+
+def test_a_decision_from_remembering_to_forgetting():
+    old = run_json("remember", "Retry", "limit", "is", "3", "--reason", "上限", "--tag", "ops")
+    new = run_json("remember", "Retry limit is 5", "--supersedes", old["id"])
+
+    assert [each["id"] for each in run_json("list")["memories"]] == [new["id"]]
+    assert len(run_json("list", "--all")["memories"]) == 2
+    assert run_json("brief")["decisions"][0]["id"] == new["id"]
+    assert "keywords +" in run("search", "retry limit is 3", "--explain").stdout
+    assert "上限" in run("history", new["id"], PYTHONIOENCODING="cp1252").stdout
+    assert run_json("stats")["status_breakdown"] == {"current": 1, "superseded": 1}
+    assert run_json("undo", old["id"])["status"] == "current"
+    run("forget", new["id"])
+    assert [each["id"] for each in run_json("search", "retry")["results"]] == [old["id"]]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["history", "m-nope"], "No memory has the id m-nope"),
+        (["remember", " "], "content is empty"),
+        (["search", "x", "--as-of", "someday"], "as_of is not a date"),
+    ],
+)
+def test_a_failure_is_one_line_and_a_non_zero_exit(arguments, cause):
+    done = run(*arguments, check=False)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize("model", ["deterministic", "all-MiniLM-L6-v2"])
+def test_the_demo_shows_the_change_of_mind_and_leaves_no_store(db_path, real_model, model):
+    shown = run_json("demo", WAGGLE_MODEL=model)
+    (answer,) = shown["answer"]["results"]
+    assert "Postgres" in answer["content"]
+    assert answer["supersedes"]
+    assert "Hold a seat for 10 minutes" in str(shown["brief"]["decisions"])
+    assert "card numbers" in str(shown["brief"]["constraints"])
+    assert not db_path.parent.exists()
+
+
+def write_config(home, data):
+    (home / ".waggle").mkdir()
+    (home / ".waggle" / "config.toml").write_bytes(data)
+
+
+def test_the_config_file_takes_the_same_keys_and_the_environment_wins(home):
+    write_config(
+        home,
+        '\ufeffWAGGLE_PROJECT = "店"\r\n\r\ntools = "ALL"\r\nmodel = "x"\r\ndb_path = "~/m.db"'.encode(),
+    )
+    settings = Settings.load()
+    assert (settings.project, settings.tools, settings.model) == ("店", "all", "deterministic")
+    assert settings.db_path == home / "m.db"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"project = shop", "config.toml"),
+        (b'tools = "some"', "default or all"),
+        (b"project = 5", "in quotes"),
+        ("a".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_wrong_config_names_its_fault(home, data, cause):
+    write_config(home, data)
+    with pytest.raises(SettingsError, match=cause):
+        Settings.load()

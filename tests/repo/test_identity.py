@@ -1,0 +1,105 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import git, repository, statuses
+from waggle import Settings, Waggle
+from waggle.model.errors import ProjectRequiredError
+from waggle.repo.identity import normalise_remote
+
+
+@pytest.fixture
+def at(open_waggle):
+    return lambda folder: open_waggle(None, folder=folder)
+
+
+def test_folders_of_one_name_are_different_projects(tmp_path, at):
+    one, two = (repository(tmp_path / each / "api") for each in ("one", "two"))
+    (one / "src").mkdir()
+    at(one / "src").remember("Uses gRPC")
+    at(two).remember("Uses REST")
+
+    assert list(statuses(at(one))) == ["Uses gRPC"]
+    assert list(statuses(at(two))) == ["Uses REST"]
+    assert [each.name for each in at(one).projects()] == ["api", "two/api"]
+    for project in ("api", "API", str(one), "../../one/api/src"):
+        assert list(statuses(at(two), project=project)) == ["Uses gRPC"]
+
+
+def test_a_worktree_shares_the_project_unless_it_names_its_own(tmp_path, at):
+    main, tree = repository(tmp_path / "main"), tmp_path / "feature"
+    git(main, "worktree", "add", tree)
+    at(tree).remember("Money is stored in cents")
+    at(tree).remember("Only here", project="spike")
+    git(main, "worktree", "remove", tree)
+    assert list(statuses(at(main))) == ["Money is stored in cents"]
+
+
+def test_nothing_is_lost_as_a_folder_gains_git_and_a_remote_and_moves(tmp_path, at):
+    folder = tmp_path / "app"
+    folder.mkdir()
+    at(folder).remember("one")
+    at(repository(folder)).remember("two")
+    git(folder, "remote", "add", "origin", "https://me:hunter2@example.com/team/app.git")
+    at(folder).remember("three")
+    git(folder, "remote", "set-url", "origin", "git@example.com:team/renamed.git")
+    at(folder).remember("four")
+    clone = repository(tmp_path / "elsewhere", "ssh://git@example.com/Team/renamed")
+
+    assert len(statuses(at(clone))) == 4
+    (project,) = at(clone).projects()
+    assert "hunter2" not in str(project)
+
+
+def test_copies_of_a_template_are_told_apart_by_their_remotes(tmp_path, at):
+    one = repository(tmp_path / "one", "https://example.com/team/one")
+    two = shutil.copytree(one, tmp_path / "two")
+    git(two, "remote", "set-url", "origin", "https://example.com/team/two")
+    at(one).remember("Only in one")
+    assert statuses(at(two)) == {}
+
+
+def test_a_project_known_by_name_belongs_to_the_folder_of_that_name(tmp_path, at):
+    at(None).remember("Said in a chat app", project="blog")
+    assert list(statuses(at(repository(tmp_path / "blog")))) == ["Said in a chat app"]
+
+
+def test_a_folder_that_says_nothing_asks_for_the_project(home, at):
+    cache = home / ".codex" / "plugins" / "cache" / "waggle"
+    cache.mkdir(parents=True)
+    at(None).remember("x", project="blog")
+    for folder in (Path(home.anchor), cache, None):
+        with pytest.raises(ProjectRequiredError, match="Known projects: blog"):
+            at(folder).brief()
+
+
+def test_the_caller_comes_before_the_setting_and_the_setting_before_the_folder(store):
+    waggle = Waggle(Settings(model="deterministic", project="set"), store=store)
+    waggle.remember("x")
+    waggle.remember("y", project="given")
+    assert [each.name for each in waggle.projects()] == ["set", "given"]
+
+
+def test_reading_creates_no_project(waggle):
+    waggle.remember("x", project="blog")
+    assert "Known projects: blog" in waggle.search("x", project="blgo").notices[0]
+    assert len(waggle.projects()) == 1
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "git@Example.com:Team/app.git",
+        "https://u:p@ss@example.com/team/app/",
+        "ssh://git@example.com:2222/team/app.git",
+        "https://example.com/team/app?token=1",
+    ],
+)
+def test_every_spelling_of_a_remote_is_one(url):
+    assert normalise_remote(url) == "example.com/team/app"
+
+
+@pytest.mark.parametrize("path", ["/srv/app.git", "../app", r"C:\code\app", "file:///srv/app"])
+def test_a_path_is_no_remote(path):
+    assert normalise_remote(path) is None

@@ -1,0 +1,229 @@
+"""Trains the judge of replacements, on the claims that a tagger finds in projects it never saw."""
+
+import math
+import random
+from collections import Counter
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from training.corpus import Mark
+from training.sessions import Session
+from training.tagger import stacked_layers
+from waggle.capture.claims import find_claims
+from waggle.capture.comparison import RARITY_BUCKETS, bucket, compare
+from waggle.capture.judge import OUTCOMES
+from waggle.capture.network import Weights
+from waggle.capture.statements import Statement, statement
+from waggle.capture.tagger import tag
+from waggle.embedding.reading import Reader
+from waggle.engine.answers import overlaps
+from waggle.engine.editor import memory_text
+from waggle.engine.exchanges import finding_of
+from waggle.engine.rivals import NEAREST
+from waggle.model.passages import Passage
+from waggle.model.records import Memory, Message
+from waggle.text.terms import content_terms
+
+HIDDEN = 48
+EPOCHS = 14
+BATCH = 512
+PARAPHRASED_SHARE = 0.12
+CROWD = 60
+_START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class View:
+    """The ways in which the same conversation may reach Waggle."""
+
+    vectors: bool = True
+    replies: bool = True
+    one_sitting: bool = False
+    crowded: bool = False
+    """Beside memories of other projects, as in a project that has grown large."""
+
+
+@dataclass(frozen=True)
+class Said:
+    statement: Statement
+    mark: Mark | None
+    paraphrase: Statement | None
+
+
+def rarities(sessions: list[Session]) -> np.ndarray:
+    """From 0 for a term in every message to 1 for one never seen."""
+    table = np.ones(RARITY_BUCKETS, np.float32)
+    for language in {each.conversation.language for each in sessions}:
+        texts = [t.text for s in sessions if s.conversation.language == language for t in s.turns]
+        counts = Counter(term for text in texts for term in set(content_terms(text)))
+        for term, count in counts.items():
+            rarity = 1 - math.log1p(count) / math.log(len(texts))
+            table[bucket(term)] = min(table[bucket(term)], round(rarity, 2))
+    return table
+
+
+def _statement(memory: Memory, messages: list[Message], reader: Reader) -> Statement:
+    own = reader.read("memory", memory_text(memory)).passages(Passage(memory.id, 0, 0, "", 0.0))
+    cited = {each.message_key for each in memory.evidence}
+    talk = [
+        passage
+        for message in messages
+        if message.key in cited
+        for passage in reader.read("message", message.text).passages(
+            Passage(message.key, 0, 0, "", 0.0)
+        )
+        if overlaps(memory, passage)
+    ]
+    return statement(memory, own, talk)
+
+
+def claims_said(sessions: list[Session], tagger: Weights, reader: Reader, view: View) -> list[Said]:
+    """What capture finds in one project, each claim with the mark that it stands on."""
+    reader = reader if view.vectors else Reader(None)
+    said = []
+    for number, session in enumerate(sessions):
+        sitting = 0 if view.one_sitting else number
+        began = _START + timedelta(days=14 * sitting, minutes=20 * number)
+        messages = [
+            Message(
+                "",
+                f"s{sitting}",
+                f"{number}.{at}",
+                turn.role,
+                turn.text,
+                began + timedelta(seconds=at),
+            )
+            for at, turn in enumerate(session.marked)
+        ]
+        turns = [t if view.vectors else replace(t, vectors=t.vectors * 0) for t in session.turns]
+        if view.replies:
+            claims = find_claims(turns, tag(tagger, turns))
+        else:
+            prefixes = (turns[: at + 1] for at, turn in enumerate(turns) if turn.role == "user")
+            claims = [
+                c for p in prefixes for c in find_claims(p, tag(tagger, p)) if c.turn == len(p) - 1
+            ]
+        for claim in claims:
+            memory = finding_of(claim, messages).memory("", _START + timedelta(seconds=len(said)))
+            span = claim.spans[0]
+            marks = [
+                mark
+                for mark in session.marked[claim.turn].marks
+                if mark.name != "why" and mark.start < span.end and span.start < mark.end
+            ]
+            paraphrase = None
+            if claim.label and not claim.withdraws:
+                later = memory.valid_from + timedelta(days=0 if view.one_sitting else 7, seconds=1)
+                again = replace(
+                    memory, content=claim.label, label="", reason="", evidence=(), valid_from=later
+                )
+                paraphrase = _statement(again, [], reader)
+            mark = max(marks, key=lambda each: bool(each.replaces), default=None)
+            said.append(Said(_statement(memory, messages, reader), mark, paraphrase))
+    return said
+
+
+def _rivals(
+    new: Statement, holding: list[Said], crowd: list[Said], table: np.ndarray
+) -> list[Said]:
+    """The few that the engine would find: the nearest by vector and by word, and the latest."""
+    others = [*crowd, *holding]
+    cosines = [float(new.vector @ each.statement.vector) for each in others]
+    shared = [
+        sum(table[bucket(t)] for t in new.with_talk & each.statement.with_talk) for each in others
+    ]
+    chosen = {
+        at for scores in (cosines, shared) for at in np.argsort(scores)[-NEAREST:] if scores[at] > 0
+    }
+    sitting = new.memory.session_id
+    chosen.update(
+        at
+        for at in range(len(crowd), len(others))[-2:]
+        if others[at].statement.memory.session_id == sitting
+    )
+    return [others[at] for at in sorted(chosen)]
+
+
+def _outcome(new: Mark | None, old: Mark | None) -> int:
+    if new and old and old.key in new.replaces:
+        return OUTCOMES.index("replaces")
+    return OUTCOMES.index("same" if new and old and new.key == old.key else "unrelated")
+
+
+def pairs(
+    said: list[Said], crowd: list[Said], table: np.ndarray, chance: random.Random
+) -> list[tuple[np.ndarray, list[int]]]:
+    """For each claim, a row and an outcome for each of its rivals."""
+    crowd = [
+        Said(
+            replace(
+                e.statement,
+                memory=replace(e.statement.memory, session_id="", valid_from=_START, evidence=()),
+            ),
+            None,
+            None,
+        )
+        for e in crowd
+    ]
+    found, holding = [], []
+
+    def judge(new: Statement, mark: Mark | None, others: list[Said]) -> None:
+        if rivals := _rivals(new, others, crowd, table):
+            rows = compare([(new, each.statement) for each in rivals], table)
+            found.append((rows, [_outcome(mark, each.mark) for each in rivals]))
+
+    for each in said:
+        source = each.statement.memory.evidence[0].message_key
+        judge(
+            each.statement,
+            each.mark,
+            [o for o in holding if o.statement.memory.evidence[0].message_key != source],
+        )
+        holding = [o for o in holding if _outcome(each.mark, o.mark) != OUTCOMES.index("replaces")]
+        holding.append(each)
+        if each.paraphrase and each.mark and chance.random() < PARAPHRASED_SHARE:
+            judge(each.paraphrase, each.mark, holding)
+    return found
+
+
+class Judge(nn.Module):
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(inputs, HIDDEN)
+        self.second = nn.Linear(HIDDEN, HIDDEN)
+        self.output = nn.Linear(HIDDEN, len(OUTCOMES))
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        hidden = functional.dropout(self.first(functional.dropout(rows, 0.05)).relu(), 0.2)
+        return self.output(functional.dropout(self.second(hidden).relu(), 0.1))
+
+
+def _train_one(rows: torch.Tensor, outcomes: torch.Tensor, seed: int) -> Judge:
+    torch.manual_seed(seed)
+    network = Judge(rows.shape[1])
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.2, fused=True)
+    steps = EPOCHS * math.ceil(len(rows) / BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, steps, pct_start=0.1)
+    for _ in range(EPOCHS):
+        for batch in torch.randperm(len(rows)).split(BATCH):
+            optimiser.zero_grad()
+            functional.cross_entropy(network(rows[batch]), outcomes[batch]).backward()
+            optimiser.step()
+            schedule.step()
+    return network
+
+
+def train(
+    examples: list[tuple[np.ndarray, list[int]]], table: np.ndarray, members: int
+) -> dict[str, np.ndarray]:
+    rows = np.concatenate([each for each, _ in examples])
+    outcomes = torch.tensor([outcome for _, each in examples for outcome in each])
+    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 0.02
+    scaled = torch.from_numpy((rows - mean) / spread)
+    networks = [_train_one(scaled, outcomes, seed) for seed in range(members)]
+    return stacked_layers(networks) | {"mean": mean, "spread": spread, "rarities": table}

@@ -1,0 +1,226 @@
+"""Fits the ranking's weights through the real engine, and prints cross-validated figures.
+
+    python -m training.ranking DATA
+
+Message weights are fitted on LoCoMo and LongMemEval in DATA/public and on `examples/`. Memory
+weights are fitted on `examples/`, against the messages that memories compete with.
+"""
+
+import json
+import sys
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from benchmarks import datasets
+from benchmarks.datasets import Project, Question
+from benchmarks.harness import progress
+from training.corpus import read_all
+from waggle import NewMessage, Settings, Waggle
+from waggle.engine.answers import Answers
+from waggle.engine.ordering import without_echoes
+from waggle.model.passages import Scope
+from waggle.recall.query import read_query
+from waggle.recall.ranking import Ranking
+from waggle.recall.weights import WEIGHTS_FILE, Weighed, all_weights
+from waggle.stores.protocol import Transaction
+
+FOLDS = 5
+PULL_TO_ZERO = 2e-4
+# How much each set counts as a whole.
+SHARES = {"locomo": 1.0, "longmemeval": 0.15, "examples": 0.25}
+_START = datetime(2026, 1, 1, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One question's candidates. `fixed` scores belong to rivals whose weights are not fitted."""
+
+    source: str
+    fold: int
+    names: list[str]
+    signals: np.ndarray
+    fixed: np.ndarray
+    right: np.ndarray
+    needed: int
+
+
+def example_projects() -> Iterator[Project]:
+    for number, conversation in enumerate(read_all()):
+        messages = [
+            {
+                "id": str(at),
+                "role": turn.role,
+                "text": turn.text,
+                "session_id": f"s{turn.session}",
+                "timestamp": _START + timedelta(days=14 * turn.session, minutes=at),
+            }
+            for at, turn in enumerate(conversation.turns)
+        ]
+        questions = [
+            Question(
+                text,
+                [
+                    str(at)
+                    for at, t in enumerate(conversation.turns)
+                    if any(m.key == key for m in t.marks)
+                ],
+                key,
+            )
+            for key, text in conversation.questions
+        ]
+        if questions:
+            yield Project(f"{conversation.name}-{number}", messages, questions)
+
+
+def _matrix(weighed: Weighed) -> tuple[list[str], np.ndarray]:
+    return list(weighed.signals), np.column_stack(list(weighed.signals.values())).astype(np.float32)
+
+
+def _case(
+    waggle: Waggle,
+    kind: str,
+    vectors: bool,
+    source: str,
+    project: Project,
+    question: Question,
+    tx: Transaction,
+) -> Case | None:
+    project_id = waggle.finder.choose(tx, project.name).project.id
+    query = read_query(question.text, waggle.model() if vectors else None)
+    if vectors and query.embedding is None:
+        return None
+    ranking = Ranking(tx, project_id, query, Scope(), _START + timedelta(days=300), 10)
+    finder = Answers(tx, project_id, ranking, Scope(), None)
+    answers, rivals = finder.messages(), []
+    if kind == "memory":
+        messages, answers = answers, finder.memories_by_own_score(answers, with_history=False)
+        rivals = without_echoes(messages, finder.cited)
+        ids = [each.subject.message_ids for each in answers]
+    else:
+        answers = [
+            each for each in answers if not (question.fact and finder.is_history(each.subject))
+        ]
+        ids = [[each.subject.owner.partition("\x1f")[2]] for each in answers]
+    ids += [[each.subject.owner.partition("\x1f")[2]] for each in rivals]
+    right = np.array([not set(each).isdisjoint(question.evidence) for each in ids])
+    if not answers:
+        return None
+    names, signals = _matrix(answers[0].weighed)
+    signals = np.vstack(
+        [signals[[each.row for each in answers]], np.zeros((len(rivals), len(names)), np.float32)]
+    )
+    fixed = np.array([0.0] * len(answers) + [each.score for each in rivals], np.float32)
+    fold = zlib.crc32((project.name if source != "longmemeval" else question.text).encode()) % FOLDS
+    return Case(
+        source,
+        fold,
+        names,
+        signals,
+        fixed,
+        right,
+        1 if question.fact else len(set(question.evidence)),
+    )
+
+
+def gather(waggle: Waggle, sets: dict[str, list[Project]], kind: str, vectors: bool) -> list[Case]:
+    asked = [(s, p, q) for s, projects in sets.items() for p in projects for q in p.questions]
+    cases = (
+        waggle.read(partial(_case, waggle, kind, vectors, *each))
+        for each in progress(asked, f"Asking for each {kind}")
+    )
+    return [each for each in cases if each]
+
+
+def fit(cases: list[Case]) -> np.ndarray:
+    """A softmax over each question's candidates, towards those that are right."""
+    cases = [each for each in cases if each.right.any()]
+    pad = partial(torch.nn.utils.rnn.pad_sequence, batch_first=True)
+    signals = pad([torch.from_numpy(each.signals) for each in cases])
+    fixed = pad([torch.from_numpy(each.fixed) for each in cases], padding_value=-1e4)
+    right = pad([torch.from_numpy(each.right) for each in cases])
+    sizes = {source: sum(each.source == source for each in cases) for source in SHARES}
+    shares = torch.tensor(
+        [SHARES[c.source] / sizes[c.source] / max(c.needed, c.right.sum()) for c in cases]
+    )
+    weights = torch.zeros(signals.shape[2], requires_grad=True)
+    optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        scores = signals @ weights + fixed
+        # Each right candidate competes with the wrong ones only.
+        wrong = scores.masked_fill(right, -1e4).logsumexp(dim=1, keepdim=True)
+        total = (torch.nn.functional.softplus(wrong - scores) * right).sum(dim=1) @ shares.float()
+        total = total + PULL_TO_ZERO * weights.square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    return weights.detach().numpy()
+
+
+def report(name: str, cases: list[Case]) -> None:
+    found: dict[str, list[tuple[float, float, float]]] = {}
+    for fold in range(FOLDS):
+        weights = fit([each for each in cases if each.fold != fold])
+        for case in (each for each in cases if each.fold == fold):
+            right = case.right[np.argsort(-(case.signals @ weights + case.fixed))]
+            shares = (min(1.0, right[:first].sum() / case.needed) for first in (10, None))
+            found.setdefault(case.source, []).append((right[0], *shares))
+    for source, rows in found.items():
+        first, ten, pool = np.mean(rows, axis=0)
+        print(
+            f"{name}, {source}: first right {first:.3f}, in the first ten {ten:.3f}, in the pool {pool:.3f}"
+        )
+
+
+def fit_all(waggle: Waggle, sets: dict[str, list[Project]]) -> None:
+    for kind in ("message", "memory"):
+        for vectors in (True, False):
+            name = kind if vectors else f"{kind} by keywords"
+            cases = gather(
+                waggle, sets if kind == "message" else {"examples": sets["examples"]}, kind, vectors
+            )
+            report(name, cases)
+            fitted = zip(cases[0].names, fit(cases).tolist(), strict=True)
+            # The memories' fit must see the new scores of the messages.
+            all_weights()[name] = {
+                signal: round(weight, 2) for signal, weight in fitted if round(weight, 2)
+            }
+    WEIGHTS_FILE.write_text(json.dumps(all_weights(), indent=2) + "\n", encoding="utf-8")
+
+
+def read_sets(data: Path) -> dict[str, list[Project]]:
+    return {
+        "locomo": datasets.locomo(data),
+        "longmemeval": datasets.longmemeval(data),
+        "examples": list(example_projects()),
+    }
+
+
+def feed(waggle: Waggle, sets: dict[str, list[Project]]) -> None:
+    for project in progress([each for projects in sets.values() for each in projects], "Feeding"):
+        waggle.observe([NewMessage(**each) for each in project.messages], project=project.name)
+
+
+def main(data: Path) -> None:
+    torch.set_num_threads(1)
+    sets = read_sets(data)
+    with (
+        TemporaryDirectory() as folder,
+        Waggle(Settings(db_path=Path(folder, "fit.db")), folder=None) as waggle,
+    ):
+        feed(waggle, sets)
+        fit_all(waggle, sets)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
