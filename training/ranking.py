@@ -178,7 +178,8 @@ def report(name: str, cases: list[Case]) -> None:
     for source, rows in found.items():
         first, ten, pool = np.mean(rows, axis=0)
         print(
-            f"{name}, {source}: first right {first:.3f}, in the first ten {ten:.3f}, in the pool {pool:.3f}"
+            f"{name}, {source}: first right {first:.3f}, in the first ten {ten:.3f}, "
+            f"in the pool {pool:.3f}"
         )
 
 

@@ -51,10 +51,8 @@ def write_config(home, data):
 
 
 def test_the_config_file_takes_the_same_keys_and_the_environment_wins(home):
-    write_config(
-        home,
-        '\ufeffWAGGLE_PROJECT = "店"\r\n\r\ntools = "ALL"\r\nmodel = "x"\r\ndb_path = "~/m.db"'.encode(),
-    )
+    lines = ['WAGGLE_PROJECT = "店"', "", 'tools = "ALL"', 'model = "x"', 'db_path = "~/m.db"']
+    write_config(home, "\r\n".join(lines).encode("utf-8-sig"))
     settings = Settings.load()
     assert (settings.project, settings.tools, settings.model) == ("店", "all", "deterministic")
     assert settings.db_path == home / "m.db"

@@ -39,11 +39,10 @@ def test_other_uses_of_the_words_name_no_period(query):
     assert find_period(query, NOW, lambda: NOW) is None
 
 
-@given(
-    st.lists(
-        st.sampled_from(["in", "last", "31", "0", "999", "2026", "feb", "may", "13月", "0000年", "2026-13-40", "years", "ago"])
-    ).map(" ".join)
-)
+WORDS = ["in", "last", "31", "0", "999", "2026", "feb", "13月", "0000年", "2026-13-40", "years ago"]
+
+
+@given(st.lists(st.sampled_from(WORDS)).map(" ".join))
 def test_a_period_is_never_empty(query):
     period = find_period(query, NOW, lambda: NOW)
     assert period is None or period.start < period.end

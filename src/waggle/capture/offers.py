@@ -22,7 +22,8 @@ _PICKS = [
     )
 ]
 _NUMBER_OR_LETTER = re.compile(
-    r"(?<![\w'.-])(?:([1-6])|([b-e]|a(?! +(?!it |then|please|is |sounds|works)[a-z])))(?![\w'])(?!\.\d)",
+    r"(?<![\w'.-])(?:([1-6])|([b-e]|a(?! +(?!it |then|please|is |sounds|works)[a-z])))"
+    r"(?![\w'])(?!\.\d)",
     re.ASCII,
 )
 _NUMBER_WORDS = re.compile(r"(?:^|number |option )(one|two|three)\b")

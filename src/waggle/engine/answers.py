@@ -7,7 +7,7 @@ from datetime import datetime
 from waggle.engine.lineage import heirs
 from waggle.model.passages import Passage, Scope, Shelf
 from waggle.model.records import Memory
-from waggle.recall.ranking import MemoryTexts, Ranking
+from waggle.recall.ranking import MemoryTexts, Ranking, Scored
 from waggle.recall.weights import Weighed
 from waggle.stores.protocol import Transaction
 
@@ -26,6 +26,12 @@ class Answer:
     weighed: Weighed | None = None
     row: int = 0
     via: str = ""
+    strong: bool = False
+
+
+def _answer(subject: Memory | Passage, scored: Scored, row: int) -> Answer:
+    weighed = scored.weighed
+    return Answer(subject, float(weighed.scores[row]), weighed, row, strong=scored.strong[row])
 
 
 def overlaps(memory: Memory, passage: Passage) -> int:
@@ -93,7 +99,7 @@ class Answers:
         for row in sorted(range(len(scores)), key=lambda row: -scores[row]):
             if scored.relevant[row]:
                 passage = pool.candidates[row]
-                best.setdefault(passage.owner, Answer(passage, scores[row], scored.weighed, row))
+                best.setdefault(passage.owner, _answer(passage, scored, row))
         return list(best.values())
 
     def memories(self, messages: Sequence[Answer], *, with_history: bool) -> list[Answer]:
@@ -103,13 +109,8 @@ class Answers:
         for answer in self.memories_by_own_score(messages, with_history=with_history):
             for message, _ in _quoted(answer.subject, said):
                 if message.score + STEP > answer.score:
-                    answer = Answer(
-                        answer.subject,
-                        message.score + STEP,
-                        message.weighed,
-                        message.row,
-                        "its evidence",
-                    )
+                    answer.score, answer.via = message.score + STEP, "its evidence"
+                    answer.weighed, answer.row = message.weighed, message.row
             answers.append(answer)
         return best_first(answers)
 
@@ -139,7 +140,7 @@ class Answers:
         self.supported |= scored.supported
         self.cited = [each for each, ok in zip(memories, scored.relevant, strict=True) if ok]
         return [
-            Answer(memory, float(scored.weighed.scores[row]), scored.weighed, row)
+            _answer(memory, scored, row)
             for row, memory in enumerate(memories)
             if scored.relevant[row] and (with_history or self.holds(memory))
         ]

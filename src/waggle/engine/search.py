@@ -33,6 +33,7 @@ def _results(tx: Transaction, project_id: str, answers: Sequence[Answer]) -> lis
             answer.score,
             answer.weighed.why(answer.row) if answer.weighed else {},
             answer.via,
+            answer.strong,
         )
         for answer in answers
     ]

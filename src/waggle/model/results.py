@@ -43,6 +43,8 @@ class Result:
     """What each signal added to the score."""
     via: str = ""
     """How it was reached, where that was not by its own words."""
+    strong: bool = False
+    """A clear match: worth showing to an agent that did not ask."""
 
 
 @dataclass(frozen=True, slots=True)

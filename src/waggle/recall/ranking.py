@@ -23,6 +23,8 @@ _MEMORY_POOL = 16
 _LEAST_MEANING = 0.13
 _LEAST_SUPPORT = 0.24
 _LEAST_SUPPORT_FOR_UNKNOWN_WORDS = 0.5
+_STRONG_SUPPORT = 0.48
+_BY_KEYWORDS = 3.0
 _UNKNOWN_WORDS_FRAGMENTATION = 2.0
 
 
@@ -39,6 +41,7 @@ class MemoryTexts(NamedTuple):
 class Scored:
     weighed: Weighed
     relevant: Sequence[bool]
+    strong: Sequence[bool]
     supported: bool
     """Whether any of them shows that the project knows something about the query."""
 
@@ -119,10 +122,16 @@ class Ranking:
         relevant = on_subject | (meaning >= _LEAST_MEANING)
         # "What happened last week?" has no subject but its period.
         in_period = (weighed.signals["in_period"] >= 1) & self.query.asks_only_for_period
+        coverage = on_subject * matches.coverage(groups)
+        support = np.where(matches.embedded(groups), meaning + coverage, _BY_KEYWORDS * coverage)
         embedding, supported = self.query.embedding, on_subject
         if embedding is not None:
             unknown = embedding.fragmentation > _UNKNOWN_WORDS_FRAGMENTATION
             least = _LEAST_SUPPORT_FOR_UNKNOWN_WORDS if unknown else _LEAST_SUPPORT
-            supported = meaning + on_subject * matches.coverage(groups) >= least
-            supported |= on_subject & ~matches.embedded(groups)
-        return Scored(weighed, (relevant | in_period).tolist(), bool((supported | in_period).any()))
+            supported = (support >= least) | (on_subject & ~matches.embedded(groups))
+        return Scored(
+            weighed,
+            relevant=(relevant | in_period).tolist(),
+            strong=(support >= _STRONG_SUPPORT).tolist(),
+            supported=bool((supported | in_period).any()),
+        )

@@ -25,9 +25,9 @@ def _memory_state(memory: Memory) -> str:
 
 
 def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
-    source = memory.origin if memory.origin in ("approved", "imported") else ""
+    origin = memory.origin if memory.origin in ("approved", "imported") else ""
     head = _head(
-        memory.node_type, memory.id, str(memory.valid_from.date()), source, _memory_state(memory)
+        memory.node_type, memory.id, str(memory.valid_from.date()), origin, _memory_state(memory)
     )
     content = fingerprint(memory.content)
     label = f" ({memory.label})" if fingerprint(memory.label) not in content else ""

@@ -31,7 +31,8 @@ _ENCLOSED = re.compile(
     # Our replies without their wrapper: each memory's line starts with its type, id and date.
     r"|(?P<recalled>(?:- )?\[[a-z]+ [^\[\]\n]{1,520} · \d{4}-\d\d-\d\d[^\n]*)"
     # A system prompt that a client passed on as the user's message.
-    r"|\A\s{0,40}(?:system: ?)?You are (?:an?|the|\w+,) [^.\n]{0,120}\b(?:assistant|agent|AI|model)\b.*"
+    r"|\A\s{0,40}(?:system: ?)?You are (?:an?|the|\w+,) [^.\n]{0,120}"
+    r"\b(?:assistant|agent|AI|model)\b.*"
     r"|(?P<fence>`{3,20}|^~{3,20}|\"\"\").*?(?:(?P=fence)|\Z)",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
