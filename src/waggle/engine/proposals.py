@@ -9,6 +9,7 @@ from waggle.engine.core import Engine
 from waggle.engine.editor import Editor, require_memory
 from waggle.engine.record import correct, successor
 from waggle.model.errors import (
+    InvalidInputError,
     NotFoundError,
     ProposalNotApprovedError,
     ProposalNotPendingError,
@@ -31,11 +32,17 @@ def file_proposal(editor: Editor, target: Memory, content: str, reason: str) -> 
     return proposal
 
 
+def checked_against(proposal: Proposal, target: Memory) -> Proposal:
+    """A target can also end without a replacement here, as when an import says that it has."""
+    waits = proposal.status in ("pending", "approved")
+    return replace(proposal, status="stale") if waits and not target.holds else proposal
+
+
 def _require_fresh(editor: Editor, proposal_id: str) -> Proposal:
     proposal = editor.tx.proposal(proposal_id)
     if proposal is None:
         raise NotFoundError(f"No proposal has the id {one_line(shorten(proposal_id, 60))}.")
-    if proposal.status == "stale":
+    if checked_against(proposal, require_memory(editor.tx, proposal.memory_id)).status == "stale":
         raise ProposalStaleError("The memory changed after this was proposed. Propose it anew.")
     return proposal
 
@@ -47,6 +54,7 @@ def propose(
     *,
     reason: str = "",
     evidence_ids: Sequence[str] = (),
+    agent_id: str = "",
 ) -> Proposal:
     """Asks a person to give a memory this content. `evidence_ids` are memories that support it."""
     memory_id = inputs.name(memory_id, "memory_id", required=True)
@@ -56,6 +64,8 @@ def propose(
     def work(editor: Editor) -> Proposal:
         target = require_memory(editor.tx, memory_id)
         revise.require_holding(editor, target)
+        if content == target.content:
+            raise InvalidInputError("proposed_content is what the memory already says. Change it.")
         for other_id in set(supporting) - {memory_id}:
             revise.check_pair(target, require_memory(editor.tx, other_id))
         proposal = file_proposal(editor, target, content, reason)
@@ -63,7 +73,7 @@ def propose(
         editor.tx.put_proposal(proposal)
         return proposal
 
-    return engine.edit(work)
+    return engine.edit(work, agent=inputs.name(agent_id, "agent_id"))
 
 
 def review(
@@ -97,22 +107,32 @@ def review(
 
 def apply(engine: Engine, proposal_id: str) -> Proposal:
     """Writes exactly the approved text, once. `result_memory_id` names the new memory."""
+    return apply_once(engine, proposal_id)[0]
+
+
+def apply_once(engine: Engine, proposal_id: str, agent_id: str = "") -> tuple[Proposal, bool]:
+    """Also says whether an earlier call had applied it."""
     proposal_id = inputs.name(proposal_id, "proposal_id", required=True)
 
-    def work(editor: Editor) -> Proposal:
+    def work(editor: Editor) -> tuple[Proposal, bool]:
         proposal = _require_fresh(editor, proposal_id)
         if proposal.status == "applied":
-            return proposal
+            return proposal, True
         if proposal.status != "approved":
             raise ProposalNotApprovedError(f"The proposal is {proposal.status}, not approved.")
         old = require_memory(editor.tx, proposal.memory_id)
         new = successor(editor, old, proposal.approved_content, "approved")
         new = replace(new, reason=proposal.reason or new.reason, evidence=proposal.evidence)
-        new = correct(editor, old, new, f"Approved by {proposal.reviewed_by}.")
+        why = f"Approved by {proposal.reviewed_by}."
+        new = correct(editor, old, new, why)
+        if new.content != proposal.approved_content:
+            # It folded into a repeat that is spelled otherwise. The approved spelling holds.
+            exact = successor(editor, new, proposal.approved_content, "approved")
+            new = correct(editor, new, exact, why)
         proposal = replace(
             proposal, status="applied", applied_at=editor.now, result_memory_id=new.id
         )
         editor.tx.put_proposal(proposal)
-        return proposal
+        return proposal, False
 
-    return engine.edit(work, Reader(engine.model()))
+    return engine.edit(work, Reader(engine.model()), inputs.name(agent_id, "agent_id"))

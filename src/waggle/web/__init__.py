@@ -1,0 +1,1 @@
+"""The browser workspace: its data routes, its built page and the servers that run them."""

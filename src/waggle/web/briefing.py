@@ -1,0 +1,74 @@
+"""The brief and recalled memories in the shape of the WebMCP tools.
+
+A private tab has the same rules in TypeScript. `tests/web/vectors.json` holds both to one result.
+"""
+
+import re
+from collections import defaultdict
+from itertools import chain
+
+from waggle.model.records import Memory
+from waggle.model.results import Brief
+from waggle.model.times import now
+from waggle.text.quoting import shorten
+from waggle.web import schemas, views
+
+SECTION_ITEMS = 6
+_SECTIONS = {
+    "goal": "goal",
+    "constraint": "constraints",
+    "decision": "decisions",
+    "preference": "decisions",
+    "question": "open_questions",
+}
+_CONSTRAINT_WORDS = {"constraint", "requirement", "guardrail"}
+_CONSTRAINT_OPENING = re.compile(r"(?:must|never|do not|don't)\b", re.IGNORECASE)
+
+
+def section_of(memory: Memory) -> str:
+    """The original Waggle has no goal or constraint type, so its files say it in other ways."""
+    if memory.node_type not in ("goal", "constraint", "question"):
+        words = {*map(str.lower, memory.tags), *re.findall("[a-z]+", memory.label.lower())}
+        if "goal" in words:
+            return "goal"
+        if words & _CONSTRAINT_WORDS or _CONSTRAINT_OPENING.match(memory.content):
+            return "constraints"
+    return _SECTIONS.get(memory.node_type, "current_state")
+
+
+def recalled(memory: Memory, most: int = views.LISTED_CHARS) -> schemas.Recalled:
+    return schemas.Recalled(
+        memory_id=memory.id,
+        type=memory.node_type,
+        content=shorten(memory.content, most),
+        reason=shorten(memory.reason, most),
+        status=memory.status,
+        created_at=memory.created_at.isoformat(),
+        updated_at=memory.valid_from.isoformat(),
+        source=memory.origin,
+        supersedes=list(memory.supersedes),
+        conflicts_with=list(memory.conflicts_with),
+        check_this=bool(memory.needs_review) or any(a.state != "intact" for a in memory.anchors),
+    )
+
+
+def project_brief(brief: Brief) -> schemas.Brief:
+    sections: dict[str, list[schemas.Recalled]] = defaultdict(list)
+    holding = sorted(chain(*brief.memories.values()), key=lambda memory: memory.id)
+    for memory in sorted(holding, key=lambda memory: memory.valid_from, reverse=True):
+        if len(section := sections[section_of(memory)]) < SECTION_ITEMS:
+            section.append(recalled(memory))
+    changes = [recalled(each) for each in brief.recent_changes]
+    shown = sorted({each.memory_id for each in chain(changes, *sections.values())})
+    return schemas.Brief(
+        project=schemas.ProjectName(id=brief.project, name=brief.project),
+        goal="\n".join(each.content for each in sections["goal"]),
+        current_state=sections["current_state"],
+        decisions=sections["decisions"],
+        constraints=sections["constraints"],
+        open_questions=sections["open_questions"],
+        recent_changes=changes,
+        supporting_memory_ids=shown,
+        omitted=brief.total - len(shown),
+        generated_at=now().isoformat(),
+    )

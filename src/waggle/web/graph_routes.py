@@ -1,0 +1,142 @@
+"""The routes behind the workspace's pages. Each calls the engine, and holds no rule of its own."""
+
+from contextlib import suppress
+
+from fastapi import APIRouter, Request
+
+from waggle.engine import browsing
+from waggle.engine.api import Waggle
+from waggle.engine.relinking import relink
+from waggle.model.errors import ProjectRequiredError
+from waggle.model.records import Memory
+from waggle.web import schemas, views
+from waggle.web.access import Caller, Granted, GuardedRoute
+
+MEMORIES_SHOWN = 20_000
+ACTIVITY_SHOWN = 500
+_SEARCH_RESULTS = 30
+
+router = APIRouter(prefix="/api", route_class=GuardedRoute)
+
+
+def _default_project(waggle: Waggle, known: list[str]) -> str:
+    """The working folder's project, unless it is empty and another is not."""
+    with suppress(ProjectRequiredError):
+        choice = waggle.choose()
+        if choice.exists or not known:
+            return choice.project.name
+    return known[-1] if known else "default"
+
+
+@router.get("/session")
+def session(access: Granted, request: Request) -> schemas.Session:
+    names = [each.name for each in access.waggle.projects()]
+    return schemas.Session(
+        mode=request.app.state.mode,
+        actor=access.waggle.actor,
+        can_write=access.can_write,
+        can_import=access.can_write and access.file_bytes > 0,
+        projects=names,
+        default_project=_default_project(access.waggle, names),
+    )
+
+
+@router.get("/revision")
+def revision(waggle: Caller, project: str) -> str:
+    """Changes whenever anyone writes to the project, or starts another. The page polls it."""
+    choice = waggle.choose(project)
+    latest = browsing.activity(waggle, choice.project.id, 1)
+    return f"{len(choice.known)}:{latest[0].id if latest else ''}"
+
+
+@router.get("/graph")
+def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
+    chosen = waggle.choose(project).project
+    memories = waggle.memories(project=project, include_superseded=True, limit=MEMORIES_SHOWN)
+    total = sum(waggle.read(lambda tx: tx.count_memories(chosen.id)).values())
+    ids = {each.id for each in memories}
+    return schemas.Snapshot(
+        project=chosen.name,
+        memories=[views.listed(each) for each in memories],
+        omitted=max(0, total - MEMORIES_SHOWN),
+        relations=[
+            views.relation(each)
+            for each in browsing.relations(waggle, chosen.id)
+            if each.source_id in ids and each.target_id in ids
+        ],
+        proposals=[
+            views.proposal(proposal, target, chosen.name, waggle.actor)
+            for proposal, target in browsing.proposals(waggle, chosen.id)
+        ],
+        activity=[
+            views.activity(each) for each in browsing.activity(waggle, chosen.id, ACTIVITY_SHOWN)
+        ],
+    )
+
+
+@router.post("/graph/query")
+def search(waggle: Caller, asked: schemas.Search) -> list[schemas.Memory]:
+    found = waggle.search(
+        asked.query,
+        project=asked.project,
+        limit=_SEARCH_RESULTS,
+        mode="graph",
+        max_depth=0,
+        include_superseded=asked.include_superseded,
+    )
+    return [views.listed(each.record) for each in found.results if isinstance(each.record, Memory)]
+
+
+# An imported id may hold any character, so ids travel in the query and not in the path.
+@router.get("/graph/nodes")
+def detail(waggle: Caller, id: str) -> schemas.Detail:
+    history = waggle.history(id, max_depth=0)
+    return schemas.Detail(
+        memory=views.whole(history.memory),
+        versions=[views.listed(each) for each in history.versions],
+        excerpts=[
+            [views.turn(each) for each in stretch]
+            for stretch in browsing.excerpts(waggle, history.memory)
+        ],
+    )
+
+
+@router.post("/graph/nodes", tags=["write"])
+def add_memory(waggle: Caller, new: schemas.NewMemory) -> schemas.Memory:
+    return views.whole(waggle.remember(**new.model_dump()).memory)
+
+
+@router.patch("/graph/nodes", tags=["write"])
+def correct_memory(waggle: Caller, id: str, change: schemas.MemoryChange) -> schemas.Memory:
+    return views.whole(waggle.update(id, **change.model_dump()))
+
+
+@router.delete("/graph/nodes", tags=["write"])
+def delete_memory(waggle: Caller, id: str) -> None:
+    waggle.forget(id)
+
+
+@router.post("/graph/restore", tags=["write"])
+def undo_replacement(waggle: Caller, id: str) -> schemas.Memory:
+    return views.whole(waggle.restore(id))
+
+
+@router.post("/graph/edges", tags=["write"])
+def add_relation(waggle: Caller, new: schemas.NewRelation) -> schemas.Relation:
+    return views.relation(waggle.link(new.source_id, new.relationship, new.target_id))
+
+
+@router.patch("/graph/edges", tags=["write"])
+def change_relation(waggle: Caller, id: str, new: schemas.NewRelation) -> schemas.Relation:
+    return views.relation(relink(waggle, id, new.source_id, new.relationship, new.target_id))
+
+
+@router.delete("/graph/edges", tags=["write"])
+def delete_relation(waggle: Caller, id: str) -> None:
+    waggle.unlink(id)
+
+
+@router.post("/graph/resolve", tags=["write"])
+def settle_conflict(waggle: Caller, id: str, settlement: schemas.Settlement) -> schemas.Relation:
+    settled = waggle.resolve(id, winner=settlement.winner, note=settlement.note)
+    return views.relation(settled.relation)

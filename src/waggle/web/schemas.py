@@ -1,0 +1,233 @@
+"""What the data routes take and return. The page's TypeScript types are generated from these."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from waggle.model.records import NodeType, Origin, ProposalStatus, Relationship, Role, Status
+
+Mode = Literal["local", "demo", "team"]
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Anchor(Shape):
+    target: str
+    state: Literal["intact", "changed", "missing"]
+
+
+class Memory(Shape):
+    id: str
+    node_type: NodeType
+    label: str = ""
+    """Only a label that someone gave."""
+    content: str
+    reason: str = ""
+    tags: list[str] = []
+    status: Status
+    origin: Origin
+    created_at: str
+    valid_from: str
+    valid_to: str | None = None
+    supersedes: list[str] = []
+    superseded_by: list[str] = []
+    conflicts_with: list[str] = []
+    needs_review: list[str] = []
+    anchors: list[Anchor] = []
+
+
+class Relation(Shape):
+    id: str
+    source_id: str
+    target_id: str
+    relationship: Relationship
+    created_at: str
+    why: str = ""
+    automatic: bool = False
+    resolved_at: str | None = None
+
+
+class Activity(Shape):
+    id: str
+    at: str
+    actor: str
+    action: str
+    subject_id: str
+    other_id: str
+
+
+class Target(Shape):
+    memory_id: str
+    current_content: str
+    version: str
+
+
+class Proposer(Shape):
+    type: Literal["agent", "human"]
+    id: str
+
+
+class Proposal(Shape):
+    proposal_id: str
+    status: ProposalStatus
+    project_id: str
+    target: Target
+    proposed_content: str
+    reason: str
+    evidence_ids: list[str]
+    proposed_by: Proposer
+    created_at: str
+    reviewed_at: str | None
+    reviewed_by: str | None
+    review_note: str | None
+    approved_content: str | None
+    applied_at: str | None
+    result_memory_id: str | None
+
+
+class Session(Shape):
+    mode: Mode
+    actor: str
+    can_write: bool
+    can_import: bool
+    projects: list[str]
+    default_project: str
+
+
+class Snapshot(Shape):
+    project: str
+    memories: list[Memory]
+    omitted: int
+    relations: list[Relation]
+    proposals: list[Proposal]
+    activity: list[Activity]
+
+
+class Piece(Shape):
+    text: str
+    cited: bool
+
+
+class Turn(Shape):
+    session_id: str
+    role: Role
+    speaker: str
+    timestamp: str
+    pieces: list[Piece]
+
+
+class Detail(Shape):
+    memory: Memory
+    versions: list[Memory]
+    excerpts: list[list[Turn]]
+
+
+class Recalled(Shape):
+    memory_id: str
+    type: NodeType
+    content: str
+    reason: str
+    status: Status
+    created_at: str
+    updated_at: str
+    source: Origin
+    supersedes: list[str]
+    conflicts_with: list[str]
+    check_this: bool
+
+
+class ProjectName(Shape):
+    id: str
+    name: str
+
+
+class Brief(Shape):
+    project: ProjectName
+    goal: str
+    current_state: list[Recalled]
+    decisions: list[Recalled]
+    constraints: list[Recalled]
+    open_questions: list[Recalled]
+    recent_changes: list[Recalled]
+    supporting_memory_ids: list[str]
+    omitted: int
+    generated_at: str
+
+
+class Recall(Shape):
+    query: str
+    project_id: str
+    memories: list[Recalled]
+    omitted: int
+
+
+class Applied(Shape):
+    proposal_id: str
+    status: ProposalStatus
+    authoritative_memory: Recalled
+    already_applied: bool
+    proposal: Proposal
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+Id = Annotated[str, Field(min_length=1, max_length=512)]
+
+
+class NewMemory(Input):
+    project: str
+    content: str
+    node_type: NodeType = "decision"
+    reason: str = ""
+    label: str = ""
+    tags: list[str] = []
+
+
+class MemoryChange(Input):
+    content: str | None = None
+    reason: str | None = None
+    label: str | None = None
+    tags: list[str] | None = None
+
+
+class NewRelation(Input):
+    source_id: str
+    relationship: Relationship
+    target_id: str
+
+
+class Settlement(Input):
+    winner: str = ""
+    note: str = ""
+
+
+class BriefRequest(Input):
+    project_id: Id
+
+
+class RecallRequest(BriefRequest):
+    query: str = Field(max_length=4000)
+    limit: int = Field(5, ge=1, le=10)
+
+
+class NewProposal(BriefRequest):
+    memory_id: Id
+    proposed_content: str = Field(max_length=20_000)
+    reason: str = Field("", max_length=4000)
+    evidence_ids: list[Id] = Field([], max_length=20)
+
+
+class Verdict(Input):
+    action: Literal["approve", "reject"]
+    approved_content: str | None = None
+    review_note: str = ""
+
+
+class Search(Input):
+    project: str
+    query: str
+    include_superseded: bool = False

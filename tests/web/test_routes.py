@@ -1,0 +1,81 @@
+from waggle.model.records import NewMessage
+from waggle.web import sample
+
+
+def snapshot(client, project="shop"):
+    return client.get("/api/graph", params={"project": project}).json()
+
+
+def statuses(client):
+    return {each["content"]: each["status"] for each in snapshot(client)["memories"]}
+
+
+def test_a_memory_is_added_corrected_restored_and_deleted(client):
+    old = client.post("/api/graph/nodes", json={"project": "shop", "content": "Use tabs."}).json()
+    at_old = {"id": old["id"]}
+    new = client.patch("/api/graph/nodes", params=at_old, json={"content": "Use spaces."}).json()
+    assert statuses(client) == {"Use tabs.": "superseded", "Use spaces.": "current"}
+    versions = client.get("/api/graph/nodes", params=at_old).json()["versions"]
+    assert [each["id"] for each in versions] == [old["id"], new["id"]]
+
+    client.post("/api/graph/restore", params=at_old)
+    client.delete("/api/graph/nodes", params={"id": new["id"]})
+    assert statuses(client) == {"Use tabs.": "current"}
+    assert snapshot(client)["activity"][0]["action"] == "deleted"
+    assert client.get("/api/graph/nodes", params={"id": new["id"]}).status_code == 404
+
+
+def test_the_revision_changes_when_an_agent_writes(client, waggle):
+    waggle.remember("Use tabs.")
+    before = client.get("/api/revision?project=shop").json()
+    assert client.get("/api/revision?project=shop").json() == before
+    waggle.observe([NewMessage("user", "We chose SQLite for the cache.")])
+    assert client.get("/api/revision?project=shop").json() != before
+
+
+def test_evidence_is_marked_between_its_neighbours(client, waggle):
+    sample.fill(waggle)
+    memories = snapshot(client, sample.PROJECT)["memories"]
+    storage = next(each for each in memories if "kept in SQLite" in each["content"])
+    [turns] = client.get("/api/graph/nodes", params={"id": storage["id"]}).json()["excerpts"]
+    assert [each["role"] for each in turns] == ["assistant", "user", "assistant"]
+    before, quote, _ = turns[1]["pieces"]
+    assert before == {"text": "Right. ", "cited": False}
+    assert quote["cited"] and quote["text"].startswith("We're moving storage")
+
+
+def test_a_refused_change_of_relation_keeps_the_old_one(client, waggle):
+    one, other = (waggle.remember(text).memory.id for text in ("Use tabs.", "Use spaces."))
+    relation = waggle.link(other, "updates", one)
+    change = {"source_id": other, "relationship": "contradicts", "target_id": other}
+    assert client.patch(f"/api/graph/edges?id={relation.id}", json=change).status_code == 400
+    assert [each["id"] for each in snapshot(client)["relations"]] == [relation.id]
+
+    conflict = client.patch(f"/api/graph/edges?id={relation.id}", json=change | {"target_id": one})
+    assert set(statuses(client).values()) == {"disputed"}
+    client.post(f"/api/graph/resolve?id={conflict.json()['id']}", json={"winner": one})
+    assert statuses(client) == {"Use tabs.": "current", "Use spaces.": "superseded"}
+
+
+def test_lists_shorten_a_long_memory_and_its_page_does_not(client, waggle):
+    memory = waggle.remember("word " * 2000).memory
+    assert len(snapshot(client)["memories"][0]["content"]) <= 2000
+    detail = client.get("/api/graph/nodes", params={"id": memory.id}).json()
+    assert detail["memory"]["content"] == memory.content
+
+
+def test_tools_reach_only_the_open_project(client, waggle):
+    elsewhere = waggle.remember("Use tabs.", project="other").memory
+    change = {"project_id": "shop", "memory_id": elsewhere.id, "proposed_content": "Use spaces."}
+    assert client.post("/api/webmcp/proposals", json=change).status_code == 404
+    proposal = waggle.review(waggle.propose(elsewhere.id, "Use spaces.").id, approve=True)
+    reply = client.post(f"/api/webmcp/proposals/{proposal.id}/apply", json={"project_id": "shop"})
+    assert reply.status_code == 404
+    assert waggle.memories(project="other") == [elsewhere]
+
+
+def test_the_approved_spelling_wins_over_a_repeat(waggle):
+    old = waggle.remember("Use tabs.").memory
+    waggle.remember("use SPACES")
+    waggle.apply(waggle.review(waggle.propose(old.id, "Use spaces.").id, approve=True).id)
+    assert [each.content for each in waggle.memories()] == ["Use spaces."]
