@@ -22,6 +22,11 @@ def config_path() -> Path:
     return waggle_home() / "config.toml"
 
 
+def field_name(key: str) -> str:
+    """A key may be written in any letter case, with or without its prefix."""
+    return key.lower().removeprefix(_PREFIX)
+
+
 @dataclass(frozen=True)
 class Settings:
     """Each field is set by `WAGGLE_<FIELD>`. `docs/configuration.md` describes them."""
@@ -34,6 +39,9 @@ class Settings:
     startup_mode: Literal["normal", "fast", "strict"] = "normal"
     log_level: Literal["debug", "info", "warning", "error"] = "warning"
     default_tenant_id: str = DEFAULT_TENANT
+    capture: Literal["on", "off"] = "on"
+    exclude: tuple[str, ...] = ()
+    pauses: tuple[str, ...] = ()
 
     @classmethod
     def load(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
@@ -42,7 +50,7 @@ class Settings:
             key: value for key, value in environment.items() if key.lower().startswith(_PREFIX)
         }
         given = {
-            key.lower().removeprefix(_PREFIX): value
+            field_name(key): value
             for source in (_read_config(), from_environment)
             for key, value in source.items()
             if value != ""
@@ -68,6 +76,11 @@ def _read_config() -> dict[str, Any]:
 
 def _convert(name: str, kind: object, value: object) -> Any:
     key = f"{_PREFIX}{name}".upper()
+    if get_origin(kind) is tuple:
+        items = value.split(os.pathsep) if isinstance(value, str) else value
+        if not isinstance(items, list) or not all(isinstance(each, str) for each in items):
+            raise SettingsError(f'{key} in {config_path()} must be a list, such as ["a", "b"].')
+        return tuple(filter(None, map(str.strip, items)))
     if not isinstance(value, str):
         raise SettingsError(f"{key} in {config_path()} must be text. Put it in quotes.")
     text = value.strip()

@@ -26,6 +26,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+        # The framework is slow, and its exit code for a usage error would block the user's prompt.
+        from waggle.clients.hooks.entry import run_hook
+
+        run_hook(sys.argv[2:])
     try:
         if sys.argv[1:] in _SERVE_ON_STDIO:
             _serve_quickly()

@@ -1,0 +1,1 @@
+"""Coding clients: how each is configured, and the hooks that they run."""

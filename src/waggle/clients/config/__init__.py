@@ -1,0 +1,1 @@
+"""Changes to files that belong to the user."""

@@ -1,0 +1,196 @@
+"""The pieces that setup adds to a file. Each can add itself, and remove exactly itself."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from waggle.clients.config import jsonc
+from waggle.clients.launch import hook_program
+
+Part: TypeAlias = Literal["server", "hooks", "skill", "instructions"]
+Json: TypeAlias = Mapping[str, Any]
+
+NAME = "waggle"
+_BEGIN, _END = "<!-- waggle:begin -->", "<!-- waggle:end -->"
+_BLOCK = re.compile(rf"(?P<gap>\n?){_BEGIN}.*?{_END}(?P<end>\r?\n)?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Edit(ABC):
+    """Its methods raise `ValueError` for a text that they do not understand."""
+
+    part: ClassVar[Part]
+    path: Path
+    wanted: bool = field(default=True, kw_only=True)
+    """False for a place that the client does not read now, and that may need cleaning up."""
+
+    @abstractmethod
+    def install(self, text: str) -> str: ...
+
+    @abstractmethod
+    def remove(self, text: str) -> str: ...
+
+    def programs(self, text: str) -> list[str]:
+        """What the piece in this text would start."""
+        return []
+
+
+def child(parent: Json, key: str, kind: type = dict) -> Any:
+    value = parent.get(key)
+    if value is not None and not isinstance(value, kind):
+        raise ValueError(f'"{key}" is not {"a list" if kind is list else "an object"}')
+    return kind() if value is None else value
+
+
+def _merged(text: str, path: jsonc.KeyPath, old: object, new: Json) -> str:
+    """Sets the given keys, and keeps what the user added beside them."""
+    if not isinstance(old, dict):
+        return jsonc.put(text, path, new)
+    for key, value in new.items():
+        if isinstance(value, dict):
+            text = _merged(text, [*path, key], old.get(key), value)
+        elif old.get(key) != value:
+            text = jsonc.put(text, [*path, key], value)
+    return text
+
+
+@dataclass(frozen=True)
+class Server(Edit):
+    part = "server"
+    entry: Json
+    key: str = "mcpServers"
+
+    def found(self, text: str) -> Json:
+        return dict(child(child(jsonc.loads(text), self.key), NAME))
+
+    def programs(self, text: str) -> list[str]:
+        return [str(command)] if (command := self.found(text).get("command")) else []
+
+    def install(self, text: str) -> str:
+        self.found(text)
+        return _merged(text, [], jsonc.loads(text), {self.key: {NAME: self.entry}})
+
+    def remove(self, text: str) -> str:
+        servers = child(jsonc.loads(text), self.key)
+        if NAME not in servers:
+            return text
+        return jsonc.delete(text, [self.key, NAME] if len(servers) > 1 else [self.key])
+
+
+def _program(hook: object) -> str | None:
+    return hook_program(str(hook.get("command"))) if isinstance(hook, dict) else None
+
+
+@dataclass(frozen=True)
+class Hooks(Edit):
+    part = "hooks"
+    events: Mapping[str, Json]
+    """For each event, our item of its list: a hook, or a group that holds one."""
+    key: str = "hooks"
+    required: Json = field(default_factory=dict)
+    """Top-level keys without which the client refuses the file."""
+
+    def _ours(self, text: str) -> list[tuple[list[str | int], Json]]:
+        found: list[tuple[list[str | int], Json]] = []
+        for event, items in child(jsonc.loads(text), self.key).items():
+            for at, item in enumerate(items if isinstance(items, list) else ()):
+                if _program(item):
+                    found.append(([self.key, event, at], item))
+                elif isinstance(item, dict):
+                    found += [
+                        ([self.key, event, at, "hooks", inner], hook)
+                        for inner, hook in enumerate(child(item, "hooks", list))
+                        if _program(hook)
+                    ]
+        return found
+
+    def programs(self, text: str) -> list[str]:
+        return [program for _, hook in self._ours(text) if (program := _program(hook))]
+
+    def install(self, text: str) -> str:
+        for key, value in self.required.items():
+            if key not in jsonc.loads(text):
+                text = jsonc.put(text, [key], value)
+        for event, item in self.events.items():
+            hook = item["hooks"][0] if "hooks" in item else item
+            ours = [each for each in self._ours(text) if each[0][1] == event]
+            document = jsonc.loads(text)
+            if ours:
+                # The user may have tuned its time-out.
+                commands = {key: value for key, value in hook.items() if isinstance(value, str)}
+                text = _merged(text, *ours[0], commands)
+            elif items := child(child(document, self.key), event, list):
+                text = jsonc.put(text, [self.key, event, len(items)], item)
+            else:
+                text = _merged(text, [], document, {self.key: {event: [item]}})
+        return text
+
+    def remove(self, text: str) -> str:
+        if not self._ours(text):
+            return text
+        while ours := self._ours(text):
+            text = jsonc.delete(text, _outermost_sole(jsonc.loads(text), ours[0][0]))
+        if jsonc.loads(text) == self.required:
+            for key in self.required:
+                text = jsonc.delete(text, [key])
+        return text
+
+
+def _outermost_sole(document: Any, path: list[str | int]) -> list[str | int]:
+    """The largest value that holds the one at `path` and no other hook."""
+    containers = [document]
+    for key in path[:-1]:
+        containers.append(containers[-1][key])
+    depth = len(path)
+    # A group goes with its last hook, whatever else it has.
+    while depth > 1 and (len(containers[depth - 1]) == 1 or path[depth - 1] == "hooks"):
+        depth -= 1
+    return path[:depth]
+
+
+@dataclass(frozen=True)
+class Instructions(Edit):
+    """A marked block in a Markdown file."""
+
+    part = "instructions"
+    body: str
+
+    def install(self, text: str) -> str:
+        block = f"{_BEGIN}\n{self.body.strip()}\n{_END}"
+        if self.remove(text) != text:
+            return _BLOCK.sub(lambda found: found["gap"] + block + (found["end"] or ""), text)
+        return f"{text}\n{block}\n" if text else f"{block}\n"
+
+    def remove(self, text: str) -> str:
+        if not text.count(_BEGIN) == text.count(_END) == len(_BLOCK.findall(text)):
+            raise ValueError(f"{_BEGIN} and {_END} do not pair up")
+
+        def gap(found: re.Match[str]) -> str:
+            between_lines = found.end() < len(text) and text[found.start() - 1] != "\n"
+            return found["gap"] if between_lines else ""
+
+        return _BLOCK.sub(gap, text)
+
+
+@dataclass(frozen=True)
+class OwnFile(Edit):
+    """A whole file under Waggle's name."""
+
+    body: str
+
+    def install(self, text: str) -> str:
+        return self.body
+
+    def remove(self, text: str) -> str:
+        return ""
+
+
+class Skill(OwnFile):
+    part = "skill"
+
+
+class Rule(OwnFile):
+    part = "instructions"

@@ -1,0 +1,94 @@
+"""What a client's description is made of. Each module in `known/` holds one."""
+
+import os
+import shutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from waggle.clients.config.edits import NAME, Edit, Json, Skill
+from waggle.clients.launch import Launch, Shell
+
+HOOK_SECONDS = 10
+
+
+def packaged_text(name: str) -> str:
+    return (Path(__file__).parent / "texts" / name).read_text(encoding="utf-8")
+
+
+def instructions() -> str:
+    return packaged_text("instructions.md")
+
+
+def skill(base: Path) -> Skill:
+    return Skill(base / "skills" / NAME / "SKILL.md", packaged_text("SKILL.md"))
+
+
+def nested_output(event: str, context: str) -> Json | None:
+    if not context:
+        return None
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+
+
+@dataclass(frozen=True)
+class Place:
+    """The machine, and the project where setup is for only one."""
+
+    launch: Launch = field(default_factory=Launch)
+    project: Path | None = None
+    home: Path = field(default_factory=Path.home)
+    system: str = sys.platform
+    environment: Mapping[str, str] = field(default_factory=lambda: os.environ)
+
+    @property
+    def base(self) -> Path:
+        return self.project or self.home
+
+    def folder(self, variable: str, default: Path) -> Path:
+        return Path(self.environment.get(variable) or default)
+
+    @property
+    def applications(self) -> Path:
+        """Where desktop applications keep their settings."""
+        if self.system == "darwin":
+            return self.home / "Library" / "Application Support"
+        if self.system == "win32":
+            return self.folder("APPDATA", self.home / "AppData" / "Roaming")
+        return self.folder("XDG_CONFIG_HOME", self.home / ".config")
+
+    def hook(self, event: str, client: str, windows_shell: Shell) -> str:
+        windows = self.system == "win32"
+        return self.launch.hook(event, client, windows_shell if windows else "sh", windows=windows)
+
+
+def grouped(command: str, timeout: int = HOOK_SECONDS, **group: str) -> Json:
+    return {**group, "hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    title: str
+    edits: Callable[[Place], Sequence[Edit]]
+    traces: Callable[[Place], Sequence[Path]]
+    """Any of these shows that it is installed."""
+    commands: Sequence[str] = ()
+    """And so does any of these on the PATH."""
+    aliases: Sequence[str] = ()
+    advice: str = ""
+    """What the user must still do before hooks run."""
+
+    output: Callable[[str, str], Json | None] = nested_output
+    """What a hook prints, given the client's name for the event and the text for the model."""
+    hears_prompt_hook: bool = True
+    folder_variable: str = ""
+    """Names the project's folder in a hook's environment."""
+    input_mark: str = ""
+    """A key of its hook input that gives it away when it runs hooks written for Claude Code."""
+
+    def is_installed(self, place: Place) -> bool:
+        path = place.environment.get("PATH", "")
+        return any(map(os.path.exists, self.traces(place))) or any(
+            shutil.which(each, path=path) for each in self.commands
+        )

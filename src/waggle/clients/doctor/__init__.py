@@ -1,0 +1,44 @@
+"""Checks an installation, from the command's path to the model."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from waggle.clients.description import Place
+from waggle.clients.doctor import configs, machine, memory
+from waggle.clients.doctor.finding import Finding
+from waggle.model.errors import WaggleError
+from waggle.settings import Settings, config_path
+
+
+def _findings(place: Place) -> Iterator[Finding]:
+    settings = None
+    yield from machine.command(place.launch)
+    try:
+        settings = Settings.load()
+        yield from memory.consent(settings)
+    except WaggleError as error:
+        yield Finding("settings", "problem", str(error), f"Edit {config_path()}.")
+    yield from configs.clients(place, settings)
+    if Path.cwd() != place.home:
+        yield from configs.clients(replace(place, project=Path.cwd()), settings)
+    if settings:
+        yield machine.handshake(place.launch)
+        yield memory.model(settings)
+        yield from memory.store(settings)
+    yield from memory.hooks(settings)
+
+
+def examine(place: Place, *, fix: bool = False) -> list[Finding]:
+    """With `fix`, it does the safe mends, and says what it did before what it finds then."""
+    findings = list(_findings(place))
+    done = []
+    for finding in findings if fix else ():
+        if finding.fix:
+            try:
+                finding.fix()
+            except WaggleError as error:
+                done.append(replace(finding, message=f"Not fixed: {error}", fix=None))
+            else:
+                done.append(Finding(finding.check, "fixed", finding.message))
+    return [*done, *_findings(place)] if done else findings

@@ -1,0 +1,101 @@
+"""Whether each client's files hold what setup would write."""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+
+from waggle.clients.config.edits import Edit, Server
+from waggle.clients.config.files import ConfigError, UserFile
+from waggle.clients.description import Client, Place
+from waggle.clients.doctor.finding import RUN_FIX, Finding
+from waggle.clients.hooks.state import State, state_path
+from waggle.clients.known import all_clients
+from waggle.clients.setup import Step, is_present, understanding
+from waggle.settings import Settings
+
+
+def _setup_command(client: Client, place: Place) -> str:
+    project = " --project ." if place.project else ""
+    return f"Run `waggle-mcp setup --clients {client.name}{project}`."
+
+
+def _other_store(edit: Server, text: str, settings: Settings) -> str | None:
+    match edit.found(text):
+        case {"env": {"WAGGLE_DB_PATH": str(path)}} if path.strip():
+            return path if Path(path).expanduser() != settings.db_path else None
+    return None
+
+
+def _faults(
+    client: Client, place: Place, edit: Edit, settings: Settings | None
+) -> Iterator[Finding]:
+    text = UserFile.read(edit.path).text
+    with understanding(edit.path):
+        if edit.remove(text) == text:
+            return
+        current, programs = edit.install(text) == text, edit.programs(text)
+    others = [each for each in programs if Path(each) != Path(place.launch.program[0])]
+    rewrite = Step(client, [edit], place).apply
+    if missing := [each for each in others if not shutil.which(each)]:
+        message = f"{edit.path} starts {missing[0]}, which does not exist."
+        yield Finding(client.name, "problem", message, RUN_FIX, rewrite)
+    elif others:
+        message = f"{edit.path} starts {others[0]}, not this installation."
+        yield Finding(client.name, "warning", message, _setup_command(client, place))
+    elif not current:
+        message = f"{edit.path} differs from what setup writes for the {edit.part}."
+        yield Finding(client.name, "warning", message, RUN_FIX, rewrite)
+    if isinstance(edit, Server) and settings and (other := _other_store(edit, text, settings)):
+        message = f"The server in {edit.path} uses {other}, but hooks use {settings.db_path}."
+        mend = "Remove WAGGLE_DB_PATH from that entry, or run setup with --db."
+        yield Finding(client.name, "warning", message, mend)
+
+
+def _last_run(client: Client) -> str | None:
+    # A state file that cannot be read is a finding of its own.
+    with suppress(OSError, sqlite3.Error):
+        if state_path().exists():
+            with closing(State()) as state:
+                return state.last_runs().get(client.name)
+    return None
+
+
+def _summary(client: Client, place: Place, present: Sequence[Edit]) -> Iterator[Finding]:
+    parts = list(dict.fromkeys(edit.part for edit in present))
+    ran, setup = _last_run(client), _setup_command(client, place)
+    if "server" not in parts:
+        plugin = " Its hooks have run, so a plugin may serve it." if ran else ""
+        yield Finding(client.name, "warning", f"{client.title} has no Waggle entry.{plugin}", setup)
+        return
+    scope = "this project" if place.project else "this user"
+    last = f" Hooks last ran at {ran}." if ran else ""
+    yield Finding(client.name, "ok", f"Set up for {scope}: {', '.join(parts)}.{last}")
+    if "hooks" in parts and not ran:
+        mend = f"Restart {client.title}. {client.advice}".strip()
+        yield Finding(client.name, "warning", "Its hooks have not run yet.", mend)
+    elif "hooks" not in parts and any(edit.part == "hooks" for edit in client.edits(place)):
+        message = "It has no hooks, so it remembers only what the agent stores."
+        yield Finding(client.name, "warning", message, setup)
+
+
+def clients(place: Place, settings: Settings | None) -> Iterator[Finding]:
+    for client in all_clients():
+        edits = client.edits(place)
+        present = [edit for edit in edits if is_present(edit)]
+        parts = {edit.part for edit in present}
+        installed = client.is_installed(place)
+        # Clients share a project's server file, so that alone does not show who uses it.
+        if not ("hooks" in parts or (installed and ("server" in parts or not place.project))):
+            continue
+        unreadable = set()
+        for edit in edits:
+            try:
+                yield from _faults(client, place, edit, settings)
+            except ConfigError as error:
+                if edit.path not in unreadable:
+                    yield Finding(client.name, "problem", str(error), f"Edit {edit.path}.")
+                unreadable.add(edit.path)
+        if not unreadable:
+            yield from _summary(client, place, present)

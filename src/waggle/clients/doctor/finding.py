@@ -1,0 +1,15 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+RUN_FIX = "Run `waggle-mcp doctor --fix`."
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Literal["ok", "fixed", "warning", "problem"]
+    message: str
+    mend: str = ""
+    fix: Callable[[], object] | None = None
+    """Does the mend, where that is safe."""

@@ -1,0 +1,58 @@
+"""Whether clients can start this installation."""
+
+import filecmp
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import TextIO
+
+from waggle import __version__
+from waggle.clients.doctor.finding import Finding
+from waggle.clients.launch import COMMAND, Launch
+
+_HANDSHAKE_SECONDS = 30
+
+
+def command(launch: Launch) -> Iterator[Finding]:
+    program, on_path = Path(launch.program[0]), shutil.which(COMMAND)
+    yield Finding("command", "ok", f"Waggle {__version__} is {' '.join(launch.program)}")
+    if any(part.startswith("archive-v") for part in program.parts):
+        message = "It runs from uv's cache, which may be emptied at any time."
+        yield Finding("command", "warning", message, "Install it with `uv tool install`.")
+    if not on_path or not filecmp.cmp(on_path, program, shallow=False):
+        found = f"is another one, {on_path}" if on_path else "is missing"
+        message = f"The {COMMAND} on the PATH {found}. Plugins and the VS Code extension use it."
+        yield Finding("command", "warning", message, f"Put {program.parent} first on the PATH.")
+
+
+async def _count_tools(launch: Launch, errors: TextIO) -> int:
+    import anyio
+    from mcp import Client, StdioServerParameters
+    from mcp.client.stdio import stdio_client
+
+    # The model has a check of its own, and this one must not start a download.
+    environment = {**os.environ, "WAGGLE_MODEL": "deterministic"}
+    server = StdioServerParameters.model_validate(launch.entry() | {"env": environment})
+    with anyio.fail_after(_HANDSHAKE_SECONDS):
+        async with Client(stdio_client(server, errors)) as client:
+            return len((await client.list_tools()).tools)
+
+
+def handshake(launch: Launch) -> Finding:
+    import anyio
+    import mcp  # noqa: F401 (its import is not the server's time)
+
+    with TemporaryFile("w+", encoding="utf-8", errors="replace") as errors:
+        started = time.monotonic()
+        try:
+            count = anyio.run(_count_tools, launch, errors)
+        except Exception as error:  # The SDK raises groups of many types.
+            errors.seek(0)
+            said = errors.read().strip().rpartition("\n")[2] or repr(error)
+            mend = f"Run `{' '.join(launch.program)} serve` to see more, or install Waggle again."
+            return Finding("server", "problem", f"The server did not answer: {said}", mend)
+    seconds = time.monotonic() - started
+    return Finding("server", "ok", f"It listed {count} tools in {seconds:.1f} s.")

@@ -1,0 +1,1 @@
+"""What clients run at the start, on each prompt and after each turn. It must import little."""

@@ -1,0 +1,69 @@
+"""`waggle-mcp hook EVENT [--client NAME]`. Any exit code but 0 would disturb the client."""
+
+import argparse
+import json
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from typing import NoReturn
+
+from waggle.clients.hooks.backlog import Engines, store_backlog
+from waggle.clients.hooks.event import Event
+from waggle.clients.hooks.handlers import HANDLERS, handle
+from waggle.clients.hooks.state import State
+from waggle.model.errors import InvalidInputError, TooLargeError, WaggleError
+from waggle.settings import Settings
+
+INPUT_BYTES = 64_000_000
+# Every step has a limit of its own. This one is for a machine that stalls, and ends the hook
+# before the client does.
+_LAST_RESORT_SECONDS = 8.0
+_FLUSH_LOCK_WAIT_SECONDS = 15.0
+
+
+def _report(hook: str, message: str) -> None:
+    with suppress(Exception):
+        print(f"Waggle's {hook} hook failed: {message}", file=sys.stderr, flush=True)
+    with suppress(Exception), closing(State()) as state:
+        state.note_failure(hook, message)
+
+
+def _give_up(hook: str) -> None:
+    _report(hook, f"It was ended after {_LAST_RESORT_SECONDS:.0f} seconds.")
+    os._exit(0)
+
+
+def respond(hook: str, client: str, raw: bytes) -> str:
+    """What the hook prints for this input."""
+    if hook not in HANDLERS:
+        raise InvalidInputError(f"The hooks are {', '.join(HANDLERS)}. Run `waggle-mcp setup`.")
+    if len(raw) > INPUT_BYTES:
+        raise TooLargeError(f"The hook's input is over {INPUT_BYTES:,} bytes.")
+    event = Event.parse(raw, client)
+    with closing(State()) as state:
+        output = event.client.output(event.name, handle(hook, event, state))
+    return "" if output is None else json.dumps(output) + "\n"
+
+
+def run_hook(arguments: Sequence[str]) -> NoReturn:
+    hook = "unnamed"
+    try:
+        parser = argparse.ArgumentParser(add_help=False, exit_on_error=False)
+        parser.add_argument("hook", nargs="?", default=hook)
+        parser.add_argument("--client", default="")
+        given = parser.parse_known_args(arguments)[0]
+        hook = given.hook
+        if hook == "flush":
+            engines = Engines(Settings.load(), _FLUSH_LOCK_WAIT_SECONDS)
+            store_backlog(State(), engines, in_a_hook=False)
+        else:
+            threading.Timer(_LAST_RESORT_SECONDS, _give_up, [hook]).start()
+            output = respond(hook, given.client, sys.stdin.buffer.read(INPUT_BYTES + 1))
+            print(output, end="", flush=True)
+    except BaseException as error:
+        _report(hook, str(error) if isinstance(error, WaggleError) else repr(error))
+    finally:
+        # Everything is durable by now, and a model that is still loading must not be waited for.
+        os._exit(0)

@@ -1,0 +1,74 @@
+"""What a client tells a hook, in one shape for all of them."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from waggle.clients.description import Client
+from waggle.clients.known import all_clients, claude_code, client_named
+from waggle.engine import inputs
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import DEFAULT_SESSION
+
+
+@dataclass(frozen=True)
+class Event:
+    client: Client
+    payload: Mapping[str, Any]
+
+    @classmethod
+    def parse(cls, raw: bytes, client_name: str) -> "Event":
+        try:
+            payload = json.loads(raw.decode("utf-8-sig", errors="replace"))
+        except (ValueError, RecursionError) as error:
+            raise InvalidInputError(f"The hook's input is not JSON: {error}.") from error
+        if not isinstance(payload, dict):
+            raise InvalidInputError("The hook's input is not a JSON object.")
+        client = client_named(client_name) or claude_code.CLIENT
+        if client is claude_code.CLIENT:
+            marked = [each for each in all_clients() if payload.get(each.input_mark)]
+            client = marked[-1] if marked else client
+        return cls(client, payload)
+
+    def text(self, *keys: str) -> str:
+        """The first of these fields that holds text, or a list that starts with text."""
+        for key in keys:
+            match self.payload.get(key):
+                case str(text) | [str(text), *_] if text:
+                    return text
+        return ""
+
+    @property
+    def name(self) -> str:
+        return self.text("hook_event_name", "hookEventName")
+
+    @property
+    def session_id(self) -> str:
+        given = self.text("conversation_id", "session_id", "sessionId", "conversationId")
+        return inputs.name(given, "session_id") or DEFAULT_SESSION
+
+    @property
+    def turn_id(self) -> str:
+        return inputs.name(self.text("prompt_id", "turn_id", "generation_id"), "turn_id")
+
+    @property
+    def folder(self) -> str:
+        # The agent may have moved elsewhere, while the variable still names the project.
+        given = os.environ.get(self.client.folder_variable)
+        return str(Path(given or self.text("workspace_roots", "workspacePaths", "cwd")).absolute())
+
+    @property
+    def prompt(self) -> str:
+        return self.text("prompt")
+
+    @property
+    def reply(self) -> str:
+        return self.text("last_assistant_message", "prompt_response", "text")
+
+    @property
+    def transcript(self) -> Path | None:
+        path = Path(self.text("transcript_path", "transcriptPath"))
+        return path if os.path.isfile(path) else None  # noqa: PTH113 (Path's raises on odd names)

@@ -1,0 +1,53 @@
+"""Puts a turn together from the hooks that see its parts, and keeps it until it is stored."""
+
+from dataclasses import replace
+
+from waggle.clients.hooks.event import Event
+from waggle.clients.hooks.state import State
+from waggle.exchange.transcripts.reading import last_turn
+from waggle.exchange.transcripts.turns import Turn, storable
+from waggle.model.times import now
+
+
+def _turn(event: Event, prompt: str, reply: str) -> Turn:
+    client, moment = event.client.name, now()
+    return Turn(
+        client, event.session_id, event.folder, event.turn_id, prompt, moment, reply, moment
+    )
+
+
+def keep_prompt(state: State, event: Event, destination: str) -> None:
+    prompt = storable(event.prompt)
+    # A turn that the user interrupted never stops, but what they said in it counts.
+    state.stop_expecting(event.session_id, but=(event.turn_id, prompt))
+    if prompt and not state.unanswered(event.session_id):
+        state.keep(_turn(event, prompt, ""), destination, finished=False)
+
+
+def keep_reply(state: State, event: Event, destination: str) -> None:
+    asked = state.unanswered(event.session_id)
+    turn = _turn(
+        event, asked.turn.prompt if asked else storable(event.prompt), storable(event.reply)
+    )
+    if not (turn.prompt and turn.reply) and event.transcript:
+        turn = _completed(turn, last_turn(event.transcript))
+    if asked:
+        state.answer(asked.number, turn.reply)
+    elif turn.size:
+        state.keep(turn, destination, finished=True)
+    state.stop_expecting(event.session_id)
+
+
+def _completed(turn: Turn, written: Turn | None) -> Turn:
+    """A transcript can lag behind the hook, and then its last turn is an earlier one."""
+    if written is None or (turn.id and written.id and turn.id != written.id):
+        return turn
+    if turn.prompt:
+        return replace(turn, reply=written.reply) if written.prompt == turn.prompt else turn
+    return replace(
+        turn,
+        id=turn.id or written.id,
+        prompt=written.prompt,
+        asked_at=written.asked_at,
+        reply=turn.reply or written.reply,
+    )

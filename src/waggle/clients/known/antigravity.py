@@ -1,0 +1,44 @@
+from pathlib import Path
+
+from waggle.clients.config.edits import Edit, Hooks, Instructions, Server
+from waggle.clients.description import HOOK_SECONDS, Client, Place, instructions, skill
+
+NAME = "antigravity"
+_EVENTS = {"PreInvocation": "start", "Stop": "stop"}
+
+
+def _traces(place: Place) -> list[Path]:
+    return [place.home / ".gemini" / "config", *place.home.glob(".gemini/antigravity*")]
+
+
+def _edits(place: Place) -> list[Edit]:
+    project, shared = place.project, place.home / ".gemini"
+    folder = project / ".agents" if project else shared / "config"
+    hooks = {
+        theirs: {
+            "type": "command",
+            "command": place.hook(ours, NAME, "cmd"),
+            "timeout": HOOK_SECONDS,
+        }
+        for theirs, ours in _EVENTS.items()
+    }
+    before_2_0 = shared / "antigravity" / "mcp_config.json"
+    older = Server(before_2_0, place.launch.entry(), wanted=before_2_0.parent.is_dir())
+    return [
+        Server(folder / "mcp_config.json", place.launch.entry()),
+        *([] if project else [older]),
+        Hooks(folder / "hooks.json", hooks, key="waggle"),
+        skill(folder),
+        Instructions(project / "AGENTS.md" if project else shared / "GEMINI.md", instructions()),
+    ]
+
+
+CLIENT = Client(
+    NAME,
+    "Antigravity",
+    _edits,
+    _traces,
+    commands=["agy"],
+    output=lambda _, context: {"injectSteps": [{"ephemeralMessage": context}]} if context else {},
+    input_mark="conversationId",
+)

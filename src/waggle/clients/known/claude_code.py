@@ -1,0 +1,45 @@
+from pathlib import Path
+
+from waggle.clients.config.edits import Edit, Hooks, Rule, Server
+from waggle.clients.description import Client, Place, grouped, instructions, skill
+
+NAME = "claude-code"
+EVENTS = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "Stop": "stop",
+    "SessionEnd": "end",
+}
+
+
+def _user_folder(place: Place) -> Path:
+    return place.folder("CLAUDE_CONFIG_DIR", place.home / ".claude")
+
+
+def _user_servers(place: Place) -> Path:
+    return place.folder("CLAUDE_CONFIG_DIR", place.home) / ".claude.json"
+
+
+def _edits(place: Place) -> list[Edit]:
+    folder = place.project / ".claude" if place.project else _user_folder(place)
+    servers = place.project / ".mcp.json" if place.project else _user_servers(place)
+    hooks = {theirs: grouped(place.hook(ours, NAME, "sh")) for theirs, ours in EVENTS.items()}
+    return [
+        Server(servers, {"type": "stdio"} | place.launch.entry()),
+        Hooks(folder / "settings.json", hooks),
+        skill(folder),
+        # A new CLAUDE.md would stop it from reading the project's AGENTS.md.
+        Rule(folder / "rules" / "waggle.md", instructions()),
+    ]
+
+
+CLIENT = Client(
+    NAME,
+    "Claude Code",
+    _edits,
+    lambda place: [_user_folder(place), _user_servers(place)],
+    commands=["claude"],
+    aliases=["claude"],
+    advice="Trust the project's folder when it asks.",
+    folder_variable="CLAUDE_PROJECT_DIR",
+)

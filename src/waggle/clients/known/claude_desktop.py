@@ -1,0 +1,22 @@
+from pathlib import Path
+
+from waggle.clients.config.edits import Edit, Server
+from waggle.clients.description import Client, Place
+
+
+def _folders(place: Place) -> list[Path]:
+    """The Windows package reads a folder of its own, so that comes first."""
+    local = place.folder("LOCALAPPDATA", place.home / "AppData" / "Local")
+    packages = sorted(local.glob("Packages/Claude_*")) if place.system == "win32" else []
+    roots = [*(each / "LocalCache" / "Roaming" for each in packages), place.applications]
+    return [each / "Claude" for each in roots]
+
+
+def _edits(place: Place) -> list[Edit]:
+    return [
+        Server(folder / "claude_desktop_config.json", place.launch.entry(), wanted=not number)
+        for number, folder in enumerate([] if place.project else _folders(place))
+    ]
+
+
+CLIENT = Client("claude-desktop", "Claude Desktop", _edits, _folders, aliases=["desktop"])

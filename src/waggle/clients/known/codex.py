@@ -1,0 +1,45 @@
+from pathlib import Path
+
+from waggle.clients.config.edits import Edit, Hooks, Instructions
+from waggle.clients.description import HOOK_SECONDS, Client, Place, grouped, instructions, skill
+from waggle.clients.known.claude_code import EVENTS
+
+NAME = "codex"
+_LONGEST_END_SECONDS = 3
+
+
+def _user_folder(place: Place) -> Path:
+    return place.folder("CODEX_HOME", place.home / ".codex")
+
+
+def _edits(place: Place) -> list[Edit]:
+    # Hooks load every description, and have no use for a TOML editor.
+    from waggle.clients.config.toml import TomlServer
+
+    folder = place.project / ".codex" if place.project else _user_folder(place)
+    hooks = {
+        theirs: grouped(
+            place.hook(ours, NAME, "powershell"),
+            _LONGEST_END_SECONDS if ours == "end" else HOOK_SECONDS,
+        )
+        for theirs, ours in EVENTS.items()
+    }
+    override = (place.project or folder) / "AGENTS.override.md"
+    return [
+        TomlServer(folder / "config.toml", place.launch.entry()),
+        Hooks(folder / "hooks.json", hooks),
+        skill(place.base / ".agents"),
+        Instructions(override, instructions(), wanted=override.exists()),
+        Instructions(override.with_name("AGENTS.md"), instructions(), wanted=not override.exists()),
+    ]
+
+
+CLIENT = Client(
+    NAME,
+    "Codex",
+    _edits,
+    lambda place: [_user_folder(place)],
+    commands=["codex"],
+    advice="Open /hooks and trust Waggle's hooks. Until then Codex skips them without a word.",
+    input_mark="turn_id",
+)

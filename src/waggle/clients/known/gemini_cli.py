@@ -1,0 +1,48 @@
+from pathlib import Path
+
+from waggle.clients.config.edits import Edit, Hooks, Instructions, Server
+from waggle.clients.description import HOOK_SECONDS, Client, Place, grouped, instructions, skill
+
+NAME = "gemini-cli"
+_EVENTS = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+_MILLISECONDS = HOOK_SECONDS * 1000
+
+
+def _home(place: Place) -> Path:
+    return place.folder("GEMINI_CLI_HOME", place.home)
+
+
+def _edits(place: Place) -> list[Edit]:
+    base = place.project or _home(place)
+    folder = base / ".gemini"
+
+    def command(event: str) -> str:
+        return place.hook(event, NAME, "powershell")
+
+    hooks = {theirs: grouped(command(ours), _MILLISECONDS) for theirs, ours in _EVENTS.items()}
+    # With the trigger "auto" it fires before every call of the model, compressing or not.
+    hooks["PreCompress"] = grouped(command("compact"), _MILLISECONDS, matcher="manual")
+    return [
+        Server(folder / "settings.json", place.launch.entry()),
+        Hooks(folder / "settings.json", hooks),
+        skill(base / ".agents"),
+        Instructions((place.project or folder) / "GEMINI.md", instructions()),
+    ]
+
+
+CLIENT = Client(
+    NAME,
+    "Gemini CLI",
+    _edits,
+    # The folder alone may be Antigravity's.
+    lambda place: [_home(place) / ".gemini" / "settings.json"],
+    commands=["gemini"],
+    aliases=["gemini"],
+    advice="Trust the project's folder. In any other, Gemini CLI starts no server.",
+    folder_variable="GEMINI_PROJECT_DIR",
+)

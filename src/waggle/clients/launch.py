@@ -1,0 +1,60 @@
+"""How a client starts this installation of Waggle."""
+
+import os
+import re
+import shlex
+import sys
+import sysconfig
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PureWindowsPath
+from typing import Any, Literal, TypeAlias
+
+Shell: TypeAlias = Literal["sh", "powershell", "cmd"]
+
+COMMAND = "waggle-mcp"
+_HOOK = re.compile(r"""(?:& )?((?:'[^']*'|"[^"]*"|[^\s'"])++)( -m waggle)? hook(?: |$)""")
+_PLAIN_WORD = re.compile(r"[\w.:/-]+", re.ASCII)
+
+
+def this_program() -> tuple[str, ...]:
+    """Never the first `waggle-mcp` on the PATH, which may be another product."""
+    started = Path(sys.argv[0]).absolute()
+    folders = [str(started.parent)] if started.stem in ("waggle", COMMAND) else []
+    for folder in (*folders, sysconfig.get_path("scripts")):
+        program = Path(folder, COMMAND + (".exe" if os.name == "nt" else ""))
+        if program.is_file():
+            return (str(program),)
+    return (sys.executable, "-m", "waggle")
+
+
+def hook_program(command: str) -> str | None:
+    """The program of a shell command, if it is one of our hooks."""
+    if not (found := _HOOK.match(command)):
+        return None
+    program = found[1].replace("'\"'\"'", "'").replace("''", "'").strip("'\"")
+    return program if found[2] or PureWindowsPath(program).stem in ("waggle", COMMAND) else None
+
+
+@dataclass(frozen=True)
+class Launch:
+    program: tuple[str, ...] = field(default_factory=this_program)
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def entry(self) -> dict[str, Any]:
+        """The standard entry for an MCP client."""
+        command, *arguments = self.program
+        entry = {"command": command, "args": [*arguments, "serve", "--transport", "stdio"]}
+        return entry | ({"env": dict(self.env)} if self.env else {})
+
+    def hook(self, event: str, client: str, shell: Shell, *, windows: bool) -> str:
+        """One line for a shell: other clients run Claude Code's hooks, but may not know `args`."""
+        # Every shell on Windows takes forward slashes, and Git Bash would eat the others.
+        program = self.program[0].replace("\\", "/") if windows else self.program[0]
+        if shell == "sh":
+            program = shlex.quote(program)
+        elif shell == "cmd":
+            program = '"{}"'.format(program.replace("/", "\\"))
+        elif not _PLAIN_WORD.fullmatch(program):
+            program = "& '{}'".format(program.replace("'", "''"))
+        return " ".join([program, *self.program[1:], "hook", event, "--client", client])

@@ -1,0 +1,39 @@
+"""What the user keeps out of automatic capture: excluded projects, and paused times."""
+
+import os
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+
+from waggle.model.times import parse_time
+from waggle.repo.identity import Folder
+from waggle.settings import Settings
+
+PAUSE_SEPARATOR = "/"
+"""A pause is an ISO 8601 interval, `start/end`. One that still lasts has no end."""
+
+
+def paused_at(settings: Settings, moment: datetime) -> bool:
+    periods = (each.partition(PAUSE_SEPARATOR) for each in settings.pauses)
+    return settings.capture == "off" or any(
+        parse_time(start, "WAGGLE_PAUSES") <= moment
+        and (not end or moment < parse_time(end, "WAGGLE_PAUSES"))
+        for start, _, end in periods
+    )
+
+
+@lru_cache(maxsize=1024)
+def is_excluded(settings: Settings, path: str) -> bool:
+    """An entry names a project, or a folder with all that is below it and its worktrees."""
+    if not settings.exclude:
+        return False
+    folder = Folder(Path(path))
+    names = {each.casefold() for each in (settings.project, *folder.names)}
+    for entry in settings.exclude:
+        excluded = Path(os.path.expanduser(entry))  # noqa: PTH111 (Path's raises on odd names)
+        if not excluded.is_absolute():
+            if entry.casefold() in names:
+                return True
+        elif any(each.is_relative_to(excluded.resolve()) for each in (folder.path, folder.root)):
+            return True
+    return False

@@ -1,0 +1,112 @@
+"""Picks what people and assistants said out of each client's records, and skips the rest."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Record: TypeAlias = Mapping[str, Any]
+
+
+class Line(NamedTuple):
+    """What one record tells. A `header` names the conversation and says nothing."""
+
+    role: Literal["user", "assistant", "header", "subagent"]
+    text: str = ""
+    at: object = None
+    turn_id: object = None
+    session_id: object = None
+    folder: object = None
+    part_of: object = None
+    """Lines that share this are blocks of one reply."""
+
+
+_CLAUDE_OWN_WORDS = re.compile(
+    r"\s*(?:<(?:(?:local-)?command-|bash-|task-notification)|\[Request interrupted by user)"
+)
+_CLAUDE_FLAGS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_ANTIGRAVITY_REQUEST = re.compile(r"<USER_REQUEST>(.*?)(?:</USER_REQUEST>|\Z)", re.DOTALL)
+_CODEX_ROLES: Mapping[str, Literal["user", "assistant"]] = {
+    "UserMessage": "user",
+    "AgentMessage": "assistant",
+    "user_message": "user",
+    "agent_message": "assistant",
+}
+
+
+def _text(content: object) -> str:
+    match content:
+        case str():
+            return content
+        case list():
+            return "\n".join(filter(None, map(_block_text, content)))
+    return ""
+
+
+def _block_text(block: object) -> str:
+    match block:
+        case {"type": "text" | "Text", "text": str(text)}:
+            return text
+    return ""
+
+
+def _claude_code(record: Record) -> Line | None:
+    match record:
+        case {"type": "user" | "assistant", "isSidechain": True}:
+            return Line("subagent")
+        case {"type": "user" | "assistant" as role, "message": {"content": content} as message}:
+            text = _text(content)
+            if (
+                any(map(record.get, _CLAUDE_FLAGS))
+                or message.get("model") == "<synthetic>"
+                or (role == "user" and _CLAUDE_OWN_WORDS.match(text))
+            ):
+                text = ""
+            at, turn, session, cwd = map(record.get, ("timestamp", "promptId", "sessionId", "cwd"))
+            return Line(role, text, at, turn, session, cwd, message.get("id"))
+    return None
+
+
+def _codex(record: Record) -> Line | None:
+    at = record.get("timestamp")
+    match record.get("type"), record.get("payload"):
+        case "session_meta", {"source": {"subagent": _}}:
+            return Line("subagent")
+        case "session_meta", dict(header):
+            return Line("header", session_id=header.get("id"), folder=header.get("cwd"))
+        case "event_msg", {"type": "item_completed", "item": dict(item), **event}:
+            if (kind := str(item.get("type"))) in _CODEX_ROLES:
+                return Line(
+                    _CODEX_ROLES[kind], _text(item.get("content")), at, event.get("turn_id")
+                )
+        case "event_msg", {"type": str(kind), "message": str(text)} if kind in _CODEX_ROLES:
+            return Line(_CODEX_ROLES[kind], text, at)
+    return None
+
+
+def _copilot(record: Record) -> Line | None:
+    match record.get("type"), record.get("data"):
+        case "session.start", {"sessionId": session_id, "context": dict(context)}:
+            return Line("header", session_id=session_id, folder=context.get("cwd"))
+        case "user.message", {"content": str(text)}:
+            return Line("user", text, record.get("timestamp"))
+        case "assistant.message", {"content": str(text)}:
+            return Line("assistant", text, record.get("timestamp"))
+    return None
+
+
+def _antigravity(record: Record) -> Line | None:
+    match record:
+        case {"type": "USER_INPUT", "content": str(text)}:
+            request = _ANTIGRAVITY_REQUEST.search(text)
+            return Line("user", request[1] if request else text, record.get("created_at"))
+        case {"type": "PLANNER_RESPONSE", "content": str(text)}:
+            return Line("assistant", text, record.get("created_at"))
+    return None
+
+
+FORMATS: Mapping[str, Callable[[Record], Line | None]] = {
+    "claude-code": _claude_code,
+    "codex": _codex,
+    "copilot": _copilot,
+    "antigravity": _antigravity,
+}

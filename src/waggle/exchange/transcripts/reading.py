@@ -1,0 +1,92 @@
+"""Reads a transcript line by line, and pairs each prompt with its final reply."""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from waggle.exchange.transcripts.formats import FORMATS, Line
+from waggle.exchange.transcripts.turns import Turn, storable
+from waggle.model.errors import InvalidInputError
+from waggle.model.times import parse_time
+
+LINE_BYTES = 64_000_000
+_TAIL_BYTES = 4_000_000
+
+
+def _name(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+class Transcript:
+    def __init__(self, path: Path, stream: BinaryIO) -> None:
+        self._path, self._stream = path, stream
+        self.client = ""
+        """Empty until a record of a known client has been read."""
+        self.unreadable_lines = 0
+
+    def _raw_lines(self) -> Iterator[bytes]:
+        overlong = False
+        while raw := self._stream.readline(LINE_BYTES):
+            continued, overlong = overlong, len(raw) == LINE_BYTES and not raw.endswith(b"\n")
+            if overlong and not continued:
+                self.unreadable_lines += 1
+            elif not continued and raw.strip():
+                yield raw
+
+    def _lines(self) -> Iterator[Line]:
+        for raw in self._raw_lines():
+            try:
+                record = json.loads(raw.decode("utf-8-sig"))
+            except (ValueError, RecursionError):
+                self.unreadable_lines += 1
+                continue
+            for client in [self.client] if self.client else FORMATS:
+                if isinstance(record, dict) and (line := FORMATS[client](record)):
+                    self.client = client
+                    yield line
+                    break
+
+    def turns(self) -> Iterator[Turn]:
+        session_id = folder = ""
+        at = datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
+        turn: Turn | None = None
+        reply_id: object = None
+        for line in self._lines():
+            if line.role == "subagent":
+                # Its prompts are another agent's words. Codex says so once, for the whole file.
+                if self.client == "codex":
+                    return
+                continue
+            session_id, folder = session_id or _name(line.session_id), folder or _name(line.folder)
+            if not (text := storable(line.text)):
+                continue
+            try:
+                at = parse_time(_name(line.at) or at, "timestamp")
+            except InvalidInputError:
+                self.unreadable_lines += 1
+                continue
+            if line.role == "user" or turn is None:
+                if turn:
+                    yield turn
+                session = session_id or self._path.stem
+                turn = Turn(self.client, session, folder, _name(line.turn_id), "", at, "", at)
+            if line.role == "user":
+                turn, reply_id = replace(turn, prompt=text), None
+                continue
+            if line.part_of and line.part_of == reply_id:
+                text = storable(f"{turn.reply}\n{text}")
+            turn, reply_id = replace(turn, reply=text, answered_at=at), line.part_of
+        if turn:
+            yield turn
+
+
+def last_turn(path: Path) -> Turn | None:
+    """Reads only the end, so a transcript of any size takes the same time."""
+    with path.open("rb") as stream:
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
+        turns = list(Transcript(path, stream).turns())
+    return turns[-1] if turns else None

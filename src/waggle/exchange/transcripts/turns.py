@@ -1,0 +1,53 @@
+"""A prompt with its final reply."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+from waggle.engine import inputs
+from waggle.model import limits
+from waggle.model.records import NewMessage
+
+ID_PREFIX = "h-"
+
+# Gemini CLI hands back what hooks injected as part of the prompt.
+_INJECTED = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
+
+
+def storable(text: str) -> str:
+    """A client's text as it may be written anywhere. Nobody is there to mend it, so it is cut."""
+    own = _INJECTED.sub("", text[: limits.TEXT_CHARS]).encode(errors="replace").decode()
+    return inputs.stored_text(own, "message").strip()[: limits.TEXT_CHARS]
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """Its texts have been through `storable`. Either may be empty."""
+
+    client: str
+    session_id: str
+    folder: str
+    id: str
+    """The client's id for the turn, where it has one."""
+    prompt: str
+    asked_at: datetime
+    reply: str
+    answered_at: datetime
+
+    @property
+    def size(self) -> int:
+        return len(self.prompt) + len(self.reply)
+
+    def messages(self) -> list[NewMessage]:
+        """A hook and a transcript give the same ids to the same turn."""
+        sides = (("user", self.prompt, self.asked_at), ("assistant", self.reply, self.answered_at))
+        return [
+            NewMessage(role, text, self._message_id(role, text), "", at, self.session_id)
+            for role, text, at in sides
+            if text
+        ]
+
+    def _message_id(self, role: str, text: str) -> str:
+        said = f"{self.id or self.asked_at.timestamp()} {role} {text}"
+        return ID_PREFIX + hashlib.sha256(said.encode()).hexdigest()[:12]
