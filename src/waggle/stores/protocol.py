@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ from waggle.model.records import (
 )
 
 T = TypeVar("T")
+Erasable: TypeAlias = Literal["memory", "message", "relation"]
 
 LOCK_WAIT_SECONDS = 15.0
 _BM25_K1 = 1.2
@@ -77,6 +78,9 @@ class Records(Protocol):
     def scan_messages(self, project_id: str) -> Iterator[Message]:
         """Every message, in the order of writing."""
 
+    def erase_messages(self, project_id: str, keys: Collection[str]) -> None:
+        """Removes them and keeps their keys. As with a memory, no file then holds their text."""
+
     def put_memory(self, memory: Memory) -> None: ...
 
     def memories(self, ids: Collection[str]) -> dict[str, Memory]: ...
@@ -98,7 +102,14 @@ class Records(Protocol):
     def erase_memory(self, memory: Memory) -> None:
         """Removes it and keeps its id. After the commit, no file of the store holds its text."""
 
-    def erased_ids(self, ids: Collection[str]) -> set[str]: ...
+    def erased_ids(self, ids: Collection[str]) -> set[str]:
+        """Those of these memories that were erased, and have not been put since."""
+
+    def tombstones(self, project_id: str, kind: Erasable) -> set[str]:
+        """The ids, or for messages the keys, that removals kept. An import passes over them."""
+
+    def put_tombstones(self, project_id: str, kind: Erasable, ids: Collection[str]) -> None:
+        """Keeps ids as a removal does, and removes nothing."""
 
     def put_relation(self, relation: Relation) -> None: ...
 
@@ -112,7 +123,8 @@ class Records(Protocol):
     ) -> list[Relation]:
         """The newest first."""
 
-    def delete_relation(self, relation_id: str) -> None: ...
+    def delete_relation(self, relation_id: str) -> None:
+        """Removes it and keeps its id."""
 
     def put_proposal(self, proposal: Proposal) -> None: ...
 

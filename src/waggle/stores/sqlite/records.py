@@ -16,6 +16,7 @@ from waggle.model.records import (
     Relationship,
     Status,
 )
+from waggle.stores.protocol import Erasable
 from waggle.stores.sqlite.rows import (
     ACTIVITY,
     AMONG,
@@ -74,10 +75,22 @@ class SqliteRecords:
         statement = f"{MESSAGES.select} AND project_id = ? ORDER BY rowid"
         return map(MESSAGES.record, self._execute(statement, project_id))
 
+    def erase_messages(self, project_id: str, keys: Collection[str]) -> None:
+        removed = self._execute(
+            f"DELETE FROM messages WHERE tenant = ? AND project_id = ? AND key {AMONG}"
+            " RETURNING key",
+            project_id,
+            listed(keys),
+        ).fetchall()
+        self.put_tombstones(project_id, "message", [key for (key,) in removed])
+        self.has_erased |= bool(removed)
+
     def put_memory(self, memory: Memory) -> None:
         began = memory.valid_from.timestamp()
         self._execute(MEMORIES.put, began, _wording(memory.content), *MEMORIES.row(memory))
-        self._execute("DELETE FROM erased WHERE tenant = ? AND id = ?", memory.id)
+        self._execute(
+            "DELETE FROM erased WHERE tenant = ? AND kind = 'memory' AND id = ?", memory.id
+        )
         self._drop_citations(memory)
         for key in {each.message_key for each in memory.evidence}:
             self._execute(
@@ -127,12 +140,23 @@ class SqliteRecords:
     def erase_memory(self, memory: Memory) -> None:
         self._execute("DELETE FROM memories WHERE tenant = ? AND id = ?", memory.id)
         self._drop_citations(memory)
-        self._execute("INSERT OR IGNORE INTO erased VALUES (?,?,?)", memory.id, memory.project_id)
+        self.put_tombstones(memory.project_id, "memory", [memory.id])
         self.has_erased = True
 
     def erased_ids(self, ids: Collection[str]) -> set[str]:
-        rows = self._execute(f"SELECT id FROM erased WHERE tenant = ? AND id {AMONG}", listed(ids))
+        rows = self._execute(
+            f"SELECT id FROM erased WHERE tenant = ? AND kind = 'memory' AND id {AMONG}",
+            listed(ids),
+        )
         return {memory_id for (memory_id,) in rows}
+
+    def tombstones(self, project_id: str, kind: Erasable) -> set[str]:
+        statement = "SELECT id FROM erased WHERE tenant = ? AND kind = ? AND project_id = ?"
+        return {each for (each,) in self._execute(statement, kind, project_id)}
+
+    def put_tombstones(self, project_id: str, kind: Erasable, ids: Collection[str]) -> None:
+        rows = ((self._tenant, kind, each, project_id) for each in ids)
+        self._db.executemany("INSERT OR IGNORE INTO erased VALUES (?,?,?,?)", rows)
 
     def put_relation(self, relation: Relation) -> None:
         self._execute(RELATIONS.put, *RELATIONS.row(relation))
@@ -158,7 +182,9 @@ class SqliteRecords:
         return self._select(RELATIONS, rest, project_id, relationship)
 
     def delete_relation(self, relation_id: str) -> None:
-        self._execute("DELETE FROM relations WHERE tenant = ? AND id = ?", relation_id)
+        statement = "DELETE FROM relations WHERE tenant = ? AND id = ? RETURNING project_id"
+        for (project_id,) in self._execute(statement, relation_id).fetchall():
+            self.put_tombstones(project_id, "relation", [relation_id])
 
     def put_proposal(self, proposal: Proposal) -> None:
         self._execute(PROPOSALS.put, *PROPOSALS.row(proposal))

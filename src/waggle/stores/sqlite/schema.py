@@ -44,8 +44,8 @@ CREATE TABLE citations (
 ) WITHOUT ROWID;
 CREATE INDEX citations_by_memory ON citations (tenant, memory_id);
 CREATE TABLE erased (
-    tenant TEXT NOT NULL, id TEXT NOT NULL, project_id TEXT NOT NULL,
-    PRIMARY KEY (tenant, id)
+    tenant TEXT NOT NULL, kind TEXT NOT NULL, id TEXT NOT NULL, project_id TEXT NOT NULL,
+    PRIMARY KEY (tenant, kind, id, project_id)
 ) WITHOUT ROWID;
 CREATE TABLE relations (
     tenant TEXT NOT NULL, id TEXT NOT NULL, project_id TEXT NOT NULL, source_id TEXT NOT NULL,
@@ -129,7 +129,8 @@ def checked_version(connection: sqlite3.Connection, path: Path) -> int:
     if {"nodes", "edges", "schema_migrations"} <= set(tables.split(",")):
         raise OriginalStoreError(
             f"{path} is a database of the original Waggle and was left untouched. "
-            "Set WAGGLE_DB_PATH to another file, or move this one."
+            "Run `waggle-mcp migrate` to convert it after a backup, "
+            "or set WAGGLE_DB_PATH to another file."
         )
     raise StoreError(
         f"{path} is another program's database and was left untouched. "

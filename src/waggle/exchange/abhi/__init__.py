@@ -1,0 +1,1 @@
+"""The `.abhi` format. `docs/abhi-format.md` describes it."""

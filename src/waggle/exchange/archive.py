@@ -1,0 +1,106 @@
+"""`.abhi` files as bytes: writing, reading, exporting and importing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from waggle.engine.admission import Policy
+from waggle.engine.bundle import Bundle, Progress, silently
+from waggle.engine.core import Engine
+from waggle.engine.gather import Selection, gather
+from waggle.engine.receive import Receipt, moved_to, receive
+from waggle.engine.screening import screened
+from waggle.exchange.abhi import encode, layout, schema, sealing
+from waggle.exchange.abhi.decode import Decoder
+from waggle.exchange.abhi.pack import pack
+from waggle.exchange.abhi.unpack import Container, malformed, unpack
+from waggle.exchange.errors import BadFileError
+from waggle.replies.shapes import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    data: bytes
+    manifest: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Archive:
+    bundle: Bundle
+    container: Container
+    vectors: int
+
+    @property
+    def warnings(self) -> list[str]:
+        unproved = "The file states no content hash, so a change to it may go unnoticed."
+        return [] if self.container.hash_verified else [unproved]
+
+    def require_signature(self, public_key: bytes | None = None) -> None:
+        """A signature shows who wrote the file only if the key is known from elsewhere."""
+        signer = self.container.signer
+        if not signer:
+            raise BadFileError("The file has no signature. Ask for one exported with --sign.")
+        if public_key is not None and sealing.key_fingerprint(public_key) != signer:
+            raise BadFileError(
+                f"The file's signature is by another key ({signer}). Ask its sender."
+            )
+
+
+def write_archive(
+    bundle: Bundle,
+    *,
+    passphrase: str = "",
+    key_folder: Path | None = None,
+    progress: Progress = silently,
+) -> Written:
+    """Encrypts with a `passphrase`, and signs with the key in `key_folder`."""
+    key = sealing.signing_key(key_folder) if key_folder else None
+    # The manifest is never encrypted, and a remote's address may be private.
+    header = encode.header(bundle, with_keys=not passphrase)
+    return Written(*pack(header, encode.records(bundle, progress), passphrase, key))
+
+
+def read_archive(data: bytes, passphrase: str = "", progress: Progress = silently) -> Archive:
+    """Raises `InvalidInputError` for a file that is not whole, or is over a limit."""
+    decoder = Decoder()
+    container = unpack(data, passphrase, decoder.take, progress)
+    try:
+        repos = schema.Header.model_validate(container.manifest).repos
+    except ValidationError as error:
+        raise malformed(layout.MANIFEST, error) from None
+    return Archive(decoder.bundle(repos), container, decoder.vectors)
+
+
+def export_bytes(
+    engine: Engine,
+    selection: Selection = Selection(),  # noqa: B008 (frozen)
+    *,
+    redact: Sequence[str] = (),
+    passphrase: str = "",
+    key_folder: Path | None = None,
+    progress: Progress = silently,
+) -> Written:
+    """An `.abhi` file of the selection. `redact` holds regular expressions to blank out."""
+    bundle = gather(engine, selection)
+    if redact:
+        bundle = screened(bundle, redact, progress)
+    return write_archive(bundle, passphrase=passphrase, key_folder=key_folder, progress=progress)
+
+
+def import_bytes(
+    engine: Engine,
+    data: bytes,
+    policy: Policy = Policy(),  # noqa: B008 (frozen)
+    *,
+    passphrase: str = "",
+    into: str = "",
+    dry_run: bool = False,
+    progress: Progress = silently,
+) -> Receipt:
+    """Imports an `.abhi` file. Records keep their projects, unless `into` names one for all."""
+    archive = read_archive(data, passphrase, progress)
+    bundle = moved_to(archive.bundle, engine.choose(into).project.name) if into else archive.bundle
+    receipt = receive(engine, bundle, policy, dry_run=dry_run, progress=progress)
+    return replace(receipt, notices=archive.warnings)

@@ -1,0 +1,67 @@
+"""The summary of an import."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from waggle.replies.budget import Reply
+from waggle.replies.lines import DETAIL, notice_line
+from waggle.text.quoting import one_line, shorten
+
+if TYPE_CHECKING:
+    from waggle.engine.receive import Receipt
+
+_LISTED = 20
+_PLURALS = {"memory": "memories"}
+_KEYS = {"memory": "nodes", "relation": "edges", "message": "messages"}
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    """Such as "1 memory, 2 relations"."""
+    parts = (
+        f"{count:,} {kind if count == 1 else _PLURALS.get(kind, f'{kind}s')}"
+        for kind, count in counts.items()
+        if count
+    )
+    return ", ".join(parts) or "nothing"
+
+
+def receipt_reply(receipt: "Receipt", most: int | None = _LISTED) -> Reply:
+    """`most` bounds the lists of the data. The text always names only the first few."""
+    skipped = Counter(each.kind for each in receipt.skipped)
+    tallies = {
+        "created": receipt.added,
+        "updated": receipt.updated,
+        "unchanged": receipt.unchanged,
+        "skipped": skipped,
+    }
+    data = {
+        "dry_run": receipt.dry_run,
+        "projects": list(receipt.projects[:most]),
+        **{
+            f"{key}_{what}": counts.get(kind, 0)
+            for kind, key in _KEYS.items()
+            for what, counts in tallies.items()
+        },
+        "superseded": list(receipt.superseded[:most]),
+        "skipped": [each._asdict() for each in receipt.skipped[:most]],
+        "notices": list(receipt.notices),
+    }
+    projects = one_line(shorten(", ".join(receipt.projects), 300))
+    text = ["Dry run: nothing was changed."] if receipt.dry_run else []
+    verb = "Would add" if receipt.dry_run else "Added"
+    text.append(f"{verb} {counted(receipt.added)}{projects and f' to {projects}'}.")
+    titles = {"Updated": receipt.updated, "Already here": receipt.unchanged, "Skipped": skipped}
+    text += [f"{title}: {counted(each)}." for title, each in titles.items() if any(each.values())]
+    text += [
+        DETAIL + one_line(f"{kind} {id_}: {why}") for kind, id_, why in receipt.skipped[:_LISTED]
+    ]
+    if len(receipt.skipped) > _LISTED:
+        text.append(f"{DETAIL}and {len(receipt.skipped) - _LISTED:,} more; --json lists them all")
+    if receipt.superseded:
+        text.append(
+            f"Replaced by the file: {one_line(shorten(', '.join(receipt.superseded), 300))}"
+        )
+    if any(each.why.startswith("deleted") for each in receipt.skipped):
+        text.append("To bring back what was deleted here, import with --restore-deleted.")
+    return Reply(data, "\n".join([*text, *map(notice_line, receipt.notices)]))
