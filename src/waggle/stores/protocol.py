@@ -19,6 +19,7 @@ from waggle.model.records import (
     Relationship,
     Status,
 )
+from waggle.stores.admin import Admin
 
 T = TypeVar("T")
 Erasable: TypeAlias = Literal["memory", "message", "relation"]
@@ -200,3 +201,10 @@ class Store(Protocol):
         """All or nothing, durable on return, and one at a time within a tenant."""
 
     def close(self) -> None: ...
+
+
+class Database(Store, Protocol):
+    """A whole store, with what a team's server keeps in it."""
+
+    @property
+    def admin(self) -> Admin: ...

@@ -71,6 +71,12 @@ CREATE TABLE activity (
     actor TEXT NOT NULL, action TEXT NOT NULL, subject_id TEXT NOT NULL, other_id TEXT NOT NULL
 );
 CREATE INDEX activity_by_project ON activity (tenant, project_id);
+CREATE TABLE tenants (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE api_keys (id TEXT PRIMARY KEY, tenant TEXT NOT NULL, record TEXT NOT NULL);
+CREATE TABLE audit_events (
+    id TEXT PRIMARY KEY, tenant TEXT NOT NULL, at REAL NOT NULL, record TEXT NOT NULL
+);
+CREATE INDEX audit_events_by_time ON audit_events (tenant, at);
 CREATE TABLE threads (
     number INTEGER PRIMARY KEY, shelf INTEGER NOT NULL, session_id TEXT NOT NULL,
     length INTEGER NOT NULL,

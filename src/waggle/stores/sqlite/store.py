@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from waggle.model.errors import StoreBusyError, StoreError
+from waggle.stores.admin import Admin
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction
 from waggle.stores.sqlite import schema
 from waggle.stores.sqlite.catalog import Catalogs
@@ -36,6 +37,7 @@ class SqliteTransaction(SqliteRecords, SqliteIndex):
     def __init__(self, connection: sqlite3.Connection, tenant: str, catalogs: Catalogs) -> None:
         SqliteRecords.__init__(self, connection, tenant)
         SqliteIndex.__init__(self, connection, tenant, catalogs)
+        self.connection = connection
 
 
 class SqliteStore:
@@ -47,6 +49,12 @@ class SqliteStore:
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._catalogs = Catalogs()
+
+    @property
+    def admin(self) -> Admin:
+        from waggle.stores.sqlite.admin import SqliteAdmin
+
+        return SqliteAdmin(self)
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
         return self._patiently(lambda: self._transact("BEGIN", tenant, work))
