@@ -128,6 +128,13 @@ def test_the_same_word_in_two_conversations_is_two_messages(waggle):
     assert stored(waggle).count("yes") == 2
 
 
+def test_going_straight_back_to_a_replaced_choice_is_no_repeat(waggle):
+    turn(CLAIM)
+    waggle.update(waggle.memories()[0].id, content="The cache uses Redis.")
+    turn(CLAIM)
+    assert stored(waggle).count(CLAIM) == 2
+
+
 def test_an_interrupted_turn_is_not_lost(waggle):
     hook("prompt", prompt=CLAIM)
     turn("Go on.")
@@ -206,7 +213,9 @@ def test_a_pause_stops_capture_but_not_recall(waggle):
     command("pause")
     turn(CLAIM)
     assert "Ninja" in added("start", session="two")
+    hook("prompt", prompt="Asked in the pause.")
     command("resume")
+    hook("stop", prompt="Asked in the pause.", prompt_response="Answered after it.")
     turn("Go on.")
     assert stored(waggle) == ["Go on.", "Understood."]
 

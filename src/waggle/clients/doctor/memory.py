@@ -124,8 +124,6 @@ def _clear_failure(seen: object) -> None:
 
 
 def hooks(settings: Settings | None) -> Iterator[Finding]:
-    if not state_path().exists():
-        return
     try:
         with closing(State()) as state:
             due, failure = state.count_due(), state.last_failure()

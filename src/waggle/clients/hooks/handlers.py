@@ -24,10 +24,12 @@ class Call:
     state: State
     engines: Engines
 
+    @property
+    def paused(self) -> bool:
+        return paused_at(self.engines.settings, now())
+
     def record(self, keep: Callable[[State, Event, str], None]) -> None:
-        if paused_at(self.engines.settings, now()):
-            self.state.stop_expecting(self.event.session_id)
-        else:
+        if self.engines.settings.capture == "on":
             keep(self.state, self.event, destination(self.engines.settings))
 
     def brief(self, occasion: str) -> str:
@@ -53,7 +55,7 @@ def _start(call: Call) -> str:
 
 def _prompt(call: Call) -> str:
     event, state = call.event, call.state
-    call.record(recording.keep_prompt)
+    call.record(recording.withhold_prompt if call.paused else recording.keep_prompt)
     if not event.client.hears_prompt_hook:
         return ""
     if state.owes_brief(event.session_id):
@@ -65,7 +67,10 @@ def _prompt(call: Call) -> str:
 
 
 def _stop(call: Call) -> str:
-    call.record(recording.keep_reply)
+    if call.paused:
+        call.state.stop_expecting(call.event.session_id)
+    else:
+        call.record(recording.keep_reply)
     store_backlog(call.state, call.engines, in_a_hook=True)
     return ""
 

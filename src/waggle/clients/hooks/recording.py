@@ -24,6 +24,12 @@ def keep_prompt(state: State, event: Event, destination: str) -> None:
         state.keep(_turn(event, prompt, ""), destination, finished=False)
 
 
+def withhold_prompt(state: State, event: Event, destination: str) -> None:
+    """Keeps only its time, so that its reply stays out too if the pause ends meanwhile."""
+    state.stop_expecting(event.session_id)
+    state.keep(_turn(event, "", ""), destination, finished=False)
+
+
 def keep_reply(state: State, event: Event, destination: str) -> None:
     asked = state.unanswered(event.session_id)
     turn = _turn(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from waggle.engine.api import Waggle
+from waggle.engine.lineage import label_messages
 from waggle.exchange.transcripts.turns import ID_PREFIX, Turn
 from waggle.model.passages import Scope, Shelf
 from waggle.model.records import Message, NewMessage
@@ -27,10 +28,16 @@ def _twins(tx: Transaction, project_id: str, turn: Turn, message: NewMessage) ->
     hits = tx.keyword_candidates(shelf, scope, terms, _CANDIDATES)
     owners = {each.owner for each in tx.passages_at(shelf, hits.addresses.tolist())}
     words = fingerprint(message.text)
-    return [
+    same = [
         each
         for each in tx.messages(project_id, owners).values()
         if each.role == message.role and fingerprint(each.text) == words
+    ]
+    # To say again what has since been replaced is a change of mind.
+    return [
+        each
+        for each in label_messages(tx, project_id, same)
+        if not each.superseded or each.timestamp >= turn.asked_at
     ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from typing import BinaryIO
 from waggle.exchange.transcripts.formats import FORMATS, Line
 from waggle.exchange.transcripts.turns import Turn, storable
 from waggle.model.errors import InvalidInputError
+from waggle.model.limits import TEXT_CHARS
 from waggle.model.times import parse_time
 
 LINE_BYTES = 64_000_000
@@ -19,6 +21,10 @@ _TAIL_BYTES = 4_000_000
 
 def _name(value: object) -> str:
     return value if isinstance(value, str) else ""
+
+
+def _cleaned(turn: Turn) -> Turn:
+    return replace(turn, prompt=storable(turn.prompt), reply=storable(turn.reply))
 
 
 class Transcript:
@@ -51,6 +57,12 @@ class Transcript:
                     break
 
     def turns(self) -> Iterator[Turn]:
+        return map(_cleaned, self._raw_turns())
+
+    def last_turn(self) -> Turn | None:
+        return next(map(_cleaned, deque(self._raw_turns(), maxlen=1)), None)
+
+    def _raw_turns(self) -> Iterator[Turn]:
         session_id = folder = ""
         at = datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
         turn: Turn | None = None
@@ -62,7 +74,7 @@ class Transcript:
                     return
                 continue
             session_id, folder = session_id or _name(line.session_id), folder or _name(line.folder)
-            if not (text := storable(line.text)):
+            if not (text := line.text.strip()):
                 continue
             try:
                 at = parse_time(_name(line.at) or at, "timestamp")
@@ -78,7 +90,7 @@ class Transcript:
                 turn, reply_id = replace(turn, prompt=text), None
                 continue
             if line.part_of and line.part_of == reply_id:
-                text = storable(f"{turn.reply}\n{text}")
+                text = f"{turn.reply}\n{text}"[:TEXT_CHARS]
             turn, reply_id = replace(turn, reply=text, answered_at=at), line.part_of
         if turn:
             yield turn
@@ -88,5 +100,4 @@ def last_turn(path: Path) -> Turn | None:
     """Reads only the end, so a transcript of any size takes the same time."""
     with path.open("rb") as stream:
         stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        turns = list(Transcript(path, stream).turns())
-    return turns[-1] if turns else None
+        return Transcript(path, stream).last_turn()
