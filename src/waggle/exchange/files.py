@@ -1,0 +1,61 @@
+"""Reads and writes the files that a user names."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from waggle.engine.bundle import Progress, silently
+from waggle.exchange.abhi import layout
+from waggle.exchange.archive import Archive, read_archive
+from waggle.exchange.errors import BadFileError
+from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.text.quoting import one_line
+
+
+@contextmanager
+def explained(verb: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "it is not a usable path"
+        raise BadFileError(f"Cannot {verb} {one_line(str(path))}: {cause}. Check it.") from error
+
+
+def read_bytes(path: Path, first: int = -1) -> bytes:
+    with explained("read", path):
+        if first < 0 and path.stat().st_size > layout.MOST_BYTES:
+            raise TooLargeError(f"{path} is over the limit of 1 GiB. Export less at once.")
+        if path.exists() and not path.is_file():
+            raise BadFileError(f"{path} is not a file. Give the path of one.")
+        with path.open("rb") as stream:
+            return stream.read(first)
+
+
+def open_archive(path: Path, passphrase: str = "", progress: Progress = silently) -> Archive:
+    return read_archive(read_bytes(path), passphrase, progress)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A private file that takes the place of `path` once it is whole."""
+    with explained("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".waggle-", dir=path.parent) as folder:
+            draft = Path(folder, "draft")
+            draft.touch(mode=0o600)
+            yield draft
+            with draft.open("rb+") as stream:
+                os.fsync(stream.fileno())
+            draft.replace(path)
+
+
+def save_archive(path: Path, data: bytes, *, force: bool = False) -> None:
+    """Replaces an earlier `.abhi` file, and any other file only with `force`."""
+    with replacing(path) as draft:
+        if not force and path.exists() and read_bytes(path, 4) not in (layout.MAGIC, b""):
+            raise InvalidInputError(
+                f"{path} exists and is not an .abhi file. Choose another name, or give --force."
+            )
+        draft.write_bytes(data)

@@ -1,0 +1,224 @@
+"""The file operations as commands and tools offer them: paths in, a reply out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from waggle.engine.admission import Policy
+from waggle.engine.api import Waggle
+from waggle.engine.bundle import Progress, silently
+from waggle.engine.gather import Selection
+from waggle.engine.receive import Receipt, moved_to, receive
+from waggle.engine.screening import screened
+from waggle.exchange import compare, files, original_database
+from waggle.exchange.abhi.encode import written_relations
+from waggle.exchange.archive import Archive, Written, export_bytes, write_archive
+from waggle.exchange.errors import BadFileError
+from waggle.model import limits
+from waggle.replies import lines, reads
+from waggle.replies.budget import Reply
+from waggle.replies.receipts import counted
+from waggle.replies.shapes import Json
+from waggle.settings import Settings
+from waggle.text.quoting import one_line, shorten, wrap
+
+LISTED = 50
+
+
+def _written(path: Path, written: Written) -> Reply:
+    manifest, counts = written.manifest, written.manifest["counts"]
+    projects = [repo["name"] for repo in manifest["repos"]]
+    data = {
+        "output_path": str(path),
+        "projects": projects,
+        "node_count": counts["nodes"],
+        "edge_count": counts["edges"],
+        "message_count": counts["transcripts"],
+        "content_hash": manifest["content_hash"],
+        "abhi_spec_version": manifest["schema_version"],
+        "encrypted": manifest["encryption"]["enabled"],
+        "signed": manifest["signatures"]["present"],
+    }
+    held = {
+        "memory": counts["nodes"],
+        "relation": counts["edges"],
+        "message": counts["transcripts"],
+    }
+    of = f" of {shorten(', '.join(projects), 300)}" if projects else ""
+    return Reply(
+        data, f"{one_line(f'Wrote {counted(held)}{of} to {path}.')}\n{data['content_hash']}"
+    )
+
+
+def export_file(
+    waggle: Waggle,
+    path: Path,
+    selection: Selection,
+    *,
+    redact: Sequence[str] = (),
+    passphrase: str = "",
+    key_folder: Path | None = None,
+    force: bool = False,
+    progress: Progress = silently,
+) -> Reply:
+    written = export_bytes(
+        waggle,
+        selection,
+        redact=redact,
+        passphrase=passphrase,
+        key_folder=key_folder,
+        progress=progress,
+    )
+    files.save_archive(path, written.data, force=force)
+    return _written(path, written)
+
+
+def import_file(
+    waggle: Waggle,
+    path: Path,
+    policy: Policy,
+    *,
+    passphrase: str = "",
+    into: str = "",
+    signed: bool = False,
+    public_key: Path | None = None,
+    dry_run: bool = False,
+    progress: Progress = silently,
+) -> Receipt:
+    """Imports an `.abhi` file or a database of the original."""
+    if original_database.is_database(path):
+        if signed or public_key:
+            raise BadFileError("A database has no signature. Import it without asking for one.")
+        bundle, notices = original_database.read_tenant(path, waggle.tenant)
+    else:
+        archive = files.open_archive(path, passphrase, progress)
+        if signed or public_key:
+            archive.require_signature(files.read_bytes(public_key) if public_key else None)
+        bundle, notices = archive.bundle, archive.warnings
+    if into:
+        bundle = moved_to(bundle, waggle.choose(into).project.name)
+    receipt = receive(waggle, bundle, policy, dry_run=dry_run, progress=progress)
+    return replace(receipt, notices=notices)
+
+
+def _facts(path: Path, archive: Archive) -> Json:
+    bundle, container = archive.bundle, archive.container
+    relations = written_relations(bundle)
+    return {
+        "input_path": str(path),
+        "abhi_spec_version": shorten(str(container.manifest["schema_version"]), 20),
+        "content_hash": container.content_hash,
+        "encrypted": container.encrypted,
+        "signed_by": container.signer,
+        "projects": [each.name for each in bundle.projects],
+        "node_count": len(bundle.memories),
+        "edge_count": len(relations),
+        "message_count": len(bundle.messages),
+        "embedding_count": archive.vectors,
+        "statuses": dict(Counter(each.status for each in bundle.memories)),
+        "node_types": dict(Counter(each.node_type for each in bundle.memories)),
+        "edge_types": dict(Counter(each.relationship for each in relations)),
+        "warnings": archive.warnings,
+    }
+
+
+def inspect_file(path: Path, passphrase: str = "", progress: Progress = silently) -> Reply:
+    facts = _facts(path, files.open_archive(path, passphrase, progress))
+
+    def spelled(value: object) -> str:
+        if isinstance(value, dict):
+            value = [f"{count:,} {name}" for name, count in value.items()]
+        return shorten(", ".join(value) if isinstance(value, list) else str(value), 600) or "none"
+
+    text = (
+        f"{name.replace('_', ' ').capitalize()}: {spelled(each)}" for name, each in facts.items()
+    )
+    return Reply(facts, "\n".join(map(one_line, text)))
+
+
+def validate_file(
+    path: Path,
+    passphrase: str = "",
+    *,
+    signed: bool = False,
+    public_key: Path | None = None,
+    progress: Progress = silently,
+) -> Reply:
+    """Raises whatever an import of the file would."""
+    archive = files.open_archive(path, passphrase, progress)
+    if signed or public_key:
+        archive.require_signature(files.read_bytes(public_key) if public_key else None)
+    screened(archive.bundle, progress=progress)
+    facts = _facts(path, archive)
+    held = counted({"memory": facts["node_count"], "relation": facts["edge_count"]})
+    signer = f" Signed by {facts['signed_by']}." if facts["signed_by"] else ""
+    text = [one_line(f"{path} is valid: {held}.{signer}"), *archive.warnings]
+    return Reply({"valid": True, "errors": []} | facts, "\n".join(text))
+
+
+def query_file(path: Path, query: str, passphrase: str = "", *, limit: int = 10) -> Reply:
+    """Searches by keywords in a passing store, so that the rules of recall hold for files too."""
+    bundle = moved_to(files.open_archive(path, passphrase).bundle, "file")
+    with TemporaryDirectory() as folder:
+        settings = Settings(db_path=Path(folder, "file.db"), model="deterministic")
+        with Waggle(settings, folder=None) as waggle:
+            receive(waggle, bundle)
+            waggle.reindex()
+            found = waggle.search(query, project="file", limit=min(limit, limits.RESULTS))
+    reply = reads.search_reply(found)
+    ids = [each["id"] for each in reply.data["results"] if each["kind"] == "memory"]
+    return Reply(reply.data | {"node_ids": ids, "node_count": len(ids)}, reply.text)
+
+
+def diff_files(one: Path, other: Path, passphrase: str = "", most: int | None = LISTED) -> Reply:
+    before, after = (files.open_archive(each, passphrase).bundle for each in (one, other))
+    found = compare.difference(before, after)
+    old, new = compare.keyed(before)["nodes"], compare.keyed(after)["nodes"]
+    text = [
+        f"{name.replace('_', ' ').capitalize()}: {len(ids):,}" for name, ids in found.items() if ids
+    ]
+    for mark, what in (("+", "added"), ("-", "removed"), ("~", "updated")):
+        for key in found[f"nodes_{what}"][:LISTED]:
+            memory = new.get(key) or old[key]
+            changed = ", ".join(compare.changed_fields(old.get(key, memory), memory))
+            short = replace(memory, content=shorten(memory.content, 120), reason="", label="")
+            line = lines.memory_lines(short, quotes=False)[0][2:]
+            text.append(f"{mark} {line}{changed and f' (changed: {changed})'}")
+    data = {name: ids[:most] for name, ids in found.items()}
+    omitted = sum(len(ids) - len(data[name]) for name, ids in found.items())
+    return Reply(
+        data | {"identical": not text, "omitted": omitted},
+        wrap(text) if text else "The files hold the same.",
+    )
+
+
+def merge_files(
+    sources: tuple[Path, Path, Path],
+    output: Path,
+    strategy: compare.MergeStrategy,
+    passphrase: str = "",
+    *,
+    dry_run: bool = False,
+) -> Reply:
+    """`sources` are the base, left and right. If one is encrypted, so is the result."""
+    base, left, right = archives = [files.open_archive(each, passphrase) for each in sources]
+    merged = compare.merge(base.bundle, left.bundle, right.bundle, strategy)
+    encrypted = any(each.container.encrypted for each in archives)
+    written = write_archive(screened(merged.bundle), passphrase=passphrase if encrypted else "")
+    if not dry_run:
+        files.save_archive(output, written.data)
+    reply = _written(output, written)
+    data = {
+        "dry_run": dry_run,
+        "conflicts": merged.clashes[:LISTED],
+        "contradict_edges_added": merged.disputes,
+        "dangling_edges_dropped": merged.dropped_edges,
+    }
+    text = [reply.text.replace("Wrote", "Would write", dry_run)]
+    if merged.clashes:
+        text.append(one_line(f"Both sides edited these, and {strategy} chose: {data['conflicts']}"))
+    if merged.disputes:
+        text.append(f"Corrected on both sides, and now disputed: {merged.disputes:,}.")
+    return Reply(reply.data | data, "\n".join(text))
