@@ -37,13 +37,24 @@ def _failure(error: Exception) -> types.CallToolResult:
     return _result(data, str(error), failed=True)
 
 
+def offered_tools(which: str, *, files: bool = True) -> Sequence[Tool]:
+    """The tools for a value of `WAGGLE_TOOLS`. A remote server passes `files=False`."""
+    if which != "all":
+        return DEFAULT_TOOLS
+    from waggle.mcp.file_tools import FILE_TOOLS
+    from waggle.mcp.more_tools import MORE_TOOLS
+
+    every = (*DEFAULT_TOOLS, *MORE_TOOLS, *FILE_TOOLS)
+    return [each for each in every if files or not each.touches_files]
+
+
 def build_server(
     waggle_for: Callable[[Context], "Waggle"],
     tools: Sequence[Tool] = DEFAULT_TOOLS,
     on_listed: Callable[[], None] = lambda: None,
 ) -> Server[Any]:
     """`waggle_for` runs in a worker thread for each call. `on_listed` marks the handshake's end."""
-    by_name = {each.name: each for each in tools}
+    by_name = {name: each for each in tools for name in (each.name, *each.aliases)}
 
     @cache
     def listings() -> list[types.Tool]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 import anyio
 from mcp.server.stdio import stdio_server
 
-from waggle.mcp.server import build_server
+from waggle.mcp.server import build_server, offered_tools
 from waggle.model.errors import WaggleError
 from waggle.settings import Settings
 
@@ -74,7 +74,8 @@ def serve(settings: Settings) -> NoReturn:
     # Only our own logger: the SDK's debug lines quote whole requests, secrets included.
     logging.getLogger("waggle").setLevel(settings.log_level.upper())
     waggle = _LazyWaggle(settings)
-    server = build_server(lambda _: waggle.get(), on_listed=waggle.warm_up_soon)
+    tools = offered_tools(settings.tools)
+    server = build_server(lambda _: waggle.get(), tools, on_listed=waggle.warm_up_soon)
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):

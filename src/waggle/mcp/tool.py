@@ -83,6 +83,10 @@ class Tool:
     effect: Effect
     run: Callable[["Waggle", Any], Reply]
     always_loaded: bool = False
+    touches_files: bool = False
+    """It reads or writes a path that the caller names, so a remote server must not offer it."""
+    aliases: tuple[str, ...] = ()
+    """Other names that it answers to, unlisted."""
 
     def listing(self) -> types.Tool:
         schema = self.arguments.model_json_schema()

@@ -1,0 +1,182 @@
+"""Replies about many memories at once. Tools and commands share them, engine calls included."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from waggle.engine import clear, inputs, survey
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import Memory, Relation
+from waggle.replies.budget import DEFAULT_BUDGET, Entry, Page, Reply, memory_forms, relation_forms
+from waggle.replies.receipts import counted
+from waggle.replies.shapes import Json
+from waggle.text.quoting import one_line, shorten
+
+if TYPE_CHECKING:
+    from waggle.engine.api import Waggle
+
+_MORE = "Narrow the request, or raise token_budget."
+_EXAMPLES = 3
+
+
+def _listing(
+    groups: Mapping[str, Sequence[Memory | Relation]],
+    budget: int,
+    *,
+    omitted: int = 0,
+    fields: Json | None = None,
+    quotes: bool = False,
+) -> Reply:
+    headings = {name: name.replace("_", " ").capitalize() * (len(groups) > 1) for name in groups}
+    page = Page(budget, headings, _MORE, fields=fields)
+    page.omitted = omitted
+    # In turns, so that a long list does not crowd out the others.
+    for rank in range(max(map(len, groups.values()))):
+        for name, records in groups.items():
+            for each in records[rank : rank + 1]:
+                is_memory = isinstance(each, Memory)
+                forms = (
+                    memory_forms(each, quotes=quotes)
+                    if isinstance(each, Memory)
+                    else relation_forms(each)
+                )
+                page.add(name, forms, budget // 8 if is_memory else None)
+    return page.reply("Nothing relevant is known.")
+
+
+def _found(
+    waggle: "Waggle", query: str, project: str, history: bool, as_of: str = ""
+) -> list[Memory]:
+    if not query:
+        return waggle.memories(project=project, include_superseded=history or bool(as_of))
+    found = waggle.search(
+        query,
+        project=project,
+        limit=limits.RESULTS,
+        mode="graph",
+        include_superseded=history,
+        as_of=as_of,
+    )
+    return [each.record for each in found.results if isinstance(each.record, Memory)]
+
+
+def related(waggle: "Waggle", memory_id: str, depth: int, budget: int = DEFAULT_BUDGET) -> Reply:
+    history = waggle.history(memory_id, max_depth=depth)
+    memories = sorted((*history.versions, *history.related), key=lambda each: not each.holds)
+    return _listing({"nodes": memories, "edges": history.relations}, budget)
+
+
+def timeline(
+    waggle: "Waggle",
+    project: str,
+    memory_id: str,
+    query: str,
+    limit: int,
+    budget: int,
+    *,
+    depth: int = 2,
+    quotes: bool = True,
+) -> Reply:
+    inputs.number(limit, "limit", 1, 10_000)
+    if memory_id:
+        history = waggle.history(memory_id, max_depth=depth)
+        memories = [*history.versions, *history.related]
+    else:
+        memories = _found(waggle, query, project, history=True)
+    latest = sorted(memories, key=lambda each: each.valid_from, reverse=True)
+    return _listing({"items": latest[:limit]}, budget, omitted=len(latest[limit:]), quotes=quotes)
+
+
+def aggregate(
+    waggle: "Waggle",
+    project: str,
+    query: str,
+    types: Sequence[str],
+    tags: Sequence[str],
+    *,
+    history: bool,
+    as_of: str,
+    limit: int,
+    budget: int,
+) -> Reply:
+    inputs.number(limit, "max_nodes", 1, 10_000)
+    memories = survey.filtered(_found(waggle, query, project, history, as_of), types, tags, as_of)
+    return _listing({"nodes": memories[:limit]}, budget, omitted=len(memories[limit:]))
+
+
+def changes(waggle: "Waggle", since: str, project: str, budget: int) -> Reply:
+    found = survey.changes(waggle, since, project)
+    groups: dict[str, Sequence[Memory | Relation]] = {
+        "added_nodes": found.added,
+        "updated_nodes": found.superseded,
+        "created_edges": [each for each in found.relations if each.relationship != "contradicts"],
+        "contradiction_edges": [r for r in found.relations if r.relationship == "contradicts"],
+    }
+    return _listing(groups, budget, fields={"since": found.since.isoformat()})
+
+
+def scopes(waggle: "Waggle", project: str, budget: int) -> Reply:
+    found = survey.scopes(waggle, project)
+    headings = {"projects": "Projects", "agent_ids": "Agents", "session_ids": "Sessions"}
+    page = Page(budget, headings, _MORE)
+    for section in headings:
+        for name in found[section]:
+            page.add(section, [Entry({"name": name}, [f"- {one_line(name)}"])])
+    reply = page.reply("The store is empty.")
+    names = {section: [each["name"] for each in reply.data[section]] for section in headings}
+    return Reply(reply.data | names, reply.text)
+
+
+def _briefly(memory: Memory) -> Entry:
+    return list(memory_forms(memory, quotes=False))[-1]
+
+
+def topics(waggle: "Waggle", project: str, budget: int) -> Reply:
+    found = survey.topics(waggle.memories(project=project))
+    page = Page(budget, {"clusters": ""}, _MORE, fields={"total_clusters": len(found)})
+    for name, members in found.items():
+        examples, label = [_briefly(each) for each in members[:_EXAMPLES]], shorten(name, 60)
+        data = {"label": label, "node_count": len(members), "nodes": [e.data for e in examples]}
+        text = [f"## {one_line(label)} ({len(members):,})", *(x for e in examples for x in e.lines)]
+        page.add("clusters", [Entry(data, text)])
+    return page.reply("No two memories share a subject yet.")
+
+
+def duplicates(waggle: "Waggle", threshold: float, project: str, budget: int) -> Reply:
+    pairs, scanned = survey.duplicates(waggle, threshold, project)
+    fields = {"threshold": threshold, "total_nodes_scanned": scanned}
+    notice = f"Compared {scanned:,} memories. Close wording may still say different things."
+    page = Page(budget, {"pairs": ""}, _MORE, fields=fields, notices=[notice])
+    for cosine, *pair in pairs[: limits.RESULTS]:
+        one, other = map(_briefly, pair)
+        data = {"similarity": round(cosine, 3), "nodes": [one.data, other.data]}
+        page.add("pairs", [Entry(data, [f"## Similarity {cosine:.2f}", *one.lines, *other.lines])])
+    page.omitted += len(pairs[limits.RESULTS :])
+    return page.reply("No two memories are that close.")
+
+
+def merged(waggle: "Waggle", kept_id: str, others: Sequence[str]) -> Reply:
+    kept = survey.merge_duplicates(waggle, kept_id, others)
+    reply = _listing({"nodes": [kept]}, DEFAULT_BUDGET)
+    ids = [each for each in others if each != kept_id]
+    return Reply({"canonical_node": reply.data["nodes"][0], "merged_node_ids": ids}, reply.text)
+
+
+def cleared(
+    waggle: "Waggle", project: str | None, session_id: str | None, confirmed: bool
+) -> Reply:
+    if session_id is not None:
+        inputs.name(session_id, "session_id", required=True)
+    if not confirmed:
+        raise InvalidInputError(
+            "This erases for good, and nothing was changed. Confirm it: confirm=true for the "
+            "tool, once the user agrees, or --yes for the command."
+        )
+    counts = clear.clear(waggle, project, session_id or "")
+    data = {
+        "scope": "session" if session_id else "all" if project is None else "project",
+        "deleted_nodes": counts["memory"],
+        "deleted_edges": counts["relation"],
+        "deleted_transcripts": counts["message"],
+    }
+    return Reply(data, f"Erased {counted(counts)}.")
