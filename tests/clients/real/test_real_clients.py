@@ -150,6 +150,13 @@ def test_a_decision_typed_in_one_client_reaches_the_model_in_another(clients, wa
     assert "Stripe" in clients.converse("claude", "And on.", "-c")
 
 
+def test_setup_for_one_project_works_too(clients, waggle):
+    clients.run("waggle", "setup", "--yes", "--clients", "claude,gemini", "--project", ".")
+    clients.converse("gemini", "We chose Ninja for the builds.")
+    assert "Ninja" in clients.converse("claude", "Carry on.")
+    assert len(stored(waggle)) == 4
+
+
 def test_the_plugin_works_in_claude_code_without_setup(clients):
     clients.run("claude", "plugin", "marketplace", "add", ROOT)
     clients.run("claude", "plugin", "install", "waggle@waggle")

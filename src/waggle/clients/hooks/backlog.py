@@ -26,8 +26,10 @@ _MOST_FAILURES = 2
 
 def destination(settings: Settings) -> str:
     """Projects may have settings of their own, and a turn must reach the store it was meant for."""
-    parts = (settings.db_path.absolute(), settings.default_tenant_id, settings.project)
-    return " ".join(map(str, filter(None, (settings.backend, *parts))))
+    store = [str(settings.db_path.absolute())]
+    if settings.backend == "neo4j":
+        store = [settings.neo4j_uri, settings.neo4j_database]
+    return " ".join(filter(None, (*store, settings.default_tenant_id, settings.project)))
 
 
 class Engines:
