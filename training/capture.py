@@ -22,16 +22,17 @@ from waggle.capture.tagger import tag
 from waggle.capture.verdicts import DOUBTFUL, REPLACES
 from waggle.embedding.reading import Reader
 
-TAGGERS, JUDGES = 3, 5
+JUDGES = 4
 VIEWS = (
     View(),
     View(vectors=False),
     View(replies=False, crowded=True),
-    View(one_sitting=True, crowded=True),
-    View(vectors=False, replies=False, one_sitting=True),
+    View(one_sitting=True, sparse=True),
+    View(replies=False, sparse=True),
+    View(vectors=False, replies=False, one_sitting=True, sparse=True),
 )
 
-Examples = list[tuple[np.ndarray, list[int]]]
+Examples = list[judge.Example]
 
 
 def save(path: Path, weights: dict[str, np.ndarray]) -> None:
@@ -43,12 +44,12 @@ def save(path: Path, weights: dict[str, np.ndarray]) -> None:
 
 
 def held_out_taggers(sessions: list[Session]) -> list[Weights]:
-    """For each fold, a tagger that never saw it."""
+    """For each fold, a tagger that never saw it. Together they are the one that ships."""
     taggers = []
     for fold in range(FOLDS):
         print(f"Tagger without fold {fold + 1} of {FOLDS}", flush=True)
         others = [each for each in sessions if fold_of(each.conversation) != fold]
-        taggers.append(tagger.train(tagger.examples(others), members=1))
+        taggers.append(tagger.train(others, seed=fold))
     return taggers
 
 
@@ -87,7 +88,7 @@ def judge_examples(
             said = judge.claims_said(project, taggers[fold], reader, view)
             strangers = earlier[language] if view.crowded else []
             crowd = chance.sample(strangers, min(len(strangers), judge.CROWD))
-            examples[view, language, fold] += judge.pairs(said, crowd, table, chance)
+            examples[view, language, fold] += judge.pairs(said, crowd, table, chance, view.sparse)
             earlier[language] += said
     return examples
 
@@ -99,11 +100,10 @@ def report_judge(examples: dict[tuple[View, str, int], Examples], table: np.ndar
         others = [each for key, found in examples.items() if key[2] != fold for each in found]
         weights = judge.train(others, table, members=1)
         for (view, language, its_fold), found in examples.items():
-            for rows, outcomes in found if its_fold == fold else ():
-                chances = chances_of(weights, rows)[:, replaces]
-                best[view, language].append(
-                    (chances.max(), outcomes[chances.argmax()] == replaces, replaces in outcomes)
-                )
+            for each in found if its_fold == fold else ():
+                chances = chances_of(weights, each.rows)[:, replaces]
+                right = each.outcomes[chances.argmax()] == replaces
+                best[view, language].append((chances.max(), right, replaces in each.outcomes))
     for (view, language), rows in best.items():
         chance, right, possible = np.array(rows).T
         figures = [
@@ -116,16 +116,17 @@ def report_judge(examples: dict[tuple[View, str, int], Examples], table: np.ndar
 
 def main() -> None:
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     conversations, reader = load()
     sessions = read_sessions(conversations, reader)
     taggers = held_out_taggers(sessions)
+    save(WEIGHTS_FOLDER / "tagger.npz", tagger.ensemble(taggers))
     report_tagger(sessions, taggers)
     table = judge.rarities(sessions)
     examples = judge_examples(sessions, taggers, reader, table)
-    report_judge(examples, table)
     everything = [each for found in examples.values() for each in found]
     save(WEIGHTS_FOLDER / "judge.npz", judge.train(everything, table, JUDGES))
-    save(WEIGHTS_FOLDER / "tagger.npz", tagger.train(tagger.examples(sessions), TAGGERS))
+    report_judge(examples, table)
 
 
 if __name__ == "__main__":

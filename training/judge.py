@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 
 from training.corpus import Mark
 from training.sessions import Session
 from training.tagger import stacked_layers
-from waggle.capture.claims import find_claims
+from waggle.capture.claims import SURE, find_claims
 from waggle.capture.comparison import RARITY_BUCKETS, bucket, compare
 from waggle.capture.judge import OUTCOMES
 from waggle.capture.network import Weights
@@ -29,9 +30,9 @@ from waggle.model.passages import Passage
 from waggle.model.records import Memory, Message
 from waggle.text.terms import content_terms
 
-HIDDEN = 48
-EPOCHS = 14
-BATCH = 512
+HIDDEN = 64
+EPOCHS = 6
+BATCH = 128
 PARAPHRASED_SHARE = 0.12
 CROWD = 60
 _START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -46,6 +47,8 @@ class View:
     one_sitting: bool = False
     crowded: bool = False
     """Beside memories of other projects, as in a project that has grown large."""
+    sparse: bool = False
+    """With only its likeliest rival and at most two more, as in a project that has just begun."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,16 @@ class Said:
     statement: Statement
     mark: Mark | None
     paraphrase: Statement | None
+    sure: bool = True
+
+
+@dataclass(frozen=True)
+class Example:
+    """One claim beside each of its rivals."""
+
+    rows: np.ndarray
+    outcomes: list[int]
+    restated: bool
 
 
 def rarities(sessions: list[Session]) -> np.ndarray:
@@ -101,12 +114,11 @@ def claims_said(sessions: list[Session], tagger: Weights, reader: Reader, view: 
             for at, turn in enumerate(session.marked)
         ]
         turns = [t if view.vectors else replace(t, vectors=t.vectors * 0) for t in session.turns]
-        if view.replies:
-            claims = find_claims(turns, tag(tagger, turns))
-        else:
-            prefixes = (turns[: at + 1] for at, turn in enumerate(turns) if turn.role == "user")
+        claims = find_claims(turns, tag(tagger, turns))
+        if not view.replies:
             claims = [
-                c for p in prefixes for c in find_claims(p, tag(tagger, p)) if c.turn == len(p) - 1
+                replace(c, label="", spans=tuple(s for s in c.spans if s.turn <= c.turn))
+                for c in claims
             ]
         for claim in claims:
             memory = finding_of(claim, messages).memory("", _START + timedelta(seconds=len(said)))
@@ -124,7 +136,9 @@ def claims_said(sessions: list[Session], tagger: Weights, reader: Reader, view: 
                 )
                 paraphrase = _statement(again, [], reader)
             mark = max(marks, key=lambda each: bool(each.replaces), default=None)
-            said.append(Said(_statement(memory, messages, reader), mark, paraphrase))
+            said.append(
+                Said(_statement(memory, messages, reader), mark, paraphrase, claim.chance >= SURE)
+            )
     return said
 
 
@@ -156,34 +170,33 @@ def _outcome(new: Mark | None, old: Mark | None) -> int:
 
 
 def pairs(
-    said: list[Said], crowd: list[Said], table: np.ndarray, chance: random.Random
-) -> list[tuple[np.ndarray, list[int]]]:
+    said: list[Said], crowd: list[Said], table: np.ndarray, chance: random.Random, sparse: bool
+) -> list[Example]:
     """For each claim, a row and an outcome for each of its rivals."""
-    crowd = [
-        Said(
-            replace(
-                e.statement,
-                memory=replace(e.statement.memory, session_id="", valid_from=_START, evidence=()),
-            ),
-            None,
-            None,
-        )
-        for e in crowd
-    ]
+    strangers = [Said(_from_long_ago(each.statement), None, None) for each in crowd]
     found, holding = [], []
 
     def judge(new: Statement, mark: Mark | None, others: list[Said]) -> None:
-        if rivals := _rivals(new, others, crowd, table):
+        if rivals := _rivals(new, others, strangers, table):
+            if sparse:
+                rivals.sort(
+                    key=lambda e: (
+                        _outcome(mark, e.mark),
+                        len(new.with_talk & e.statement.with_talk),
+                    )
+                )
+                rivals = [
+                    *chance.sample(rivals[:-1], min(len(rivals) - 1, chance.choice([0, 0, 1, 2]))),
+                    rivals[-1],
+                ]
             rows = compare([(new, each.statement) for each in rivals], table)
-            found.append((rows, [_outcome(mark, each.mark) for each in rivals]))
+            outcomes = [_outcome(mark, each.mark) for each in rivals]
+            found.append(Example(rows, outcomes, bool(new.memory.label)))
 
     for each in said:
-        source = each.statement.memory.evidence[0].message_key
-        judge(
-            each.statement,
-            each.mark,
-            [o for o in holding if o.statement.memory.evidence[0].message_key != source],
-        )
+        judge(each.statement, each.mark, [o for o in holding if _source(o) != _source(each)])
+        if not each.sure and not (each.mark and each.mark.replaces):
+            continue
         holding = [o for o in holding if _outcome(each.mark, o.mark) != OUTCOMES.index("replaces")]
         holding.append(each)
         if each.paraphrase and each.mark and chance.random() < PARAPHRASED_SHARE:
@@ -191,39 +204,61 @@ def pairs(
     return found
 
 
+def _source(said: Said) -> str:
+    return said.statement.memory.evidence[0].message_key
+
+
+def _from_long_ago(old: Statement) -> Statement:
+    return replace(old, memory=replace(old.memory, session_id="", valid_from=_START, evidence=()))
+
+
 class Judge(nn.Module):
     def __init__(self, inputs: int) -> None:
         super().__init__()
         self.first = nn.Linear(inputs, HIDDEN)
         self.second = nn.Linear(HIDDEN, HIDDEN)
+        self.rivals = nn.Linear(HIDDEN, HIDDEN, bias=False)
         self.output = nn.Linear(HIDDEN, len(OUTCOMES))
 
-    def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        hidden = functional.dropout(self.first(functional.dropout(rows, 0.05)).relu(), 0.2)
-        return self.output(functional.dropout(self.second(hidden).relu(), 0.1))
+    def forward(self, rows: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+        own = functional.dropout(self.first(functional.dropout(rows, 0.05)).relu(), 0.2)
+        strongest = (own * present[..., None]).amax(dim=1, keepdim=True)
+        return self.output((self.second(own) + self.rivals(strongest)).relu())
 
 
-def _train_one(rows: torch.Tensor, outcomes: torch.Tensor, seed: int) -> Judge:
+def _train_one(
+    rows: torch.Tensor, outcomes: torch.Tensor, shares: torch.Tensor, seed: int
+) -> Judge:
     torch.manual_seed(seed)
-    network = Judge(rows.shape[1])
+    network = Judge(rows.shape[2])
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.2, fused=True)
     steps = EPOCHS * math.ceil(len(rows) / BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, steps, pct_start=0.1)
     for _ in range(EPOCHS):
         for batch in torch.randperm(len(rows)).split(BATCH):
+            scores = network(rows[batch], outcomes[batch] >= 0).transpose(1, 2)
+            losses = functional.cross_entropy(
+                scores, outcomes[batch], ignore_index=-1, reduction="none"
+            )
             optimiser.zero_grad()
-            functional.cross_entropy(network(rows[batch]), outcomes[batch]).backward()
+            (losses.sum(dim=1) @ shares[batch] / BATCH).backward()
             optimiser.step()
             schedule.step()
     return network
 
 
-def train(
-    examples: list[tuple[np.ndarray, list[int]]], table: np.ndarray, members: int
-) -> dict[str, np.ndarray]:
-    rows = np.concatenate([each for each, _ in examples])
-    outcomes = torch.tensor([outcome for _, each in examples for outcome in each])
-    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 0.02
-    scaled = torch.from_numpy((rows - mean) / spread)
-    networks = [_train_one(scaled, outcomes, seed) for seed in range(members)]
+def _shares(examples: list[Example]) -> torch.Tensor:
+    """The examples restate changes more often than other claims. That must not become a cue."""
+    cells = [(each.restated, OUTCOMES.index("replaces") in each.outcomes) for each in examples]
+    both = Counter(cells)
+    restated, replacing = (Counter(cell[side] for cell in cells) for side in (0, 1))
+    return torch.tensor([restated[a] * replacing[b] / len(cells) / both[a, b] for a, b in cells])
+
+
+def train(examples: list[Example], table: np.ndarray, members: int) -> dict[str, np.ndarray]:
+    everything = np.concatenate([each.rows for each in examples])
+    mean, spread = everything.mean(axis=0), everything.std(axis=0) + 0.02
+    rows = pad_sequence([torch.from_numpy((each.rows - mean) / spread) for each in examples], True)
+    outcomes = pad_sequence([torch.tensor(each.outcomes) for each in examples], True, -1)
+    networks = [_train_one(rows, outcomes, _shares(examples), seed) for seed in range(members)]
     return stacked_layers(networks) | {"mean": mean, "spread": spread, "rarities": table}

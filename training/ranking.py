@@ -24,7 +24,7 @@ from benchmarks.datasets import Project, Question
 from benchmarks.harness import progress
 from training.corpus import read_all
 from waggle import NewMessage, Settings, Waggle
-from waggle.engine.answers import Answers
+from waggle.engine.answers import Finder
 from waggle.engine.ordering import without_echoes
 from waggle.model.passages import Scope
 from waggle.recall.query import read_query
@@ -34,6 +34,8 @@ from waggle.stores.protocol import Transaction
 
 FOLDS = 5
 PULL_TO_ZERO = 2e-4
+# Set, not fitted: the questions hardly hold an identifier, while people who code often search one.
+IDENTIFIERS = 2.0
 # How much each set counts as a whole.
 SHARES = {"locomo": 1.0, "longmemeval": 0.15, "examples": 0.25}
 _START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -98,18 +100,16 @@ def _case(
     if vectors and query.embedding is None:
         return None
     ranking = Ranking(tx, project_id, query, Scope(), _START + timedelta(days=300), 10)
-    finder = Answers(tx, project_id, ranking, Scope(), None)
+    finder = Finder(tx, project_id, ranking, Scope(), None)
     answers, rivals = finder.messages(), []
     if kind == "memory":
-        messages, answers = answers, finder.memories_by_own_score(answers, with_history=False)
+        messages, answers = answers, finder.memories(answers, with_history=False)
         rivals = without_echoes(messages, finder.cited)
-        ids = [each.subject.message_ids for each in answers]
+        ids = [each.memory.message_ids for each in answers]
     else:
-        answers = [
-            each for each in answers if not (question.fact and finder.is_history(each.subject))
-        ]
-        ids = [[each.subject.owner.partition("\x1f")[2]] for each in answers]
-    ids += [[each.subject.owner.partition("\x1f")[2]] for each in rivals]
+        answers = [each for each in answers if not (question.fact and finder.is_history(each))]
+        ids = [[each.passage.owner.partition("\x1f")[2]] for each in answers]
+    ids += [[each.passage.owner.partition("\x1f")[2]] for each in rivals]
     right = np.array([not set(each).isdisjoint(question.evidence) for each in ids])
     if not answers:
         return None
@@ -196,6 +196,11 @@ def fit_all(waggle: Waggle, sets: dict[str, list[Project]]) -> None:
             all_weights()[name] = {
                 signal: round(weight, 2) for signal, weight in fitted if round(weight, 2)
             }
+            all_weights()[name]["identifiers"] = IDENTIFIERS
+            # No example asks a memory about a period, so it counts as it does for a message.
+            all_weights()[name]["in_period"] = all_weights()[name.replace("memory", "message")][
+                "in_period"
+            ]
     WEIGHTS_FILE.write_text(json.dumps(all_weights(), indent=2) + "\n", encoding="utf-8")
 
 

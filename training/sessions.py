@@ -11,7 +11,7 @@ from waggle.embedding.loader import load_model
 from waggle.embedding.reading import Reader
 from waggle.settings import DEFAULT_MODEL
 
-FOLDS = 5
+FOLDS = 4
 
 
 @dataclass(frozen=True)

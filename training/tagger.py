@@ -1,24 +1,28 @@
 """Trains the clause tagger. `waggle.capture.tagger` runs the same network in NumPy."""
 
-import random
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
 from torch import nn
 from torch.nn import functional
 
 from training.sessions import Session, clause_marks
 from waggle.capture.features import BUCKETS, Turn, hashed_sequences, likeness, neighbours, shapes
-from waggle.capture.tagger import FLAGS, LABELS, VECTOR_SCALE
+from waggle.capture.network import DIMENSION
+from waggle.capture.tagger import CLAIM_TYPES, FLAGS, LABELS, SEQUENCE_STEP, VECTOR_SCALE
 
 BAG, CLAUSE, HIDDEN = 24, 96, 96
-EPOCHS = 22
+EPOCHS = 18
 RATES = [1.5e-2, 3e-3]
 SEQUENCE_DROPOUT, VECTOR_DROPOUT = 0.8, 0.5
-SESSIONS_A_STEP = 12
+SESSIONS_A_STEP = 16
 WITHOUT_VECTORS = 0.25
-WITHOUT_REPLIES = 0.2
+WITHOUT_REPLIES = 0.25
+WITHOUT_EARLIER = 0.15
+BESIDE_PASTED = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Rows:
 
 def _rows(session: Session, turns: list[Turn]) -> Rows:
     buckets, dense, alike, messages, labels, flags = [], [], [], [], [], []
+    replacing = {m.key for turn in session.marked for m in turn.marks if m.replaces}
     for at, (marked, turn) in enumerate(zip(session.marked, turns, strict=True)):
         if not turn.clauses:
             continue
@@ -46,13 +51,12 @@ def _rows(session: Session, turns: list[Turn]) -> Rows:
         messages += [[at, *(-1 if n is None else n for n in beside)]] * len(turn.clauses)
         marks = clause_marks(marked, turn)
         for mark, before in zip(marks, [None, *marks], strict=False):
-            name = {"repeat": "decision"}.get(mark.name, mark.name) if mark else "none"
-            labels.append(LABELS.index(name))
+            name = mark.name if mark else "none"
+            labels.append(LABELS.index(name if name in LABELS else "claim"))
             # -1 leaves a flag out of the loss where it has no meaning.
             continues = float(mark is before) if mark and before else -1
-            flags.append(
-                [continues, float(bool(mark.replaces)) if mark and mark.opens_claim else -1]
-            )
+            opens = mark and mark.key != "-" and (mark.opens_claim or mark.name == "offer")
+            flags.append([continues, float(mark.key in replacing) if opens else -1])
     return Rows(
         np.concatenate(buckets),
         np.array([len(each) for each in buckets]),
@@ -64,7 +68,7 @@ def _rows(session: Session, turns: list[Turn]) -> Rows:
     )
 
 
-def examples(sessions: list[Session]) -> list[tuple[Rows, Rows]]:
+def _examples(sessions: list[Session]) -> list[tuple[Rows, Rows]]:
     """Each session with the model's vectors, and as it looks without them."""
     return [
         (
@@ -76,10 +80,21 @@ def examples(sessions: list[Session]) -> list[tuple[Rows, Rows]]:
     ]
 
 
-def _without_replies(rows: Rows) -> Rows:
-    alike, messages = rows.alike.copy(), rows.messages.copy()
-    alike[:, alike.shape[1] // 2 :], messages[:, 2] = 0, -1
-    return replace(rows, alike=alike, messages=messages)
+def _varied(rows: Rows, chance: np.random.Generator) -> Rows:
+    """Messages often arrive without their neighbours, or with code that the examples lack."""
+    alike, messages, dense = rows.alike.copy(), rows.messages.copy(), rows.dense.copy()
+    half, number = alike.shape[1] // 2, rows.messages[:, 0]
+
+    def some(share: float) -> np.ndarray:
+        return (chance.random(number.max() + 1) < share)[number]
+
+    unanswered = some(WITHOUT_REPLIES)
+    alike[unanswered, half:], messages[unanswered, 2] = 0, -1
+    needs_earlier = np.isin(rows.labels, [LABELS.index("accept"), LABELS.index("echo")])
+    alone = some(WITHOUT_EARLIER) & ~np.isin(number, number[needs_earlier])
+    alike[alone, :half], messages[alone, 1] = 0, -1
+    dense[some(BESIDE_PASTED), 2 * DIMENSION + 1] = 1
+    return replace(rows, alike=alike, messages=messages, dense=dense)
 
 
 def _batch(sessions: list[Rows]) -> dict[str, torch.Tensor]:
@@ -110,7 +125,7 @@ class Tagger(nn.Module):
         counts, messages = batch["counts"], batch["messages"]
         shares = functional.dropout(counts.rsqrt().repeat_interleave(counts), SEQUENCE_DROPOUT)
         bags = self.sequences(batch["buckets"], counts.cumsum(0) - counts, shares)
-        vectors, shape = batch["dense"].tensor_split([-12], dim=1)
+        vectors, shape = batch["dense"].tensor_split([2 * DIMENSION], dim=1)
         dense = torch.cat([functional.dropout(vectors, VECTOR_DROPOUT), shape], dim=1)
         own = (self.clause(dense) + self.bag(functional.dropout(bags, 0.3))).relu()
         owner = messages[:, :1].expand_as(own)
@@ -124,9 +139,17 @@ class Tagger(nn.Module):
         return self.output(functional.dropout(hidden, 0.1))
 
 
+def _loss(scores: torch.Tensor, labels: torch.Tensor, flags: torch.Tensor) -> torch.Tensor:
+    labelled, flagged = scores.tensor_split([len(LABELS)], dim=1)
+    by_flag = functional.binary_cross_entropy_with_logits(
+        flagged, flags.clamp(min=0), (flags >= 0).float()
+    )
+    return functional.cross_entropy(labelled, labels) + 2 * by_flag
+
+
 def _train_one(sessions: list[tuple[Rows, Rows]], seed: int) -> Tagger:
     torch.manual_seed(seed)
-    chance = random.Random(seed)
+    chance = np.random.default_rng(seed)
     network = Tagger(sessions[0][0])
     table, *layers = network.parameters()
     optimiser = torch.optim.AdamW(
@@ -138,20 +161,14 @@ def _train_one(sessions: list[tuple[Rows, Rows]], seed: int) -> Tagger:
         optimiser, RATES, EPOCHS * len(starts), pct_start=0.1
     )
     for _ in range(EPOCHS):
+        order = chance.permutation(len(sessions))
         epoch = [
-            each[chance.random() < WITHOUT_VECTORS]
-            for each in chance.sample(sessions, len(sessions))
+            _varied(sessions[n][int(chance.random() < WITHOUT_VECTORS)], chance) for n in order
         ]
-        epoch = [_without_replies(e) if chance.random() < WITHOUT_REPLIES else e for e in epoch]
         for start in starts:
             batch = _batch(epoch[start : start + SESSIONS_A_STEP])
-            scores, flags = network(batch), batch["flags"]
-            loss = functional.cross_entropy(scores[:, : len(LABELS)], batch["labels"])
-            flag_loss = functional.binary_cross_entropy_with_logits(
-                scores[:, len(LABELS) :], flags.clamp(min=0), weight=(flags >= 0).float()
-            )
             optimiser.zero_grad()
-            (loss + 2 * flag_loss).backward()
+            _loss(network(batch), batch["labels"], batch["flags"]).backward()
             optimiser.step()
             schedule.step()
     return network
@@ -171,12 +188,40 @@ def stacked_layers(members: list[nn.Module]) -> dict[str, np.ndarray]:
     return weights
 
 
-def train(sessions: list[tuple[Rows, Rows]], members: int) -> dict[str, np.ndarray]:
-    networks = [_train_one(sessions, seed) for seed in range(members)]
-    table = np.hstack([each.sequences.weight.detach().numpy() for each in networks])
-    # Six bits a weight lose nothing that can be measured, and compress well.
-    scale = np.quantile(np.abs(table), 0.9995) / 31
-    return stacked_layers(networks) | {
-        "sequences": np.rint(table / scale).clip(-127, 127).astype(np.int8),
-        "sequence_scale": np.float32(scale),
+def _train_types(sessions: list[Session]) -> dict[str, np.ndarray]:
+    """A linear model, which learns the rare types' wordings better than the network does."""
+    marks = [(t, m) for s in sessions for t in s.marked for m in t.marks if m.name in CLAIM_TYPES]
+    buckets = [
+        np.unique(hashed_sequences(turn.text[mark.start : mark.end])) for turn, mark in marks
+    ]
+    counts = np.array([len(each) for each in buckets])
+    rows = csr_matrix(
+        (np.repeat(counts**-0.5, counts), np.concatenate(buckets), np.cumsum([0, *counts])),
+        shape=(len(marks), BUCKETS),
+    )
+    types = np.array([CLAIM_TYPES.index(mark.name) for _, mark in marks])
+    # Halfway to equal classes: most claims are decisions, and the rest must still be heard.
+    shares = dict(enumerate((len(types) / np.bincount(types)) ** 0.6))
+    model = LogisticRegression(C=3, class_weight=shares, max_iter=300).fit(rows, types)
+    return {
+        "types": model.coef_.T.astype(np.float32).round(2),
+        "types_bias": model.intercept_.astype(np.float32),
+    }
+
+
+def train(sessions: list[Session], seed: int) -> dict[str, np.ndarray]:
+    """An ensemble of one."""
+    network = _train_one(_examples(sessions), seed)
+    table = network.sequences.weight.detach().numpy()
+    stored = np.rint(table / SEQUENCE_STEP).clip(-127, 127).astype(np.int8)
+    return stacked_layers([network]) | _train_types(sessions) | {"sequences": stored}
+
+
+def ensemble(members: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    joined = {name: [each[name] for each in members] for name in members[0]}
+    return {
+        name: np.mean(arrays, axis=0).round(2)
+        if name.startswith("types")
+        else np.concatenate(arrays, axis=int(name == "sequences"))
+        for name, arrays in joined.items()
     }

@@ -10,22 +10,23 @@ from waggle.capture import wording
 from waggle.capture.features import Turn, neighbours
 from waggle.capture.network import DIMENSION
 from waggle.capture.offers import accepted, offers_in
-from waggle.capture.tagger import CLAIM_TYPES, Tags
+from waggle.capture.tagger import Tags, type_chances
 from waggle.model.records import NodeType
 
 SURE = 0.45
 """From this chance on a claim is kept. Below it, only if it clearly replaces a memory."""
-_POSSIBLE = 0.15
+POSSIBLE = 0.06
 _JOINS = 0.3
-_REASON = 0.3
-_ECHO = 0.5
-_ACCEPTS = 0.4
+_CONTINUES, _CONTINUES_ACROSS_SENTENCES = 0.06, 0.35
+_TERMS_OF_A_WHOLE_CLAIM = 2
+_SURE_OF_ANOTHER = 0.62
+_REASON = 0.25
+_ECHO = 0.3
+_ECHO_MARGIN = 0.25
+_ACCEPTS = 0.33
 _RETRACTS = 0.35
 _MOST_CLAIMS = 40
 _LONGEST_LABEL = 200
-_FEWEST_TERMS_OF_A_WHOLE_CLAIM = 3
-# Most claims are decisions, so the tagger leans that way; this evens it out.
-_TYPE_LEANING = np.array([1.0, 1.7, 1.7, 2.2, 1.5, 2.0], np.float32)
 
 
 class Span(NamedTuple):
@@ -46,6 +47,7 @@ class Claim:
     reason: str = ""
     label: str = ""
     """The assistant's restatement, which often names a subject that the person left unsaid."""
+    open_question: float = 0.0
     withdraws: bool = False
     """It takes something back and states nothing new."""
 
@@ -63,29 +65,45 @@ def _adjacent(turn: Turn, at: int) -> bool:
     return not turn.text[turn.clauses[at - 1].end : turn.clauses[at].start].strip()
 
 
+def _continues(turn: Turn, tags: Tags, at: int) -> bool:
+    """Half a claim does not read on its own, so in doubt two clauses join."""
+    if turn.clauses[at].opens_sentence:
+        return bool(tags.continues[at] > _CONTINUES_ACROSS_SENTENCES)
+    fragment = min(len(turn.terms[at - 1]), len(turn.terms[at])) < _TERMS_OF_A_WHOLE_CLAIM
+    dependent = wording.goes_on(turn.clause_text(at)) or _leads_in(turn, at - 1)
+    return fragment or dependent or bool(tags.continues[at] > _CONTINUES)
+
+
 def _runs(turn: Turn, tags: Tags, members: Sequence[bool]) -> list[list[int]]:
     runs: list[list[int]] = []
     for at in np.flatnonzero(members).tolist():
-        follows = runs and runs[-1][-1] == at - 1 and _adjacent(turn, at)
-        if follows and tags.continues[at] > 0.5:
+        if runs and runs[-1][-1] == at - 1 and _adjacent(turn, at) and _continues(turn, tags, at):
             runs[-1].append(at)
         else:
             runs.append([at])
     return runs
 
 
+def _leads_in(turn: Turn, at: int) -> bool:
+    """Whether the clause only sets the scene for the next: "failed charges:", "when it rains,"."""
+    within_sentence = at + 1 < len(turn.clauses) and not turn.clauses[at + 1].opens_sentence
+    return within_sentence and bool(turn.terms[at]) and wording.leads_in(turn.clause_text(at))
+
+
 def _claim_runs(turn: Turn, tags: Tags) -> list[list[int]]:
-    chances = tags.claims
+    chances, reasons = tags.of("claim"), tags.of("why")
     explains = np.array([wording.opens_reason(turn.clause_text(at)) for at in range(len(chances))])
     best = float((chances * ~explains).max())
-    members = (
-        (chances >= min(_JOINS, best))
-        & ~explains
-        & ((chances > tags.of("why")) | (chances == best))
-    )
-    runs = _runs(turn, tags, members.tolist())
-    sure = [run for run in runs if chances[run].max() >= SURE]
-    return sure or [run for run in runs if chances[run].max() >= max(best, _POSSIBLE)]
+    members = (chances >= min(_JOINS, best)) & ~explains & ((chances > reasons) | (chances == best))
+    for at in range(len(chances) - 1):
+        if _leads_in(turn, at) and members[at : at + 2].any() and reasons[at : at + 2].max() < 0.5:
+            members[at : at + 2] = ~explains[at : at + 2]
+    # Words that end in a colon only introduce something pasted.
+    runs = [
+        r for r in _runs(turn, tags, members.tolist()) if turn.clause_text(r[-1])[-1] not in ":："
+    ]
+    least = max(POSSIBLE, min(best, _SURE_OF_ANOTHER))
+    return [run for run in runs if chances[run].max() >= least]
 
 
 def _reason_runs(turn: Turn, tags: Tags, claimed: set[int]) -> list[list[int]]:
@@ -98,14 +116,15 @@ def _reason_runs(turn: Turn, tags: Tags, claimed: set[int]) -> list[list[int]]:
 
 def _stated(turns: Sequence[Turn], at: int, tags: Tags, run: list[int]) -> Claim:
     span = _span(turns, at, run)
-    by_type = tags.labels[run, : len(CLAIM_TYPES)].sum(axis=0) * _TYPE_LEANING
+    types = type_chances(tags.weights, _text(turns, span))
     return Claim(
         turn=at,
-        node_type=CLAIM_TYPES[int(by_type.argmax())],
+        node_type=max(types, key=types.__getitem__),
         content=wording.claim_wording(_text(turns, span)),
-        chance=float(tags.claims[run].max()),
+        chance=float(tags.of("claim")[run].max()),
         changes=max(float(tags.changes[run].max()), float(tags.of("retract").max())),
         spans=(span,),
+        open_question=types["question"],
     )
 
 
@@ -132,7 +151,7 @@ def _acceptance(
     ]
     span = _span(turns, before, kept)
     content = wording.offer_wording(_text(turns, span))
-    chance, changes = float(own.of("accept")[clause]), float(own.changes[clause])
+    chance, changes = float(own.of("accept")[clause]), float(offered.changes[kept].max())
     claim = Claim(at, "decision", content, max(chance, SURE), changes, (words, span))
     if why := [
         n for n in range(kept[-1] + 1, len(chances))[:2] if _explains(turns[before], offered, n)
@@ -181,25 +200,24 @@ def _claims_of(turns: Sequence[Turn], tags: Sequence[Tags | None], at: int) -> l
 
 def _with_echoes(turns: Sequence[Turn], tags: Tags, at: int, claims: list[Claim]) -> list[Claim]:
     """Gives each restatement in the assistant's reply to the claim that it is most like."""
-    reply = turns[at]
+    reply, claims = turns[at], list(claims)
 
-    def likeness(claim: Claim, run: list[int]) -> float:
-        total = 0.0
-        for span in claim.spans:
-            said = turns[span.turn]
-            own = [n for n, each in enumerate(said.clauses) if span.start <= each.start < span.end]
-            shared = sum(len(said.terms[n] & reply.terms[m]) for n in own for m in run)
-            cosines = said.vectors[own, :DIMENSION] @ reply.vectors[run, :DIMENSION].T
-            total = max(total, 0.2 * shared + float(cosines.max()))
-        return total
+    def likeness(span: Span, run: list[int]) -> float:
+        said = turns[span.turn]
+        own = [n for n, each in enumerate(said.clauses) if span.start <= each.start < span.end]
+        shared = sum(len(said.terms[n] & reply.terms[m]) for n in own for m in run)
+        cosines = said.vectors[own, :DIMENSION] @ reply.vectors[run, :DIMENSION].T
+        return 0.2 * shared + float(cosines.max())
 
-    claims = list(claims)
-    for run in _runs(reply, tags, (tags.of("echo") >= _ECHO).tolist()):
-        best = max(range(len(claims)), key=lambda number: likeness(claims[number], run))
-        claim, span = claims[best], _span(turns, at, run)
-        label = claim.label or wording.claim_wording(_text(turns, span))
+    clauses = [_span(turns, at - 1, [n]) for n in range(len(turns[at - 1].clauses))]
+    for run in _runs(reply, tags, (tags.of("echo") >= _ECHO).tolist())[:_MOST_CLAIMS]:
+        alike = [max(likeness(span, run) for span in claim.spans) for claim in claims]
+        if max(alike) + _ECHO_MARGIN < max(likeness(span, run) for span in clauses):
+            continue  # It restates something that was not taken for a claim.
+        best, span = alike.index(max(alike)), _span(turns, at, run)
+        label = claims[best].label or wording.claim_wording(_text(turns, span))
         label = label if len(label) <= _LONGEST_LABEL else ""
-        claims[best] = replace(claim, label=label, spans=(*claim.spans, span))
+        claims[best] = replace(claims[best], label=label, spans=(*claims[best].spans, span))
     return claims
 
 

@@ -2,13 +2,16 @@
 
 import math
 import zlib
+from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from waggle.capture.network import load_weights
 from waggle.capture.statements import Statement
 from waggle.embedding.base import Floats, token_similarities
 from waggle.model.records import Memory
@@ -20,15 +23,28 @@ _ALIKE_TOKENS = (0.3, 0.45, 0.6)
 _COMPARED = 8
 
 
+@lru_cache(maxsize=20_000)
 def bucket(term: str) -> int:
     return zlib.crc32(term.encode()) % RARITY_BUCKETS
 
 
+def rarity_of(terms: Collection[str]) -> dict[str, float]:
+    """From 0 for a term in every training message to 1 for one in none."""
+    rarities = load_weights("judge")["rarities"]
+    return {term: float(rarities[bucket(term)]) for term in terms}
+
+
+def rarest_terms(terms: Collection[str], count: int) -> list[str]:
+    rarity = rarity_of(terms)
+    return sorted(rarity, key=lambda term: (-rarity[term], term))[:count]
+
+
 def _word_overlap(
-    later: Collection[str], earlier: Collection[str], rarity: dict[str, float]
+    later: frozenset[str], earlier: frozenset[str], rarity: dict[str, float]
 ) -> list[float]:
-    shared = [rarity[term] for term in later if term in earlier]
-    total, ours, theirs = sum(shared), *(sum(map(rarity.__getitem__, e)) for e in (later, earlier))
+    shared = [rarity[term] for term in later & earlier]
+    total = sum(shared)
+    ours, theirs = sum(map(rarity.__getitem__, later)), sum(map(rarity.__getitem__, earlier))
     return [
         total / math.sqrt((ours + 1) * (theirs + 1)),
         total / (ours + 0.5),
@@ -38,14 +54,18 @@ def _word_overlap(
     ]
 
 
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values)
+
+
 def _token_overlap(later: NDArray[np.uint64], earlier: NDArray[np.uint64]) -> list[float]:
     if not len(later) or not len(earlier):
         return [0.0] * (6 + len(_ALIKE_TOKENS))
     similarities = token_similarities(later, earlier)
-    ours, theirs = np.sort(similarities.max(axis=1)), np.sort(similarities.max(axis=0))
-    top = (ours[-4:].mean() + theirs[-4:].mean()) / 2
-    shares = [np.count_nonzero(theirs > level) / len(theirs) for level in _ALIKE_TOKENS]
-    return [top, ours.mean(), theirs.mean(), ours[-1], ours[:2].mean(), theirs[:2].mean(), *shares]
+    ours, theirs = (sorted(similarities.max(axis=side).tolist()) for side in (1, 0))
+    top = (_mean(ours[-4:]) + _mean(theirs[-4:])) / 2
+    shares = [1 - bisect_right(theirs, level) / len(theirs) for level in _ALIKE_TOKENS]
+    return [top, _mean(ours), _mean(theirs), ours[-1], _mean(ours[:2]), _mean(theirs[:2]), *shares]
 
 
 def _alignment(later: Sequence[str], earlier: Sequence[str]) -> list[float]:
@@ -70,6 +90,9 @@ def _alignment(later: Sequence[str], earlier: Sequence[str]) -> list[float]:
         min(len(swaps) - numeric, 2),
         len(swaps) == numeric == 1,
         opening / (len(earlier) + 1e-9),
+        opening == 1,
+        # "Worker 1 …" and "Worker 2 …": a number that follows the first word names the subject.
+        opening == 1 and all(len(each) > 3 and each[1][0].isdigit() for each in (later, earlier)),
     ]
     return [ratio, *(ratio * each for each in details)]
 
@@ -85,19 +108,21 @@ def _measures(later: Statement, earlier: Statement, rarity: dict[str, float]) ->
     talk = _word_overlap(later.with_talk, earlier.with_talk, rarity)
     tokens = _token_overlap(later.tokens, earlier.tokens)
     talk_tokens = _token_overlap(later.talk_tokens, earlier.talk_tokens)
-    talk_cosines = later.talk_vectors @ earlier.talk_vectors.T
+    talk_cosines = (later.talk_vectors @ earlier.talk_vectors.T).ravel().tolist()
     new, old = later.memory, earlier.memory
     only_new, only_old = later.terms - earlier.with_label, earlier.terms - later.with_talk
     return [
-        talk_cosines[0, 0],
-        talk_cosines.max(),
-        talk_cosines.mean(),
+        talk_cosines[0],
+        max(talk_cosines),
+        _mean(talk_cosines),
         labelled[0],
         talk[0],
         tokens[0],
         tokens[2],
         talk_tokens[0],
         *content,
+        *_word_overlap(later.with_talk, earlier.terms, rarity),
+        *_word_overlap(later.with_talk - later.terms, earlier.terms - later.terms, rarity)[3:],
         *labelled[1:],
         *talk[1:],
         tokens[1],
@@ -115,6 +140,9 @@ def _measures(later: Statement, earlier: Statement, rarity: dict[str, float]) ->
         later.adds,
         later.says_replaces,
         later.changes,
+        earlier.changes,
+        later.is_open,
+        earlier.is_open,
         later.withdraws,
         earlier.withdraws,
         bool(new.label),
@@ -126,7 +154,7 @@ def _measures(later: Statement, earlier: Statement, rarity: dict[str, float]) ->
         ),
         *(new.node_type == kind for kind in ("question", "goal", "fact", "preference")),
         same_sitting(new, old),
-        bool(later.vector.any() and earlier.vector.any()),
+        talk_cosines[0] != 0,
     ]
 
 

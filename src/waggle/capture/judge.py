@@ -21,7 +21,10 @@ class Chances(NamedTuple):
 
 def chances_of(weights: Weights, rows: Floats) -> Floats:
     scaled = np.asarray((rows - weights["mean"]) / weights["spread"], np.float32)
-    hidden = relu(layer(weights, "second", relu(layer(weights, "first", scaled))))
+    own = relu(layer(weights, "first", scaled))
+    hidden = relu(
+        layer(weights, "second", own) + own.max(axis=1, keepdims=True) @ weights["rivals"]
+    )
     return np.asarray(softmax(layer(weights, "output", hidden)).mean(axis=0), np.float32)
 
 

@@ -104,4 +104,9 @@ def accepted(offers: Sequence[Offer], turn: Turn, words: str, reply: Turn | None
     place = _place_named(advice)
     if place is not None and place < len(offers):
         return offers[place]
-    return None if offers[0].listed else max(offers, key=lambda each: each.chance)
+    if offers[0].listed or any(
+        turn.clause_text(e.clauses[0]).lower().startswith("or ") for e in offers
+    ):
+        return None
+    # In prose the first sentence suggests, and those after it add detail.
+    return offers[0]

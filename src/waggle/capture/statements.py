@@ -11,9 +11,19 @@ from waggle.capture.network import DIMENSION, TRAINED_ON
 from waggle.embedding.base import Floats, stored_tokens, stored_vectors
 from waggle.model.passages import Passage
 from waggle.model.records import Memory
-from waggle.text.terms import content_terms, is_cjk, normalise, word_terms, words
+from waggle.text.terms import (
+    STOP_WORDS,
+    content_terms,
+    index_terms,
+    is_cjk,
+    normalise,
+    telling_terms,
+    word_terms,
+    words,
+)
 
 CHANGES_KEY = "change_chance"
+OPEN_KEY = "question_chance"
 WITHDRAWS_KEY = "withdraws"
 
 _NEGATION = re.compile(
@@ -33,6 +43,7 @@ _REPLACEMENT = re.compile(
     r"|変更|やめ|廃止|移行|戻|やっぱ|切り替|撤回|撤廃|上げ|下げ|延長|短縮",
     re.IGNORECASE,
 )
+_STOP_TERMS = frozenset(index_terms(" ".join(STOP_WORDS)))
 _MOST_CHARS = 2000
 _MOST_TOKENS = 160
 
@@ -62,6 +73,12 @@ class Statement:
         return chance if isinstance(chance, float) else 0.3
 
     @property
+    def is_open(self) -> float:
+        chance = self.memory.metadata.get(OPEN_KEY)
+        captured = self.memory.origin == "captured" and isinstance(chance, float)
+        return chance if captured and chance else float(self.memory.node_type == "question")
+
+    @property
     def withdraws(self) -> bool:
         return WITHDRAWS_KEY in self.memory.metadata
 
@@ -82,10 +99,10 @@ def statement(memory: Memory, own: Sequence[Passage], talk: Sequence[Passage]) -
     )
     terms = frozenset(content_terms(content))
     with_label = terms.union(content_terms(memory.label))
-    around = [
-        memory.reason[:_MOST_CHARS],
-        *(each.quote[:_MOST_CHARS] for each in memory.evidence[:6]),
-    ]
+    around = {term for each in talk[:4] for term in each.terms.split()} - _STOP_TERMS
+    around = {
+        term for term in around if not is_cjk(term) or term in telling_terms(term) or not term[1:]
+    }
     quantities = _NUMBER.findall(f"{content} {normalise(memory.label)}")
     own, talk = (
         [p for p in each[:4] if p.model == TRAINED_ON and p.vector] for each in (own, talk)
@@ -100,7 +117,7 @@ def statement(memory: Memory, own: Sequence[Passage], talk: Sequence[Passage]) -
         sequence=_sequence(content),
         terms=terms,
         with_label=with_label,
-        with_talk=with_label.union(content_terms(" ".join(around))),
+        with_talk=with_label.union(around, content_terms(memory.reason[:_MOST_CHARS])),
         numbers=frozenset(number for number, _ in _NUMBER.findall(content)),
         units=frozenset(unit.lower() for _, unit in quantities if unit),
         negated=_NEGATION.search(content) is not None,

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from waggle.capture.comparison import bucket
-from waggle.capture.network import load_weights
+from waggle.capture.comparison import rarity_of
 from waggle.model.records import Memory
 from waggle.text.terms import content_terms
 
@@ -21,8 +20,7 @@ _MOST_CHARS = 2000
 
 def support_for(reason: str, candidates: Sequence[Memory]) -> Memory | None:
     """The one memory that shares the reason's rare words, where it names something we have."""
-    rarities = load_weights("judge")["rarities"]
-    rarity = {term: float(rarities[bucket(term)]) for term in content_terms(reason[:_MOST_CHARS])}
+    rarity = rarity_of(content_terms(reason[:_MOST_CHARS]))
     leans = _LEANS_ON_THE_PROJECT.search(reason) is not None
     scored = []
     for memory in candidates:

@@ -18,14 +18,18 @@ CLAIM_TYPES: tuple[NodeType, ...] = (
     "fact",
     "question",
 )
-LABELS = (*CLAIM_TYPES, "accept", "retract", "why", "offer", "echo", "none")
+LABELS = ("claim", "accept", "retract", "why", "offer", "echo", "none")
 FLAGS = ("continues", "changes")
 VECTOR_SCALE = 8.0
+_TURNS_AT_ONCE = 24
+SEQUENCE_STEP = 0.025
+"""The character sequences' weights are stored as whole multiples of this."""
 
 
 class Tags(NamedTuple):
     """A row for each clause of a turn."""
 
+    weights: Weights
     labels: Floats
     continues: Floats
     """That it belongs to the same claim or reason as the clause before."""
@@ -35,48 +39,65 @@ class Tags(NamedTuple):
     def of(self, label: str) -> Floats:
         return self.labels[:, LABELS.index(label)]
 
-    @property
-    def claims(self) -> Floats:
-        return np.asarray(self.labels[:, : len(CLAIM_TYPES)].sum(axis=1), np.float32)
+
+def _encode(weights: Weights, turns: Sequence[Turn]) -> Floats:
+    """Each clause on its own, as each member of the ensemble sees it."""
+    buckets = [hashed_sequences(t.clause_text(at)) for t in turns for at in range(len(t.clauses))]
+    table = weights["sequences"]
+    sums = np.array([table.take(each, axis=0).sum(axis=0, dtype=np.int32) for each in buckets])
+    scales = SEQUENCE_STEP / np.sqrt([len(each) for each in buckets])
+    bags = (
+        (sums * scales[:, None]).astype(np.float32).reshape(len(buckets), len(weights["bag"]), -1)
+    )
+    dense = np.vstack([np.hstack([turn.vectors * VECTOR_SCALE, shapes(turn)]) for turn in turns])
+    return relu(layer(weights, "clause", dense) + bags.swapaxes(0, 1) @ weights["bag"])
 
 
-def _encode(weights: Weights, turn: Turn) -> Floats:
-    buckets = [hashed_sequences(turn.clause_text(at)) for at in range(len(turn.clauses))]
-    counts = np.array([len(each) for each in buckets])
-    rows = weights["sequences"][np.concatenate(buckets)]
-    sums = np.add.reduceat(rows, np.cumsum(counts) - counts, dtype=np.int32)
-    bags = (sums * (weights["sequence_scale"] / np.sqrt(counts))[:, None]).astype(np.float32)
-    members = len(weights["clause"])
-    by_member = bags.reshape(len(counts), members, -1).transpose(1, 0, 2)
-    dense = np.concatenate([turn.vectors * VECTOR_SCALE, shapes(turn)], axis=1)
-    return relu(layer(weights, "clause", dense) + by_member @ weights["bag"])
+def type_chances(weights: Weights, text: str) -> dict[NodeType, float]:
+    buckets = np.unique(hashed_sequences(text))
+    scores = weights["types"][buckets].sum(axis=0) / np.sqrt(len(buckets)) + weights["types_bias"]
+    return dict(zip(CLAIM_TYPES, softmax(scores).tolist(), strict=True))
 
 
 def tag(weights: Weights, turns: Sequence[Turn]) -> list[Tags | None]:
     """`turns` are one session's, in order. A turn without words of its own gets no tags."""
-    encoded = [_encode(weights, turn) if turn.clauses else None for turn in turns]
     tags: list[Tags | None] = []
-    for at, (turn, own) in enumerate(zip(turns, encoded, strict=True)):
-        if own is None:
-            tags.append(None)
-            continue
-        beside = neighbours(turns, at)
-        nothing = np.zeros_like(own[:, :1])
-        messages = [own, *(nothing if each is None else encoded[each] for each in beside)]
-        whole = np.concatenate(
-            [each.max(axis=1, keepdims=True) for each in messages if each is not None], axis=2
-        )
-        padded = np.concatenate([nothing, own, nothing], axis=1)
-        window = np.concatenate([own, padded[:, :-2], padded[:, 2:]], axis=2)
-        alike = np.hstack(
-            [likeness(turn, None if each is None else turns[each]) for each in beside]
-        )
-        hidden = relu(
-            layer(weights, "window", window) + whole @ weights["whole"] + alike @ weights["alike"]
-        )
-        scores = layer(weights, "output", hidden)
-        flags = sigmoid(scores[..., len(LABELS) :]).mean(axis=0)
-        tags.append(
-            Tags(softmax(scores[..., : len(LABELS)]).mean(axis=0), flags[:, 0], flags[:, 1])
-        )
+    for start in range(0, len(turns), _TURNS_AT_ONCE):
+        first = max(0, start - 1)
+        part = _tag_together(weights, turns[first : start + _TURNS_AT_ONCE + 1])
+        tags += part[start - first :][:_TURNS_AT_ONCE]
+    return tags
+
+
+def _tag_together(weights: Weights, turns: Sequence[Turn]) -> list[Tags | None]:
+    spoken = [at for at, turn in enumerate(turns) if turn.clauses]
+    tags: list[Tags | None] = [None] * len(turns)
+    if not spoken:
+        return tags
+    counts = [len(turns[at].clauses) for at in spoken]
+    starts, owners = np.cumsum([0, *counts]), np.repeat(np.arange(len(spoken)), counts)
+    own = _encode(weights, [turns[at] for at in spoken])
+    beside = [np.roll(own, by, axis=1) * (np.roll(owners, by) == owners)[:, None] for by in (1, -1)]
+    beside[0][:, 0] = beside[1][:, -1] = 0
+
+    # A last row of zeros stands for a missing neighbour.
+    pooled = np.pad(np.maximum.reduceat(own, starts[:-1], axis=1), ((0, 0), (0, 1), (0, 0)))
+    row_of: dict[int | None, int] = {at: row for row, at in enumerate(spoken)}
+    around = [neighbours(turns, at) for at in spoken]
+    rows = [
+        [row_of.get(n, -1) for n in (at, *pair)] for at, pair in zip(spoken, around, strict=True)
+    ]
+    whole = pooled[:, rows].reshape(len(own), len(spoken), -1) @ weights["whole"]
+    alike = np.vstack(
+        [
+            np.hstack([likeness(turns[at], None if n is None else turns[n]) for n in pair])
+            for at, pair in zip(spoken, around, strict=True)
+        ]
+    )
+    window = layer(weights, "window", np.concatenate([own, *beside], axis=2))
+    scores = layer(weights, "output", relu(window + whole[:, owners] + alike @ weights["alike"]))
+    labels = softmax(scores[..., : len(LABELS)]).mean(axis=0)
+    flags = sigmoid(scores[..., len(LABELS) :]).mean(axis=0)
+    for at, start, stop in zip(spoken, starts, starts[1:], strict=False):
+        tags[at] = Tags(weights, labels[start:stop], *flags[start:stop].T)
     return tags

@@ -8,9 +8,9 @@ from waggle.capture.network import load_weights
 from waggle.capture.statements import Statement
 from waggle.text.terms import index_terms, is_cjk, telling_terms, words
 
-REPLACES = 0.6
-DOUBTFUL = 0.35
-_REPLACES_A_SECOND = 0.85
+REPLACES = 0.42
+DOUBTFUL = 0.22
+_REPLACES_A_SECOND, _DOUBTS_A_SECOND = 0.8, 0.5
 _SAME = 0.6
 _SUBJECT_WORDS = 4
 _NEGATING = frozenset(index_terms("do does not no never don't dont doesn't longer"))
@@ -46,16 +46,26 @@ class Verdict(NamedTuple):
         return f"Said later on the same subject{about}, and {kind}. Confidence {self.chance:.2f}."
 
 
-def _plainly_clash(later: Statement, earlier: Statement) -> bool:
-    """The same words but for a negation, or for one number that does not name their subject."""
+def _negates(later: Statement, earlier: Statement) -> bool:
+    """The very same words, but for a negation."""
     ours, theirs = ([u for u in each.sequence if u not in _NEGATING] for each in (later, earlier))
-    if ours == theirs:
-        return later.negated != earlier.negated
-    if len(ours) != len(theirs):
+    return ours == theirs and later.negated != earlier.negated
+
+
+def _renumbers(later: Statement, earlier: Statement) -> bool:
+    """The very same words, but for one number that stands too late to name their subject."""
+    if len(later.sequence) != len(earlier.sequence):
         return False
-    differing = [at for at, unit in enumerate(ours) if unit != theirs[at]]
-    at = differing[0]
-    return len(differing) == 1 and at > 1 and ours[at][0].isdigit() and theirs[at][0].isdigit()
+    pairs = enumerate(zip(later.sequence, earlier.sequence, strict=True))
+    differing = [(at, ours[0] + theirs[0]) for at, (ours, theirs) in pairs if ours != theirs]
+    return len(differing) == 1 and differing[0][0] > 1 and differing[0][1].isdigit()
+
+
+def _one_breath(one: Statement, other: Statement) -> bool:
+    ours, theirs = one.memory.evidence, other.memory.evidence
+    return (
+        one is not other and bool(ours and theirs) and ours[0].message_key == theirs[0].message_key
+    )
 
 
 def verdicts(pairs: Sequence[tuple[Statement, Statement]]) -> list[Verdict]:
@@ -65,11 +75,18 @@ def verdicts(pairs: Sequence[tuple[Statement, Statement]]) -> list[Verdict]:
         key=lambda each: -each[1].replaces,
     )
     found: list[Verdict] = []
-    for rank, ((later, earlier), chances) in enumerate(judged):
-        if chances.replaces >= (_REPLACES_A_SECOND if rank else REPLACES):
+    for (later, earlier), chances in judged:
+        # One claim seldom replaces two, unless they were said in one breath.
+        first = not found or found[0].outcome == "same" or _one_breath(found[0].earlier, earlier)
+        replaces, doubtful = (
+            (REPLACES, DOUBTFUL) if first else (_REPLACES_A_SECOND, _DOUBTS_A_SECOND)
+        )
+        if _negates(later, earlier):
+            found.append(Verdict(later, earlier, "replaces", 1.0))
+        elif chances.replaces >= max(replaces, chances.same):
             found.append(Verdict(later, earlier, "replaces", chances.replaces))
-        elif chances.replaces >= (REPLACES if rank else DOUBTFUL) or _plainly_clash(later, earlier):
-            found.append(Verdict(later, earlier, "doubtful", chances.replaces))
         elif chances.same >= _SAME:
             found.append(Verdict(later, earlier, "same", chances.same))
+        elif chances.replaces >= doubtful or (first and _renumbers(later, earlier)):
+            found.append(Verdict(later, earlier, "doubtful", chances.replaces))
     return found

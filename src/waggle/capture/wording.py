@@ -35,7 +35,12 @@ _OFFER_TAIL = re.compile(
     r"(?:のは(?:いかが|どう)で(?:しょう|す)か|ことを(?:おすすめ|お勧め|提案)します|こともできます)?[?？。]*$"
 )
 _CAUSE = re.compile(r"(?:because(?! of)|since|as|cause|cuz|bc|coz)\s+", re.IGNORECASE)
-_LOOSE_ENDS = " \t,;:、，；：-–—"
+_LEAD_IN = re.compile(
+    r"(?:(?:and|but|so|also) )?(?:when(?:ever)?|if|for(?! now)|in|on|at|after|before|once|until|unless"
+    r"|during|below|above)\b.*,$|.{0,60}[:：]$|.*(?:は|には|では|なら|たら|とき)、$",
+    re.IGNORECASE,
+)
+_LOOSE_ENDS = " \t\\,;:、，；：-–—"
 
 
 def _sentence(text: str) -> str:
@@ -65,6 +70,16 @@ def offer_wording(text: str) -> str:
 
 def reason_wording(text: str) -> str:
     return _without(_CAUSE, _without(_FILLER, _plain(text))).rstrip(_LOOSE_ENDS)
+
+
+def leads_in(text: str) -> bool:
+    return _LEAD_IN.match(text) is not None and _FILLER.fullmatch(f"{text} ") is None
+
+
+def goes_on(text: str) -> bool:
+    return text.lower().startswith(
+        ("then ", "or ", "but ", "with ", "except ", "not ", "which ", "unless ")
+    )
 
 
 def opens_reason(text: str) -> bool:

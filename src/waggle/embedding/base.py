@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float32]
 
+# Below this, the number of NumPy calls costs more than their work.
+_FEW_PAIRS = 600
+
 
 def unit(vectors: Floats) -> Floats:
     lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
@@ -25,9 +28,12 @@ def sign_bits(tokens: Floats) -> NDArray[np.uint64]:
 
 def token_similarities(some: NDArray[np.uint64], others: NDArray[np.uint64]) -> Floats:
     """The share of agreeing bits for each pair of tokens, scaled to run from -1 to 1."""
-    differing = np.zeros((len(some), len(others)), dtype=np.uint16)
-    for ours, theirs in zip(some.T, np.ascontiguousarray(others.T), strict=True):
-        differing += np.bitwise_count(ours[:, None] ^ theirs)
+    if len(some) * len(others) < _FEW_PAIRS:
+        differing = np.bitwise_count(some[:, None] ^ others).sum(axis=2, dtype=np.uint16)
+    else:
+        differing = np.zeros((len(some), len(others)), dtype=np.uint16)
+        for ours, theirs in zip(some.T, np.ascontiguousarray(others.T), strict=True):
+            differing += np.bitwise_count(ours[:, None] ^ theirs)
     return np.asarray(1 - differing * np.float32(2 / (64 * some.shape[1])), dtype=np.float32)
 
 

@@ -1,34 +1,54 @@
 """Takes captured claims into memory: as a repeat, a replacement, a conflict or something new."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
 from waggle.capture import wording
-from waggle.capture.claims import SURE
-from waggle.capture.statements import WITHDRAWS_KEY, Statement, statement
+from waggle.capture.claims import SURE, Claim
+from waggle.capture.statements import WITHDRAWS_KEY
 from waggle.capture.supports import support_for
-from waggle.capture.verdicts import Verdict, verdicts
+from waggle.capture.verdicts import Verdict
 from waggle.engine import revise, rivals
 from waggle.engine.editor import Editor
 from waggle.engine.exchanges import Finding, Findings
-from waggle.engine.lineage import conflicts_of, describe, heirs
+from waggle.engine.lineage import conflicts_of, describe
 from waggle.engine.proposals import file_proposal
 from waggle.engine.record import fold, holding_repeat
-from waggle.model.passages import Scope
+from waggle.engine.rivalry import Rivalry
 from waggle.model.records import Memory, Proposal
 from waggle.model.results import Observation
 from waggle.text.terms import content_terms
 
 _RECENT_RIVALS = 2
+_BELIEVED = 0.97
+
+
+def _vouches(claim: Claim, verdict: Verdict) -> bool:
+    """A doubtful claim is believed when it clearly replaces something; the more doubt, the clearer."""
+    return verdict.outcome == "replaces" and verdict.chance + claim.chance >= _BELIEVED
+
+
+def _withdraws(finding: Finding, verdict: Verdict) -> bool:
+    """ "Never mind" reaches only the person's last message, unless it names what it means."""
+    old = verdict.earlier
+    just_said = finding.follows in {each.message_key for each in old.memory.evidence}
+    named = not verdict.later.with_label.isdisjoint(old.with_label)
+    return verdict.outcome == "replaces" and (just_said or named)
+
+
+def _withdrawal(memory: Memory, old: Memory) -> Memory:
+    metadata = {**memory.metadata, WITHDRAWS_KEY: old.id}
+    return replace(
+        memory, content=wording.withdrawal(old.content), node_type="decision", metadata=metadata
+    )
 
 
 class Absorber:
     def __init__(self, editor: Editor, project_id: str) -> None:
         self._editor, self._tx, self._project_id = editor, editor.tx, project_id
         self._recent: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_RECENT_RIVALS))
-        self._statements: dict[str, Statement] = {}
+        self._rivalry = Rivalry(editor)
         self._stored: dict[str, None] = {}
         self._superseded: dict[str, None] = {}
         self._proposals: list[Proposal] = []
@@ -38,12 +58,10 @@ class Absorber:
             self._recent[known.session_id].append(known.id)
         for finding in findings.late_echoes:
             self._add_echo(finding)
-        for number, finding in enumerate(findings.claims):
+        for number, finding in enumerate(findings.claims, 1):
             # Claims that arrive together share a time, and this keeps their order.
-            learned_at = self._editor.now + timedelta(microseconds=number)
-            self._take(
-                finding.memory(self._project_id, learned_at), sure=finding.claim.chance >= SURE
-            )
+            learned_at = self._editor.now + timedelta(microseconds=2 * number)
+            self._take(finding, finding.memory(self._project_id, learned_at))
 
     def _add_echo(self, finding: Finding) -> None:
         """The assistant's restatement is evidence too, or it would outlive the claim unlabelled."""
@@ -52,39 +70,32 @@ class Absorber:
                 echo = replace(finding.memory(self._project_id, self._editor.now), reason="")
                 fold(self._editor, known, echo)
 
-    def _take(self, memory: Memory, *, sure: bool) -> None:
-        if (
-            not content_terms(f"{memory.content} {memory.label}")
-            and WITHDRAWS_KEY not in memory.metadata
-        ):
+    def _take(self, finding: Finding, memory: Memory) -> None:
+        claim = finding.claim
+        if not claim.withdraws and not content_terms(f"{memory.content} {memory.label}"):
             return
         if known := holding_repeat(self._editor, memory):
             self._note(fold(self._editor, known, memory))
             return
-        candidates = self._candidates(memory)
-        over_earlier, under_later = self._judge(memory, candidates)
-        replaced = [each for each in over_earlier if each.outcome == "replaces"]
-        if WITHDRAWS_KEY in memory.metadata:
-            if not replaced:
+        over_earlier, under_later = self._rivalry.judge(memory, self._recent[memory.session_id])
+        if claim.withdraws:
+            over_earlier = [each for each in over_earlier if _withdraws(finding, each)][:1]
+            if not over_earlier:
                 return
-            over_earlier = replaced[:1]
-            old = replaced[0].earlier.memory
-            metadata = {**memory.metadata, WITHDRAWS_KEY: old.id}
-            memory = replace(memory, content=wording.withdrawal(old.content), metadata=metadata)
-        elif not sure and not replaced:
+            memory = _withdrawal(memory, over_earlier[0].earlier.memory)
+        elif claim.chance < SURE and not any(_vouches(claim, each) for each in over_earlier):
             return
-        if approved := [
-            each
-            for each in over_earlier
-            if each.outcome != "same"
-            and each.earlier.memory.origin == "approved"
-            and each.earlier.memory.holds
-        ]:
-            self._propose(memory, approved[0])
-            return
+        for verdict in over_earlier:
+            old = verdict.earlier.memory
+            if verdict.outcome != "same" and old.origin == "approved" and old.holds:
+                self._propose(memory, verdict)
+                return
         self._note(self._editor.add(memory))
         for verdict in over_earlier:
-            self._apply(verdict, memory, verdict.earlier.memory)
+            old = verdict.earlier.memory
+            if not self._tx.memories([old.id]):
+                self._stored[self._editor.add(old).id] = None  # Captured only in hindsight.
+            self._apply(verdict, memory, old)
         for verdict in under_later:
             self._apply(verdict, verdict.later.memory, memory)
         if memory.reason:
@@ -93,70 +104,6 @@ class Absorber:
     def _note(self, memory: Memory) -> None:
         self._stored[memory.id] = None
         self._recent[memory.session_id].append(memory.id)
-
-    def _candidates(self, memory: Memory) -> list[Memory]:
-        """Close memories that held when this was said or since, and the session's last ones."""
-        scope = Scope(retired_by=memory.valid_from.timestamp())
-        ids = rivals.nearest(self._tx, memory, self._editor.memory_passages(memory), scope)
-        said_in = memory.evidence[0].message_key
-        return [
-            each
-            for each in self._tx.memories({*ids, *self._recent[memory.session_id]}).values()
-            if (each.valid_to is None or each.valid_to > memory.valid_from)
-            and not (each.evidence and each.evidence[0].message_key == said_in)
-        ]
-
-    def _judge(
-        self, memory: Memory, candidates: Collection[Memory]
-    ) -> tuple[list[Verdict], list[Verdict]]:
-        """Verdicts on what was said before it, and on what was said after it but stored first."""
-        unknown = [
-            each
-            for each in candidates
-            if not (seen := self._statements.get(each.id)) or seen.memory != each
-        ]
-        self._statements |= {each.memory.id: each for each in rivals.statements(self._tx, unknown)}
-        talk = rivals.quoted_passages(self._tx, [memory])[memory.id]
-        new = self._statements[memory.id] = statement(
-            memory, self._editor.memory_passages(memory), talk
-        )
-        others = [self._statements[each.id] for each in candidates]
-        over_earlier = verdicts(
-            [(new, each) for each in others if each.memory.last_said <= memory.valid_from]
-        )
-        if returned := self._going_back(new):
-            over_earlier = [
-                *returned,
-                *(
-                    v
-                    for v in over_earlier
-                    if all(v.earlier.memory.id != r.earlier.memory.id for r in returned)
-                ),
-            ]
-        later = [(each, new) for each in others if each.memory.last_said > memory.valid_from]
-        # Each later memory is judged alone: it is not choosing among these rivals.
-        under_later = [verdict for pair in later for verdict in verdicts([pair])]
-        under_later.sort(key=lambda each: (each.outcome != "replaces", each.later.memory.last_said))
-        return over_earlier, under_later[:1]
-
-    def _going_back(self, new: Statement) -> list[Verdict]:
-        """The very words of a replaced memory, said again, replace whatever replaced it."""
-        memory = new.memory
-        before = [
-            each
-            for each in self._tx.memories_worded(self._project_id, memory.content)
-            if each.valid_to and each.valid_to <= memory.valid_from
-        ]
-        standing = {
-            heir.id: heir
-            for found in heirs(self._tx, before, memory.valid_from).values()
-            for heir in found
-            if heir.last_said <= memory.valid_from
-        }
-        return [
-            Verdict(new, each, "replaces", 1.0)
-            for each in rivals.statements(self._tx, standing.values())
-        ]
 
     def _apply(self, verdict: Verdict, later: Memory, earlier: Memory) -> None:
         editor = self._editor

@@ -1,6 +1,6 @@
-"""Turns ranked passages into answers: what holds comes first, and history is labelled as such."""
+"""Turns ranked passages into answers: messages, and the memories that hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,25 +13,30 @@ from waggle.stores.protocol import Transaction
 
 STEP = 1e-3
 """Enough of a score to put one answer just above another."""
-_MESSAGES_THAT_LEAD_TO_MEMORIES = 14
+_MESSAGES_THAT_LEAD_TO_MEMORIES = 12
 _REPLACED_WORDINGS_FOLLOWED = 3
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Answer:
-    """A memory, or a message's passage."""
+    """A message's passage, or a memory with its own."""
 
-    subject: Memory | Passage
+    passage: Passage
     score: float
+    memory: Memory | None = None
     weighed: Weighed | None = None
     row: int = 0
-    via: str = ""
     strong: bool = False
+    via: str = ""
+
+    def rise_above(self, other: "Answer", via: str) -> None:
+        if self.score <= other.score:
+            self.score, self.via = other.score + STEP, via
 
 
-def _answer(subject: Memory | Passage, scored: Scored, row: int) -> Answer:
-    weighed = scored.weighed
-    return Answer(subject, float(weighed.scores[row]), weighed, row, strong=scored.strong[row])
+def _answer(passage: Passage, memory: Memory | None, scored: Scored, row: int) -> Answer:
+    score = float(scored.weighed.scores[row])
+    return Answer(passage, score, memory, scored.weighed, row, scored.strong[row])
 
 
 def overlaps(memory: Memory, passage: Passage) -> int:
@@ -43,14 +48,10 @@ def overlaps(memory: Memory, passage: Passage) -> int:
     )
 
 
-def _quoted(memory: Memory | Passage, said: Mapping[str, Answer]) -> list[tuple[Answer, Passage]]:
-    if not isinstance(memory, Memory):
-        return []
-    answers = (said[key] for key in {each.message_key for each in memory.evidence} & said.keys())
+def _quoted(memory: Memory, messages: Mapping[str, Answer]) -> list[Answer]:
+    keys = dict.fromkeys(each.message_key for each in memory.evidence)
     return [
-        (answer, answer.subject)
-        for answer in answers
-        if isinstance(answer.subject, Passage) and overlaps(memory, answer.subject)
+        messages[key] for key in keys if key in messages and overlaps(memory, messages[key].passage)
     ]
 
 
@@ -58,7 +59,9 @@ def best_first(answers: Sequence[Answer]) -> list[Answer]:
     return sorted(answers, key=lambda answer: -answer.score)
 
 
-class Answers:
+class Finder:
+    """One search of one project."""
+
     def __init__(
         self,
         tx: Transaction,
@@ -67,92 +70,82 @@ class Answers:
         scope: Scope,
         as_of: datetime | None,
     ) -> None:
-        self._tx, self._project_id, self._ranking = tx, project_id, ranking
-        self._scope, self._as_of = scope, as_of
+        self.tx, self.project_id, self.as_of = tx, project_id, as_of
+        self._ranking, self._scope = ranking, scope
         self.supported = False
+        """Whether anything found shows that the project knows about the query."""
         self.cited: list[Memory] = []
         """The memories that stand in for their messages: the relevant ones, even if replaced."""
 
     def holds(self, memory: Memory) -> bool:
-        return memory.holds if self._as_of is None else memory.held_at(self._as_of)
+        return memory.holds if self.as_of is None else memory.held_at(self.as_of)
 
     def in_scope(self, memory: Memory) -> bool:
         sessions = (memory.session_id, *(each.session_id for each in memory.evidence))
         return (
             self._scope.session_id in ("", *sessions)
             and self._scope.agent_id in ("", memory.agent_id)
-            and (self._as_of is None or memory.valid_from <= self._as_of)
+            and (self.as_of is None or memory.valid_from <= self.as_of)
         )
 
-    def is_history(self, passage: Passage) -> bool:
-        return passage.retired_at <= self._scope.retired_by
+    def is_history(self, answer: Answer) -> bool:
+        return answer.passage.retired_at <= self._scope.retired_by
+
+    def own_passages(
+        self, ids: Collection[str], pooled: Sequence[Passage] = ()
+    ) -> dict[str, list[Passage]]:
+        missing = set(ids) - {each.owner for each in pooled}
+        fetched = self.tx.passages_of(Shelf(self.project_id, "memory"), missing) if missing else []
+        own: dict[str, list[Passage]] = {}
+        for passage in (*pooled, *fetched):
+            own.setdefault(passage.owner, []).append(passage)
+        return own
 
     def messages(self) -> list[Answer]:
-        """The best passage of each relevant message."""
+        """The best passage of each relevant message, best first."""
         pool = self._ranking.pool("message")
         if not pool.candidates:
             return []
         scored = self._ranking.messages(pool)
         self.supported |= scored.supported
-        scores = scored.weighed.scores.tolist()
         best: dict[str, Answer] = {}
-        for row in sorted(range(len(scores)), key=lambda row: -scores[row]):
-            if scored.relevant[row]:
-                passage = pool.candidates[row]
-                best.setdefault(passage.owner, _answer(passage, scored, row))
+        # Of equal scores, the one written later comes first.
+        for row in scored.weighed.scores.argsort(kind="stable")[::-1].tolist():
+            passage = pool.candidates[row]
+            if scored.relevant[row] and passage.owner not in best:
+                best[passage.owner] = _answer(passage, None, scored, row)
         return list(best.values())
 
     def memories(self, messages: Sequence[Answer], *, with_history: bool) -> list[Answer]:
-        """A memory ranks at least as high as the messages that it stands in for."""
-        said = {each.subject.owner: each for each in messages if isinstance(each.subject, Passage)}
-        answers = []
-        for answer in self.memories_by_own_score(messages, with_history=with_history):
-            for message, _ in _quoted(answer.subject, said):
-                if message.score + STEP > answer.score:
-                    answer.score, answer.via = message.score + STEP, "its evidence"
-                    answer.weighed, answer.row = message.weighed, message.row
-            answers.append(answer)
-        return best_first(answers)
-
-    def memories_by_own_score(
-        self, messages: Sequence[Answer], *, with_history: bool
-    ) -> list[Answer]:
         """Memories found by their own words, by their evidence, or by what they replaced."""
-        tx, pool = self._tx, self._ranking.pool("memory")
-        said = {each.subject.owner: each for each in messages if isinstance(each.subject, Passage)}
+        tx, pool = self.tx, self._ranking.pool("memory")
+        said = {each.passage.owner: each for each in messages}
         leading = list(said)[:_MESSAGES_THAT_LEAD_TO_MEMORIES]
-        found = {each.id: each for each in tx.memories_citing(self._project_id, leading)}
+        found = {each.id: each for each in tx.memories_citing(self.project_id, leading)}
         found |= tx.memories({each.owner for each in pool.candidates} - found.keys())
         ended = [each for each in found.values() if not self.holds(each)]
-        successors = heirs(tx, ended, self._as_of)
+        successors = heirs(tx, ended, self.as_of)
         found |= {heir.id: heir for each in successors.values() for heir in each}
-        own = self._own_passages(pool.candidates, list(found))
-        memories = [each for each in found.values() if each.id in own and self.in_scope(each)]
-        if not memories:
-            return []
-
+        own = self.own_passages(found, pool.candidates)
         texts = {
-            each.id: MemoryTexts(own[each.id], [passage for _, passage in _quoted(each, said)], [])
-            for each in memories
+            each.id: MemoryTexts(each, own[each.id], [m.passage for m in _quoted(each, said)], [])
+            for each in sorted(found.values(), key=lambda each: each.valid_from, reverse=True)
+            if each.id in own and self.in_scope(each)
         }
+        if not texts:
+            return []
         self._inherit(texts, successors)
         scored = self._ranking.memories(list(texts.values()))
         self.supported |= scored.supported
-        self.cited = [each for each, ok in zip(memories, scored.relevant, strict=True) if ok]
-        return [
-            _answer(memory, scored, row)
-            for row, memory in enumerate(memories)
-            if scored.relevant[row] and (with_history or self.holds(memory))
-        ]
-
-    def _own_passages(
-        self, pooled: Sequence[Passage], ids: Sequence[str]
-    ) -> dict[str, list[Passage]]:
-        missing = set(ids) - {each.owner for each in pooled}
-        own: dict[str, list[Passage]] = {}
-        for passage in (*pooled, *self._tx.passages_of(Shelf(self._project_id, "memory"), missing)):
-            own.setdefault(passage.owner, []).append(passage)
-        return own
+        relevant = [(row, each) for row, each in enumerate(texts.values()) if scored.relevant[row]]
+        self.cited = [each.memory for _, each in relevant]
+        return best_first(
+            [
+                _answer(each.own[0], each.memory, scored, row)
+                for row, each in relevant
+                if with_history or self.holds(each.memory)
+            ]
+        )
 
     def _inherit(self, texts: dict[str, MemoryTexts], successors: dict[str, list[Memory]]) -> None:
         """Only the closest few, or a pile of retired matches would crowd out a valid one."""
@@ -165,3 +158,16 @@ class Answers:
                 if heir.id in texts:
                     past = [*texts[heir.id].past, *texts[old].own, *texts[old].evidence]
                     texts[heir.id] = texts[heir.id]._replace(past=past)
+
+
+def as_high_as_their_evidence(
+    memories: Sequence[Answer], messages: Sequence[Answer]
+) -> list[Answer]:
+    """A memory ranks at least as high as the messages that it stands in for."""
+    said = {each.passage.owner: each for each in messages}
+    for answer in memories:
+        for message in _quoted(answer.memory, said) if answer.memory else ():
+            if message.score >= answer.score:
+                answer.rise_above(message, "its evidence")
+                answer.weighed, answer.row = message.weighed, message.row
+    return best_first(memories)

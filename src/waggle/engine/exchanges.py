@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from waggle.capture.claims import Claim, find_claims
 from waggle.capture.features import Turn, read_turn
 from waggle.capture.network import load_weights
-from waggle.capture.statements import CHANGES_KEY, WITHDRAWS_KEY
+from waggle.capture.statements import CHANGES_KEY, OPEN_KEY, WITHDRAWS_KEY
 from waggle.capture.tagger import Tags, tag
 from waggle.embedding.reading import Reader
 from waggle.engine.editor import searchable_text
@@ -23,6 +23,8 @@ class Finding:
     claim: Claim
     message: Message
     evidence: tuple[Evidence, ...]
+    follows: str = ""
+    """The key of what the person said before this, in the same session."""
 
     def memory(self, project_id: str, learned_at: datetime) -> Memory:
         claim, message = self.claim, self.message
@@ -39,7 +41,7 @@ class Finding:
             session_id=message.session_id,
             agent_id=message.agent_id,
             evidence=self.evidence,
-            metadata={CHANGES_KEY: round(claim.changes, 3)}
+            metadata={CHANGES_KEY: round(claim.changes, 3), OPEN_KEY: round(claim.open_question, 3)}
             | ({WITHDRAWS_KEY: ""} if claim.withdraws else {}),
         )
 
@@ -72,10 +74,20 @@ def finding_of(claim: Claim, messages: Sequence[Message]) -> Finding:
 def _chances(passages: int, turn: Turn, tags: Tags | None) -> list[float]:
     chances = [0.0] * passages
     if tags is not None:
-        by_clause = (tags.claims + tags.of("echo")).tolist()
+        by_clause = (tags.of("claim") + tags.of("echo")).tolist()
         for number, chance in zip(turn.passage_numbers, by_clause, strict=True):
             chances[number] = max(chances[number], round(chance, 3))
     return chances
+
+
+def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
+    previous: dict[str, str] = {}
+    last: dict[str, str] = {}
+    for message in messages:
+        previous[message.key] = last.get(message.session_id, "")
+        if message.role == "user":
+            last[message.session_id] = message.key
+    return previous
 
 
 def find_in_sessions(
@@ -101,7 +113,12 @@ def find_in_sessions(
         for message, reading, turn, own in zip(messages, readings, turns, tags, strict=True):
             chances[message.key] = _chances(len(reading.parts), turn, own)
     order = {message.key: at for at, message in enumerate(new)}
-    claims = [each for each in found if each.message.key not in stored]
+    follows = _previous_by_a_person([*earlier, *new])
+    claims = [
+        replace(each, follows=follows[each.message.key])
+        for each in found
+        if each.message.key not in stored
+    ]
     claims.sort(key=lambda each: (each.message.timestamp, order[each.message.key]))
     wordings = ((each.claim.content, each.claim.label, each.claim.reason) for each in claims)
     reader.prepare("memory", [searchable_text(*each) for each in wordings])

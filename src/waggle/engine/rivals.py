@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from waggle.capture.comparison import rarest_terms
 from waggle.capture.statements import Statement, statement
 from waggle.embedding.base import stored_vectors
 from waggle.engine.answers import overlaps
@@ -12,14 +13,14 @@ from waggle.stores.protocol import Transaction
 from waggle.text.terms import content_terms
 
 NEAREST = 5
-_MOST_TERMS = 40
+_MOST_TERMS = 14
 _MOST_CHARS = 2000
 _CLOSE_COSINE = 0.45
 _CLOSE_SHARE_OF_TERMS = 0.34
 
 
 def _by_keywords(tx: Transaction, shelf: Shelf, scope: Scope, text: str) -> list[int]:
-    terms = dict.fromkeys(content_terms(text[:_MOST_CHARS])[:_MOST_TERMS], 1.0)
+    terms = dict.fromkeys(rarest_terms(content_terms(text[:_MOST_CHARS]), _MOST_TERMS), 1.0)
     hits = tx.keyword_candidates(shelf, scope, terms, NEAREST)
     return [int(address) for address in hits.addresses[~hits.retired]]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from waggle.engine import inputs, ordering
-from waggle.engine.answers import Answer, Answers, best_first
+from waggle.engine.answers import Answer, Finder, as_high_as_their_evidence, best_first
 from waggle.engine.core import Engine
 from waggle.engine.lineage import describe, label_messages
 from waggle.model import limits
@@ -19,17 +19,30 @@ from waggle.stores.protocol import Transaction
 from waggle.text.quoting import one_line, shorten
 
 
+def _answers(finder: Finder, mode: str, with_history: bool, depth: int, limit: int) -> list[Answer]:
+    answers = messages = finder.messages()
+    if mode != "verbatim":
+        answers = finder.memories(messages, with_history=with_history)
+        answers = as_high_as_their_evidence(answers, messages)
+        answers = ordering.with_related(finder, answers, depth, limit)
+    if mode == "hybrid":
+        answers = best_first([*answers, *ordering.without_echoes(messages, finder.cited)])
+    if not finder.supported:
+        return []
+    answers = ordering.history_below_replacements(finder, answers)
+    return ordering.later_side_first(finder, ordering.later_statement_first(finder, answers))
+
+
 def _results(tx: Transaction, project_id: str, answers: Sequence[Answer]) -> list[Result]:
-    subjects = [answer.subject for answer in answers]
-    memories = iter(describe(tx, (each for each in subjects if isinstance(each, Memory))))
-    passages = [each for each in subjects if isinstance(each, Passage)]
+    memories = iter(describe(tx, (each.memory for each in answers if each.memory)))
+    passages = [each.passage for each in answers if not each.memory]
     stored = tx.messages(project_id, [each.owner for each in passages]) if passages else {}
     messages = iter(
         label_messages(tx, project_id, [_excerpt(stored[each.owner], each) for each in passages])
     )
     return [
         Result(
-            next(memories) if isinstance(answer.subject, Memory) else next(messages),
+            next(memories) if answer.memory else next(messages),
             answer.score,
             answer.weighed.why(answer.row) if answer.weighed else {},
             answer.via,
@@ -81,26 +94,16 @@ def search(
     model = engine.model()
     asked = read_query(text, model)
 
-    def answer(tx: Transaction) -> list[Answer]:
-        ranking = Ranking(tx, project_id, asked, scope, moment or now().astimezone(), limit)
-        finder = Answers(tx, project_id, ranking, scope, moment)
-        answers = messages = finder.messages()
-        if mode != "verbatim":
-            answers = finder.memories(messages, with_history=include_superseded)
-            answers = ordering.with_related(tx, finder, answers, max_depth, limit)
-        if mode == "hybrid":
-            answers = best_first([*answers, *ordering.without_echoes(messages, finder.cited)])
-        if not finder.supported:
-            return []
-        answers = ordering.history_below_replacements(tx, finder, project_id, answers, moment)
-        return ordering.later_side_first(tx, answers)
-
     choice = engine.choose(project)
     project_id = choice.project.id
     catching_up = model is not None and engine.backfill.catch_up(project_id, model)
 
     def work(tx: Transaction) -> Found:
-        answers = answer(tx) if asked.terms else []
+        ranking = Ranking(tx, project_id, asked, scope, moment or now().astimezone(), limit)
+        finder = Finder(tx, project_id, ranking, scope, moment)
+        answers = (
+            _answers(finder, mode, include_superseded, max_depth, limit) if asked.terms else []
+        )
         results = _results(tx, project_id, answers[:limit])
         ids = {each.record.id for each in results if isinstance(each.record, Memory)}
         relations = tx.relations_of(ids) if len(ids) > 1 else []

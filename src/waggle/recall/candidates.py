@@ -15,13 +15,13 @@ from waggle.stores.protocol import RETIRED_SHARE, Hits, Transaction
 CONTEXT = (-2, -1, 1)
 """The neighbours that help to read a message: what it answers, and the reply to it."""
 
-_HITS_PER_CANDIDATE = 2
-_VECTOR_SHARE = 0.7
-_PERIOD_BONUS = 0.35
-_SPEAKER_BONUS = 0.3
-_SESSION_SHARE = 0.25
+_HITS_PER_CANDIDATE = 4
+_VECTOR_SHARE = 0.9
+_PERIOD_BONUS = 0.5
+_SPEAKER_BONUS = 0.6
+_SESSION_SHARE = 0.5
 # How much of a hit's score goes to the passage at each distance after it.
-_SPREAD = {0: 1.0, 1: 0.45, 2: 0.25, -1: 0.2}
+_SPREAD = {0: 1.0, 1: 0.5, 2: 0.4, -1: 0.3, -2: 0.2}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,6 @@ class Pool:
     context: Sequence[Passage] = ()
     """The candidates' neighbours that are not candidates themselves."""
     first_scores: Sequence[float] = ()
-    session_scores: Sequence[float] = ()
     speaker_words: frozenset[str] = field(default_factory=frozenset)
     """The query's words that name a speaker, in lower case."""
 
@@ -122,6 +121,5 @@ def gather(
         candidates=candidates,
         context=[each for each in passages if each.address not in wanted],
         first_scores=(scores[kept] / scores.max()).tolist(),
-        session_scores=session_scores[kept].tolist(),
         speaker_words=frozenset(word for words in named.values() for word in words),
     )

@@ -54,6 +54,17 @@ class Matches:
     def meaning(self, groups: Rows) -> Floats:
         return np.asarray(self.cosines[groups].max(axis=1), np.float32)
 
+    def joint_meaning(self, groups: Rows) -> Floats:
+        """The cosine with the sum of the group's vectors."""
+        lengths = np.linalg.norm(self.vectors[groups].sum(axis=1), axis=1)
+        return np.asarray(self.cosines[groups].sum(axis=1) / np.maximum(lengths, 1e-6), np.float32)
+
+    def commonness(self, groups: Rows) -> Floats:
+        """How like the other candidates it is. Such a passage is near to any query."""
+        others = self.vectors.sum(axis=0) - self.vectors[groups[:, 0]]
+        likeness = (self.vectors[groups[:, 0]] * others).sum(axis=1)
+        return np.asarray(likeness / max(len(self.vectors) - 2, 1), np.float32)
+
     def tokens(self, groups: Rows) -> Floats:
         """Each query token's closest token, averaged by rarity."""
         return _weighted(self.token_best[groups].max(axis=1), self.token_shares)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waggle.model.passages import Kind, Passage, Scope, Shelf
+from waggle.model.records import Memory
 from waggle.recall.candidates import Pool, gather
 from waggle.recall.matching import Matches, Rows, match
 from waggle.recall.periods import find_period
@@ -17,7 +18,7 @@ from waggle.recall.signals import around_rows, memory_signals, message_signals, 
 from waggle.recall.weights import Weighed
 from waggle.stores.protocol import TermCounts, Transaction
 
-_MESSAGE_POOL = 48
+_MESSAGE_POOL = 56
 _MEMORY_POOL = 16
 # A result needs a telling term or this cosine. A reply needs one result with much more.
 _LEAST_MEANING = 0.13
@@ -29,8 +30,9 @@ _UNKNOWN_WORDS_FRAGMENTATION = 2.0
 
 
 class MemoryTexts(NamedTuple):
-    """The passages through which a memory can be found."""
+    """A memory, and the passages through which it can be found."""
 
+    memory: Memory
     own: Sequence[Passage]
     evidence: Sequence[Passage]
     past: Sequence[Passage]
@@ -111,10 +113,11 @@ class Ranking:
         groups = (
             padded([numbered(each.own) for each in texts]),
             padded([numbered(each.own, each.evidence) for each in texts]),
-            padded([numbered(*each) for each in texts]),
+            padded([numbered(each.own, each.evidence, each.past) for each in texts]),
         )
         matches = match(self.query, list(rows), self._counts, ())
-        signals = memory_signals(self.period, [each.own[0] for each in texts], groups, matches)
+        memories, passages = [each.memory for each in texts], [each.own[0] for each in texts]
+        signals = memory_signals(self.query, self.period, memories, passages, groups, matches)
         return self._scored(Weighed("memory", self.query, signals), matches, groups[-1])
 
     def _scored(self, weighed: Weighed, matches: Matches, groups: Rows) -> Scored:

@@ -8,31 +8,42 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waggle.model.passages import POSITION_BITS, Passage
+from waggle.model.records import Memory
 from waggle.recall.candidates import CONTEXT, Pool, name_words
 from waggle.recall.matching import ABSENT, Matches, Rows
 from waggle.recall.periods import Period
 from waggle.recall.query import Query
-from waggle.text.terms import index_terms
+from waggle.text.terms import index_terms, word_terms
 
 Signals: TypeAlias = dict[str, NDArray[Any]]
 
 _ASKS_WHEN = re.compile(
     r"\bwhen\b|\bhow long\b|\b(?:what|which) (?:day|date|month|year)|いつ", re.I
 )
-_ASKS_AMOUNT = re.compile(r"\bhow (?:many|much|long|often|old|big|fast)\b|いくつ|いくら", re.I)
+_ASKS_AMOUNT = re.compile(
+    r"\bhow (?:many|much|long|often|old|big|large|fast|soon|far)\b|いくつ|いくら|どのくらい|どれくらい|何[分秒日回件人時]",
+    re.I,
+)
 _TIME_TERMS = frozenset(
     index_terms(
         "yesterday today tomorrow tonight ago last next since recently week weekend month year "
         "monday tuesday wednesday thursday friday saturday sunday"
     )
 )
-_NUMBER_TERMS = frozenset(index_terms("two three four five six seven eight nine ten twice"))
+_AMOUNT = re.compile(r"\b(?:\d+|two|three|four|five|six|seven|eight|nine|ten|twice)\b")
 _OWN_TERMS = frozenset(["i", "my", "we", "our"])
-_OTHER_TERMS = frozenset(["you", "your"])
+_ASKS_FOR_TYPE = {
+    kind: re.compile(pattern, re.IGNORECASE)
+    for kind, pattern in (
+        ("goal", r"\b(?:goal|aim|objective|target|deadline|milestone|trying to|success)|目標|目指"),
+        ("question", r"\b(?:undecided|unresolved|open questions?|still open|to decide)|未定|未決"),
+        ("constraint", r"\b(?:constraints?|rules?|allowed|forbidden)\b|制約|禁止|ルール"),
+        ("preference", r"\b(?:prefer|style|convention)|好み|規約"),
+    )
+}
 _DAY = 86_400
 # People tell of a thing for some days after it happened.
 _DAYS_OF_TELLING = 5
-_FEEDBACK_PASSAGES = 4
 
 
 def _relative(values: NDArray[Any]) -> NDArray[Any]:
@@ -59,58 +70,70 @@ def around_rows(pool: Pool) -> Rows:
     )
 
 
+def _wording_signals(query: Query, passages: Sequence[Passage]) -> Signals:
+    terms = [each.terms.split() for each in passages]
+
+    def holding(wanted: frozenset[str]) -> NDArray[np.bool_]:
+        return np.array([not wanted.isdisjoint(each) for each in terms])
+
+    nothing = np.zeros(len(terms))
+    return {
+        "tells_when": holding(_TIME_TERMS) if _ASKS_WHEN.search(query.text) else nothing,
+        "tells_amount": _amounts(query, passages),
+        "identifiers": _identifiers(query, passages),
+        "about_self": holding(_OWN_TERMS),
+        "length": np.log1p([min(len(each), 60) for each in terms]) - 3,
+    }
+
+
+def _identifiers(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
+    """The share of the query's identifiers that stand there exactly as written."""
+    wanted = [
+        f" {terms[0]} "
+        for word in query.words
+        if word.isascii() and "'" not in word and not word.isalnum() and (terms := word_terms(word))
+    ]
+    found = [sum(term in f" {each.terms} " for term in wanted) for each in passages]
+    return np.array([each / (len(wanted) or 1) for each in found])
+
+
+def _amounts(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
+    asks = _ASKS_AMOUNT.search(query.text) is not None
+    return np.array([asks and _AMOUNT.search(each.terms) is not None for each in passages])
+
+
 def message_signals(
     query: Query, period: Period | None, pool: Pool, around: Rows, matches: Matches
 ) -> Signals:
-    passages = [*pool.candidates, *pool.context]
+    candidates = pool.candidates
     own, before, after, with_earlier = around[:, :1], around[:, 2:3], around[:, 3:], around[:, :3]
-    asks = np.array([*(each.asks for each in passages), False], np.float32)
-    terms = [each.terms.split() for each in pool.candidates]
-    tokens, keywords = matches.tokens(own), matches.keywords(own)
-    leaders = np.argsort(-(tokens + matches.meaning(own) + keywords))[:_FEEDBACK_PASSAGES]
-    asks_when, asks_amount = _ASKS_WHEN.search(query.text), _ASKS_AMOUNT.search(query.text)
-    tells_time = np.array([not _TIME_TERMS.isdisjoint(each) for each in terms])
-    return {
+    asks = np.array([*(each.asks for each in (*candidates, *pool.context)), False], np.float32)
+    sessions, positions = np.divmod([each.address for each in candidates], 1 << POSITION_BITS)
+    keywords, meaning = matches.keywords(own), matches.meaning(own)
+    tokens_with_earlier = matches.tokens(with_earlier)
+    # A rough score, to find each session's best match.
+    rough = tokens_with_earlier + 0.3 * meaning + 0.1 * keywords
+    return _wording_signals(query, candidates) | {
         "keywords": _relative(keywords),
-        "coverage": matches.coverage(own),
-        "meaning": matches.meaning(own),
-        "tokens": tokens,
-        "tokens_with_earlier": matches.tokens(with_earlier),
+        "meaning": meaning,
+        "tokens": matches.tokens(own),
+        "tokens_with_earlier": tokens_with_earlier,
         "tokens_with_context": matches.tokens(around),
         "coverage_with_context": matches.coverage(around),
-        "meaning_before": matches.meaning(before),
+        "meaning_earlier": matches.meaning(around[:, 1:3]),
         "meaning_after": matches.meaning(after),
-        "keywords_before": matches.keywords(before),
         "answers_question": asks[before[:, 0]] * matches.tokens(before),
-        "like_the_best": matches.vectors[own[:, 0]]
-        @ matches.vectors[leaders].sum(axis=0)
-        / _FEEDBACK_PASSAGES,
+        "commonplace": matches.commonness(own),
         "first_stage": np.array(pool.first_scores),
-        "session": np.array(pool.session_scores),
+        "session": ((sessions[:, None] == sessions) * rough).max(axis=1),
         "speaker_named": np.array(
-            [
-                not pool.speaker_words.isdisjoint(name_words(each.speaker))
-                for each in pool.candidates
-            ]
+            [not pool.speaker_words.isdisjoint(name_words(each.speaker)) for each in candidates]
         ),
-        "in_period": _in_period([each.said_at for each in pool.candidates], period),
-        "tells_time": tells_time,
-        "tells_when": tells_time & bool(asks_when),
-        "tells_amount": np.array(
-            [
-                bool(asks_amount) and any(t.isdigit() or t in _NUMBER_TERMS for t in each)
-                for each in terms
-            ]
-        ),
-        "length": np.log1p([min(len(each), 60) for each in terms]) - 3,
+        "in_period": _in_period([each.said_at for each in candidates], period),
         "asks": asks[own[:, 0]],
-        "about_self": np.array([not _OWN_TERMS.isdisjoint(each) for each in terms]),
-        "about_listener": np.array([not _OTHER_TERMS.isdisjoint(each) for each in terms]),
-        "opens_session": np.array(
-            [each.address % (1 << POSITION_BITS) < 2 for each in pool.candidates]
-        ),
-        "from_assistant": np.array([each.role != "user" for each in pool.candidates]),
-        "states_claim": np.array([each.claim for each in pool.candidates]),
+        "opens_session": positions < 2,
+        "not_from_user": np.array([each.role != "user" for each in candidates]),
+        "states_claim": np.array([each.claim for each in candidates]),
     }
 
 
@@ -121,13 +144,16 @@ def padded(groups: Sequence[Sequence[int]]) -> Rows:
 
 
 def memory_signals(
+    query: Query,
     period: Period | None,
+    memories: Sequence[Memory],
     passages: Sequence[Passage],
     groups: tuple[Rows, Rows, Rows],
     matches: Matches,
 ) -> Signals:
     """`groups` are each memory's own rows, those with its evidence, and those with its past."""
     own, with_evidence, with_past = groups
+    asked_for = {kind for kind, pattern in _ASKS_FOR_TYPE.items() if pattern.search(query.text)}
     return {
         "memory": np.ones(len(own)),
         "keywords": _relative(matches.keywords(with_past)),
@@ -135,7 +161,14 @@ def memory_signals(
         "coverage_with_evidence": matches.coverage(with_evidence),
         "meaning": matches.meaning(own),
         "meaning_with_past": matches.meaning(with_past),
+        "meaning_of_all": matches.joint_meaning(with_past),
         "tokens": matches.tokens(own),
         "tokens_with_past": matches.tokens(with_past),
+        "commonplace": matches.commonness(own),
+        "type_asked_for": np.array([each.node_type in asked_for for each in memories]),
+        "still_open": np.array([each.node_type == "question" for each in memories]),
+        "tells_amount": _amounts(query, passages),
+        "identifiers": _identifiers(query, passages),
+        "length": np.log1p([min(each.length, 60) for each in passages]) - 3,
         "in_period": _in_period([each.said_at for each in passages], period),
     }

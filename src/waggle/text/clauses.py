@@ -25,6 +25,7 @@ _BOUNDARY = re.compile(
       |\b(?:e\.g|i\.e|vs|etc|approx|incl|[MD]rs?)\.
       |^\s{0,20}(?:[-*]\ )?\**(?:\d{1,2}|[A-Z])[.)]\**\ )
     | (?P<quotation>(?<!\w)"[^"]{1,2000}"|“[^“”]{1,2000}”|「[^「」]{1,1000}」)
+    | (?P<placeholder>(?<!\S)\[[A-Za-z][a-z]+:?\ [^\[\]]{1,500}\](?!\S))
     | (?P<sentence>[.!?…]{1,20}[*)]{0,3}(?:\s+|$)|[。！？]{1,20}\s*)
     | (?P<clause>[,;:]\**\s+|\s[-–—]{1,2}\s+|[、，；：—]\s*|(?<=ので)(?![、。すはもきし])
       |\s(?=(?:because|since|so|but|cause|cuz|bc|coz|otherwise|and\ (?:also|then))\ ))
@@ -34,6 +35,11 @@ _BOUNDARY = re.compile(
 _SENTENCE_END = re.compile(r"[.!?。！？]")
 # A shorter quotation is a name or a value inside the writer's own sentence.
 _SHORTEST_PASTED_QUOTATION = 40
+
+
+def _is_pasted(quotation: str) -> bool:
+    long = len(quotation.encode()) > _SHORTEST_PASTED_QUOTATION
+    return long and (_SENTENCE_END.search(quotation) is not None or quotation.count(" ") > 6)
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
@@ -58,10 +64,9 @@ def _cuts(text: str, block: Block) -> Iterator[tuple[int, bool, bool]]:
     if block.voice == "own":
         for match in _BOUNDARY.finditer(text[block.start : block.end]):
             start, end = block.start + match.start(), block.start + match.end()
-            if quotation := match["quotation"]:
-                if len(quotation.encode()) > _SHORTEST_PASTED_QUOTATION and (
-                    _SENTENCE_END.search(quotation) or quotation.count(" ") > 6
-                ):
+            if match["placeholder"] or match["quotation"]:
+                # A placeholder, such as "[Image #1]", stands for something that was attached.
+                if match["placeholder"] or _is_pasted(match["quotation"]):
                     yield start, True, False
                     yield end, False, True
             elif not match["whole"]:
@@ -96,3 +101,13 @@ def _append(passages: list[list[Clause]], clause: Clause) -> None:
         ]
         cut = openings[-1] if openings else len(last) - 1
         passages[-1:] = [last[:cut], last[cut:]]
+
+
+def own_sentences(text: str) -> list[tuple[int, int]]:
+    """Where each of the writer's own sentences starts and ends."""
+    sentences: list[tuple[int, int]] = []
+    for clause in (clause for passage in split_passages(text) for clause in passage):
+        if clause.own:
+            continues = sentences and not clause.opens_sentence
+            sentences.append((sentences.pop()[0] if continues else clause.start, clause.end))
+    return sentences

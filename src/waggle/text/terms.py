@@ -22,6 +22,7 @@ _CASE_OR_DIGIT_CHANGE = re.compile(
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"(\w+?)(?:'(?:s|re|ve|ll|d|m))", re.IGNORECASE)
 _LONGEST_TERM = 80
+_LONGEST_WORD = 800
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by
@@ -56,7 +57,7 @@ def normalise(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Words, identifiers such as `src/app.py`, and runs of Chinese, Japanese or Korean."""
-    return _WORD.findall(normalise(text))
+    return [word[:_LONGEST_WORD] for word in _WORD.findall(normalise(text))]
 
 
 def is_cjk(word: str) -> bool:
@@ -106,7 +107,7 @@ def _bigrams(run: str) -> list[str]:
 def word_terms(word: str) -> tuple[str, ...]:
     """A word's stem; an identifier whole and in parts; a CJK run's bigrams and single kanji."""
     if not is_cjk(word):
-        return _spelled_word_terms(word[: 4 * _LONGEST_TERM])
+        return _spelled_word_terms(word)
     if len(word) == 1:
         return (word,)
     return (*_bigrams(word), *"".join(_KANJI_RUN.findall(word)))
@@ -116,6 +117,7 @@ def index_terms(text: str) -> list[str]:
     return [term for word in words(text) for term in word_terms(word)]
 
 
+@lru_cache(maxsize=20_000)
 def telling_terms(word: str) -> tuple[str, ...]:
     """The terms of a word that show two texts to share a subject, not just grammar."""
     if not is_cjk(word):
