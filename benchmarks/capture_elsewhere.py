@@ -63,7 +63,7 @@ def _dialogue(dialogue: Json) -> list[Json]:
 
 
 def _states(memory: Json, instruction: str) -> bool:
-    """The set marks sessions, not sentences, so a memory must hold the value or most of the words."""
+    """The set marks whole sessions, so a memory must hold the value or most of the words."""
     if values := _QUOTED_VALUE.findall(instruction):
         return all(each in memory["content"] for each in values)
     terms = set(content_terms(instruction)) - {"alway"}

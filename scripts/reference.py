@@ -46,7 +46,8 @@ def _command(name: str, command: Any) -> Iterator[str]:
     given = [
         each.metavar or each.name.upper() for each in shown if each.param_type_name == "argument"
     ]
-    yield f"\n### {name}\n\n`{' '.join(['waggle-mcp', name, *given])}`\n\n{_cell(command.help or '')}"
+    usage = " ".join(["waggle-mcp", name, *given])
+    yield f"\n### {name}\n\n`{usage}`\n\n{_cell(command.help or '')}"
     options = [each for each in shown if each.param_type_name == "option"]
     common = [f"`{each.opts[0]}`" for each in options if each.opts[0] in ("--project", "--json")]
     if common:

@@ -55,7 +55,8 @@ class Case:
 
 
 def example_projects() -> Iterator[Project]:
-    for number, conversation in enumerate(read_all()):
+    """Every other one, which is plenty for a few dozen weights."""
+    for number, conversation in enumerate(read_all()[::2]):
         messages = [
             {
                 "id": str(at),

@@ -18,7 +18,7 @@ def test_the_same_answer_to_another_question_is_a_new_turn(waggle):
 
 
 def test_ids_are_unique_within_a_session_and_come_back_as_given(waggle):
-    message = NewMessage("user", "hello zebra", id="D1:3")
+    message = NewMessage("assistant", "hello zebra", id="D1:3")
     counts = [waggle.observe([message, message], session_id=each).stored_messages for each in "aab"]
     assert counts == [1, 0, 1]
     assert {(r.record.session_id, r.record.id) for r in waggle.search("zebra").results} == {

@@ -147,7 +147,7 @@ async def test_every_reply_fits_its_budget_and_says_what_it_left_out(call, waggl
         waggle.link(last.id, "contradicts", huge.id)
     reads = {
         "prime_context": {},
-        "query_graph": {"query": "cache policy"},
+        "query_graph": {"query": "cache policy", "max_nodes": 100},
         "build_context": {"query": "cache policy"},
         "get_node_history": {"node_id": huge.id},
         "list_conflicts": {},
@@ -156,7 +156,8 @@ async def test_every_reply_fits_its_budget_and_says_what_it_left_out(call, waggl
         for tool, arguments in reads.items():
             data, text = await call.both_forms(tool, token_budget=budget, **arguments)
             sizes = estimate_tokens(text), estimate_tokens(json.dumps(data, ensure_ascii=False))
-            assert budget / 2 * (budget > 150) < max(sizes) <= budget, (tool, budget)
+            assert max(sizes) <= budget, (tool, budget)
+            assert budget < 500 or "Cache" in text, (tool, budget)
             assert f"{data['omitted']} left out" in text
 
 

@@ -36,8 +36,8 @@ _OFFER_TAIL = re.compile(
 )
 _CAUSE = re.compile(r"(?:because(?! of)|since|as|cause|cuz|bc|coz)\s+", re.IGNORECASE)
 _LEAD_IN = re.compile(
-    r"(?:(?:and|but|so|also) )?(?:when(?:ever)?|if|for(?! now)|in|on|at|after|before|once|until|unless"
-    r"|during|below|above)\b.*,$|.{0,60}[:：]$|.*(?:は|には|では|なら|たら|とき)、$",
+    r"(?:(?:and|but|so|also) )?(?:when(?:ever)?|if|for(?! now)|in|on|at|after|before|once|until"
+    r"|unless|during|below|above)\b.*,$|.{0,60}[:：]$|.*(?:は|には|では|なら|たら|とき)、$",
     re.IGNORECASE,
 )
 _LOOSE_ENDS = " \t\\,;:、，；：-–—"

@@ -25,7 +25,7 @@ _BELIEVED = 0.97
 
 
 def _vouches(claim: Claim, verdict: Verdict) -> bool:
-    """A doubtful claim is believed when it clearly replaces something; the more doubt, the clearer."""
+    """A doubtful claim is believed if it replaces something: the more doubt, the more clearly."""
     return verdict.outcome == "replaces" and verdict.chance + claim.chance >= _BELIEVED
 
 

@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from waggle.embedding.base import Floats
 from waggle.model.passages import Kind, Passage, Scope, Shelf
 from waggle.model.records import Memory
 from waggle.recall.candidates import Pool, gather
@@ -24,8 +26,8 @@ _MEMORY_POOL = 16
 _LEAST_MEANING = 0.13
 _LEAST_SUPPORT = 0.24
 _LEAST_SUPPORT_FOR_UNKNOWN_WORDS = 0.5
-_STRONG_SUPPORT = 0.48
-_BY_KEYWORDS = 3.0
+_STRONG_SUPPORT, _STRONG_COVERAGE = 0.33, 0.12
+_TERMS_OF_A_FULL_QUERY = 3
 _UNKNOWN_WORDS_FRAGMENTATION = 2.0
 
 
@@ -126,7 +128,7 @@ class Ranking:
         # "What happened last week?" has no subject but its period.
         in_period = (weighed.signals["in_period"] >= 1) & self.query.asks_only_for_period
         coverage = on_subject * matches.coverage(groups)
-        support = np.where(matches.embedded(groups), meaning + coverage, _BY_KEYWORDS * coverage)
+        support = meaning + coverage
         embedding, supported = self.query.embedding, on_subject
         if embedding is not None:
             unknown = embedding.fragmentation > _UNKNOWN_WORDS_FRAGMENTATION
@@ -135,6 +137,12 @@ class Ranking:
         return Scored(
             weighed,
             relevant=(relevant | in_period).tolist(),
-            strong=(support >= _STRONG_SUPPORT).tolist(),
+            strong=self._strong(matches, groups, coverage).tolist(),
             supported=bool((supported | in_period).any()),
         )
+
+    def _strong(self, matches: Matches, groups: Rows, coverage: Floats) -> NDArray[np.bool_]:
+        # One shared word, as in "go on", says little however much of the query it is.
+        words = coverage * min(1.0, (len(self.query.telling) - 1) / _TERMS_OF_A_FULL_QUERY)
+        by_meaning = matches.joint_meaning(groups) + words / 2 >= _STRONG_SUPPORT
+        return np.where(matches.embedded(groups), by_meaning, words >= _STRONG_COVERAGE)

@@ -21,7 +21,8 @@ _ASKS_WHEN = re.compile(
     r"\bwhen\b|\bhow long\b|\b(?:what|which) (?:day|date|month|year)|いつ", re.I
 )
 _ASKS_AMOUNT = re.compile(
-    r"\bhow (?:many|much|long|often|old|big|large|fast|soon|far)\b|いくつ|いくら|どのくらい|どれくらい|何[分秒日回件人時]",
+    r"\bhow (?:many|much|long|often|old|big|large|fast|soon|far)\b"
+    r"|いくつ|いくら|どのくらい|どれくらい|何[分秒日回件人時]",
     re.I,
 )
 _TIME_TERMS = frozenset(
