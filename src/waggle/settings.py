@@ -76,14 +76,14 @@ class Settings:
     retention_prune_interval_hours: int = 24
 
     @classmethod
-    def load(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+    def load(cls, environment: Mapping[str, str] = os.environ, **defaults: str) -> "Settings":
         """Raises `SettingsError` for a file that does not parse or a value that is not allowed."""
         from_environment = {
             key: value for key, value in environment.items() if key.lower().startswith(_PREFIX)
         }
         given = {
             field_name(key): value
-            for source in (_read_config(), from_environment)
+            for source in (defaults, _read_config(), from_environment)
             for key, value in source.items()
             if value != ""
         }

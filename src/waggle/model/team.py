@@ -34,6 +34,11 @@ class ApiKey:
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
 
+    def status_at(self, moment: datetime) -> Literal["active", "expired", "revoked"]:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= moment else "active"
+
 
 @dataclass(frozen=True, slots=True)
 class AuditEvent:
@@ -49,3 +54,15 @@ class AuditEvent:
     resource_id: str = ""
     details: Mapping[str, Any] = field(default_factory=dict)
     """Anything that JSON can hold."""
+
+
+@dataclass(frozen=True, slots=True)
+class RetentionPolicy:
+    """A tenant's own choices, completed from the server's settings."""
+
+    tenant_id: str
+    enabled: bool
+    retention_days: int
+    prune_interval_hours: int
+    last_pruned_at: datetime | None
+    next_due_at: datetime | None

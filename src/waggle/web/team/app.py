@@ -1,0 +1,86 @@
+"""Puts the team's server together as one ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import cast
+
+from anyio import to_thread
+from prometheus_client import CollectorRegistry
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import Request
+from starlette.routing import Mount, Route, Router
+from starlette.types import ASGIApp
+
+from waggle.mcp.server import offered_tools
+from waggle.model.team import KeyScope
+from waggle.web.access import Access, Refusal
+from waggle.web.app import workspace_app
+from waggle.web.team import admin_routes
+from waggle.web.team.gate import POLL_PATH, Gate, allowed_origins
+from waggle.web.team.health import Health
+from waggle.web.team.mcp_route import McpRoute
+from waggle.web.team.rates import Rates
+from waggle.web.team.tenants import Tenants
+from waggle.web.team.upkeep import Upkeep
+from waggle.web.team.visit import ForbiddenError, visit_of
+from waggle.web.team.watch import Watch
+
+UPLOAD_BYTES = 32 * 2**20
+_SPARE_THREADS = 40
+_MEMORY_PATHS = ("/api/graph/nodes", "/api/graph/restore")
+
+
+def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:
+    """A route's tags say which scope it needs."""
+    visit, route = visit_of(request.scope), request.scope["route"]
+    visit.operation, visit.audited = f"api.{route.name}", request.scope["path"] != POLL_PATH
+    area, writes = "admin" if "admin" in route.tags else "graph", "write" in route.tags
+    try:
+        visit.require(cast(KeyScope, f"{area}:{'write' if writes else 'read'}"))
+    except ForbiddenError as error:
+        raise Refusal(403, error.code, str(error)) from None
+    if request.scope["path"] in _MEMORY_PATHS:
+        visit.memory_id = request.query_params.get("id", "")
+    if writes:
+        rates.write(visit)
+    most = tenants.settings.max_payload_bytes
+    return Access(
+        tenants.for_visit(visit),
+        can_write=f"{area}:write" in visit.caller.scopes,
+        body_bytes=most,
+        file_bytes=max(most, UPLOAD_BYTES),
+    )
+
+
+def team_app(tenants: Tenants) -> ASGIApp:
+    """It closes `tenants` when it stops."""
+    settings = tenants.settings
+    rates, upkeep, registry = Rates(settings), Upkeep(tenants), CollectorRegistry()
+    mcp = McpRoute(tenants, rates, offered_tools(settings.tools, files=False))
+    workspace = workspace_app(partial(_admit, tenants, rates), "team")
+    workspace.state.admin, workspace.state.upkeep = tenants.store.admin, upkeep
+    workspace.include_router(admin_routes.router)
+
+    @asynccontextmanager
+    async def lifespan(_: object) -> AsyncIterator[None]:
+        threads = to_thread.current_default_thread_limiter()
+        threads.total_tokens = settings.max_concurrent_requests + _SPARE_THREADS
+        tenants.models.get(patience=0)
+        upkeep.start()
+        async with mcp.manager.run():
+            yield
+        await to_thread.run_sync(upkeep.stop)
+        await to_thread.run_sync(tenants.close)
+
+    routes = [Route("/mcp", mcp), *Health(tenants, registry).routes(), Mount("/", workspace)]
+    app: ASGIApp = Gate(Router(routes, lifespan=lifespan), tenants, rates)
+    if origins := allowed_origins(settings):
+        app = CORSMiddleware(
+            app,
+            origins,
+            allow_methods=["POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
+        )
+    return Watch(app, registry, upkeep)

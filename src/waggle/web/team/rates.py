@@ -1,0 +1,46 @@
+"""How many requests a caller may make in any one minute."""
+
+import math
+import time
+
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import MovingWindowRateLimiter
+
+from waggle.settings import Settings
+from waggle.web.team.visit import Visit, try_later
+
+_FAILURES_PER_MINUTE = 60
+_POLLS_PER_MINUTE = 1200
+
+
+class Rates:
+    """Each server counts for itself."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._limiter = MovingWindowRateLimiter(MemoryStorage())
+
+    def request(self, visit: Visit) -> None:
+        self._count(visit, visit.caller.id, "requests", self._settings.rate_limit_rpm)
+
+    def write(self, visit: Visit) -> None:
+        self._count(visit, visit.caller.id, "writes", self._settings.write_rate_limit_rpm)
+
+    def poll(self, visit: Visit) -> None:
+        """Open workspace tabs must not use up what their owner's agents need."""
+        self._count(visit, visit.caller.id, "checks for changes", _POLLS_PER_MINUTE)
+
+    def failure(self, visit: Visit) -> None:
+        """Only bad keys are counted, so that nobody can lock out a neighbour's good one."""
+        self._count(visit, visit.address, "requests without a valid key", _FAILURES_PER_MINUTE)
+
+    def _count(self, visit: Visit, who: str, what: str, most: int) -> None:
+        limit = RateLimitItemPerMinute(most)
+        if not self._limiter.hit(limit, what, who):
+            free_at = self._limiter.get_window_stats(limit, what, who).reset_time
+            seconds = max(1, math.ceil(free_at - time.time()))
+            # A flood must not fill the audit log.
+            visit.audited, visit.error = False, "rate_limited"
+            message = f"The limit is {most:,} {what} a minute. Try again in {seconds} s."
+            raise try_later(429, visit.error, message, seconds)

@@ -1,0 +1,116 @@
+"""The engine as a remote caller gets it: one tenant, no files, and errors that tell no secrets."""
+
+import logging
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from typing import TypeVar
+
+from waggle.embedding.loader import ModelLoader
+from waggle.engine.api import Waggle
+from waggle.engine.projects import Choice, ProjectFinder
+from waggle.model.errors import ProjectRequiredError, StoreError
+from waggle.settings import Settings
+from waggle.stores.protocol import Database, Transaction
+from waggle.text.quoting import one_line, shorten
+from waggle.web.team.visit import Visit
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+_MODEL_PATIENCE_SECONDS = 10.0
+_PATH = re.compile(r"[/\\~]|\.\.?(?:[/\\]|$)|[A-Za-z]:[/\\]")
+
+
+@contextmanager
+def discreetly() -> Iterator[None]:
+    """A store's error names its file or address, which is for the log and not for callers."""
+    try:
+        yield
+    except StoreError as error:
+        logger.error("%s", error)
+        raise StoreError(
+            "The server's database is not answering. Try again in a moment: "
+            "repeating a write is safe."
+        ) from None
+
+
+class _DiscreetStore:
+    def __init__(self, store: Database) -> None:
+        self._store = store
+
+    def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+        with discreetly():
+            return self._store.read(tenant, work)
+
+    def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+        with discreetly():
+            return self._store.write(tenant, work)
+
+    def close(self) -> None:
+        """The server closes it."""
+
+
+class _NamedProjects(ProjectFinder):
+    """A path would give each laptop a project of its own, so the caller is asked for a name."""
+
+    def __init__(self, default_name: str) -> None:
+        super().__init__(None, "")
+        self._default = default_name
+
+    def choose(self, tx: Transaction, given: str) -> Choice:
+        given = given.strip() or self._default
+        choice = super().choose(tx, given) if given else None
+        if choice is None or (not choice.exists and _PATH.match(given)):
+            names = one_line(shorten(", ".join(each.name for each in tx.projects()[::-1]), 600))
+            raise ProjectRequiredError(
+                "This is a team's server, which cannot see your folders. Give `project`: its name, "
+                f"or the URL of its git remote. Known projects: {names or 'none yet'}."
+            )
+        if not choice.exists and choice.project.keys:
+            # A teammate may have started the project by name before anyone sent its remote.
+            name = choice.project.keys[0].rpartition("/")[2]
+            for each in choice.known:
+                if not each.keys and each.name.casefold() == name:
+                    return Choice(replace(each, keys=choice.project.keys), choice.known)
+        return choice
+
+
+class RemoteWaggle(Waggle):
+    visit: Visit
+
+
+class Tenants:
+    """Every tenant shares one store and one model."""
+
+    def __init__(self, settings: Settings, store: Database, models: ModelLoader) -> None:
+        self.settings, self.store, self.models = settings, store, models
+        self._opened: dict[str, RemoteWaggle] = {}
+        self._lock = threading.Lock()
+
+    def open(self, tenant_id: str) -> RemoteWaggle:
+        with self._lock:
+            if tenant_id not in self._opened:
+                self._opened[tenant_id] = RemoteWaggle(
+                    replace(self.settings, default_tenant_id=tenant_id, project=""),
+                    folder=None,
+                    patience=_MODEL_PATIENCE_SECONDS,
+                    store=_DiscreetStore(self.store),
+                    models=self.models,
+                )
+            return self._opened[tenant_id]
+
+    def for_visit(self, visit: Visit, default_project: str = "") -> RemoteWaggle:
+        key = visit.caller
+        waggle = copy(self.open(key.tenant_id))
+        waggle.visit, waggle.actor = visit, key.name or key.id
+        waggle.finder = _NamedProjects(default_project.strip())
+        return waggle
+
+    def close(self) -> None:
+        for waggle in list(self._opened.values()):
+            waggle.close()
+        self.store.close()

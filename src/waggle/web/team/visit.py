@@ -1,0 +1,61 @@
+"""What is known of one request, for its log line, its metrics and its audit event."""
+
+import secrets
+from dataclasses import dataclass, field
+
+from starlette.responses import JSONResponse
+from starlette.types import Scope
+
+from waggle.model.errors import WaggleError
+from waggle.model.team import ApiKey, KeyScope
+from waggle.web.access import Refusal
+
+
+class ForbiddenError(WaggleError):
+    code = "insufficient_scope"
+
+
+@dataclass(slots=True)
+class Visit:
+    """No field but `memory_id` ever holds text that the caller chose."""
+
+    address: str
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    key: ApiKey | None = None
+    operation: str = "other"
+    audited: bool = False
+    status: int = 500
+    error: str = ""
+    memory_id: str = ""
+
+    @property
+    def caller(self) -> ApiKey:
+        if self.key is None:
+            raise Refusal(401, "unauthorized", "This route needs a key.")
+        return self.key
+
+    def require(self, scope: KeyScope) -> None:
+        if scope not in self.caller.scopes:
+            self.error = ForbiddenError.code
+            raise ForbiddenError(f"This key lacks the {scope} scope. Ask for one that has it.")
+
+
+def visit_of(scope: Scope) -> Visit:
+    visit: Visit = scope["waggle.visit"]
+    return visit
+
+
+def try_later(status: int, code: str, message: str, seconds: int) -> Refusal:
+    refusal = Refusal(status, code, message)
+    refusal.headers = {"Retry-After": str(seconds)}
+    return refusal
+
+
+def refusal_response(scope: Scope, refusal: Refusal) -> JSONResponse:
+    visit_of(scope).error = refusal.code
+    body: dict[str, object] = {"error": {"code": refusal.code, "message": refusal.detail}}
+    if scope["path"] == "/mcp":
+        # MCP clients show the message only if it comes as a JSON-RPC error.
+        error = {"code": -32000, "message": refusal.detail, "data": {"code": refusal.code}}
+        body = {"jsonrpc": "2.0", "id": None, "error": error}
+    return JSONResponse(body, refusal.status_code, refusal.headers)

@@ -1,0 +1,75 @@
+import socket
+import threading
+import time
+from contextlib import ExitStack
+
+import httpx2
+import pytest
+
+from waggle import Settings
+from waggle.embedding.deterministic import DeterministicEmbedder
+from waggle.embedding.loader import ModelLoader
+from waggle.engine import tenancy
+from waggle.web.team.run import http_server
+from waggle.web.team.tenants import Tenants
+
+EVERY_SCOPE = ("graph:read", "graph:write", "admin:read", "admin:write")
+
+
+class Team:
+    """A real server on a loopback port, in a thread of this process."""
+
+    def __init__(self, store, load=DeterministicEmbedder, **settings):
+        self.admin = store.admin
+        self.tenants = Tenants(Settings(**settings), store, ModelLoader(load))
+        self.server = http_server(self.tenants)
+        listener = socket.create_server(("127.0.0.1", 0))
+        self.port = listener.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.http = httpx2.Client(base_url=self.url, trust_env=False, timeout=60)
+        self.thread = threading.Thread(target=self.server.run, args=([listener],))
+        self.thread.start()
+        while not self.server.started and self.thread.is_alive():
+            time.sleep(0.01)
+
+    def stop(self):
+        self.http.close()
+        self.server.should_exit = True
+        self.thread.join()
+
+    def key(self, tenant="acme", scopes=EVERY_SCOPE, name="Ada", **options):
+        tenancy.create_tenant(self.admin, tenant, "", "test")
+        return tenancy.create_key(self.admin, tenant, name, "test", scopes, **options)[1]
+
+    def request(self, key, method, path, headers=(), **options):
+        headers = {
+            "X-API-Key": key,
+            "Accept": "application/json, text/event-stream",
+            **dict(headers),
+        }
+        return self.http.request(method, path, headers=headers, **options)
+
+    def post(self, key, tool, **arguments):
+        params = {"name": tool, "arguments": arguments}
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        return self.request(key, "POST", "/mcp", json=body)
+
+    def call(self, key, tool, **arguments):
+        return self.post(key, tool, **arguments).json()["result"]["structuredContent"]
+
+
+@pytest.fixture
+def start_team(store):
+    with ExitStack() as running:
+
+        def start(**settings):
+            team = Team(settings.pop("store", store), **settings)
+            running.callback(team.stop)
+            return team
+
+        yield start
+
+
+@pytest.fixture
+def team(start_team):
+    return start_team()
