@@ -33,9 +33,10 @@ def synthetic(records):
 
 
 def seconds(work, *arguments):
-    began = time.perf_counter()
+    """Processor time, which other work on the machine disturbs least."""
+    began = time.process_time()
     work(*arguments)
-    return f"{time.perf_counter() - began:.1f} s"
+    return f"{time.process_time() - began:.1f} s"
 
 
 def main():

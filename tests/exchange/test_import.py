@@ -131,7 +131,7 @@ def test_the_originals_database_is_imported_untouched_or_migrated(db_path, tmp_p
     old = shutil.copyfile(SAMPLES / "original-waggle.db", tmp_path / "old.db")
     before = old.read_bytes()
     assert run_json("import", old, "--dry-run")["nodes_created"] == 19
-    assert run_json("import", old)["nodes_created"] == 19
+    assert run_json("import", old)["edges_created"] == 8
     assert old.read_bytes() == before
     assert "Workstation settings" in run("list", "--project", "default").stdout
 

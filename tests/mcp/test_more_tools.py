@@ -5,6 +5,7 @@ import pytest
 from tests.exchange.support import contents, exported, fill, open_at, quoted
 from tests.support import files_holding, in_memory, over_stdio, run, run_json, statuses
 from waggle.engine.admission import Policy
+from waggle.engine.gather import Selection
 from waggle.exchange.archive import import_bytes
 from waggle.exchange.vault import export_vault, import_vault
 from waggle.mcp.server import offered_tools
@@ -73,7 +74,7 @@ async def test_file_tools_are_opt_in_and_never_remote(waggle):
 def test_a_vault_comes_back_with_its_edits(waggle, tmp_path):
     fill(waggle)
     root = tmp_path / "vault"
-    export_vault(waggle, root)
+    export_vault(waggle, root, Selection())
     with open_at(tmp_path / "other.db") as other:
         import_vault(other, root, "", Policy())
         assert statuses(other) == statuses(waggle)
@@ -83,7 +84,7 @@ def test_a_vault_comes_back_with_its_edits(waggle, tmp_path):
         text = note.read_text(encoding="utf-8").replace(before, after)
         note.write_text(text, encoding="utf-8-sig", newline="\r\n")
         with pytest.raises(InvalidInputError, match="was edited"):
-            export_vault(waggle, root)
+            export_vault(waggle, root, Selection())
         note.write_text(text, encoding="utf-8", newline="\r\n")
         (root / "Idea.md").write_text("---\nType: Goal\n---\nShip in spring\n")
         import_vault(waggle, root, "", Policy())
@@ -91,7 +92,7 @@ def test_a_vault_comes_back_with_its_edits(waggle, tmp_path):
     holding = {each.content: each for each in waggle.memories()}
     assert [each for each in holding if "Retry" in each] == ["Retry limit is 8"]
     assert holding["Ship in spring"].node_type == "goal"
-    export_vault(waggle, root)
+    export_vault(waggle, root, Selection())
     assert len(list(root.glob("history/Retry*"))) == 3
 
 

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from waggle.capture.statements import WITHDRAWS_KEY
-from waggle.engine.bundle import Bundle, batches, realigned, settled
+from waggle.engine.bundle import IMPLIED, Bundle, batches, realigned, settled
 from waggle.engine.forget import ERASED
 from waggle.engine.lineage import heirs, is_replacement
 from waggle.model.records import Memory, Message, Project, Proposal, Relation, new_id
@@ -201,7 +201,7 @@ class Admission:
             if ours := ours or by_ends.get(_ends(relation)):
                 if ours.is_open_conflict and relation.resolved_at:
                     self.resolved.append(replace(relation, id=ours.id))
-                else:
+                elif IMPLIED not in relation.metadata:
                     self.unchanged["relation"] += 1
             elif why := self._refusal(relation):
                 self.skipped.append(Skipped("relation", relation.id, why))

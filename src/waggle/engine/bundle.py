@@ -14,6 +14,8 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 """Hears of a stage's name, how much of it is done, and how much there is in all."""
 
 BATCH = 1000
+IMPLIED = "implied"
+"""In a relation's metadata: it stands for a conflict's `winner`, and is not written or counted."""
 
 
 def silently(stage: str, done: int, total: int) -> None:

@@ -8,7 +8,7 @@ from itertools import groupby, product
 from waggle.embedding.reading import Reader
 from waggle.engine import revise
 from waggle.engine.admission import Admission, Policy, Skipped
-from waggle.engine.bundle import Bundle, Progress, batches, realigned, silently
+from waggle.engine.bundle import IMPLIED, Bundle, Progress, batches, realigned, silently
 from waggle.engine.core import Engine
 from waggle.engine.editor import Editor, require_memory
 from waggle.engine.forget import erase
@@ -43,7 +43,7 @@ def _receipt(plan: Admission, dry_run: bool) -> Receipt:
         projects=list(dict.fromkeys(each.name for each in plan.projects.values())),
         added={
             "memory": len(plan.memories) + len(plan.variants),
-            "relation": len(plan.relations),
+            "relation": sum(IMPLIED not in each.metadata for each in plan.relations),
             "message": len(plan.messages),
             "proposal": len(plan.proposals),
         },

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from waggle.engine.admission import Policy
 from waggle.engine.api import Waggle
-from waggle.engine.bundle import Progress, silently
+from waggle.engine.bundle import Bundle, Progress, silently
 from waggle.engine.gather import Selection
 from waggle.engine.receive import Receipt, moved_to, receive
 from waggle.engine.screening import screened
@@ -195,7 +195,7 @@ def diff_files(one: Path, other: Path, passphrase: str = "", most: int | None = 
 
 
 def merge_files(
-    sources: tuple[Path, Path, Path],
+    sources: tuple[Path | None, Path, Path],
     output: Path,
     strategy: compare.MergeStrategy,
     passphrase: str = "",
@@ -203,8 +203,9 @@ def merge_files(
     dry_run: bool = False,
 ) -> Reply:
     """`sources` are the base, left and right. If one is encrypted, so is the result."""
-    base, left, right = archives = [files.open_archive(each, passphrase) for each in sources]
-    merged = compare.merge(base.bundle, left.bundle, right.bundle, strategy)
+    archives = [files.open_archive(each, passphrase) for each in sources if each]
+    base = archives[0].bundle if sources[0] else Bundle()
+    merged = compare.merge(base, archives[-2].bundle, archives[-1].bundle, strategy)
     encrypted = any(each.container.encrypted for each in archives)
     written = write_archive(screened(merged.bundle), passphrase=passphrase if encrypted else "")
     if not dry_run:

@@ -40,9 +40,9 @@ def _notes(root: Path) -> list[notes.Note]:
     ]
 
 
-def export_vault(engine: Engine, root: Path, project: str = "") -> Reply:
+def export_vault(engine: Engine, root: Path, selection: Selection) -> Reply:
     """Replaces the notes of an earlier export, unless one has an edit that was not imported."""
-    bundle = gather(engine, Selection(project))
+    bundle = gather(engine, selection)
     before = {each.id: each for each in _exported(root).memories}
     stale = [each for each in _notes(root) if each.text("id") in before] if before else []
     for note in stale:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from waggle.mcp.default_tools import Project, Scoped
+from waggle.mcp.default_tools import Scoped
 from waggle.mcp.tool import Arguments, tool
 from waggle.replies.budget import Reply
 from waggle.replies.receipts import receipt_reply
@@ -119,18 +119,18 @@ def merge(waggle: "Waggle", given: Merge) -> Reply:
     return merge_files((base, left, right), output, given.merge_strategy)
 
 
-class Vault(Arguments):
-    ignored = frozenset({"agent_id", "session_id"})
+class Vault(Scoped):
     root_path: str
-    project: Project = ""
 
 
 @tool(Vault, "destroys")
 def export_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
     """Write the project as linked Markdown notes that Obsidian opens."""
+    from waggle.engine.gather import Selection
     from waggle.exchange.vault import export_vault
 
-    return export_vault(waggle, _path(waggle, given.root_path), given.project)
+    chosen = Selection(given.project, given.session_id, given.agent_id)
+    return export_vault(waggle, _path(waggle, given.root_path), chosen)
 
 
 @tool(Vault, "adds")

@@ -246,19 +246,28 @@ def query(
 
 @commands.command(rich_help_panel=PANEL)
 def diff(
-    before: Path, after: Path, passphrase_env: PassphraseEnv = "", as_json: AsJson = False
+    before: File = None,
+    after: File = None,
+    file_a: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    file_b: Annotated[Path | None, typer.Option(hidden=True)] = None,
+    passphrase_env: PassphraseEnv = "",
+    as_json: AsJson = False,
 ) -> None:
     """Show what was added, removed and changed between two .abhi files."""
     from waggle.exchange.operations import diff_files
 
-    show(diff_files(before, after, _passphrase(passphrase_env), most=None), as_json)
+    paths = _path(before, file_a), _path(after, file_b)
+    show(diff_files(*paths, _passphrase(passphrase_env), most=None), as_json)
 
 
 @commands.command(rich_help_panel=PANEL)
 def merge(
-    left: Path,
-    right: Path,
-    base: Annotated[Path, typer.Option(help="The file that both started from.")],
+    left: File = None,
+    right: File = None,
+    *,
+    left_: Annotated[Path | None, typer.Option("--left", hidden=True)] = None,
+    right_: Annotated[Path | None, typer.Option("--right", hidden=True)] = None,
+    base: Annotated[Path | None, typer.Option(help="The file that both started from.")] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
     merge_strategy: Annotated[
         Literal["prefer_right", "prefer_left", "last_write_wins"],
@@ -271,7 +280,10 @@ def merge(
     """Combine the changes of two .abhi files that share a base."""
     from waggle.exchange.operations import merge_files
 
-    sources, passphrase = (base, left, right), _passphrase(passphrase_env)
+    sources, passphrase = (
+        (base, _path(left, left_), _path(right, right_)),
+        _passphrase(passphrase_env),
+    )
     show(merge_files(sources, output, merge_strategy, passphrase, dry_run=dry_run), as_json)
 
 

@@ -152,13 +152,21 @@ def export_markdown_vault(
     folder: Folder = None,
     root_path: RootPath = None,
     project: ProjectName = "",
+    session_id: Annotated[str, typer.Option(help="Only this session.")] = "",
+    agent_id: Annotated[str, typer.Option(help="Only this agent's records.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Write the project as linked notes that Obsidian opens."""
+    from waggle.engine.gather import Selection
     from waggle.exchange.vault import export_vault
 
     with open_waggle() as waggle:
-        show(export_vault(waggle, _root(folder or root_path), project), as_json)
+        show(
+            export_vault(
+                waggle, _root(folder or root_path), Selection(project, session_id, agent_id)
+            ),
+            as_json,
+        )
 
 
 @commands.command(rich_help_panel="Move")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, cast, get_args
 
 from waggle.engine.admission import derived_id
-from waggle.engine.bundle import Bundle, settled
+from waggle.engine.bundle import IMPLIED, Bundle, settled
 from waggle.engine.lineage import is_replacement
 from waggle.exchange.abhi import schema
 from waggle.exchange.errors import BadFileError
@@ -176,7 +176,7 @@ class Decoder:
                         *(derived_id("r", each.id), "", each.winner, loser.id, "updates"),
                         created_at=each.resolved_at,
                         why=each.resolution_note,
-                        metadata={schema.IMPLIED: True},
+                        metadata={IMPLIED: True},
                     )
 
     def bundle(self, repos: Sequence[schema.Repo] = ()) -> Bundle:

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from waggle.engine.bundle import Bundle, Progress, batches
+from waggle.engine.bundle import IMPLIED, Bundle, Progress, batches
 from waggle.exchange.abhi.decode import AUTOMATIC
-from waggle.exchange.abhi.schema import IMPLIED, OURS
+from waggle.exchange.abhi.schema import OURS
 from waggle.model.records import DEFAULT_TENANT, Memory, Message, Proposal, Relation
 from waggle.replies.shapes import Json, label_of
 from waggle.repo.identity import COMMIT, REMOTE

@@ -10,8 +10,6 @@ from waggle.model.records import NodeType, Origin, ProposalStatus, Role, Status
 from waggle.model.times import parse_time
 
 OURS = "waggle"
-IMPLIED = "implied"
-"""In a relation's metadata: it stands for a conflict's `winner`, and is not written to files."""
 
 
 def _time(value: object) -> datetime:
