@@ -15,9 +15,10 @@ import torch
 from training import judge, tagger
 from training.judge import View
 from training.sessions import FOLDS, Session, fold_of, load, read_sessions
-from waggle.capture.claims import SURE, find_claims
+from waggle.capture.claims import find_claims
 from waggle.capture.judge import OUTCOMES, chances_of
 from waggle.capture.network import WEIGHTS_FOLDER, Weights
+from waggle.capture.runs import SURE
 from waggle.capture.tagger import tag
 from waggle.capture.verdicts import DOUBTFUL, REPLACES
 from waggle.embedding.reading import Reader

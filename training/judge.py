@@ -15,10 +15,11 @@ from torch.nn.utils.rnn import pad_sequence
 from training.corpus import Mark
 from training.sessions import Session
 from training.tagger import stacked_layers
-from waggle.capture.claims import SURE, find_claims
+from waggle.capture.claims import find_claims
 from waggle.capture.comparison import RARITY_BUCKETS, bucket, compare
 from waggle.capture.judge import OUTCOMES
 from waggle.capture.network import Weights
+from waggle.capture.runs import SURE
 from waggle.capture.statements import Statement, statement
 from waggle.capture.tagger import tag
 from waggle.embedding.reading import Reader

@@ -87,21 +87,24 @@ def test_an_acceptance_becomes_what_was_accepted(any_waggle, answer):
     assert [each.role for each in memory.evidence] == ["user", "assistant"]
 
 
+@pytest.mark.parametrize("answer", ["hold on, show me a profile first", "nah", "what does 2 cost?"])
+def test_putting_an_offer_off_accepts_nothing(any_waggle, answer):
+    say(any_waggle, "the export runs out of memory", OPTIONS)
+    assert say(any_waggle, answer, "Sure.").stored == ()
+
+
 def test_yes_to_a_routine_question_is_no_decision(any_waggle):
     say(any_waggle, "fix the typo in the footer", "Fixed. Shall I push it?")
     assert say(any_waggle, "yes", "Pushed.").stored == ()
 
 
 def test_several_claims_beside_code(any_waggle):
-    text = (
-        f"```\n{TRACE}\n```\nnever log card numbers. also uploads go to r2, egress was killing us"
-    )
-    stored = say(any_waggle, text).stored
-    assert [(each.content, each.reason) for each in stored] == [
-        ("Never log card numbers.", ""),
-        ("Uploads go to r2", "egress was killing us"),
+    text = "card numbers must never be logged. also uploads go to r2 because egress was killing us"
+    stored = say(any_waggle, f"```\n{TRACE}\n```\n{text}").stored
+    assert [(each.node_type, each.content, each.reason) for each in stored] == [
+        ("constraint", "Card numbers must never be logged.", ""),
+        ("decision", "Uploads go to r2", "egress was killing us"),
     ]
-    assert stored[0].node_type == "constraint"
 
 
 def test_japanese(any_waggle):

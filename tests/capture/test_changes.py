@@ -19,8 +19,9 @@ from waggle.replies.reads import history_reply
     ],
 )
 def test_a_change_retires_the_old_claim_and_says_why(any_waggle, old, new):
-    (before,) = say(any_waggle, old, "OK.").stored
-    (after,) = say(any_waggle, new, "OK.").stored
+    for text in (old, new):
+        say(any_waggle, text, "OK.")
+    after, before = any_waggle.memories(include_superseded=True)
     history = any_waggle.history(after.id)
     assert [(each.id, each.status) for each in history.versions] == [
         (before.id, "superseded"),

@@ -3,14 +3,14 @@
 import re
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waggle.capture.network import DIMENSION, TRAINED_ON
-from waggle.embedding.base import Floats
+from waggle.embedding.base import Floats, unit
 from waggle.embedding.reading import Reading
 from waggle.text.clauses import Clause
 from waggle.text.terms import content_terms, mostly_cjk, normalise
@@ -39,6 +39,18 @@ class Turn:
 
     def clause_text(self, number: int) -> str:
         return self.text[self.clauses[number].start : self.clauses[number].end]
+
+    def only(self, numbers: list[int]) -> "Turn":
+        """These clauses as a message of their own."""
+        first, *rest = (self.clauses[at] for at in numbers)
+        own = self.vectors[numbers, :DIMENSION]
+        return replace(
+            self,
+            clauses=[first._replace(opens_sentence=True, opens_line=True), *rest],
+            passage_numbers=[self.passage_numbers[at] for at in numbers],
+            terms=[self.terms[at] for at in numbers],
+            vectors=np.hstack([own, np.broadcast_to(unit(own.sum(axis=0)), own.shape)]),
+        )
 
 
 def read_turn(role: str, reading: Reading) -> Turn:

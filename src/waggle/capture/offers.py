@@ -30,6 +30,14 @@ _NUMBER_WORDS = re.compile(r"(?:^|number |option )(one|two|three)\b")
 _REFUSED = re.compile(
     r"\b(?:not|no|never|skip) (?:option |the )?\w+|\w(?:は|じゃ)(?:なし|ない|なく|だめ)"
 )
+_WORDS_OF_A_PICK = 5
+_THAT_ONE = re.compile(r"\bthe \w+ (?:one|option)\b", re.IGNORECASE)
+_ASKS = re.compile(r"[?？]|\b(?:what|why|how|explain|neither)\b", re.IGNORECASE)
+_PUTS_OFF = re.compile(
+    r"(?:hold (?:on|off)|hang on|wait|no\b(?! (?:objection|problem))|nope|nah|not (?:now|yet|today)"
+    r"|(?:maybe )?later|いや|それより|待って|ちょっと待|今はいい)",
+    re.IGNORECASE,
+)
 _RECOMMENDS = re.compile(
     r"recommend|I'd (?:go|pick|choose|take)|lean|my pick|おすすめ|お勧め|推奨", re.I
 )
@@ -80,6 +88,19 @@ def _place_named(words: str) -> int | None:
     if match := _NUMBER_WORDS.search(words):
         return ("one", "two", "three").index(match[1])
     return next((place for place, pattern in _PICKS if pattern.search(words)), None)
+
+
+def picks_one(offers: Sequence[Offer], words: str) -> bool:
+    """Whether they are little more than a listed option's number, letter, place or name."""
+    listed = len(offers) > 1 and offers[0].listed and max(each.chance for each in offers) > _LIKELY
+    brief = len(words.split()) <= _WORDS_OF_A_PICK and len(words) <= 8 * _WORDS_OF_A_PICK
+    place = _place_named(words)
+    picks = (place is not None and place < len(offers)) or _THAT_ONE.search(words) is not None
+    return listed and brief and picks and not _ASKS.search(words)
+
+
+def puts_off(words: str) -> bool:
+    return _PUTS_OFF.match(words) is not None
 
 
 def accepted(offers: Sequence[Offer], turn: Turn, words: str, reply: Turn | None) -> Offer | None:

@@ -1,17 +1,27 @@
 """Turns the judge's chances into verdicts. Retiring a true memory is the worst error."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from waggle.capture.comparison import same_sitting
 from waggle.capture.judge import judge
 from waggle.capture.network import load_weights
 from waggle.capture.statements import Statement
-from waggle.text.terms import index_terms, is_cjk, telling_terms, words
+from waggle.text.terms import content_terms, index_terms, is_cjk, telling_terms, words
 
 REPLACES = 0.42
 DOUBTFUL = 0.22
 _REPLACES_A_SECOND, _DOUBTS_A_SECOND = 0.8, 0.5
+_REPLACES_A_SIBLING, _REPLACES_BY_NAME = 0.55, 0.15
 _SAME = 0.6
+_MOST_CHARS = 500
+_DROPPED = re.compile(
+    r"\bfrom (\S+(?: \S+)?) to\b"
+    r"|(?:\binstead of|\brather than|, not|\bno more|\breplaces?) (?:the )?(\S+)"
+    r"|([A-Za-z0-9]+)(?:から.{1,20}[にへ](?:変更|移行)|[はを]やめ)",
+    re.IGNORECASE,
+)
 _SUBJECT_WORDS = 4
 _NEGATING = frozenset(index_terms("do does not no never don't dont doesn't longer"))
 
@@ -25,7 +35,7 @@ class Verdict(NamedTuple):
     @property
     def why(self) -> str:
         later, earlier = self.later, self.earlier
-        said = words(f"{later.memory.content[:500]} {later.memory.label}")
+        said = words(f"{later.memory.content[:_MOST_CHARS]} {later.memory.label}")
         shared = [
             word.lower()
             for word in said
@@ -61,6 +71,32 @@ def _renumbers(later: Statement, earlier: Statement) -> bool:
     return len(differing) == 1 and differing[0][0] > 1 and differing[0][1].isdigit()
 
 
+def _names_as_dropped(later: Statement, earlier: Statement) -> bool:
+    """As in "from MySQL to Postgres" or "spaces, not tabs", after MySQL or tabs."""
+    content = later.memory.content[:_MOST_CHARS]
+    named = {
+        term
+        for match in _DROPPED.finditer(content)
+        for term in content_terms(match[match.lastindex or 0])
+    }
+    return (
+        not named.isdisjoint(earlier.terms)
+        and not earlier.negated
+        and bool(later.with_label & earlier.with_label - named)
+    )
+
+
+def _thresholds(later: Statement, earlier: Statement) -> tuple[float, float]:
+    """The chances from which the first rival is replaced, and disputed."""
+    if _names_as_dropped(later, earlier):
+        return _REPLACES_BY_NAME, _REPLACES_BY_NAME
+    # Settings that are listed in one sitting, with no word of change, are mostly siblings.
+    listed = same_sitting(later.memory, earlier.memory) and not later.says_replaces
+    return (
+        (_REPLACES_A_SIBLING, REPLACES) if listed and later.changes < 0.4 else (REPLACES, DOUBTFUL)
+    )
+
+
 def _one_breath(one: Statement, other: Statement) -> bool:
     ours, theirs = one.memory.evidence, other.memory.evidence
     return (
@@ -78,9 +114,8 @@ def verdicts(pairs: Sequence[tuple[Statement, Statement]]) -> list[Verdict]:
     for (later, earlier), chances in judged:
         # One claim seldom replaces two, unless they were said in one breath.
         first = not found or found[0].outcome == "same" or _one_breath(found[0].earlier, earlier)
-        replaces, doubtful = (
-            (REPLACES, DOUBTFUL) if first else (_REPLACES_A_SECOND, _DOUBTS_A_SECOND)
-        )
+        second = _REPLACES_A_SECOND, _DOUBTS_A_SECOND
+        replaces, doubtful = _thresholds(later, earlier) if first else second
         if _negates(later, earlier):
             found.append(Verdict(later, earlier, "replaces", 1.0))
         elif chances.replaces >= max(replaces, chances.same):

@@ -40,6 +40,11 @@ _LEAD_IN = re.compile(
     r"|unless|during|below|above)\b.*,$|.{0,60}[:：]$|.*(?:は|には|では|なら|たら|とき)、$",
     re.IGNORECASE,
 )
+_DECLARATION = re.compile(
+    r"(?!.*\?$)(?:(?:ok(?:ay)?|so|and|also) )?(?:decision:|(?:we|i)(?:'ve| have)? "
+    r"(?:decided|chose|chosen|picked|agreed|settled on) \S)",
+    re.IGNORECASE,
+)
 _LOOSE_ENDS = " \t\\,;:、，；：-–—"
 
 
@@ -74,6 +79,10 @@ def reason_wording(text: str) -> str:
 
 def leads_in(text: str) -> bool:
     return _LEAD_IN.match(text) is not None and _FILLER.fullmatch(f"{text} ") is None
+
+
+def declares(text: str) -> bool:
+    return _DECLARATION.match(text) is not None
 
 
 def goes_on(text: str) -> bool:

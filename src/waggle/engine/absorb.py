@@ -1,11 +1,13 @@
 """Takes captured claims into memory: as a repeat, a replacement, a conflict or something new."""
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
 from waggle.capture import wording
-from waggle.capture.claims import SURE, Claim
+from waggle.capture.claims import Claim
+from waggle.capture.runs import SURE
 from waggle.capture.statements import WITHDRAWS_KEY
 from waggle.capture.supports import support_for
 from waggle.capture.verdicts import Verdict
@@ -22,6 +24,7 @@ from waggle.text.terms import content_terms
 
 _RECENT_RIVALS = 2
 _BELIEVED = 0.97
+_CLEARLY = 0.7
 
 
 def _vouches(claim: Claim, verdict: Verdict) -> bool:
@@ -78,6 +81,8 @@ class Absorber:
             self._note(fold(self._editor, known, memory))
             return
         over_earlier, under_later = self._rivalry.judge(memory, self._recent[memory.session_id])
+        support = self._support(memory, over_earlier)
+        over_earlier = [each for each in over_earlier if each.earlier.memory != support]
         if claim.withdraws:
             over_earlier = [each for each in over_earlier if _withdraws(finding, each)][:1]
             if not over_earlier:
@@ -98,8 +103,10 @@ class Absorber:
             self._apply(verdict, memory, old)
         for verdict in under_later:
             self._apply(verdict, verdict.later.memory, memory)
-        if memory.reason:
-            self._link_support(memory, {each.earlier.memory.id for each in over_earlier})
+        if support:
+            self._editor.relate(
+                memory, "depends_on", support, "Its reason names it.", automatic=True
+            )
 
     def _note(self, memory: Memory) -> None:
         self._stored[memory.id] = None
@@ -142,15 +149,14 @@ class Absorber:
         self._tx.put_proposal(proposal)
         self._proposals.append(proposal)
 
-    def _link_support(self, memory: Memory, rivalled: set[str]) -> None:
-        ids = rivals.worded_like(self._tx, self._project_id, memory.reason) - rivalled - {memory.id}
-        earlier = [
-            each for each in self._tx.memories(ids).values() if each.valid_from <= memory.valid_from
-        ]
-        if support := support_for(memory.reason, earlier):
-            self._editor.relate(
-                memory, "depends_on", support, "Its reason names it.", automatic=True
-            )
+    def _support(self, memory: Memory, verdicts: Sequence[Verdict]) -> Memory | None:
+        """What its reason rests on. That is no rival, unless it is clearly replaced."""
+        if not memory.reason:
+            return None
+        ids = rivals.worded_like(self._tx, self._project_id, memory.reason)
+        ids -= {each.earlier.memory.id for each in verdicts if each.chance >= _CLEARLY}
+        found = self._tx.memories(ids).values()
+        return support_for(memory.reason, [m for m in found if m.valid_from <= memory.valid_from])
 
     def observation(
         self, project: str, stored_messages: int, repeated_messages: int

@@ -6,8 +6,8 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from waggle.capture import wording
-from waggle.capture.claims import POSSIBLE
 from waggle.capture.comparison import rarest_terms
+from waggle.capture.runs import POSSIBLE
 from waggle.capture.statements import Statement, statement
 from waggle.capture.verdicts import Verdict, verdicts
 from waggle.engine import rivals
@@ -118,7 +118,7 @@ class Rivalry:
             if each.role == "user"
             and (each.said_at, each.address) < here
             and each.owner not in cited
-            and each.claim >= POSSIBLE / 2
+            and each.claim >= POSSIBLE / 3
             and len(new.terms.intersection(each.terms.split()))
             >= _SHARED_WITH_A_MISSED_MESSAGE * len(new.terms)
         ]

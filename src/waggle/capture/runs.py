@@ -1,0 +1,105 @@
+"""Groups a message's tagged clauses into runs: one run for each claim, reason or restatement."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from waggle.capture import wording
+from waggle.capture.features import Turn
+from waggle.capture.tagger import Tags, tag
+from waggle.embedding.base import Floats
+
+SURE = 0.4
+"""From this chance on a claim is kept. Below it, only if it clearly replaces a memory."""
+POSSIBLE = 0.03
+JOINS = 0.3
+_REASON = 0.25
+_CONTINUES, _CONTINUES_ACROSS_SENTENCES = 0.06, 0.35
+_TERMS_OF_A_WHOLE_CLAIM = 2
+_STANDS_ALONE = 0.5
+_DECLARED = 0.7
+# Without vectors the tagger is less sure of claims that are as good.
+_WITHOUT_VECTORS = 0.8
+
+Run = list[int]
+
+
+def claim_chances(turn: Turn, tags: Tags) -> Floats:
+    """A person who says in so many words that they have decided is believed."""
+    chances = tags.of("claim") if turn.vectors.any() else tags.of("claim") ** _WITHOUT_VECTORS
+    declared = [wording.declares(turn.clause_text(at)) for at in range(len(chances))]
+    return np.maximum(chances, np.array(declared, np.float32) * np.float32(_DECLARED))
+
+
+def explains(turn: Turn, tags: Tags, at: int) -> bool:
+    return bool(tags.of("why")[at] >= _REASON) or wording.opens_reason(turn.clause_text(at))
+
+
+def _adjacent(turn: Turn, at: int) -> bool:
+    """Whether nothing but spaces lies between this clause and the one before."""
+    return not turn.text[turn.clauses[at - 1].end : turn.clauses[at].start].strip()
+
+
+def _leans_back(turn: Turn, at: int) -> bool:
+    """Whether it needs the clause before: after "failed charges:", or as "then we give up"."""
+    if turn.clauses[at].opens_sentence or not turn.terms[at - 1]:
+        return False
+    return wording.leads_in(turn.clause_text(at - 1)) or wording.goes_on(turn.clause_text(at))
+
+
+def _continues(turn: Turn, tags: Tags, at: int) -> bool:
+    """Half a claim does not read on its own, so in doubt two clauses join."""
+    if turn.clauses[at].opens_sentence:
+        return bool(tags.continues[at] > _CONTINUES_ACROSS_SENTENCES)
+    fragment = min(len(turn.terms[at - 1]), len(turn.terms[at])) < _TERMS_OF_A_WHOLE_CLAIM
+    return fragment or _leans_back(turn, at) or bool(tags.continues[at] > _CONTINUES)
+
+
+def runs_of(turn: Turn, tags: Tags, members: Sequence[bool]) -> list[Run]:
+    runs: list[Run] = []
+    for at in np.flatnonzero(members).tolist():
+        if runs and runs[-1][-1] == at - 1 and _adjacent(turn, at) and _continues(turn, tags, at):
+            runs[-1].append(at)
+        else:
+            runs.append([at])
+    return runs
+
+
+def _with_fragments_joined(turn: Turn, tags: Tags, runs: list[Run]) -> list[Run]:
+    """Beside a claim, "that's the number" looks like one too. Tagged alone, it does not."""
+    alone = [turn.only(run) for run in runs]
+    standing = [
+        float(claim_chances(part, own).max()) if own else 0.0
+        for part, own in zip(alone, tag(tags.weights, alone), strict=True)
+    ]
+    least = min(_STANDS_ALONE, max(standing))
+    joined: list[tuple[Run, bool]] = []
+    for run, chance in zip(runs, standing, strict=True):
+        stands = chance >= least
+        touches = joined and joined[-1][0][-1] == run[0] - 1 and _adjacent(turn, run[0])
+        if touches and not turn.clauses[run[0]].opens_line and not (stands and joined[-1][1]):
+            joined[-1] = (joined[-1][0] + run, stands or joined[-1][1])
+        else:
+            joined.append((run, stands))
+    return [run for run, stands in joined if stands]
+
+
+def claim_runs(turn: Turn, tags: Tags, chances: Floats) -> list[Run]:
+    """Every sure claim, or else the likeliest possible one."""
+    reasons = tags.of("why")
+    free = np.array([not wording.opens_reason(turn.clause_text(at)) for at in range(len(chances))])
+    best = float((chances * free).max())
+    if best < POSSIBLE:
+        return []
+    members = (chances >= min(JOINS, best)) & free & ((chances > reasons) | (chances == best))
+    for at in reversed(range(1, len(chances))):
+        pair = slice(at - 1, at + 1)
+        if members[pair].any() and reasons[pair].max() < 0.5 and _leans_back(turn, at):
+            members[pair] = free[pair]
+    runs = [
+        run
+        for run in runs_of(turn, tags, members.tolist())
+        # Words that end in a colon only introduce something pasted.
+        if chances[run].max() >= min(best, SURE) and turn.clause_text(run[-1])[-1] not in ":："
+    ]
+    return _with_fragments_joined(turn, tags, runs) if len(runs) > 1 else runs
