@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import socket
 import ssl
 from ipaddress import ip_network
 from typing import cast
@@ -73,6 +74,8 @@ def serve(settings: Settings) -> None:
     host = settings.http_host
     store = cast(Database, open_store(settings))
     listener = listen(host, settings.http_port)
+    # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     log_as_json(settings.log_level)
     server = http_server(Tenants(settings, store, ModelLoader(lambda: load_model(settings.model))))
     url = f"{'https' if settings.tls_cert_file else 'http'}://{host}:{listener.getsockname()[1]}"
