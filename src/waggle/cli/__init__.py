@@ -13,13 +13,16 @@ def _serve_quickly() -> None:
     """Codex starts its turn without a slow server, so this skips the command-line framework."""
     from waggle.settings import Settings
 
+    settings = Settings.load()
+    if settings.url or settings.transport == "http":
+        return
     # Importing the SDK builds many objects and frees none; collecting meanwhile only costs time.
     gc.disable()
     from waggle.mcp.stdio import serve
 
     gc.freeze()
     gc.enable()
-    serve(Settings.load())
+    serve(settings)
 
 
 def main() -> None:

@@ -38,6 +38,8 @@ def open_waggle() -> "Waggle":
     from waggle.engine.api import Waggle
 
     settings = Settings.load()
+    if settings.url:
+        print(f"This command uses this machine's store, not {settings.url}.", file=sys.stderr)
     logging.basicConfig(stream=sys.stderr, format="%(message)s")
     logging.getLogger("waggle").setLevel(settings.log_level.upper())
     return Waggle(settings, actor="command line")

@@ -71,8 +71,8 @@ def supersede(
             rival = require_memory(editor.tx, conflict.other_end(old.id))
             won = new.id if rival.id == new.id else ""
             close(editor, conflict, f"{old.id} was replaced by {new.id}.", won)
-            if not won and new.holds:
-                # Rewording one side does not say which side is right.
+            # Rewording one side does not say which is right. Capture, though, has compared anew.
+            if not won and new.holds and not (automatic and conflict.automatic):
                 dispute(editor, new, rival, conflict.why, automatic=conflict.automatic)
     for proposal in editor.tx.list_proposals(old.project_id, old.id):
         if proposal.status in ("pending", "approved"):

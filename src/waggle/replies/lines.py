@@ -1,6 +1,7 @@
 """Records as lines of text. Capture knows these forms, and never takes them for new claims."""
 
 from waggle.model.records import Memory, Message, Relation
+from waggle.replies.shapes import source_of
 from waggle.text.quoting import one_line
 from waggle.text.terms import fingerprint
 
@@ -37,6 +38,8 @@ def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
     if memory.needs_review:
         replaced = one_line(", ".join(memory.needs_review))
         lines.append(f"{DETAIL}REVIEW: it depends on {replaced}, which was superseded")
+    if source_of(memory) not in ("", *(each.target for each in memory.anchors)):
+        lines.append(f"{DETAIL}from: {one_line(source_of(memory))}")
     for anchor in memory.anchors:
         state = "" if anchor.state == "intact" else f" is {anchor.state}: CHECK THIS"
         lines.append(f"{DETAIL}code: {one_line(anchor.target)}{state}")

@@ -10,6 +10,7 @@ from waggle.text.quoting import shorten
 Json: TypeAlias = dict[str, Any]
 
 _LABEL_CHARS = 48
+_SOURCE_CHARS = 200
 
 
 def _time(moment: datetime | None) -> str | None:
@@ -30,6 +31,12 @@ def label_of(memory: Memory) -> str:
     )
 
 
+def source_of(memory: Memory) -> str:
+    """The file that it was read from, if any."""
+    source = memory.metadata.get("source")
+    return shorten(source, _SOURCE_CHARS) if isinstance(source, str) else ""
+
+
 def memory_json(memory: Memory) -> Json:
     return _filled(
         kind="memory",
@@ -41,6 +48,7 @@ def memory_json(memory: Memory) -> Json:
         tags=memory.tags,
         status=memory.status,
         origin=memory.origin,
+        source=source_of(memory),
         valid_from=_time(memory.valid_from),
         valid_to=_time(memory.valid_to),
         supersedes=memory.supersedes,
