@@ -19,4 +19,9 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
       - run: bash .ci/run
+        env:
+          CHROMIUM: /usr/bin/google-chrome

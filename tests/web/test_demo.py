@@ -74,3 +74,8 @@ def test_a_copy_stops_growing_at_its_limit(server, visits, monkeypatch):
     refused = server.post("/api/graph/nodes", json=NOTE, headers=visitor)
     assert "Reset Demo" in refused.json()["error"]["message"]
     assert server.get("/api/graph", headers=visitor).status_code == 200
+
+
+def test_the_sample_takes_no_uploads(server):
+    reply = server.post("/api/graph/import", content=b"WGL", headers=visit(server))
+    assert reply.json()["error"]["code"] == "no_uploads"

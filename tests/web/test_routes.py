@@ -1,3 +1,8 @@
+import re
+from urllib.parse import quote
+
+from fastapi.testclient import TestClient
+
 from waggle.model.records import NewMessage
 from waggle.web import sample
 
@@ -79,3 +84,26 @@ def test_the_approved_spelling_wins_over_a_repeat(waggle):
     waggle.remember("use SPACES")
     waggle.apply(waggle.review(waggle.propose(old.id, "Use spaces.").id, approve=True).id)
     assert [each.content for each in waggle.memories()] == ["Use spaces."]
+
+
+def test_an_encrypted_export_needs_its_passphrase_and_imports_once(client, waggle):
+    waggle.remember("Use tabs.")
+    file = client.post(
+        "/api/graph/export", json={"project": "shop", "passphrase": "合言葉"}
+    ).content
+    assert (
+        client.post("/api/graph/import", content=file).json()["error"]["code"] == "bad_passphrase"
+    )
+    opened = client.post(
+        "/api/graph/import", content=file, headers={"X-Passphrase": quote("合言葉")}
+    )
+    assert (opened.json()["added"], opened.json()["unchanged"]) == (0, 1)
+
+
+def test_every_page_and_what_it_names_is_served_without_a_token(app):
+    stranger = TestClient(app, "http://localhost")
+    page = stranger.get("/graph").text
+    assets = re.findall(r'(?:src|href)="([^"]+)"', page)
+    assert len(assets) == 3
+    assert all(each.startswith("./") and stranger.get(each[1:]).is_success for each in assets)
+    assert stranger.get("/assets/missing.js").status_code == 404

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
 
 from waggle.model import errors
-from waggle.web import graph_routes, webmcp_routes
+from waggle.web import file_routes, graph_routes, webmcp_routes
 from waggle.web.access import Admit
 from waggle.web.schemas import Mode
 
@@ -84,7 +84,7 @@ def workspace_app(admit: Admit, mode: Mode) -> FastAPI:
     """
     app = FastAPI(title="Waggle workspace", openapi_url=None)
     app.state.admit, app.state.mode = admit, mode
-    for routes in (graph_routes, webmcp_routes):
+    for routes in (graph_routes, webmcp_routes, file_routes):
         app.include_router(routes.router)
     for page in PAGES:
         app.add_api_route(f"/{page}", _page, methods=["GET", "HEAD"], include_in_schema=False)

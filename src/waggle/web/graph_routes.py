@@ -15,6 +15,7 @@ from waggle.web.access import Caller, Granted, GuardedRoute
 MEMORIES_SHOWN = 20_000
 ACTIVITY_SHOWN = 500
 _SEARCH_RESULTS = 30
+_LOOSE_RESULTS = 3
 
 router = APIRouter(prefix="/api", route_class=GuardedRoute)
 
@@ -84,7 +85,10 @@ def search(waggle: Caller, asked: schemas.Search) -> list[schemas.Memory]:
         max_depth=0,
         include_superseded=asked.include_superseded,
     )
-    return [views.listed(each.record) for each in found.results if isinstance(each.record, Memory)]
+    # A loose match can answer a question. Beside a word or two, it only reads as a mistake.
+    loose = _LOOSE_RESULTS if len(asked.query.split()) > 2 else 0
+    results = [each for at, each in enumerate(found.results) if each.strong or at < loose]
+    return [views.listed(each.record) for each in results if isinstance(each.record, Memory)]
 
 
 # An imported id may hold any character, so ids travel in the query and not in the path.

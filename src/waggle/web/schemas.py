@@ -171,6 +171,15 @@ class Applied(Shape):
     proposal: Proposal
 
 
+class Receipt(Shape):
+    projects: list[str]
+    added: int
+    updated: int
+    unchanged: int
+    skipped: dict[str, int]
+    notices: list[str]
+
+
 class Input(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -231,3 +240,8 @@ class Search(Input):
     project: str
     query: str
     include_superseded: bool = False
+
+
+class Export(Input):
+    project: str
+    passphrase: str = Field("", max_length=1000)

@@ -1,0 +1,39 @@
+import { useQuery } from "@tanstack/react-query";
+import { Fragment, useMemo } from "react";
+import { Failed, Loading } from "../components/states";
+import { Toasts } from "../components/toasts";
+import { sessionQuery } from "../data/queries";
+import { serverWorkspace } from "../data/server";
+import { Failure } from "../data/types";
+import { useAddress } from "../lib/address";
+import { language } from "../lib/preferences";
+import { useStore } from "../lib/store";
+import { privateWorkspace, savedCopy } from "../private/tab";
+import { Shell } from "./shell";
+import { SignIn } from "./sign-in";
+
+function Entrance() {
+  const isPrivate = useStore(savedCopy) !== null;
+  // A private copy needs no server, and asks nothing of it.
+  const { data: session, error, refetch } = useQuery({ ...sessionQuery, enabled: !isPrivate });
+  const project = useAddress().project || session?.default_project || "";
+  const onServer = useMemo(() => serverWorkspace(project), [project]);
+
+  if (isPrivate) return <Shell workspace={privateWorkspace} />;
+  if (error instanceof Failure && error.code === "unauthorized") return <SignIn />;
+  if (session) return <Shell workspace={onServer} session={session} />;
+  return (
+    <main className="entrance">
+      {error ? <Failed error={error} retry={refetch} /> : <Loading />}
+    </main>
+  );
+}
+
+export function App() {
+  return (
+    <Fragment key={useStore(language)}>
+      <Entrance />
+      <Toasts />
+    </Fragment>
+  );
+}

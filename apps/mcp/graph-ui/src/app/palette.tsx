@@ -1,0 +1,83 @@
+import { Command } from "cmdk";
+import { Folder, Languages, Moon, Plus, Sun } from "lucide-react";
+import { useState } from "react";
+import { closeDialog, Dialog, showDialog } from "../components/dialog";
+import { TypeIcon } from "../components/memory-parts";
+import { folded, holds } from "../data/memory";
+import { client, sessionQuery, useProject } from "../data/queries";
+import { AddMemory } from "../features/memories/memory-forms";
+import { useSearch } from "../features/memories/use-search";
+import { t } from "../i18n";
+import { go, openMemory, pageAddress, PAGES } from "../lib/address";
+import { language, theme } from "../lib/preferences";
+import { PAGE_MARKS } from "./pages";
+
+export const otherLanguage = () =>
+  language.get() === "en"
+    ? ({ code: "ja", name: "日本語" } as const)
+    : ({ code: "en", name: "English" } as const);
+
+export function Palette() {
+  const { canEdit, project, workspace } = useProject();
+  const [typed, setTyped] = useState("");
+  const { found } = useSearch(typed, false);
+  const projects = workspace.isPrivate
+    ? []
+    : (client.getQueryData(sessionQuery.queryKey)?.projects ?? []);
+  const actions = [
+    ...PAGES.map((page) => ({
+      name: t(`page.${page}`),
+      icon: PAGE_MARKS[page].icon,
+      run: () => go(pageAddress(page)),
+    })),
+    ...(canEdit ? [{ name: t("do.add"), icon: Plus, run: () => showDialog(<AddMemory />) }] : []),
+    ...projects
+      .filter((name) => name !== project)
+      .map((name) => ({
+        name: `${t("shell.project")}: ${name}`,
+        icon: Folder,
+        run: () => go({ page: "context", project: name }),
+      })),
+    { name: t("theme.light"), icon: Sun, run: () => theme.set("light") },
+    { name: t("theme.dark"), icon: Moon, run: () => theme.set("dark") },
+    { name: otherLanguage().name, icon: Languages, run: () => language.set(otherLanguage().code) },
+  ].filter(({ name }) => folded(name).includes(folded(typed.trim())));
+  const memories = typed.trim() ? found.filter(holds).slice(0, 8) : [];
+  const choose = (run: () => void) => () => {
+    closeDialog();
+    run();
+  };
+  return (
+    <Dialog bare title={t("shell.search")}>
+      <Command label={t("shell.search")} shouldFilter={false} loop vimBindings={false}>
+        <Command.Input
+          data-first
+          placeholder={t("shell.search")}
+          value={typed}
+          onValueChange={setTyped}
+        />
+        <Command.List>
+          <Command.Empty>{t("shell.nothing")}</Command.Empty>
+          {actions.length > 0 && (
+            <Command.Group heading={t("shell.actions")}>
+              {actions.map(({ name, icon: Icon, run }) => (
+                <Command.Item key={name} value={name} onSelect={choose(run)}>
+                  <Icon /> <span>{name}</span>
+                </Command.Item>
+              ))}
+            </Command.Group>
+          )}
+          {memories.length > 0 && (
+            <Command.Group heading={t("page.memories")}>
+              {memories.map(({ id, node_type, content }) => (
+                <Command.Item key={id} value={id} onSelect={choose(() => openMemory(id))}>
+                  <TypeIcon type={node_type} /> <span>{content}</span>
+                </Command.Item>
+              ))}
+            </Command.Group>
+          )}
+        </Command.List>
+      </Command>
+    </Dialog>
+  );
+}

@@ -1,0 +1,115 @@
+import { useQuery } from "@tanstack/react-query";
+import { Download, Lock, Menu, Search } from "lucide-react";
+import { type ComponentType, useEffect, useMemo, useState } from "react";
+import { Button, IconButton } from "../components/controls";
+import { Dialogs, showDialog } from "../components/dialog";
+import { Failed, Loading } from "../components/states";
+import { client, keyOf, ProjectContext, useChange, useLiveUpdates } from "../data/queries";
+import type { Session, Workspace } from "../data/types";
+import { ActivityPage } from "../features/activity/activity-page";
+import { AgentPage } from "../features/agent/agent-page";
+import { ContextPage } from "../features/context/context-page";
+import { FilesPage } from "../features/files/files-page";
+import { download } from "../features/files/private-actions";
+import { GraphPage } from "../features/graph/graph-page";
+import { MemoriesPage } from "../features/memories/memories-page";
+import { MemoryPanel } from "../features/memories/memory-panel";
+import { ProposalsPage } from "../features/proposals/proposals-page";
+import { failureTitle, t } from "../i18n";
+import { type Address, type Page, useAddress } from "../lib/address";
+import { useStore } from "../lib/store";
+import { savedCopy } from "../private/tab";
+import { Palette } from "./palette";
+import { Sidebar } from "./sidebar";
+
+const VIEWS: Record<Page, ComponentType> = {
+  context: ContextPage,
+  memories: MemoriesPage,
+  proposals: ProposalsPage,
+  activity: ActivityPage,
+  graph: GraphPage,
+  files: FilesPage,
+  agent: AgentPage,
+};
+
+function PrivateBanner({ workspace }: { workspace: Workspace }) {
+  const name = useStore(savedCopy)?.fileName ?? "";
+  const save = useChange(() => download(workspace, ""));
+  return (
+    <div className="banner private">
+      <Lock />
+      <strong>{t("private.badge")}</strong>
+      <span className="grow">{t("private.where", { name })}</span>
+      <Button icon={Download} onClick={() => save.mutate()}>
+        {t("private.download")}
+      </Button>
+    </div>
+  );
+}
+
+export function Shell({ workspace, session }: { workspace: Workspace; session?: Session }) {
+  const address = useAddress();
+  const { data, error, refetch } = useQuery({
+    queryKey: keyOf(workspace),
+    queryFn: () => workspace.snapshot(),
+  });
+  const outage = useLiveUpdates(workspace);
+  const canEdit = session?.can_write ?? false;
+  const project = useMemo(() => {
+    if (!data) return null;
+    const byId = new Map(data.memories.map((memory) => [memory.id, memory]));
+    return { ...data, workspace, byId, canEdit, canReview: canEdit || workspace.isPrivate };
+  }, [data, workspace, canEdit]);
+  // Any move closes the menu, since the address is then another one.
+  const [menuOpenAt, setMenuOpenAt] = useState<Address>();
+  const menuOpen = menuOpenAt === address;
+  const View = VIEWS[address.page];
+  const title = `${t(`page.${address.page}`)} · ${workspace.project} · Waggle`;
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+
+  return (
+    <ProjectContext value={project}>
+      <div className={`shell ${menuOpen ? "menu-open" : ""}`}>
+        <Button className="skip" onClick={() => document.querySelector("main")?.focus()}>
+          {t("shell.skip")}
+        </Button>
+        <header className="topbar">
+          <IconButton
+            icon={Menu}
+            label={t("shell.menu")}
+            aria-expanded={menuOpen}
+            onClick={() => setMenuOpenAt(menuOpen ? undefined : address)}
+          />
+          <strong className="grow">{workspace.project}</strong>
+          <IconButton
+            icon={Search}
+            label={t("shell.search")}
+            onClick={() => showDialog(<Palette />)}
+          />
+        </header>
+        <Sidebar workspace={workspace} session={session} connected={!outage} />
+        <div className="sheet">
+          <main tabIndex={-1}>
+            {workspace.isPrivate && <PrivateBanner workspace={workspace} />}
+            {outage && project && (
+              <div className="banner danger" role="alert">
+                <strong className="grow">{failureTitle(outage)}</strong>
+                <Button onClick={() => client.invalidateQueries()}>{t("do.retry")}</Button>
+              </div>
+            )}
+            {project?.omitted ? (
+              <p className="banner">{t("shell.omitted", { count: project.omitted })}</p>
+            ) : null}
+            <div className="view" key={`${keyOf(workspace)} ${address.page}`}>
+              {project ? <View /> : error ? <Failed error={error} retry={refetch} /> : <Loading />}
+            </div>
+          </main>
+          {project && address.memory && <MemoryPanel key={address.memory} id={address.memory} />}
+        </div>
+        {project && <Dialogs />}
+      </div>
+    </ProjectContext>
+  );
+}

@@ -1,0 +1,154 @@
+import { Keyboard, Languages, LogOut, Monitor, Moon, RotateCcw, Search, Sun } from "lucide-react";
+import { use } from "react";
+import { Button, IconButton, Link } from "../components/controls";
+import { showDialog } from "../components/dialog";
+import { signOut } from "../data/http";
+import { holds, isWaiting } from "../data/memory";
+import { client, ProjectContext, useChange } from "../data/queries";
+import type { Session, Workspace } from "../data/types";
+import { LoadPrivate } from "../features/files/files-page";
+import { reset } from "../features/files/private-actions";
+import { t } from "../i18n";
+import { go, pageAddress, PAGES, useAddress } from "../lib/address";
+import { language, theme, THEMES } from "../lib/preferences";
+import { useStore } from "../lib/store";
+import { hasWebMcp } from "../webmcp/register";
+import logo from "./logo.svg";
+import { PAGE_MARKS } from "./pages";
+import { otherLanguage, Palette } from "./palette";
+import { ShortcutList } from "./shortcuts";
+
+const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon };
+
+function Preferences() {
+  const chosen = useStore(theme);
+  const other = otherLanguage();
+  return (
+    <div className="row preferences">
+      <div className="segments">
+        {THEMES.map((each) => (
+          <IconButton
+            key={each}
+            icon={THEME_ICONS[each]}
+            label={t(`theme.${each}`)}
+            aria-pressed={each === chosen}
+            onClick={() => theme.set(each)}
+          />
+        ))}
+      </div>
+      <Button
+        tone="quiet"
+        icon={Languages}
+        lang={other.code}
+        onClick={() => language.set(other.code)}
+      >
+        {other.name}
+      </Button>
+      <IconButton
+        icon={Keyboard}
+        data-key="?"
+        label={t("keys.title")}
+        onClick={() => showDialog(<ShortcutList />)}
+      />
+    </div>
+  );
+}
+
+function Navigation() {
+  const { page: open } = useAddress();
+  const project = use(ProjectContext);
+  const waiting = project?.proposals.filter(isWaiting).length;
+  return (
+    <nav aria-label={t("shell.pages")}>
+      {PAGES.map((page) => {
+        const Icon = PAGE_MARKS[page].icon;
+        return (
+          <Link
+            key={page}
+            className={`item ${page}`}
+            to={pageAddress(page)}
+            aria-current={page === open && "page"}
+          >
+            <Icon />
+            <span className="grow">{t(`page.${page}`)}</span>
+            {page === "memories" && (
+              <span className="count">
+                {project?.memories.filter(holds).length.toLocaleString()}
+              </span>
+            )}
+            {page === "proposals" && waiting ? (
+              <span className="count urgent">{waiting}</span>
+            ) : null}
+          </Link>
+        );
+      })}
+    </nav>
+  );
+}
+
+interface Props {
+  workspace: Workspace;
+  session?: Session;
+  connected: boolean;
+}
+
+export function Sidebar({ workspace, session, connected }: Props) {
+  const { page } = useAddress();
+  const names = [...new Set([...(session?.projects ?? []), workspace.project])].sort();
+  const startOver = useChange(reset, { done: t("private.wasReset") });
+  const toolsReady = useStore(hasWebMcp);
+  const leave = () => {
+    signOut();
+    void client.resetQueries();
+  };
+  return (
+    <aside className="sidebar" aria-label={t("shell.menu")}>
+      <div className="row brand">
+        <img src={logo} alt="" width={22} height={22} />
+        <strong className="grow">Waggle</strong>
+        {session && (
+          <span className={`pulse ${connected ? "" : "off"}`}>
+            {t(!connected ? "shell.paused" : session.can_write ? "shell.live" : "shell.readOnly")}
+          </span>
+        )}
+      </div>
+      <select
+        className="project"
+        aria-label={t("shell.project")}
+        value={workspace.project}
+        onChange={(event) => go({ page, project: event.target.value })}
+      >
+        {names.map((name) => (
+          <option key={name} value={name}>
+            {name}
+          </option>
+        ))}
+      </select>
+      <button className="item" onClick={() => showDialog(<Palette />)}>
+        <Search />
+        <span className="grow">{t("shell.search")}</span>
+        <kbd>{navigator.userAgent.includes("Mac") ? "⌘K" : "Ctrl K"}</kbd>
+      </button>
+      <Navigation />
+      <span className="grow" />
+      {!toolsReady && (
+        <Link className="hint" to={pageAddress("agent")}>
+          {t("agent.missingShort")}
+        </Link>
+      )}
+      {session?.mode === "demo" && <p className="hint">{t("shell.sample")}</p>}
+      <LoadPrivate className="item" />
+      {(workspace.isPrivate || session?.mode === "demo") && (
+        <button className="item" disabled={startOver.isPending} onClick={() => startOver.mutate()}>
+          <RotateCcw /> {t("private.reset")}
+        </button>
+      )}
+      {session?.mode === "team" && (
+        <button className="item" onClick={leave}>
+          <LogOut /> {t("shell.signOut")}
+        </button>
+      )}
+      <Preferences />
+    </aside>
+  );
+}

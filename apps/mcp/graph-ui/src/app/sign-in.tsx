@@ -1,0 +1,48 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Button, Field } from "../components/controls";
+import { InlineFailure } from "../components/states";
+import { call, serverMode, signIn } from "../data/http";
+import { client } from "../data/queries";
+import { Failure } from "../data/types";
+import { t } from "../i18n";
+import logo from "./logo.svg";
+
+export function SignIn() {
+  const { data: mode } = useQuery({ queryKey: ["mode"], queryFn: serverMode });
+  const { mutate, error, isPending } = useMutation({
+    mutationFn: (key: string) => {
+      signIn(key);
+      return call("GET", "session");
+    },
+    onSuccess: () => client.resetQueries(),
+  });
+  const refused = error instanceof Failure && error.code === "unauthorized";
+  return (
+    <main className="entrance">
+      <form
+        className="card stack sign-in"
+        onSubmit={(event) => {
+          event.preventDefault();
+          mutate(String(new FormData(event.currentTarget).get("key")));
+        }}
+      >
+        <img src={logo} alt="" width={40} height={40} />
+        <h1>{t("signIn.title")}</h1>
+        <p className="faint">{t(mode === "team" ? "signIn.team" : "signIn.local")}</p>
+        <Field label={t("signIn.key")}>
+          <input name="key" type="password" required autoFocus autoComplete="off" />
+        </Field>
+        {refused ? (
+          <p className="notice danger" role="alert">
+            {t("signIn.refused")}
+          </p>
+        ) : (
+          <InlineFailure error={error} />
+        )}
+        <Button type="submit" tone="primary" disabled={isPending}>
+          {t("signIn.submit")}
+        </Button>
+      </form>
+    </main>
+  );
+}

@@ -1,0 +1,138 @@
+import {
+  Box,
+  CircleHelp,
+  Diamond,
+  Heart,
+  Info,
+  Lightbulb,
+  type LucideIcon,
+  Search,
+  Shield,
+  StickyNote,
+  Target,
+} from "lucide-react";
+import { holds, needsCheck } from "../data/memory";
+import { useProject } from "../data/queries";
+import type { Memory, NodeType } from "../data/types";
+import { dayAndClock, shortDay, t } from "../i18n";
+import { adjust, useAddress } from "../lib/address";
+import { Link } from "./controls";
+
+const ICONS: Record<NodeType, LucideIcon> = {
+  decision: Diamond,
+  constraint: Shield,
+  preference: Heart,
+  goal: Target,
+  question: CircleHelp,
+  fact: Info,
+  note: StickyNote,
+  entity: Box,
+  concept: Lightbulb,
+};
+
+export function TypeIcon({ type }: { type: NodeType }) {
+  const Icon = ICONS[type];
+  return (
+    <Icon
+      className="type-icon"
+      color={`var(--${type})`}
+      role="img"
+      aria-label={t(`type.${type}`)}
+    />
+  );
+}
+
+export function Flags({ memory }: { memory: Memory }) {
+  return (
+    <>
+      {memory.status !== "current" && (
+        <span className={`badge ${memory.status}`}>{t(`status.${memory.status}`)}</span>
+      )}
+      {needsCheck(memory) && <span className="badge check">{t("status.check")}</span>}
+    </>
+  );
+}
+
+export function When({ moment }: { moment: string }) {
+  return (
+    <time dateTime={moment} title={dayAndClock(moment)}>
+      {shortDay(moment)}
+    </time>
+  );
+}
+
+export function MemoryLink({ id }: { id: string }) {
+  const memory = useProject().byId.get(id);
+  const address = useAddress();
+  if (!memory) return <span className="faint">{t("activity.gone")}</span>;
+  return (
+    <Link className={`memory-link ${holds(memory) ? "" : "past"}`} to={{ ...address, memory: id }}>
+      <TypeIcon type={memory.node_type} />
+      <span>{memory.content}</span>
+    </Link>
+  );
+}
+
+function MemoryRow({ memory, detailed }: { memory: Memory; detailed?: boolean }) {
+  const address = useAddress();
+  const earlier = useProject().byId.get(memory.supersedes[0] ?? "");
+  return (
+    <Link
+      className={`memory-row ${holds(memory) ? "" : "past"}`}
+      to={{ ...address, memory: memory.id }}
+      aria-current={address.memory === memory.id}
+      data-row
+    >
+      <TypeIcon type={memory.node_type} />
+      <span className="text">
+        <span className="claim">{memory.content}</span>
+        {memory.reason && <span className="why">{memory.reason}</span>}
+        {earlier && !detailed && (
+          <span className="why">
+            {t("context.was")}: <s>{earlier.content}</s>
+          </span>
+        )}
+      </span>
+      <span className="meta">
+        <Flags memory={memory} />
+        {detailed &&
+          memory.tags.slice(0, 2).map((tag) => (
+            <span className="tag" key={tag}>
+              {tag}
+            </span>
+          ))}
+        <When moment={memory.valid_from} />
+      </span>
+    </Link>
+  );
+}
+
+export function MemoryRows({ memories, detailed }: { memories: Memory[]; detailed?: boolean }) {
+  return (
+    <ul className="rows">
+      {memories.map((memory) => (
+        <li key={memory.id}>
+          <MemoryRow memory={memory} detailed={detailed} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function SearchBox() {
+  const { q = "" } = useAddress();
+  return (
+    <label className="search">
+      <Search />
+      <input
+        type="search"
+        aria-label={t("memories.search")}
+        placeholder={t("memories.search")}
+        maxLength={4000}
+        value={q}
+        onChange={(event) => adjust({ q: event.target.value })}
+      />
+      <kbd aria-hidden>/</kbd>
+    </label>
+  );
+}

@@ -1,0 +1,89 @@
+// Requests to the server, and the token that they carry.
+import { Failure, type Session } from "./types";
+
+const KEY = "waggle.token";
+
+// The printed link's token dies with its server, so it may be kept for other tabs and bookmarks.
+export function takeTokenFromLink(): boolean {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return false;
+  localStorage.setItem(KEY, token);
+  sessionStorage.removeItem(KEY);
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
+}
+
+/** A typed key may last for years, so it stays in this tab only. */
+export function signIn(typed: string): void {
+  sessionStorage.setItem(KEY, typed.trim().replace(/^.*#token=/, ""));
+}
+
+export function signOut(): void {
+  sessionStorage.removeItem(KEY);
+  localStorage.removeItem(KEY);
+}
+
+const token = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY) ?? "";
+
+interface Options {
+  query?: Record<string, string | boolean>;
+  body?: object;
+  headers?: Record<string, string>;
+}
+
+async function send(method: string, path: string, { query = {}, body, ...more }: Options) {
+  const search = new URLSearchParams(
+    Object.entries(query).map(([name, value]) => [name, `${value}`]),
+  );
+  const isFile = body instanceof Blob;
+  const headers = {
+    Authorization: `Bearer ${encodeURI(token())}`,
+    ...(body && { "Content-Type": isFile ? "application/octet-stream" : "application/json" }),
+    ...more.headers,
+  };
+  const response = await fetch(search.size ? `${path}?${search}` : path, {
+    method,
+    headers,
+    body: isFile ? body : JSON.stringify(body),
+  }).catch(() => {
+    throw new Failure("unreachable", "The server does not answer. Check that it is running.");
+  });
+  if (response.ok) return response;
+  const { error } = await response.json().catch(() => ({}));
+  const code = response.status === 401 ? "unauthorized" : (error?.code ?? "error");
+  throw new Failure(code, error?.message ?? `The server answered with status ${response.status}.`);
+}
+
+let mode: Session["mode"] | undefined;
+
+export async function serverMode(): Promise<Session["mode"]> {
+  return (mode ??= (await (await send("GET", "mode", {})).json()) as Session["mode"]);
+}
+
+let beginning: Promise<void> | undefined;
+
+/** A fresh copy of the hosted sample, in place of the one that this visitor has. */
+export function beginVisit(): Promise<void> {
+  beginning ??= send("POST", "visits", {})
+    .then(async (response) => localStorage.setItem(KEY, await response.json()))
+    .finally(() => (beginning = undefined));
+  return beginning;
+}
+
+export async function request(method: string, path: string, options: Options = {}) {
+  const used = token();
+  if (!used && (await serverMode()) === "demo") await beginVisit();
+  try {
+    return await send(method, `api/${path}`, options);
+  } catch (error) {
+    const expired = error instanceof Failure && error.code === "unauthorized";
+    // Polling alone must not keep a place on the hosted sample.
+    if (!expired || path === "revision" || (await serverMode()) !== "demo") throw error;
+    if (token() === used) await beginVisit();
+    return send(method, `api/${path}`, options);
+  }
+}
+
+export async function call<T>(method: string, path: string, options?: Options): Promise<T> {
+  return (await request(method, path, options)).json();
+}

@@ -1,0 +1,62 @@
+import { call, request } from "./http";
+import type {
+  Memory,
+  MemoryChange,
+  NewMemory,
+  NewRelation,
+  Receipt,
+  Relation,
+  Workspace,
+} from "./types";
+
+export function serverWorkspace(project: string): Workspace {
+  const named = { project_id: project };
+  // An id comes from an agent, and must stay one segment of the path.
+  const proposal = (id: string) =>
+    `webmcp/proposals/${encodeURIComponent(id.toWellFormed().replace(/\/|^\.+$/g, "_"))}`;
+  return {
+    project,
+    isPrivate: false,
+    snapshot: () => call("GET", "graph", { query: { project } }),
+    detail: (id) => call("GET", "graph/nodes", { query: { id } }),
+    search: (query, include_superseded) =>
+      call("POST", "graph/query", { body: { project, query, include_superseded } }),
+    brief: () => call("POST", "webmcp/project-brief", { body: named }),
+    recall: (query, limit) =>
+      call("POST", "webmcp/recall-memory", { body: { ...named, query, limit } }),
+    propose: (change, caller) =>
+      call("POST", "webmcp/proposals", {
+        query: { by_person: caller === "person" },
+        body: { ...change, ...named },
+      }),
+    review: (id, verdict) => call("POST", `${proposal(id)}/review`, { body: verdict }),
+    apply: (id, caller) =>
+      call("POST", `${proposal(id)}/apply`, {
+        query: { by_person: caller === "person" },
+        body: named,
+      }),
+    download: async (passphrase) =>
+      (await request("POST", "graph/export", { body: { project, passphrase } })).blob(),
+  };
+}
+
+/** Direct changes. A private copy has none: it changes by proposal only. */
+export const edits = {
+  add: (body: NewMemory) => call<Memory>("POST", "graph/nodes", { body }),
+  correct: (id: string, body: MemoryChange) =>
+    call<Memory>("PATCH", "graph/nodes", { query: { id }, body }),
+  erase: (id: string) => call<null>("DELETE", "graph/nodes", { query: { id } }),
+  restore: (id: string) => call<Memory>("POST", "graph/restore", { query: { id } }),
+  link: (body: NewRelation) => call<Relation>("POST", "graph/edges", { body }),
+  relink: (id: string, body: NewRelation) =>
+    call<Relation>("PATCH", "graph/edges", { query: { id }, body }),
+  unlink: (id: string) => call<null>("DELETE", "graph/edges", { query: { id } }),
+  settle: (id: string, winner: string) =>
+    call<Relation>("POST", "graph/resolve", { query: { id }, body: { winner } }),
+};
+
+export const importFile = (body: Blob, passphrase: string) =>
+  call<Receipt>("POST", "graph/import", {
+    body,
+    headers: { "X-Passphrase": encodeURIComponent(passphrase) },
+  });

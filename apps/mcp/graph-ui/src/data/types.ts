@@ -1,0 +1,73 @@
+import type { components } from "./schema";
+
+type Shapes = components["schemas"];
+
+export type Activity = Shapes["Activity"];
+export type Applied = Shapes["Applied"];
+export type Brief = Shapes["Brief"];
+export type Detail = Shapes["Detail"];
+export type Memory = Shapes["Memory"];
+export type MemoryChange = Shapes["MemoryChange"];
+export type NewMemory = Shapes["NewMemory"];
+export type NewProposal = Omit<Shapes["NewProposal"], "project_id">;
+export type NewRelation = Shapes["NewRelation"];
+export type Proposal = Shapes["Proposal"];
+export type Recall = Shapes["Recall"];
+export type Recalled = Shapes["Recalled"];
+export type Receipt = Shapes["Receipt"];
+export type Relation = Shapes["Relation"];
+export type Session = Shapes["Session"];
+export type Snapshot = Shapes["Snapshot"];
+export type Turn = Shapes["Turn"];
+export type Verdict = Shapes["Verdict"];
+
+export type NodeType = Memory["node_type"];
+export type Relationship = Relation["relationship"];
+export type Caller = "person" | "agent";
+
+export const NODE_TYPES = [
+  "decision",
+  "constraint",
+  "preference",
+  "goal",
+  "question",
+  "fact",
+  "note",
+  "entity",
+  "concept",
+] as const satisfies NodeType[];
+
+export const RELATIONSHIPS = [
+  "updates",
+  "contradicts",
+  "depends_on",
+  "part_of",
+  "derived_from",
+  "relates_to",
+  "similar_to",
+] as const satisfies Relationship[];
+
+/** One project's memory, on the server or in this tab. Pages and tools use nothing else to read. */
+export interface Workspace {
+  readonly project: string;
+  readonly isPrivate: boolean;
+  snapshot(): Promise<Snapshot>;
+  detail(id: string): Promise<Detail>;
+  search(query: string, withHistory: boolean): Promise<Memory[]>;
+  brief(): Promise<Brief>;
+  recall(query: string, limit: number): Promise<Recall>;
+  propose(proposal: NewProposal, caller: Caller): Promise<Proposal>;
+  review(id: string, verdict: Verdict): Promise<Proposal>;
+  apply(id: string, caller: Caller): Promise<Applied>;
+  download(passphrase: string): Promise<Blob>;
+}
+
+/** `message` names the cause and the mend. */
+export class Failure extends Error {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}

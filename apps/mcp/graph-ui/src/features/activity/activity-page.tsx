@@ -1,0 +1,107 @@
+import {
+  ArrowRightLeft,
+  Check,
+  GitPullRequestArrow,
+  History,
+  Link2,
+  type LucideIcon,
+  Pencil,
+  Plus,
+  Split,
+  Trash2,
+  Undo2,
+  X,
+} from "lucide-react";
+import { useState } from "react";
+import { MemoryLink } from "../../components/memory-parts";
+import { Page, Section } from "../../components/page";
+import { Empty, Paged } from "../../components/states";
+import { useProject } from "../../data/queries";
+import { type Activity, RELATIONSHIPS } from "../../data/types";
+import { actorName, clock, day, t, tOr } from "../../i18n";
+
+const ICONS: Record<string, LucideIcon> = {
+  updates: ArrowRightLeft,
+  contradicts: Split,
+  resolved: Check,
+  edited: Pencil,
+  deleted: Trash2,
+  restored: Undo2,
+  unlinked: X,
+  proposed: GitPullRequestArrow,
+  proposal_approved: Check,
+  proposal_rejected: X,
+};
+
+function Entry({ entry: { action, actor, at, subject_id, other_id } }: { entry: Activity }) {
+  const relationship = RELATIONSHIPS.find((each) => each === action);
+  const Icon = ICONS[action] ?? (relationship ? Link2 : Plus);
+  const hasOther = useProject().byId.has(other_id);
+  return (
+    <li>
+      <span className="emblem">
+        <Icon />
+      </span>
+      <div className="grow">
+        <p>
+          <strong>{actorName(actor)}</strong>{" "}
+          <span className="faint">
+            {tOr(`action.${action}`, relationship ? t("action.linked") : action)}
+          </span>
+        </p>
+        <MemoryLink id={subject_id} />
+        {hasOther && (
+          <div className="row">
+            {relationship && <span className="tag">{t(`relation.${relationship}`)}</span>}
+            <MemoryLink id={other_id} />
+          </div>
+        )}
+      </div>
+      <time dateTime={at}>{clock(at)}</time>
+    </li>
+  );
+}
+
+function byDay(entries: Activity[]) {
+  const days = [...new Set(entries.map(({ at }) => day(at)))];
+  return days.map((name) => (
+    <Section key={name} title={name}>
+      <ol className="timeline">
+        {entries
+          .filter(({ at }) => day(at) === name)
+          .map((entry) => (
+            <Entry key={entry.id} entry={entry} />
+          ))}
+      </ol>
+    </Section>
+  ));
+}
+
+export function ActivityPage() {
+  const { activity } = useProject();
+  const [who, setWho] = useState("");
+  const filter = (
+    <select
+      aria-label={t("activity.who")}
+      value={who}
+      onChange={(event) => setWho(event.target.value)}
+    >
+      <option value="">{t("activity.everyone")}</option>
+      {[...new Set(activity.map(({ actor }) => actor))].map((actor) => (
+        <option key={actor} value={actor}>
+          {actorName(actor)}
+        </option>
+      ))}
+    </select>
+  );
+  return (
+    <Page title={t("page.activity")} lead={t("activity.lead")} actions={filter}>
+      {!activity.length && (
+        <Empty icon={History} title={t("activity.empty")} help={t("activity.emptyHelp")} />
+      )}
+      <Paged items={activity.filter(({ actor }) => !who || actor === who)} first={100}>
+        {byDay}
+      </Paged>
+    </Page>
+  );
+}

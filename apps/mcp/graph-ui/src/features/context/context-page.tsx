@@ -1,0 +1,117 @@
+import { ArrowRight, Compass, GitPullRequestArrow, Target } from "lucide-react";
+import { Button, Copyable, Link } from "../../components/controls";
+import { showDialog } from "../../components/dialog";
+import { Flags, MemoryRows } from "../../components/memory-parts";
+import { Page, Section } from "../../components/page";
+import { Empty, Paged } from "../../components/states";
+import {
+  holds,
+  isOpenConflict,
+  isWaiting,
+  type Section as Name,
+  sectionOf,
+} from "../../data/memory";
+import { useProject } from "../../data/queries";
+import type { Memory } from "../../data/types";
+import { t } from "../../i18n";
+import { pageAddress, useAddress } from "../../lib/address";
+import { AddMemory, AddMemoryButton } from "../memories/memory-forms";
+import { Conflict } from "./conflicts";
+
+export function NoMemories() {
+  return (
+    <Empty icon={Compass} title={t("context.empty")} help={t("context.emptyHelp")}>
+      <Copyable code text="waggle-mcp setup" />
+    </Empty>
+  );
+}
+
+function Goal({ goals }: { goals: Memory[] }) {
+  const address = useAddress();
+  const { canEdit } = useProject();
+  return (
+    <section className="goal">
+      <h2>
+        <Target /> {t("section.goal")}
+      </h2>
+      <Paged items={goals} first={3}>
+        {(shown) =>
+          shown.map((goal) => (
+            <Link key={goal.id} to={{ ...address, memory: goal.id }} data-row>
+              <span className="claim">
+                {goal.content} <Flags memory={goal} />
+              </span>
+              {goal.reason && <span className="faint">{goal.reason}</span>}
+            </Link>
+          ))
+        }
+      </Paged>
+      {!goals.length && (
+        <div className="row">
+          <p className="faint grow">{t("context.noGoal")}</p>
+          {canEdit && (
+            <Button onClick={() => showDialog(<AddMemory type="goal" />)}>
+              {t("context.setGoal")}
+            </Button>
+          )}
+        </div>
+      )}
+    </section>
+  );
+}
+
+export function ContextPage() {
+  const { memories, relations, proposals } = useProject();
+  const holding = memories.filter(holds);
+  const of = (name: Name) => holding.filter((memory) => sectionOf(memory) === name);
+  const conflicts = relations.filter(isOpenConflict);
+  const waiting = proposals.filter(isWaiting).length;
+
+  const section = (name: Name, first: number) => {
+    const items = of(name);
+    return (
+      <Section title={t(`section.${name}`)} count={items.length}>
+        {!items.length && <p className="none">{t("context.none")}</p>}
+        <Paged items={items} first={first}>
+          {(shown) => shown.length > 0 && <MemoryRows memories={shown} />}
+        </Paged>
+      </Section>
+    );
+  };
+
+  return (
+    <Page wide title={t("page.context")} lead={t("context.lead")} actions={<AddMemoryButton />}>
+      {!memories.length ? (
+        <NoMemories />
+      ) : (
+        <>
+          {waiting > 0 && (
+            <Link className="notice row" to={pageAddress("proposals")}>
+              <GitPullRequestArrow />
+              <strong className="grow">{t("context.waiting", { count: waiting })}</strong>
+              <ArrowRight />
+            </Link>
+          )}
+          <Goal goals={of("goal")} />
+          <div className="columns">
+            <div>
+              {conflicts.length > 0 && (
+                <Section title={t("context.conflicts")} count={conflicts.length}>
+                  <Paged items={conflicts} first={2}>
+                    {(shown) => shown.map((each) => <Conflict key={each.id} relation={each} />)}
+                  </Paged>
+                </Section>
+              )}
+              {section("decisions", 15)}
+            </div>
+            <div>
+              {section("constraints", 6)}
+              {section("open_questions", 6)}
+              {section("current_state", 6)}
+            </div>
+          </div>
+        </>
+      )}
+    </Page>
+  );
+}

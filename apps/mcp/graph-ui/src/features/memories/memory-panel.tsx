@@ -1,0 +1,177 @@
+import { Check, FileCode, Focus, GitPullRequestArrow, Pencil, Trash2, X } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { Button, IconButton } from "../../components/controls";
+import { showDialog } from "../../components/dialog";
+import { Flags, MemoryLink, TypeIcon } from "../../components/memory-parts";
+import { Section } from "../../components/page";
+import { Failed, Loading } from "../../components/states";
+import { heirs, holds, needsCheck } from "../../data/memory";
+import { useChange, useDetail, useProject } from "../../data/queries";
+import { edits } from "../../data/server";
+import type { Detail, Memory } from "../../data/types";
+import { day, t } from "../../i18n";
+import { go, openMemory, pageAddress } from "../../lib/address";
+import { CorrectMemory, DeleteMemory, ProposeCorrection } from "./memory-forms";
+import { Evidence, Relations, UndoReplacement, Versions } from "./memory-story";
+
+function CheckThis({ memory }: { memory: Memory }) {
+  const { byId, canEdit } = useProject();
+  // Depending on the replacement too is how the engine learns that someone has looked.
+  const confirm = useChange(
+    async () => {
+      for (const old of memory.needs_review) {
+        const heir = heirs(byId, old)[0];
+        if (heir)
+          await edits.link({
+            source_id: memory.id,
+            relationship: "depends_on",
+            target_id: heir.id,
+          });
+      }
+    },
+    { done: t("memory.confirmed") },
+  );
+  return (
+    <div className="notice stack">
+      {memory.needs_review.length > 0 && <p>{t("memory.restsOn")}</p>}
+      {memory.needs_review.map((id) => (
+        <MemoryLink key={id} id={id} />
+      ))}
+      {memory.anchors.map(
+        ({ target, state }) =>
+          state !== "intact" && (
+            <p key={target}>
+              <code>{target}</code> {t(`memory.${state}`)}
+            </p>
+          ),
+      )}
+      {canEdit && memory.needs_review.some((old) => heirs(byId, old).length) && (
+        <Button icon={Check} disabled={confirm.isPending} onClick={() => confirm.mutate()}>
+          {t("memory.stillHolds")}
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function Body({ memory, versions, excerpts }: Detail) {
+  const { canEdit, canReview } = useProject();
+  const from = day(memory.valid_from);
+  return (
+    <>
+      <div className="stack">
+        {memory.label && <p className="faint">{memory.label}</p>}
+        <p className="prose statement">{memory.content}</p>
+        <p className="row wrap faint">
+          <Flags memory={memory} />
+          {t(`origin.${memory.origin}`)} ·{" "}
+          {memory.valid_to
+            ? t("memory.between", { from, to: day(memory.valid_to) })
+            : t("memory.since", { from })}
+          {memory.tags.map((tag) => (
+            <span className="tag" key={tag}>
+              {tag}
+            </span>
+          ))}
+        </p>
+        {holds(memory) && canReview && (
+          <div className="row wrap">
+            {canEdit && (
+              <Button
+                icon={Pencil}
+                data-key="e"
+                onClick={() => showDialog(<CorrectMemory memory={memory} />)}
+              >
+                {t("do.correct")}
+              </Button>
+            )}
+            <Button
+              icon={GitPullRequestArrow}
+              data-key="e"
+              tone={canEdit ? "quiet" : undefined}
+              onClick={() => showDialog(<ProposeCorrection memory={memory} />)}
+            >
+              {t("proposal.new")}
+            </Button>
+          </div>
+        )}
+      </div>
+      {needsCheck(memory) && <CheckThis memory={memory} />}
+      {!holds(memory) && (
+        <div className="notice plain stack">
+          <p>{t("memory.replacedBy")}</p>
+          {memory.superseded_by.map((id) => (
+            <MemoryLink key={id} id={id} />
+          ))}
+          <UndoReplacement id={memory.id} />
+        </div>
+      )}
+      {memory.reason && (
+        <Section title={t("memory.reason")}>
+          <p className="prose">{memory.reason}</p>
+        </Section>
+      )}
+      <Evidence excerpts={excerpts} />
+      <Versions memory={memory} versions={versions} />
+      <Relations memory={memory} />
+      {memory.anchors.length > 0 && (
+        <Section title={t("memory.files")}>
+          {memory.anchors.map(({ target }) => (
+            <p className="row" key={target}>
+              <FileCode /> <code>{target}</code>
+            </p>
+          ))}
+        </Section>
+      )}
+      <code className="faint">{memory.id}</code>
+    </>
+  );
+}
+
+export function MemoryPanel({ id }: { id: string }) {
+  const { canEdit } = useProject();
+  const { data, error, refetch } = useDetail(id);
+  const memory = error ? undefined : data?.memory;
+  const panel = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const opener = document.activeElement;
+    panel.current?.focus({ preventScroll: true });
+    return () => {
+      if (opener instanceof HTMLElement && document.activeElement === document.body)
+        opener.focus({ preventScroll: true });
+    };
+  }, []);
+  return (
+    <aside ref={panel} className="panel" aria-label={t("memory.title")} tabIndex={-1}>
+      <header className="row">
+        {memory && <TypeIcon type={memory.node_type} />}
+        <h2 className="grow">{t(memory ? `type.${memory.node_type}` : "memory.title")}</h2>
+        {memory && (
+          <IconButton
+            icon={Focus}
+            data-key="f"
+            label={t("memory.inGraph")}
+            onClick={() => go({ ...pageAddress("graph"), focus: id, memory: id })}
+          />
+        )}
+        {memory && canEdit && (
+          <IconButton
+            icon={Trash2}
+            data-key="Delete"
+            label={t("do.delete")}
+            onClick={() => showDialog(<DeleteMemory memory={memory} />)}
+          />
+        )}
+        <IconButton
+          icon={X}
+          data-key="Escape"
+          label={t("do.close")}
+          onClick={() => openMemory(undefined)}
+        />
+      </header>
+      <div className="panel-body">
+        {error ? <Failed error={error} retry={refetch} /> : data ? <Body {...data} /> : <Loading />}
+      </div>
+    </aside>
+  );
+}

@@ -1,0 +1,128 @@
+// Where a memory came from: its evidence, its versions and its relations.
+import { Pencil, Plus, Undo2 } from "lucide-react";
+import { Button, IconButton, Link } from "../../components/controls";
+import { showDialog } from "../../components/dialog";
+import { Difference } from "../../components/difference";
+import { MemoryLink } from "../../components/memory-parts";
+import { Section } from "../../components/page";
+import { Paged } from "../../components/states";
+import { holds } from "../../data/memory";
+import { useChange, useProject } from "../../data/queries";
+import { edits } from "../../data/server";
+import type { Detail, Memory, Turn } from "../../data/types";
+import { day, dayAndClock, t } from "../../i18n";
+import { useAddress } from "../../lib/address";
+import { RelationForm } from "./relation-form";
+
+function Excerpt({ turns }: { turns: Turn[] }) {
+  return (
+    <figure className="card excerpt">
+      <figcaption>
+        <span>{turns[0]?.session_id}</span>
+        <span>{turns[0] && dayAndClock(turns[0].timestamp)}</span>
+      </figcaption>
+      {turns.map(({ role, speaker, pieces }, at) => (
+        <div key={at} className={`turn ${pieces.some(({ cited }) => cited) ? "cited" : ""}`}>
+          <b>{speaker || t(`role.${role}`)}</b>
+          <p className="prose">
+            {pieces.map(({ text, cited }, index) =>
+              cited ? <mark key={index}>{text}</mark> : text,
+            )}
+          </p>
+        </div>
+      ))}
+    </figure>
+  );
+}
+
+export function Evidence({ excerpts }: Pick<Detail, "excerpts">) {
+  return (
+    <Section title={t("memory.evidence")}>
+      {!excerpts.length && <p className="faint">{t("memory.noEvidence")}</p>}
+      {excerpts.map((turns, at) => (
+        <Excerpt key={at} turns={turns} />
+      ))}
+    </Section>
+  );
+}
+
+export function UndoReplacement({ id }: { id: string }) {
+  const restore = useChange(() => edits.restore(id), { done: t("memory.undone") });
+  if (!useProject().canEdit) return null;
+  return (
+    <Button icon={Undo2} disabled={restore.isPending} onClick={() => restore.mutate()}>
+      {t("memory.undo")}
+    </Button>
+  );
+}
+
+export function Versions({ memory, versions }: Omit<Detail, "excerpts">) {
+  const address = useAddress();
+  if (versions.length < 2) return null;
+  const entry = (version: Memory) => {
+    const earlier = versions.find(({ id }) => version.supersedes.includes(id));
+    return (
+      <li key={version.id} className={holds(version) ? "holds" : ""}>
+        <Link to={{ ...address, memory: version.id }} aria-current={version.id === memory.id}>
+          {day(version.valid_from)} · {t(`status.${version.status}`)}
+        </Link>
+        <Difference before={(earlier ?? version).content} after={version.content} />
+        {holds(memory) && memory.supersedes.includes(version.id) && (
+          <UndoReplacement id={version.id} />
+        )}
+      </li>
+    );
+  };
+  return (
+    <Section title={t("memory.history")} count={versions.length}>
+      <Paged items={versions.toReversed()} first={10}>
+        {(shown) => <ol className="versions">{shown.map(entry)}</ol>}
+      </Paged>
+    </Section>
+  );
+}
+
+export function Relations({ memory: { id } }: { memory: Memory }) {
+  const { relations, canEdit } = useProject();
+  const own = relations.filter(
+    (each) => !each.resolved_at && [each.source_id, each.target_id].includes(id),
+  );
+  if (!own.length && !canEdit) return null;
+  return (
+    <Section title={t("memory.relations")} count={own.length}>
+      <Paged items={own} first={20}>
+        {(shown) =>
+          shown.map((relation) => {
+            const outward = relation.source_id === id;
+            return (
+              <div className="relation" key={relation.id}>
+                <span className="faint">
+                  {t(`${outward ? "relation" : "inverse"}.${relation.relationship}`)}
+                </span>
+                <MemoryLink id={outward ? relation.target_id : relation.source_id} />
+                {canEdit && (
+                  <IconButton
+                    icon={Pencil}
+                    label={t("link.edit")}
+                    onClick={() => showDialog(<RelationForm relation={relation} />)}
+                  />
+                )}
+              </div>
+            );
+          })
+        }
+      </Paged>
+      {canEdit && (
+        <Button
+          tone="quiet"
+          className="more"
+          icon={Plus}
+          data-key="l"
+          onClick={() => showDialog(<RelationForm from={id} />)}
+        >
+          {t("link.add")}
+        </Button>
+      )}
+    </Section>
+  );
+}

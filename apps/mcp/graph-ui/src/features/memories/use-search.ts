@@ -1,0 +1,32 @@
+import { useQuery } from "@tanstack/react-query";
+import { useDeferredValue, useEffect, useMemo, useState } from "react";
+import { containing, heirs } from "../../data/memory";
+import { keyOf, useProject } from "../../data/queries";
+
+const PAUSE_MS = 200;
+
+/** The typed letters match at once. What recall finds by meaning follows when typing pauses. */
+export function useSearch(typed: string, withHistory: boolean) {
+  const { workspace, memories, byId } = useProject();
+  const query = useDeferredValue(typed.trim());
+  const [paused, setPaused] = useState(query);
+  useEffect(() => {
+    const timer = setTimeout(() => setPaused(query), PAUSE_MS);
+    return () => clearTimeout(timer);
+  }, [query]);
+  const recalled = useQuery({
+    queryKey: [...keyOf(workspace), "search", query, withHistory],
+    queryFn: () => workspace.search(query, withHistory),
+    enabled: query !== "" && query === paused,
+  });
+  const found = useMemo(() => {
+    if (!query) return memories;
+    // The old wording finds what replaced it.
+    const literal = [
+      ...new Set(containing(memories, query).flatMap((each) => [...heirs(byId, each.id), each])),
+    ];
+    const ids = new Set(literal.map(({ id }) => id));
+    return [...literal, ...(recalled.data ?? []).filter(({ id }) => !ids.has(id))];
+  }, [memories, byId, query, recalled.data]);
+  return { found, searching: query !== "" && recalled.isPending, error: recalled.error };
+}

@@ -1,0 +1,117 @@
+import { Check, Pencil, X } from "lucide-react";
+import { useState } from "react";
+import { Button, CopyButton, Link } from "../../components/controls";
+import { Difference } from "../../components/difference";
+import { MemoryLink, When } from "../../components/memory-parts";
+import { isWaiting } from "../../data/memory";
+import { useChange, useProject } from "../../data/queries";
+import type { Proposal, Verdict } from "../../data/types";
+import { actorName, t } from "../../i18n";
+import { useAddress } from "../../lib/address";
+
+export function ProposalCard({ proposal }: { proposal: Proposal }) {
+  const { workspace, canReview } = useProject();
+  const address = useAddress();
+  const { proposal_id: id, status, target, reviewed_by } = proposal;
+  const [draft, setDraft] = useState<string | null>(null);
+  const review = useChange((verdict: Verdict) => workspace.review(id, verdict));
+  const apply = useChange(() => workspace.apply(id, "person"), { done: t("proposal.done") });
+  const texts = {
+    before: target.current_content,
+    after: proposal.approved_content ?? proposal.proposed_content,
+  };
+  const editing = draft !== null && status === "pending";
+
+  return (
+    <article className={`card proposal ${status}`} aria-label={`${t(`proposal.${status}`)} ${id}`}>
+      <header className="row wrap">
+        <span className={`badge ${status}`}>{t(`proposal.${status}`)}</span>
+        <strong>{actorName(proposal.proposed_by.id)}</strong>
+        <When moment={proposal.created_at} />
+        <span className="grow" />
+        <code className="faint">{id}</code>
+        <CopyButton text={id} />
+      </header>
+      <div className="compare">
+        <div>
+          <p className="label">{t(isWaiting(proposal) ? "proposal.current" : "proposal.before")}</p>
+          <Difference {...texts} side="before" />
+        </div>
+        <div>
+          <p className="label">
+            {t(proposal.approved_content ? "proposal.approvedText" : "proposal.proposed")}
+          </p>
+          {editing ? (
+            <textarea
+              autoFocus
+              rows={3}
+              aria-label={t("proposal.proposed")}
+              value={draft}
+              onChange={(event) => setDraft(event.target.value)}
+            />
+          ) : (
+            <Difference {...texts} side="after" />
+          )}
+        </div>
+      </div>
+      {(proposal.reason || proposal.evidence_ids.length > 0) && (
+        <div className="grounds">
+          <p className="label">{t("memory.reason")}</p>
+          <p className="prose">{proposal.reason}</p>
+          {proposal.evidence_ids.map((each) => (
+            <MemoryLink key={each} id={each} />
+          ))}
+        </div>
+      )}
+      <footer className="row wrap">
+        <Link
+          className="button quiet"
+          data-row
+          to={{ ...address, memory: proposal.result_memory_id ?? target.memory_id }}
+        >
+          {t("proposal.open")}
+        </Link>
+        <span className="grow" />
+        {status === "pending" && canReview && (
+          <>
+            <Button
+              icon={X}
+              disabled={review.isPending}
+              onClick={() => review.mutate({ action: "reject" })}
+            >
+              {t("proposal.reject")}
+            </Button>
+            <Button
+              icon={editing ? undefined : Pencil}
+              onClick={() => setDraft(editing ? null : texts.after)}
+            >
+              {t(editing ? "do.cancel" : "proposal.edit")}
+            </Button>
+            <Button
+              tone="primary"
+              icon={Check}
+              disabled={review.isPending || draft?.trim() === ""}
+              onClick={() => review.mutate({ action: "approve", approved_content: draft })}
+            >
+              {t("proposal.approve")}
+            </Button>
+          </>
+        )}
+        {status === "approved" && canReview && (
+          <>
+            <span className="faint">{t("proposal.approvedHelp")}</span>
+            <Button tone="primary" disabled={apply.isPending} onClick={() => apply.mutate()}>
+              {t("proposal.apply")}
+            </Button>
+          </>
+        )}
+        {status === "stale" && <span className="faint">{t("proposal.staleHelp")}</span>}
+        {(status === "applied" || status === "rejected") && reviewed_by && (
+          <span className="faint">
+            {t("proposal.reviewedBy", { name: actorName(reviewed_by) })}
+          </span>
+        )}
+      </footer>
+    </article>
+  );
+}

@@ -1,0 +1,22 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { App } from "./app/app";
+import { listenForShortcuts } from "./app/shortcuts";
+import { takeTokenFromLink } from "./data/http";
+import { client } from "./data/queries";
+import "./styles/index.css";
+import { registerTools } from "./webmcp/register";
+
+takeTokenFromLink();
+addEventListener("hashchange", () => takeTokenFromLink() && client.resetQueries());
+listenForShortcuts();
+void registerTools();
+
+createRoot(document.getElementById("root")!).render(
+  <StrictMode>
+    <QueryClientProvider client={client}>
+      <App />
+    </QueryClientProvider>
+  </StrictMode>,
+);

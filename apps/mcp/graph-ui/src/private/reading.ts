@@ -1,0 +1,150 @@
+// A copy in the shapes that the server sends. `tests/web/vectors.json` holds both to one result.
+import { holds, isWaiting, needsCheck, type Section, sectionOf } from "../data/memory";
+import {
+  type Brief,
+  type Detail,
+  Failure,
+  type Memory,
+  type Proposal,
+  type Recalled,
+  type Turn,
+} from "../data/types";
+import { type Copy, graphOf, type StoredProposal } from "./copy";
+import type { TranscriptRecord } from "./records";
+
+export const PERSON = "workspace";
+const SECTION_ITEMS = 6;
+const RECENT_CHANGES = 5;
+const LISTED_CHARS = 2000;
+
+export const shorten = (text: string, most: number) =>
+  text.length <= most ? text : `${text.slice(0, most - 1).toWellFormed()}…`;
+
+export function requireMemory(copy: Copy, id: string): Memory {
+  const memory = graphOf(copy).byId.get(id);
+  if (!memory) throw new Failure("not_found", "No memory has that id. Recall it to get its id.");
+  return memory;
+}
+
+export function recalled(memory: Memory, most = LISTED_CHARS): Recalled {
+  return {
+    memory_id: memory.id,
+    type: memory.node_type,
+    content: shorten(memory.content, most),
+    reason: shorten(memory.reason, most),
+    status: memory.status,
+    created_at: memory.created_at,
+    updated_at: memory.valid_from,
+    source: memory.origin,
+    supersedes: memory.supersedes,
+    conflicts_with: memory.conflicts_with,
+    check_this: needsCheck(memory),
+  };
+}
+
+export function briefOf(copy: Copy): Brief {
+  const holding = graphOf(copy).memories.filter(holds);
+  const shown = new Set<string>();
+  const take = (memories: Memory[], most: number) =>
+    memories.slice(0, most).map((memory) => {
+      shown.add(memory.id);
+      return recalled(memory);
+    });
+  const section = (name: Section) =>
+    take(
+      holding.filter((memory) => sectionOf(memory) === name),
+      SECTION_ITEMS,
+    );
+  return {
+    project: { id: copy.project, name: copy.project },
+    goal: section("goal")
+      .map(({ content }) => content)
+      .join("\n"),
+    current_state: section("current_state"),
+    decisions: section("decisions"),
+    constraints: section("constraints"),
+    open_questions: section("open_questions"),
+    recent_changes: take(
+      holding.filter(({ supersedes }) => supersedes.length),
+      RECENT_CHANGES,
+    ),
+    supporting_memory_ids: [...shown].sort(),
+    omitted: holding.length - shown.size,
+    generated_at: new Date().toISOString(),
+  };
+}
+
+export function proposalOf(copy: Copy, stored: StoredProposal): Proposal {
+  const target = requireMemory(copy, stored.memory_id);
+  const proposal: Proposal = {
+    proposal_id: stored.id,
+    status: stored.status,
+    project_id: copy.project,
+    target: { memory_id: target.id, current_content: target.content, version: target.created_at },
+    proposed_content: stored.proposed_content,
+    reason: stored.reason,
+    evidence_ids: stored.evidence_ids,
+    proposed_by: {
+      type: stored.proposed_by === PERSON ? "human" : "agent",
+      id: stored.proposed_by,
+    },
+    created_at: stored.created_at,
+    reviewed_at: stored.reviewed_at,
+    reviewed_by: stored.reviewed_by || null,
+    review_note: stored.review_note || null,
+    approved_content: stored.approved_content || null,
+    applied_at: stored.applied_at,
+    result_memory_id: stored.result_memory_id || null,
+  };
+  return isWaiting(proposal) && !holds(target) ? { ...proposal, status: "stale" } : proposal;
+}
+
+function turnOf(
+  { session_id, role, observed_at, transcript_text: text, metadata }: TranscriptRecord,
+  quote: string,
+): Turn {
+  const at = quote ? text.indexOf(quote) : -1;
+  const texts =
+    at < 0
+      ? [shorten(text, 800)]
+      : [text.slice(0, at).slice(-800), quote, shorten(text.slice(at + quote.length), 800)];
+  const pieces = texts.map((each, index) => ({ text: each, cited: index === 1 }));
+  return { session_id, role, speaker: metadata.waggle.speaker, timestamp: observed_at, pieces };
+}
+
+export function detailOf(copy: Copy, id: string): Detail {
+  const { byId, nodes, transcripts } = graphOf(copy);
+  const memory = requireMemory(copy, id);
+  const chain = new Set([memory]);
+  for (const each of chain)
+    [...each.supersedes, ...each.superseded_by].forEach((other) => chain.add(byId.get(other)!));
+  const versions = [...chain].sort((a, b) => Date.parse(a.valid_from) - Date.parse(b.valid_from));
+
+  const excerpts = nodes
+    .get(id)!
+    .evidence_records.slice(0, 12)
+    .map(
+      ({ session_id, turn_index, source_text: quote, source_role: role, observed_at }): Turn[] => {
+        const near = transcripts.filter(
+          (each) => each.session_id === session_id && Math.abs(each.turn_index - turn_index) <= 1,
+        );
+        const said = near.find(
+          (each) => each.turn_index === turn_index && each.transcript_text.includes(quote),
+        );
+        if (!said)
+          return [
+            {
+              session_id,
+              role,
+              speaker: "",
+              timestamp: observed_at ?? memory.created_at,
+              pieces: [{ text: quote, cited: true }],
+            },
+          ];
+        return near
+          .sort((a, b) => a.turn_index - b.turn_index)
+          .map((each) => turnOf(each, each === said ? quote : ""));
+      },
+    );
+  return { memory, versions, excerpts };
+}

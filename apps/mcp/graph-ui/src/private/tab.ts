@@ -1,0 +1,121 @@
+// The private copy of this tab. It lives in sessionStorage, and nothing here uses the network.
+import { Failure, type Workspace } from "../data/types";
+import { createStore } from "../lib/store";
+import { type Copy, fileOf, graphOf, openCopy } from "./copy";
+import { search } from "./keywords";
+import * as proposals from "./proposals";
+import { briefOf, detailOf, proposalOf, recalled, requireMemory } from "./reading";
+
+const KEY = "waggle.private-copy.1";
+
+function restore(): Copy | null {
+  try {
+    const copy = JSON.parse(sessionStorage.getItem(KEY) ?? "null") as Copy | null;
+    if (copy) graphOf(copy);
+    return copy;
+  } catch {
+    sessionStorage.removeItem(KEY);
+    return null;
+  }
+}
+
+export const savedCopy = createStore(restore());
+
+/** Storage comes first, so that a change is either kept or not made. */
+function save(copy: Copy): void {
+  graphOf(copy);
+  try {
+    sessionStorage.setItem(KEY, JSON.stringify(copy));
+  } catch {
+    throw new Failure(
+      "SESSION_STORAGE_FULL",
+      "This tab's storage is full, so nothing was changed. Use a new tab or a smaller file.",
+    );
+  }
+  savedCopy.set(copy);
+}
+
+export function eraseCopy(): void {
+  sessionStorage.removeItem(KEY);
+  savedCopy.set(null);
+}
+
+export async function loadCopy(bytes: Uint8Array, fileName: string, project: string) {
+  const copy = await openCopy(bytes, fileName, project);
+  save(copy);
+  return {
+    status: "loaded_for_browser_session",
+    project_id: project,
+    original_project: String(copy.manifest.project || copy.nodes[0]?.project || ""),
+    file_name: fileName,
+    node_count: copy.nodes.length,
+    edge_count: copy.edges.length,
+    privacy:
+      "The copy stays in this tab's sessionStorage, unencrypted, and is never uploaded. Whatever a tool returns reaches the AI service.",
+    brief: briefOf(copy),
+  };
+}
+
+function current(): Copy {
+  const copy = savedCopy.get();
+  if (!copy)
+    throw new Failure(
+      "SESSION_ABHI_NOT_LOADED",
+      "This tab has no private copy. Load an .abhi file first.",
+    );
+  return copy;
+}
+
+function commit([copy, id]: [Copy, string]) {
+  if (copy !== current()) save(copy);
+  return proposalOf(copy, proposals.requireProposal(copy, id));
+}
+
+export const privateWorkspace: Workspace = {
+  isPrivate: true,
+  get project() {
+    return savedCopy.get()?.project ?? "";
+  },
+  async snapshot() {
+    const copy = current();
+    const { memories, relations } = graphOf(copy);
+    const listed = copy.proposals.map((each) => proposalOf(copy, each));
+    return {
+      project: copy.project,
+      memories,
+      relations,
+      omitted: 0,
+      proposals: listed,
+      activity: copy.activity,
+    };
+  },
+  detail: async (id) => detailOf(current(), id),
+  search: async (query, withHistory) =>
+    search(graphOf(current()).byId, query, withHistory).slice(0, 30),
+  brief: async () => briefOf(current()),
+  async recall(query, limit) {
+    const found = search(graphOf(current()).byId, query, false);
+    const memories = found.slice(0, limit).map((memory) => recalled(memory));
+    return {
+      query,
+      project_id: current().project,
+      memories,
+      omitted: found.length - memories.length,
+    };
+  },
+  propose: async (change, caller) => commit(proposals.propose(current(), change, caller)),
+  review: async (id, verdict) => commit(proposals.review(current(), id, verdict)),
+  async apply(id, caller) {
+    const already_applied = proposals.requireProposal(current(), id).status === "applied";
+    const proposal = commit(proposals.apply(current(), id, caller));
+    const written = requireMemory(current(), proposal.result_memory_id ?? "");
+    return {
+      proposal_id: id,
+      status: proposal.status,
+      authoritative_memory: recalled(written, Infinity),
+      already_applied,
+      proposal,
+    };
+  },
+  download: () => fileOf(current()),
+};

@@ -1,0 +1,56 @@
+// The tab's half of the vectors that the server must meet too.
+import { fileWith, testFile } from "./test-support";
+import { expect, test } from "vitest";
+import type { Failure, NewProposal, Verdict } from "../data/types";
+import { isRow, type Row } from "./container";
+import { redact } from "./secrets";
+import { loadCopy, privateWorkspace as workspace } from "./tab";
+
+interface Step {
+  do: "brief" | "recall" | "propose" | "review" | "apply";
+  id: string;
+  query: string;
+  change: NewProposal;
+  verdict: Verdict;
+  expect: Row;
+}
+
+const vectors = JSON.parse(testFile("web/vectors.json").toString());
+
+function perform(step: Step, names: Row): Promise<object> {
+  const id = String(names[step.id] ?? step.id);
+  const actions = {
+    brief: () => workspace.brief(),
+    recall: () => workspace.recall(step.query, 1),
+    propose: () => workspace.propose(step.change, "agent"),
+    review: () => workspace.review(id, step.verdict),
+    apply: () => workspace.apply(id, "agent"),
+  };
+  return actions[step.do]().catch(({ code }: Failure) => ({ error: code }));
+}
+
+function check(result: unknown, expected: unknown, names: Row): void {
+  if (Array.isArray(expected)) {
+    expect(result).toHaveLength(expected.length);
+    expected.forEach((each, at) => check((result as unknown[])[at], each, names));
+  } else if (isRow(expected)) {
+    expect((result as Row).error).toBe(expected.error);
+    for (const [name, each] of Object.entries(expected)) check((result as Row)[name], each, names);
+  } else if (String(expected).startsWith("$"))
+    expect(result).toBe((names[String(expected)] ??= result));
+  else expect(result).toBe(expected);
+}
+
+test.each(Object.entries<Step[]>(vectors.cases))("%s", async (_, steps) => {
+  await loadCopy(await fileWith(vectors.nodes, vectors.edges), "shop.abhi", "shop");
+  const names = {};
+  for (const step of steps) check(await perform(step, names), step.expect, names);
+});
+
+test.each<string>(vectors.secrets.removed)("the secret leaves %s", (text) => {
+  expect(redact(text.replace("{}", "Zq7x".repeat(8)))).toBe(text.replace("{}", "[redacted]"));
+});
+
+test.each<string>(vectors.secrets.kept)("%s is no secret", (text) => {
+  expect(redact(text)).toBe(text);
+});

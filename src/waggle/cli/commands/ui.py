@@ -1,0 +1,65 @@
+"""The command that opens the workspace in a browser."""
+
+import secrets
+import sys
+import threading
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from waggle.model.errors import InvalidInputError
+from waggle.settings import Settings
+
+commands = typer.Typer()
+
+
+@commands.command(rich_help_panel="Run")
+def ui(
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="0 takes any free port.", show_default="8686 if free"),
+    ] = None,
+    open_browser: Annotated[bool, typer.Option("--open/--no-open", help="Open the link.")] = True,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Serve a sample project, and never your own memory.")
+    ] = False,
+    host: Annotated[str, typer.Option(help="With --demo, the address to serve.")] = "127.0.0.1",
+    project: Annotated[
+        str, typer.Option("--project", "-p", help="The project to open first.")
+    ] = "",
+) -> None:
+    """See and correct what your agents believe, in a browser."""
+    import webbrowser
+
+    from waggle.embedding.loader import ModelLoader, load_model
+    from waggle.engine.api import Waggle
+    from waggle.web import local
+    from waggle.web.demo import Visits, demo_app
+
+    host = local.LOOPBACK if host == "localhost" else host
+    if host != local.LOOPBACK and not demo:
+        raise InvalidInputError("Your own memory is served on 127.0.0.1 only. --host needs --demo.")
+    settings = Settings.load()
+    with ExitStack() as stack:
+        listener = stack.enter_context(local.listen(host, port))
+        link = f"http://{host.replace('0.0.0.0', local.LOOPBACK)}:{listener.getsockname()[1]}/"
+        if demo:
+            models = ModelLoader(lambda: load_model(settings.model))
+            app = demo_app(stack.enter_context(closing(Visits(models))))
+            if host == local.LOOPBACK:
+                local.only_loopback_names(app)
+        else:
+            settings = replace(settings, project=project or settings.project)
+            waggle = stack.enter_context(Waggle(settings, actor=local.PERSON, patience=10))
+            waggle.projects()  # A store that cannot be opened is reported here, not in the page.
+            waggle.models.get(patience=0)
+            token = secrets.token_urlsafe(24)
+            app = local.local_app(waggle, token)
+            link += f"#token={token}"
+        print(link, flush=True)
+        print("The workspace is running. Press Ctrl+C to stop it.", file=sys.stderr)
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        local.run(app, listener)

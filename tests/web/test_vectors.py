@@ -1,0 +1,55 @@
+"""The server's half of the vectors that the page's private copy must meet too."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from waggle.exchange.abhi.pack import pack
+from waggle.text.secrets import redact
+
+VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text(encoding="utf-8"))
+PROJECT = {"project_id": "shop"}
+
+
+def perform(client, step, names):
+    proposal = f"proposals/{names.get(step.get('id'), step.get('id'))}"
+    path, body = {
+        "brief": ("project-brief", PROJECT),
+        "recall": ("recall-memory", PROJECT | {"query": step.get("query"), "limit": 1}),
+        "propose": ("proposals", PROJECT | step.get("change", {})),
+        "review": (f"{proposal}/review", step.get("verdict")),
+        "apply": (f"{proposal}/apply", PROJECT),
+    }[step["do"]]
+    result = client.post(f"/api/webmcp/{path}", json=body).json()
+    return {"error": result["error"]["code"]} if "error" in result else result
+
+
+def check(result, expected, names):
+    if isinstance(expected, dict):
+        assert ("error" in result) == ("error" in expected), result
+        for name, each in expected.items():
+            check(result[name], each, names)
+    elif isinstance(expected, list):
+        for found, each in zip(result, expected, strict=True):
+            check(found, each, names)
+    elif str(expected).startswith("$"):
+        assert result == names.setdefault(expected, result)
+    else:
+        assert result == expected
+
+
+@pytest.mark.parametrize("case", VECTORS["cases"])
+def test_rules(client, case):
+    data, _ = pack({}, {"nodes": VECTORS["nodes"], "edges": VECTORS["edges"]})
+    assert client.post("/api/graph/import", content=data).status_code == 200
+    names = {}
+    for step in VECTORS["cases"][case]:
+        check(perform(client, step, names), step["expect"], names)
+
+
+def test_secrets():
+    for text in VECTORS["secrets"]["removed"]:
+        assert redact(text.replace("{}", "Zq7x" * 8)) == text.replace("{}", "[redacted]")
+    for text in VECTORS["secrets"]["kept"]:
+        assert redact(text) == text
