@@ -4,14 +4,35 @@ import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
 from hypothesis import settings as hypothesis_settings
 
+from tests import neo4j_support
 from waggle import Settings, Waggle
 from waggle.embedding.deterministic import DeterministicEmbedder
 from waggle.embedding.loader import ModelLoader, load_model
 from waggle.settings import DEFAULT_MODEL
-from waggle.stores.sqlite import SqliteStore
+from waggle.stores import open_store
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sqlite: is about the SQLite file, whichever store is named")
+    config.addinivalue_line("markers", "neo4j: runs on Neo4j when WAGGLE_TEST_NEO4J_URI names one")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        stored = {"store", "any_waggle", "neo4j_settings"}.intersection(item.fixturenames)
+        if stored and not item.get_closest_marker("sqlite"):
+            item.add_marker("neo4j")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not neo4j_support.ENVIRONMENT:
+        terminalreporter.write_line(
+            "Skipped: the run of these tests on Neo4j. It needs Java and Maven: .ci/checks/neo4j"
+        )
 
 
 @pytest.fixture(autouse=True)
@@ -38,8 +59,21 @@ def db_path(home):
 
 
 @pytest.fixture
-def store(db_path):
-    store = SqliteStore(db_path)
+def neo4j_settings(home):
+    """The settings of an empty Neo4j database."""
+    if not neo4j_support.ENVIRONMENT:
+        pytest.skip("needs Neo4j: run .ci/checks/neo4j")
+    return neo4j_support.emptied()
+
+
+@pytest.fixture
+def store(request, home, monkeypatch):
+    """SQLite, or Neo4j if one is named. Commands that the test runs use the same store."""
+    if neo4j_support.ENVIRONMENT and not request.node.get_closest_marker("sqlite"):
+        request.getfixturevalue("neo4j_settings")
+        for name, value in neo4j_support.ENVIRONMENT.items():
+            monkeypatch.setenv(name, value)
+    store = open_store(Settings.load())
     yield store
     store.close()
 

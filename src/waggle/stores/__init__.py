@@ -1,11 +1,31 @@
 """Storage behind one protocol. The rules live above it, in the engine."""
 
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from waggle.model.errors import SettingsError
 from waggle.settings import Settings
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Store
+
+if TYPE_CHECKING:
+    from waggle.stores.neo4j import Neo4jStore
 
 
 def open_store(settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> Store:
     """`lock_wait` is how many seconds a transaction waits for other writers."""
-    from waggle.stores.sqlite import SqliteStore
+    if settings.backend == "sqlite":
+        from waggle.stores.sqlite import SqliteStore
 
-    return SqliteStore(settings.db_path, lock_wait=lock_wait)
+        return SqliteStore(settings.db_path, lock_wait=lock_wait)
+    return open_neo4j(settings, lock_wait=lock_wait)
+
+
+def open_neo4j(settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> "Neo4jStore":
+    if find_spec("neo4j") is None:
+        raise SettingsError(
+            "Neo4j's driver is not installed. Install Waggle again with its `neo4j` extra, "
+            "as in `pip install '.[neo4j]'`."
+        )
+    from waggle.stores.neo4j import Neo4jStore
+
+    return Neo4jStore(settings, lock_wait=lock_wait)

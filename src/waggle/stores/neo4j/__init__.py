@@ -1,0 +1,5 @@
+"""A team's store: a Neo4j database that any number of servers share."""
+
+from waggle.stores.neo4j.store import Neo4jStore
+
+__all__ = ["Neo4jStore"]

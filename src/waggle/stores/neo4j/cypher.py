@@ -1,0 +1,51 @@
+"""Runs one tenant's statements in one transaction."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
+from typing import Any, TypeVar
+
+from neo4j import ManagedTransaction
+
+from waggle.stores.neo4j.properties import Codec, R
+
+T = TypeVar("T")
+
+ROWS_AT_ONCE = 1000
+NO_LIMIT = 2**31 - 1
+
+
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, ROWS_AT_ONCE)):
+        yield batch
+
+
+class Cypher:
+    def __init__(self, tx: ManagedTransaction, tenant: str, revision: int) -> None:
+        self._tx, self._tenant = tx, tenant
+        self.order = count(revision << 32)
+        """Rises through all of a tenant's writes. A record keeps its number as `written`."""
+        self.has_rewritten = False
+        """Whether a record that readers may have seen was changed or removed."""
+
+    def rows(self, statement: str, /, **values: Any) -> list[list[Any]]:
+        """Every statement is given `$tenant`."""
+        return self._tx.run(statement, values, tenant=self._tenant).values()
+
+    def column(self, statement: str, /, **values: Any) -> list[Any]:
+        return [row[0] for row in self.rows(statement, **values)]
+
+    def records(self, codec: Codec[R], statement: str, /, **values: Any) -> list[R]:
+        return [codec.record(each) for each in self.column(statement, **values)]
+
+    def put(self, statement: str, rows: Iterable[dict[str, Any]], then: str = "") -> None:
+        """`statement` merges each `row` as `n`, which keeps its place in the order of writing."""
+        for batch in batches(rows):
+            numbered = [row | {"written": next(self.order)} for row in batch]
+            (replaced,) = self.column(
+                f"UNWIND $rows AS row {statement} WITH n, row, n.written AS before"
+                " SET n += row SET n.written = coalesce(before, row.written)"
+                f" WITH n, row, before {then} RETURN count(before)",
+                rows=numbered,
+            )
+            self.has_rewritten |= replaced > 0

@@ -1,0 +1,143 @@
+"""Transactions. Neo4j lets a reader see each commit as it lands, and writers interleave.
+
+So every tenant has a `Ledger` node. A writer locks it, and counts itself there. A reader compares
+the counts before and after its work, and if a record changed meanwhile, works again under the lock.
+"""
+
+import logging
+import secrets
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from neo4j import ManagedTransaction, unit_of_work
+from neo4j.exceptions import DriverError, Neo4jError
+
+from waggle.model.errors import StoreBusyError, StoreError
+from waggle.settings import Settings
+from waggle.stores.admin import Admin
+from waggle.stores.neo4j import schema
+from waggle.stores.neo4j.admin import Neo4jAdmin
+from waggle.stores.neo4j.connection import Connection
+from waggle.stores.neo4j.cypher import Cypher
+from waggle.stores.neo4j.records import Neo4jRecords
+from waggle.stores.neo4j.search import Neo4jSearch
+from waggle.stores.neo4j.vector_indexes import VectorIndexes
+from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+_COUNTS = (
+    "OPTIONAL MATCH (l:Ledger {tenant: $tenant})"
+    f" RETURN {schema.VERSION}, coalesce(l.writes, 0), coalesce(l.rewrites, 0)"
+)
+_LOCK = (
+    "MERGE (l:Ledger {tenant: $tenant}) ON CREATE SET l.writes = 0, l.rewrites = 0"
+    f" SET l.writes = l.writes + $writes RETURN {schema.VERSION}, l.writes"
+)
+_COUNT_REWRITE = "MATCH (l:Ledger {tenant: $tenant}) SET l.rewrites = l.rewrites + 1"
+_GIVE_UP = (
+    "SHOW TRANSACTIONS YIELD transactionId AS waiting, metaData WHERE metaData.waggle = $mark"
+    " TERMINATE TRANSACTIONS waiting YIELD message RETURN message"
+)
+
+
+class _OvertakenError(Exception):
+    """A writer changed what a reader was reading."""
+
+
+class Neo4jTransaction(Neo4jRecords, Neo4jSearch):
+    def __init__(self, cypher: Cypher) -> None:
+        Neo4jRecords.__init__(self, cypher)
+        Neo4jSearch.__init__(self, cypher)
+
+
+class Neo4jStore:
+    def __init__(self, settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
+        self._connection = Connection(settings)
+        self._vector_indexes = VectorIndexes(self._connection)
+        self._lock_wait = lock_wait
+        # A process's writers queue here, so that only one of them holds a connection to wait.
+        self._queues: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    @property
+    def admin(self) -> Admin:
+        return Neo4jAdmin(self._connection)
+
+    def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+        def attempt(tx: ManagedTransaction) -> T:
+            cypher = Cypher(tx, tenant, 0)
+            ((version, writes, rewrites),) = cypher.rows(_COUNTS)
+            schema.check_version(version)
+            try:
+                result = self._worked(cypher, work)
+            except (DriverError, Neo4jError) as error:
+                if str(getattr(error, "code", "")).endswith("EntityNotFound"):
+                    raise _OvertakenError from error
+                raise
+            except Exception as error:
+                # Even a new record can trip work that saw only a part of it.
+                if cypher.rows(_COUNTS)[0][1] != writes:
+                    raise _OvertakenError from error
+                raise
+            if cypher.rows(_COUNTS)[0][2] != rewrites:
+                raise _OvertakenError
+            return result
+
+        with suppress(_OvertakenError), self._connection.session() as session:
+            return session.execute_read(attempt)
+        return self._locked(tenant, work, writes=0)
+
+    def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+        return self._locked(tenant, work, writes=1)
+
+    def close(self) -> None:
+        self._vector_indexes.stop()
+        self._connection.close()
+
+    def _worked(self, cypher: Cypher, work: Callable[[Transaction], T]) -> T:
+        transaction = Neo4jTransaction(cypher)
+        result = work(transaction)
+        self._vector_indexes.build_soon(transaction.wanted_indexes)
+        return result
+
+    def _locked(self, tenant: str, work: Callable[[Transaction], T], writes: int) -> T:
+        deadline = time.monotonic() + self._lock_wait
+        mark = secrets.token_hex(8)
+
+        @unit_of_work(metadata={"waggle": mark})
+        def attempt(tx: ManagedTransaction) -> T:
+            # A transaction's own timeout would also cut short a long import that has the lock.
+            timer = threading.Timer(max(deadline - time.monotonic(), 1), self._give_up, [mark])
+            timer.daemon = True
+            timer.start()
+            try:
+                version, revision = tx.run(_LOCK, tenant=tenant, writes=writes).values()[0]
+            finally:
+                timer.cancel()
+            schema.check_version(version)
+            cypher = Cypher(tx, tenant, revision)
+            result = self._worked(cypher, work)
+            if cypher.has_rewritten:
+                cypher.rows(_COUNT_REWRITE)
+            return result
+
+        queue = self._queues[tenant]
+        if not queue.acquire(timeout=self._lock_wait):
+            raise StoreBusyError("Neo4j is busy with other writes. Nothing was changed. Try again.")
+        try:
+            with self._connection.session() as session:
+                return session.execute_write(attempt)
+        finally:
+            queue.release()
+
+    def _give_up(self, mark: str) -> None:
+        try:
+            with self._connection.session() as session:
+                session.run(_GIVE_UP, mark=mark).consume()
+        except StoreError as error:
+            logger.warning("A write could not stop waiting for its turn: %s", error)
