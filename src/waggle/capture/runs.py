@@ -16,7 +16,7 @@ JOINS = 0.3
 _REASON = 0.25
 _CONTINUES, _CONTINUES_ACROSS_SENTENCES = 0.06, 0.35
 _TERMS_OF_A_WHOLE_CLAIM = 2
-_STANDS_ALONE = 0.5
+_STANDS_ALONE = 0.6
 _DECLARED = 0.7
 # Without vectors the tagger is less sure of claims that are as good.
 _WITHOUT_VECTORS = 0.8

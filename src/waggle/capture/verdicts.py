@@ -10,8 +10,8 @@ from waggle.capture.network import load_weights
 from waggle.capture.statements import Statement
 from waggle.text.terms import content_terms, index_terms, is_cjk, telling_terms, words
 
-REPLACES = 0.42
-DOUBTFUL = 0.22
+REPLACES = 0.4
+DOUBTFUL = 0.27
 _REPLACES_A_SECOND, _DOUBTS_A_SECOND = 0.8, 0.5
 _REPLACES_A_SIBLING, _REPLACES_BY_NAME = 0.55, 0.15
 _SAME = 0.6
@@ -90,6 +90,8 @@ def _thresholds(later: Statement, earlier: Statement) -> tuple[float, float]:
     """The chances from which the first rival is replaced, and disputed."""
     if _names_as_dropped(later, earlier):
         return _REPLACES_BY_NAME, _REPLACES_BY_NAME
+    if earlier.memory.node_type == "question":
+        return DOUBTFUL, DOUBTFUL  # A question claims nothing, so there is nothing to dispute.
     # Settings that are listed in one sitting, with no word of change, are mostly siblings.
     listed = same_sitting(later.memory, earlier.memory) and not later.says_replaces
     return (
