@@ -1,6 +1,16 @@
 """The Python API. `docs/python-api.md` describes it."""
 
-from waggle.engine import forget, observe, overview, proposals, record, relations, search
+from waggle.engine import (
+    anchoring,
+    forget,
+    observe,
+    overview,
+    proposals,
+    record,
+    relations,
+    search,
+    tracing,
+)
 from waggle.engine.core import Engine
 
 
@@ -19,6 +29,10 @@ class Waggle(Engine):
     propose = proposals.propose
     review = proposals.review
     apply = proposals.apply
+
+    why = tracing.why
+    check = tracing.check
+    confirm = anchoring.confirm
 
     search = search.search
     brief = overview.brief

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 
 from waggle.embedding.reading import Reader
 from waggle.engine import inputs
 from waggle.engine.absorb import Absorber
+from waggle.engine.anchoring import anchor_captured
 from waggle.engine.core import Engine
 from waggle.engine.editor import Editor
 from waggle.engine.exchanges import CONTEXT_MESSAGES, Findings, find_in_sessions
@@ -97,8 +98,12 @@ def observe(
     project: str = "",
     session_id: str = "",
     agent_id: str = "",
+    edited: Mapping[str, Sequence[str]] | None = None,
 ) -> Observation:
-    """Stores messages in the order they were said, and captures what lasts. A retry is harmless."""
+    """Stores messages in the order they were said, and captures what lasts. A retry is harmless.
+
+    `edited` gives, by a message's id, the files that were changed in its turn.
+    """
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id = inputs.name(agent_id, "agent_id")
     checked = _checked_messages(messages, session_id, agent_id)
@@ -116,7 +121,7 @@ def observe(
     expected, context = engine.read(look)
     prepared = find_in_sessions(reader, context, _named(expected))
 
-    def work(editor: Editor) -> Observation:
+    def work(editor: Editor) -> tuple[Observation, Findings]:
         chosen = engine.finder.choose(editor.tx, project).saved(editor.tx)
         unseen = _unseen(editor.tx, chosen.id, checked)
         findings = (
@@ -125,9 +130,10 @@ def observe(
         _store(editor, chosen.id, findings)
         absorber = Absorber(editor, chosen.id)
         absorber.absorb(findings)
-        return absorber.observation(chosen.name, len(unseen), len(checked) - len(unseen))
+        return absorber.observation(chosen.name, len(unseen), len(checked) - len(unseen)), findings
 
-    observation = engine.edit(work, reader, agent_id or "capture")
+    observation, findings = engine.edit(work, reader, agent_id or "capture")
+    observation = anchor_captured(engine, observation, findings.messages, edited or {}, project)
     if reader.model is None:
         notice = "The embedding model is not ready. Vectors will be filled in once it is."
         return replace(observation, notices=(notice,))

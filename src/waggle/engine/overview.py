@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import get_args
 
 from waggle.engine import inputs
+from waggle.engine.anchoring import with_states
 from waggle.engine.backfill import shelves
 from waggle.engine.core import Engine
 from waggle.engine.editor import require_memory
@@ -52,7 +54,18 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
             notices=notices,
         )
 
-    return engine.read(work)
+    found = engine.read(work)
+    return replace(
+        found,
+        memories={k: tuple(with_states(engine, v, project)) for k, v in found.memories.items()},
+        conflicts=tuple(_with_states(engine, each, project) for each in found.conflicts),
+        recent_changes=tuple(with_states(engine, found.recent_changes, project)),
+    )
+
+
+def _with_states(engine: Engine, conflict: Conflict, project: str) -> Conflict:
+    ends = with_states(engine, (conflict.source, conflict.target), project)
+    return Conflict(conflict.relation, *ends)
 
 
 def memories(
@@ -65,7 +78,7 @@ def memories(
         statuses = () if include_superseded else HOLDING
         return describe(tx, tx.list_memories(project_id, statuses, limit=limit))
 
-    return engine.read(work)
+    return with_states(engine, engine.read(work), project)
 
 
 def history(engine: Engine, memory_id: str, *, max_depth: int = 2) -> History:
@@ -95,7 +108,13 @@ def history(engine: Engine, memory_id: str, *, max_depth: int = 2) -> History:
             ),
         )
 
-    return engine.read(work)
+    found = engine.read(work)
+    return replace(
+        found,
+        memory=with_states(engine, [found.memory])[0],
+        versions=tuple(with_states(engine, found.versions)),
+        related=tuple(with_states(engine, found.related)),
+    )
 
 
 def conflicts(
@@ -103,7 +122,8 @@ def conflicts(
 ) -> list[Conflict]:
     """Conflicts between the project's memories, the newest first."""
     project_id = engine.choose(project).project.id
-    return engine.read(lambda tx: _conflicts(tx, project_id, resolved=include_resolved))
+    found = engine.read(lambda tx: _conflicts(tx, project_id, resolved=include_resolved))
+    return [_with_states(engine, each, project) for each in found]
 
 
 def projects(engine: Engine) -> list[Project]:

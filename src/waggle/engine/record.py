@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from waggle.embedding.reading import Reader
-from waggle.engine import inputs, revise
+from waggle.engine import anchoring, inputs, revise
 from waggle.engine.core import Engine
 from waggle.engine.editor import Editor, require_memory, searchable_text
 from waggle.engine.lineage import describe, described, heirs
 from waggle.engine.rivals import close_memories
-from waggle.model.records import Anchor, Memory, NodeType, Origin, new_id
+from waggle.model.records import Memory, NodeType, Origin, new_id
 from waggle.model.results import Remembered
 from waggle.model.times import parse_time
 from waggle.text.terms import content_terms, fingerprint
@@ -28,14 +28,14 @@ def holding_repeat(editor: Editor, memory: Memory) -> Memory | None:
 def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
     """A true repeat adds what it knows to the memory that holds."""
     reasons = [known.reason, repeat.reason if repeat.reason not in known.reason else ""]
-    targets = {anchor.target for anchor in known.anchors}
+    anchors = {each.target: each for each in (*known.anchors, *repeat.anchors)}
     merged = replace(
         known,
         label=known.label or repeat.label,
         reason="; ".join(filter(None, reasons)),
         tags=tuple(dict.fromkeys((*known.tags, *repeat.tags))),
         evidence=tuple(dict.fromkeys((*known.evidence, *repeat.evidence))),
-        anchors=(*known.anchors, *(each for each in repeat.anchors if each.target not in targets)),
+        anchors=tuple(anchors.values()),
     )
     if repeat.origin == "approved" or (repeat.origin, known.origin) == ("stated", "captured"):
         merged = replace(merged, origin=repeat.origin, node_type=repeat.node_type)
@@ -68,14 +68,22 @@ def remember(
     session_id, agent_id = inputs.name(session_id, "session_id"), inputs.name(agent_id, "agent_id")
     kind: NodeType = inputs.choice(node_type, "node_type", NodeType)
     began = parse_time(valid_from, "valid_from") if valid_from else None
+    checkout = None
+    if anchors:
+        checkout = anchoring.checkout_of(
+            engine, engine.choose(project).project, project, adopt=True
+        )
+    places = anchoring.made(checkout, anchors)
+    found_here = any(each.state == "intact" for each in places)
     reader = Reader(engine.model())
     reader.prepare("memory", [searchable_text(content, label, reason, tags)])
 
     def work(editor: Editor) -> Remembered:
         tx = editor.tx
+        chosen = engine.finder.choose(tx, project).saved(tx)
         stated = Memory(
             id=new_id("m"),
-            project_id=engine.finder.choose(tx, project).saved(tx).id,
+            project_id=anchoring.rooted(tx, chosen, checkout if found_here else None).id,
             node_type=kind,
             content=content,
             origin="stated",
@@ -86,7 +94,7 @@ def remember(
             tags=tags,
             session_id=session_id,
             agent_id=agent_id,
-            anchors=tuple(map(Anchor, anchors)),
+            anchors=places,
         )
         known = holding_repeat(editor, stated)
         memory = fold(editor, known, stated) if known else editor.add(stated)
@@ -181,4 +189,4 @@ def update(
             editor.log(old.project_id, "edited", old.id)
         return described(editor.tx, old.id)
 
-    return engine.edit(work, Reader(engine.model()))
+    return anchoring.with_states(engine, [engine.edit(work, Reader(engine.model()))])[0]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from waggle.engine import inputs, ordering
+from waggle.engine.anchoring import with_states
 from waggle.engine.answers import Answer, Finder, as_high_as_their_evidence, best_first
 from waggle.engine.core import Engine
 from waggle.engine.lineage import describe, label_messages
@@ -115,4 +116,19 @@ def search(
             notices=(*choice.notices, *_model_notices(engine, asked, catching_up)),
         )
 
-    return engine.read(work)
+    return _checked(engine, engine.read(work), project)
+
+
+def _checked(engine: Engine, found: Found, project: str) -> Found:
+    records = (each.record for each in found.results)
+    anchored = [each for each in records if isinstance(each, Memory) and each.anchors]
+    if not anchored:
+        return found
+    fresh = {each.id: each for each in with_states(engine, anchored, project)}
+    results = (
+        replace(each, record=fresh.get(each.record.id, each.record))
+        if isinstance(each.record, Memory)
+        else each
+        for each in found.results
+    )
+    return replace(found, results=tuple(results))

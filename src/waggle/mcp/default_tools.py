@@ -1,5 +1,7 @@
 """The eleven tools that every client is offered."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import ConfigDict, Field
@@ -7,7 +9,7 @@ from pydantic import ConfigDict, Field
 from waggle.mcp.tool import Arguments, tool
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
-from waggle.model.records import NewMessage, NodeType, Relationship, RetrievalMode
+from waggle.model.records import Memory, NewMessage, NodeType, Relationship, RetrievalMode
 from waggle.replies import briefing, reads, writes
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 
@@ -111,7 +113,7 @@ class BuildContext(Arguments):
     )
     query: str = Field(description="The task, in a sentence or two.")
     project: Project = ""
-    files: Ids = Field(description="Paths that the task touches.")
+    files: Ids = Field(description="Paths that the task touches. Their decisions come first.")
     token_budget: int = briefing.CONTEXT_BUDGET
 
 
@@ -123,7 +125,11 @@ def build_context(waggle: "Waggle", given: BuildContext) -> Reply:
         " ".join([given.query, *given.files]), project=given.project, limit=_CONTEXT_RESULTS
     )
     brief = waggle.brief(project=given.project, per_type=briefing.most_items(given.token_budget))
-    return briefing.context_reply(found, brief, given.token_budget)
+    anchored: Sequence[Memory] = ()
+    if given.files:
+        reasons = waggle.why(given.files, project=given.project, strict=False)
+        anchored, found = reasons.memories, replace(found, notices=found.notices + reasons.notices)
+    return briefing.context_reply(found, brief, given.token_budget, anchored)
 
 
 class StoreNode(Scoped):

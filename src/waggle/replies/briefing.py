@@ -33,6 +33,7 @@ _BRIEF_SECTIONS = {
     "recent_changes": "Changed most recently",
 }
 _CONTEXT_SECTIONS = {
+    "files": "Behind these files",
     "relevant": "Relevant to the task",
     "constraints": "Constraints",
     "goals": "Goals",
@@ -46,6 +47,7 @@ _ITEM_TOKENS = 260
 _FEWEST_TOKENS_AN_ITEM = 15
 # When the rules alone would overflow the budget, they leave this share to everything else.
 _SHARE_BESIDE_RULES = 0.3
+_SHARE_BESIDE_FILES = 0.5
 _RECENT_CHANGES_SHOWN = 3
 _CONTEXT_FIELDS_TOKENS = 25
 _BEST_MATCHES = 2
@@ -123,20 +125,30 @@ def brief_reply(brief: Brief, budget: int = BRIEF_BUDGET, *, text_only: bool = F
     return page.reply("Nothing is known about this project yet.")
 
 
-def context_reply(found: Found, brief: Brief, budget: int = CONTEXT_BUDGET) -> Reply:
-    notices = [*found.notices, *([] if found.results else ["Nothing known matches this task."])]
+def context_reply(
+    found: Found, brief: Brief, budget: int = CONTEXT_BUDGET, anchored: Sequence[Memory] = ()
+) -> Reply:
+    """`anchored` are the memories behind the task's files, and come first."""
+    notices = [
+        *found.notices,
+        *([] if found.results or anchored else ["Nothing known matches this task."]),
+    ]
     page = Page(budget, _CONTEXT_SECTIONS, "Raise token_budget.", notices=notices, text_only=True)
     page.budget -= _CONTEXT_FIELDS_TOKENS
     records = [each.record for each in found.results]
-    relevant = [each for each in records if isinstance(each, Memory)]
+    waiting, reserve = list(anchored), page.room * _SHARE_BESIDE_FILES
+    while waiting and page.room > reserve:
+        _add_all(page, _items("files", [waiting.pop(0)]))
+    behind = {each.id for each in anchored}
+    relevant = [each for each in records if isinstance(each, Memory) and each.id not in behind]
     best = relevant[:_BEST_MATCHES]
     for memory in best:
         page.add("relevant", memory_forms(memory), page.room // 4)
-    more_rules = _add_rules(page, brief, [each.id for each in best])
+    more_rules = _add_rules(page, brief, [*behind, *(each.id for each in best)])
     rest = [
         each for each in relevant[_BEST_MATCHES:] if each.node_type not in ("constraint", "goal")
     ]
-    ids = {each.id for each in relevant}
+    ids = behind | {each.id for each in relevant}
     conflicts = sorted(
         brief.conflicts, key=lambda each: ids.isdisjoint((each.source.id, each.target.id))
     )
@@ -145,6 +157,7 @@ def context_reply(found: Found, brief: Brief, budget: int = CONTEXT_BUDGET) -> R
         page,
         _in_turn(
             [("conflicts", conflict_forms(each)) for each in conflicts],
+            _items("files", waiting),
             _items("relevant", rest),
             [("messages", message_forms(each)) for each in messages],
             more_rules,

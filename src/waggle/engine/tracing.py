@@ -1,0 +1,148 @@
+"""From code to memories: the decisions behind a path, and what needs a second look."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from waggle.engine import inputs
+from waggle.engine.anchoring import checked_in, checkout_of, require_checkout
+from waggle.engine.core import Engine
+from waggle.engine.lineage import describe, heirs, walk
+from waggle.engine.overview import conflicts
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import HOLDING, Anchor, Memory
+from waggle.model.results import Conflict
+from waggle.repo import anchors
+from waggle.repo.checkout import Checkout, Target, covers
+from waggle.repo.moves import changed_since, present_path
+from waggle.stores.protocol import Transaction
+
+_LINES, _FILE, _FOLDER = range(3)
+
+
+@dataclass(frozen=True, slots=True)
+class Reasons:
+    paths: tuple[str, ...]
+    memories: tuple[Memory, ...]
+    """What holds: those anchored most closely first, and then the latest."""
+    history: tuple[Memory, ...]
+    """What they replaced, the latest first."""
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Checkup:
+    changed: tuple[Memory, ...]
+    needs_review: tuple[Memory, ...]
+    conflicts: tuple[Conflict, ...]
+    since: str = ""
+    touched: tuple[Memory, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return not (self.changed or self.needs_review or self.conflicts)
+
+
+def _closeness(checkout: Checkout | None, anchor: Anchor, asked: Sequence[Target]) -> int | None:
+    stored = Target.parse(anchor.target)
+    paths = {stored.path, (checkout and present_path(checkout, stored.path)) or stored.path}
+    found = []
+    for target in asked:
+        if target.path in paths and target.first and stored.first:
+            place = anchors.place_of(checkout, anchor) if checkout else stored
+            if place is None:
+                found.append(_FILE)  # Its lines changed, so they may be these.
+            elif place.first <= target.last and target.first <= place.last:
+                found.append(_LINES)
+        elif any(covers(target.path, path) for path in paths):
+            found.append(_FILE)
+        elif any(covers(path, target.path) for path in paths):
+            found.append(_FOLDER)
+    return min(found, default=None)
+
+
+def why(
+    engine: Engine, paths: str | Sequence[str], *, project: str = "", strict: bool = True
+) -> Reasons:
+    """The memories anchored to these files, folders or lines, or that replaced ones that were.
+
+    A path outside the repository is a notice. With `strict`, it is an error if no other is left.
+    """
+    given = inputs.names([paths] if isinstance(paths, str) else paths, "files")
+    chosen = engine.choose(project).project
+    checkout = checkout_of(engine, chosen, project, adopt=True)
+    asked, notices = [], []
+    for path in given:
+        try:
+            asked.append(
+                checkout.target(path, nearest_first=True) if checkout else Target.parse(path)
+            )
+        except InvalidInputError as error:
+            notices.append(str(error))
+    if strict and notices and not asked:
+        raise InvalidInputError(notices[0])
+    ranked: list[tuple[int, Memory]] = []
+    for memory in engine.read(lambda tx: tx.list_memories(chosen.id)) if asked else ():
+        ranks = [_closeness(checkout, each, asked) for each in memory.anchors]
+        if (rank := min((r for r in ranks if r is not None), default=None)) is not None:
+            ranked.append((rank, memory))
+    matches = [memory for _, memory in sorted(ranked, key=lambda each: each[0])]
+
+    def work(tx: Transaction) -> tuple[list[Memory], list[Memory]]:
+        successors = heirs(tx, matches)
+        holding = {heir.id: heir for each in matches for heir in successors[each.id]}
+        earlier = walk(tx, holding, limits.RESULTS, limits.RESULTS, replacements=True)
+        past = tx.memories({*earlier, *(each.id for each in matches)}).values()
+        ended = sorted((m for m in past if not m.holds), key=lambda m: m.valid_from, reverse=True)
+        return describe(tx, holding.values()), describe(tx, ended)
+
+    holding, history = engine.read(work)
+    return Reasons(
+        tuple(map(str, asked)),
+        tuple(checked_in(checkout, m) for m in holding),
+        tuple(history),
+        tuple(notices),
+    )
+
+
+def _touched(checkout: Checkout, memory: Memory, base: str, changed: set[str]) -> bool:
+    for anchor in memory.anchors:
+        stored = Target.parse(anchor.target)
+        if changed.isdisjoint({stored.path, present_path(checkout, stored.path)}):
+            continue
+        # A change elsewhere in the file leaves anchored lines alone.
+        if not (anchors.place_of(checkout, anchor) and anchors.was_in(checkout, anchor, base)):
+            return True
+    return False
+
+
+def _with_folders(paths: Sequence[str]) -> set[str]:
+    parts = [each.split("/") for each in paths]
+    return {"/".join(each[:count]) or "." for each in parts for count in range(len(each) + 1)}
+
+
+def check(engine: Engine, *, since: str = "", project: str = "") -> Checkup:
+    """What needs a person's look. With `since`, only among what this branch's changes touch."""
+    since = inputs.name(since, "since").strip()
+    choice = engine.choose(project)
+    checkout = checkout_of(engine, choice.project, project, adopt=True)
+    memories = engine.read(lambda tx: describe(tx, tx.list_memories(choice.project.id, HOLDING)))
+    disputes = conflicts(engine, project=project)
+    if since:
+        checkout = require_checkout(engine, project)[1]
+        base, paths = changed_since(checkout, since)
+        changed = _with_folders(paths)
+        memories = [each for each in memories if _touched(checkout, each, base, changed)]
+        ids = {each.id for each in memories}
+        disputes = [each for each in disputes if ids & {each.source.id, each.target.id}]
+    memories = [checked_in(checkout, each) for each in memories]
+    unchecked = () if checkout else ("The project has no folder here, so no code was checked.",)
+    return Checkup(
+        changed=tuple(m for m in memories if any(each.state != "intact" for each in m.anchors)),
+        needs_review=tuple(each for each in memories if each.needs_review),
+        conflicts=tuple(disputes),
+        since=since,
+        touched=tuple(memories) if since else (),
+        notices=(*choice.notices, *unchecked),
+    )

@@ -1,0 +1,140 @@
+"""Makes anchors, and checks them against a working tree. Code is kept as a digest, not as text."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import Anchor
+from waggle.repo.checkout import Checkout, Target, read_text
+from waggle.repo.git import git
+from waggle.repo.moves import Stamp, only_file_named, present_path, stamp
+
+OUTSIDE = "outside"
+"""Marks a document that was read from another place, and so cannot be checked here."""
+
+_WORD = re.compile(r"[\w./\\@+-]+(?::\d{1,9}(?:-\d{1,9})?)?", re.ASCII)
+_LIKE_A_PATH = re.compile(r".*(?:\w/|\.[A-Za-z]\w*$|[a-z]file$)")
+_WORDS_TRIED = 40
+_LONGEST_PATH = 300
+
+Code = Sequence[tuple[int, str]]
+
+
+def _code(text: str) -> Code:
+    """The lines that say something, numbered, and without their spacing."""
+    lines = (" ".join(line.split()) for line in text.split("\n"))
+    return [(number, line) for number, line in enumerate(lines, 1) if line]
+
+
+def _digest(code: Code) -> str:
+    return hashlib.sha256("\n".join(line for _, line in code).encode()).hexdigest()[:12]
+
+
+def _remembered(anchor: Anchor) -> str:
+    """`COUNT-OPENING-WHOLE`: how many lines, and digests of the first and of all."""
+    return str(anchor.details.get("lines", ""))
+
+
+def _starts(code: Code, remembered: str) -> list[int]:
+    opening = remembered.partition("-")[2].partition("-")[0]
+    return [at for at in range(len(code)) if _digest(code[at : at + 1]) == opening]
+
+
+def _find(code: Code, remembered: str, near: int) -> tuple[int, int] | None:
+    if not (match := re.fullmatch(r"([1-9]\d{0,8})-\w+-(\w+)", remembered)):
+        return None
+    for at in sorted(_starts(code, remembered), key=lambda at: abs(code[at][0] - near)):
+        if _digest(lines := code[at : at + int(match[1])]) == match[2]:
+            return lines[0][0], lines[-1][0]
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _lines_now(path: Path, version: Stamp, remembered: str, near: int) -> tuple[int, int] | None:
+    try:
+        return _find(_code(read_text(path)), remembered, near)
+    except InvalidInputError:
+        return None
+
+
+def anchor_at(checkout: Checkout, target: Target) -> Anchor:
+    """A file that is not there yet gives an anchor that is `missing` until it is."""
+    if not checkout.has(target.path):
+        return Anchor(str(target), "missing")
+    if not target.first:
+        return Anchor(str(target))
+    try:
+        code = _code(read_text(checkout.top / target.path))
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{error} Or anchor it without line numbers.") from error
+    lines = [each for each in code if target.first <= each[0] <= target.last]
+    if not lines:
+        raise InvalidInputError(f"{target} holds no text. Check the line numbers.")
+    return Anchor(
+        str(target), details={"lines": f"{len(lines)}-{_digest(lines[:1])}-{_digest(lines)}"}
+    )
+
+
+def place_of(checkout: Checkout, anchor: Anchor) -> Target | None:
+    """Where the anchored code is now, or `None` once it has changed or gone."""
+    target = Target.parse(anchor.target)
+    if (path := present_path(checkout, target.path)) is None:
+        return None
+    if not (remembered := _remembered(anchor)):
+        return target._replace(path=path)
+    file = checkout.top / path
+    lines = _lines_now(file, stamp(file), remembered, target.first)
+    return Target(path, *lines) if lines else None
+
+
+def checked(checkout: Checkout, anchor: Anchor) -> Anchor:
+    if anchor.details.get(OUTSIDE):
+        return anchor
+    target = Target.parse(anchor.target)
+    if (path := present_path(checkout, target.path)) is None:
+        return replace(anchor, state="missing")
+    anchor = replace(anchor, target=str(target._replace(path=path)), state="intact")
+    same = not _remembered(anchor) or place_of(checkout, anchor)
+    return anchor if same else replace(anchor, state="changed")
+
+
+def renewed(checkout: Checkout, anchor: Anchor) -> Anchor | None:
+    """The anchor on the code as it is now. Changed lines are found by the first of them."""
+    if (anchor := checked(checkout, anchor)).state == "missing":
+        return None
+    if anchor.state == "intact" and (_remembered(anchor) or anchor.details.get(OUTSIDE)):
+        return anchor
+    target = Target.parse(anchor.target)
+    try:
+        code = _code(read_text(checkout.top / target.path))
+        starts = (code[at][0] for at in _starts(code, _remembered(anchor)))
+        first = min(starts, key=lambda number: abs(number - target.first), default=target.first)
+        return anchor_at(checkout, Target(target.path, first, first + target.last - target.first))
+    except InvalidInputError:
+        return Anchor(target.path)
+
+
+def was_in(checkout: Checkout, anchor: Anchor, commit: str) -> bool:
+    """Whether the anchored lines stood in the file at that commit."""
+    text = git(checkout.top, "cat-file", "blob", f"{commit}:{Target.parse(anchor.target).path}")
+    return _find(_code(text or ""), _remembered(anchor), 0) is not None
+
+
+def named_in(checkout: Checkout, text: str) -> list[Anchor]:
+    """Anchors for the files and folders of this checkout that a text names."""
+    words = (each.rstrip(".") for each in _WORD.findall(text) if len(each) <= _LONGEST_PATH)
+    paths = [each for each in dict.fromkeys(words) if _LIKE_A_PATH.match(each.partition(":")[0])]
+    anchors = []
+    for word in paths[:_WORDS_TRIED]:
+        try:
+            target = checkout.target(word)
+            path = target.path if checkout.has(target.path) else None
+            if (path := path or only_file_named(checkout, Target.parse(word).path)) and path != ".":
+                anchors.append(anchor_at(checkout, target._replace(path=path)))
+        except InvalidInputError:
+            continue
+    return anchors

@@ -1,0 +1,96 @@
+"""A working tree: which paths lie in it, and what its files say."""
+
+import os
+import posixpath
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.text.quoting import one_line
+
+FILE_BYTES = 5_000_000
+
+_LINES = re.compile(r"(.+?)(?::|#)L?(\d{1,9})(?:[-–]L?(\d{1,9})|:\d{1,9})?")
+
+
+class Target(NamedTuple):
+    """A path, and lines of it unless `first` is 0."""
+
+    path: str
+    first: int = 0
+    last: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        if not (match := _LINES.fullmatch(text := text.strip().replace("\\", "/"))):
+            return cls(posixpath.normpath(text))
+        first, last = sorted(max(1, int(each)) for each in (match[2], match[3] or match[2]))
+        return cls(posixpath.normpath(match[1]), first, last)
+
+    def __str__(self) -> str:
+        if not self.first:
+            return self.path
+        return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last > self.first else "")
+
+
+def covers(folder: str, path: str) -> bool:
+    return folder in (".", path) or path.startswith(f"{folder}/")
+
+
+def read_text(path: Path) -> str:
+    shown = one_line(str(path))
+    try:
+        if not path.is_file():
+            raise InvalidInputError(f"{shown} is not a file. Check the path.")
+        if path.stat().st_size > FILE_BYTES:
+            raise TooLargeError(f"{shown} is over the limit of {FILE_BYTES:,} bytes. Split it.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {shown}: {error.strerror}. Check it.") from error
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InvalidInputError(
+            f"{shown} is binary, or not UTF-8. If it is text, save it as UTF-8."
+        )
+    return text
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    top: Path
+    here: Path
+    """Where the caller stands."""
+
+    @classmethod
+    def around(cls, folder: Path) -> "Checkout":
+        """The repository or worktree that holds the folder, or else the folder itself."""
+        tops = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
+        return cls(next(tops, folder), folder)
+
+    @property
+    def has_git(self) -> bool:
+        return os.path.lexists(self.top / ".git")
+
+    def inside(self, path: str | Path) -> str | None:
+        """The path from the root, after links. `None` where it leads out."""
+        try:
+            return Path(os.path.realpath(self.top / path)).relative_to(self.top).as_posix()
+        except (OSError, ValueError):
+            return None
+
+    def has(self, path: str) -> bool:
+        return self.inside(path) is not None and os.path.lexists(self.top / path)
+
+    def target(self, given: str, *, nearest_first: bool = False) -> Target:
+        """What a caller typed: absolute, from the root, or from where they stand."""
+        target = Target.parse(given)
+        bases = (self.here, self.top) if nearest_first else (self.top, self.here)
+        paths = [path for base in bases if (path := self.inside(base / target.path))]
+        if not paths:
+            raise InvalidInputError(
+                f"{one_line(given)} leads out of the repository. Give a path inside {self.top}."
+            )
+        return target._replace(path=next(filter(self.has, paths), paths[0]))
