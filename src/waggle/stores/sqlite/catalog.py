@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waggle.model.passages import Scope
+from waggle.model.passages import Passage, Scope
 from waggle.stores.protocol import RETIRED_SHARE, Hits
 
 SLOT_BITS = 32
@@ -28,7 +28,7 @@ _COLUMNS = {
     "vector_length": np.float32,
 }
 _ROWS_AT_ONCE = 4096
-_SHELVES_KEPT = 32
+_SHELVES_KEPT = 16
 # Beyond this many vectors, their sign bits choose the ones that are scored exactly.
 _SCORED_EXACTLY = 1200
 
@@ -50,6 +50,7 @@ class Catalog:
         self.size = self.passages = self.total_length = 0
         self.last_said_at = 0.0
         self.postings: dict[str, tuple[NDArray[np.int64], NDArray[np.float32]]] = {}
+        self.passages_read: dict[int, Passage | None] = {}
         self._revision = 0
         self._codes: dict[str, int] = {}
         self._names: list[str] = []
@@ -98,6 +99,8 @@ class Catalog:
         self._revision = max(self._revision, *revisions)
         self.last_said_at = max(self.last_said_at, *plain[2])
         self.postings.clear()
+        for address in plain[0]:
+            self.passages_read.pop(address, None)
 
     def _grow(self, size: int) -> None:
         self.size = max(self.size, size)

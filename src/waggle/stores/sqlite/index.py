@@ -24,6 +24,20 @@ _SELECT = (
 )
 _NO_SHELF = 0
 _POSTINGS_KEPT = 512
+_PASSAGES_KEPT = 4000
+
+
+_NO_POSTINGS = (np.zeros(0, np.int64), np.zeros(0, np.float32))
+
+
+def _counted(instances: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """FTS5 lists a term's instances by row, so each row's are one run."""
+    is_last = np.ones(len(instances), bool)
+    is_last[:-1] = instances[1:] != instances[:-1]
+    ends = is_last.nonzero()[0]
+    counts = ends + 1
+    counts[1:] -= ends[:-1] + 1
+    return instances[ends], counts
 
 
 def _shelved(shelf: int, terms: str) -> str:
@@ -140,7 +154,15 @@ class SqliteIndex:
         return list(map(Passage._make, rows))
 
     def passages_at(self, shelf: Shelf, addresses: Collection[int]) -> list[Passage]:
-        return self._passages(shelf, f"AND address {AMONG}", listed(addresses))
+        catalog = self._caught_up.get(self._number(shelf))
+        kept = catalog.passages_read if catalog else {}
+        if len(kept) > _PASSAGES_KEPT:
+            kept.clear()
+        if missing := [each for each in addresses if each not in kept]:
+            found = self._passages(shelf, f"AND address {AMONG}", listed(missing))
+            kept.update(dict.fromkeys(missing))
+            kept.update((each.address, each) for each in found)
+        return [passage for each in sorted(set(addresses)) if (passage := kept[each])]
 
     def passages_of(self, shelf: Shelf, owners: Collection[str]) -> list[Passage]:
         found = self._passages(shelf, f"AND owner {AMONG}", listed(owners))
@@ -170,8 +192,9 @@ class SqliteIndex:
                 "SELECT group_concat(doc - ?) FROM postings WHERE term = ?",
                 (catalog.shelf << SLOT_BITS, _shelved(catalog.shelf, term)),
             ).fetchone()
-            instances = np.fromstring(joined or "", np.int64, sep=",")
-            slots, counts = np.unique(instances, return_counts=True)
+            if joined is None:
+                return catalog.postings.setdefault(term, _NO_POSTINGS)
+            slots, counts = _counted(np.fromstring(joined, np.int64, sep=","))
             relative = catalog["length"][slots] * (catalog.passages / max(catalog.total_length, 1))
             weights = bm25_weight(counts.astype(np.float32), relative)
             catalog.postings[term] = slots, weights

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, fields
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from waggle.model.records import (
@@ -18,6 +19,8 @@ from waggle.model.records import (
 )
 
 R = TypeVar("R", Project, Message, Memory, Relation, Proposal, Activity)
+
+_ROWS_KEPT, _LARGEST_ROW_KEPT = 1024, 4000
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Takes `listed(values)`, and so any number of them."""
@@ -82,6 +85,8 @@ class Table(Generic[R]):
             for each in stored
             if (codec := _CODECS.get(each.name) or _CODECS.get(each.type))
         }
+        # Searches read the same few rows again and again, and records are immutable.
+        self._decoded_before = lru_cache(_ROWS_KEPT)(self._decoded)
         columns = ["tenant", *extra, *self._names]
         self.select = f"SELECT {', '.join(self._names)} FROM {name} WHERE tenant = ?"
         self.put = (
@@ -96,7 +101,11 @@ class Table(Generic[R]):
         values.update((name, codec.write(values[name])) for name, codec in self._codecs.items())
         return list(values.values())
 
-    def record(self, row: Sequence[Any]) -> R:
+    def record(self, row: tuple[Any, ...]) -> R:
+        small = sum(len(each) for each in row if type(each) is str) < _LARGEST_ROW_KEPT
+        return self._decoded_before(row) if small else self._decoded(row)
+
+    def _decoded(self, row: tuple[Any, ...]) -> R:
         values = dict(zip(self._names, row, strict=True))
         for name, codec in self._codecs.items():
             values[name] = codec.read(values[name])
