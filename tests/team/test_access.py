@@ -9,7 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 from waggle.engine import tenancy
 from waggle.model.times import now
 from waggle.web.app import workspace_app
-from waggle.web.team import admin_routes
+from waggle.web.team import admin_routes, hook_routes
 
 CLAIM = "We chose SQLite for the cache."
 
@@ -34,6 +34,7 @@ async def test_a_real_client_of_either_generation_stores_and_recalls(team, mode,
 def data_routes():
     app = workspace_app(None, "team")
     app.include_router(admin_routes.router)
+    app.include_router(hook_routes.router)
     return [
         (method.upper(), path.replace("{proposal_id}", "p"), operation.get("tags", []))
         for path, methods in app.openapi()["paths"].items()

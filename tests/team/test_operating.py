@@ -44,6 +44,7 @@ def test_the_audit_log_and_metrics_say_what_happened_without_its_text(team):
     assert "Zanzibar" not in log.text + metrics
 
 
+@pytest.mark.sqlite
 def test_a_broken_store_gets_503_without_its_path_and_service_resumes(start_team, tmp_path):
     path = tmp_path / "team.db"
     store = SqliteStore(path)

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from waggle.model.errors import SettingsError
 from waggle.settings import Settings
-from waggle.stores.protocol import LOCK_WAIT_SECONDS, Store
+from waggle.stores.protocol import LOCK_WAIT_SECONDS, Database
 
 if TYPE_CHECKING:
     from waggle.stores.neo4j import Neo4jStore
 
 
-def open_store(settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> Store:
+def open_store(settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> Database:
     """`lock_wait` is how many seconds a transaction waits for other writers."""
     if settings.backend == "sqlite":
         from waggle.stores.sqlite import SqliteStore

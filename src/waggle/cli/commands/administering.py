@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -36,7 +36,7 @@ def _database() -> Iterator["Database"]:
     from waggle.stores import open_store
 
     with closing(open_store(Settings.load())) as store:
-        yield cast("Database", store)
+        yield store
 
 
 @contextmanager

@@ -96,14 +96,14 @@ def _confirm() -> None:
         sys.exit("Nothing was changed. Add --yes to go ahead without being asked.")
 
 
-def _next_steps(clients: Sequence[Client], without: Sequence[Part]) -> list[str]:
+def _next_steps(clients: Sequence[Client], without: Sequence[Part], server: str) -> list[str]:
     steps = [f"Restart {', '.join(each.title for each in clients)}."] if clients else []
     if "hooks" not in without:
         steps += [f"{each.title}: {each.advice}" for each in clients if each.advice]
     past = [
         each for each in (".claude/projects", ".codex/sessions") if (Path.home() / each).is_dir()
     ]
-    if past:
+    if past and not server:
         folders = " ".join(f"~/{each}" for each in past)
         steps.append(f"To remember past conversations too: waggle-mcp ingest {folders}")
     return steps
@@ -114,7 +114,8 @@ def _finish(place: Place, settings: Settings, run_doctor: bool) -> list[dict[str
     from waggle.clients.doctor.memory import fetch_model
 
     try:
-        fetch_model(settings.model)
+        if not settings.url:
+            fetch_model(settings.model)
     except ModelUnavailableError as error:
         print(f"{error}\nSearch uses keywords until `waggle-mcp doctor --fix` has fetched it.")
     findings = examine(place) if run_doctor else []
@@ -137,6 +138,9 @@ def setup(
     ] = "",
     db: Annotated[str, typer.Option(help="The database file, for every client.")] = "",
     model: Annotated[str, typer.Option(help="The embedding model, for every client.")] = "",
+    url: Annotated[
+        str, typer.Option(help="A team's server, for every client. `local` goes back.")
+    ] = "",
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")] = False,
     uninstall: Annotated[
         bool, typer.Option("--uninstall", help="Remove what setup added. Memories stay.")
@@ -148,10 +152,13 @@ def setup(
 ) -> None:
     """Connect Waggle to the coding clients on this machine."""
     from waggle.clients.config.toml import save_settings
+    from waggle.clients.remote import joining
 
     names = [name.strip().lower() for each in clients or ["auto"] for name in each.split(",")]
     values = {} if uninstall else _given_settings(db, model)
     settings = Settings() if uninstall else Settings.load()
+    server = joining.chosen_url(url) if url and not uninstall else settings.url
+    key = joining.checked_key(server) if url and server and not dry_run else ""
     place = _place(project, values)
     chosen = [c for c in _chosen([*filter(None, names)], place, uninstall) if c.edits(place)]
     left_out: dict[Part, bool] = {"hooks": not hooks, "instructions": not project_instructions}
@@ -159,12 +166,15 @@ def setup(
     steps = plan(chosen, place, without=without, uninstall=uninstall)
     rows = [_outcome(step, Step.preview) for step in steps]
     entry = {"mcpServers": {"waggle": place.launch.entry()}}
-    report: dict[str, Any] = {"dry_run": dry_run, "settings": values, "entry": entry}
+    report: dict[str, Any] = {"dry_run": dry_run, "settings": values, "entry": entry, "url": server}
 
     with redirect_stdout(sys.stderr) if as_json else nullcontext():
         _print_plan(chosen, [each for each in rows if not uninstall or each["action"] != "keep"])
         for name, value in values.items():
             print(f"Setting {name} = {value} in {config_path()}")
+        if server:
+            print(f"Every project on this machine will keep its memory and its turns on {server}.")
+            print("To keep a project away from it, run `waggle-mcp exclude` there.")
         if not uninstall and (not chosen or _OTHER in names):
             print("For any other client, add:" if chosen else "No client was set up. Add to yours:")
             print(json.dumps(entry, ensure_ascii=False, indent=2))
@@ -172,18 +182,20 @@ def setup(
         if dry_run:
             print("This was a dry run: nothing was changed.")
         else:
-            if (changes or values) and not yes:
+            if (changes or values or url) and not yes:
                 _confirm()
             if values:
                 save_settings(values)
+            if url and not uninstall:
+                joining.save_server(server, key)
             rows = [_outcome(step, Step.apply) for step in steps]
             print("Done." if changes else "No client's files needed a change.")
             if uninstall:
                 print("Your memories and settings were kept.")
             else:
-                settings = replace(settings, model=values.get("model", settings.model))
+                settings = replace(settings, model=values.get("model", settings.model), url=server)
                 report["findings"] = _finish(place, settings, run_doctor)
-                report["next_steps"] = _next_steps(chosen, without)
+                report["next_steps"] = _next_steps(chosen, without, server)
                 if report["next_steps"]:
                     typer.secho("\nStill to do", bold=True)
                     print("\n".join(f"  {each}" for each in report["next_steps"]))

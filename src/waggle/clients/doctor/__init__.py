@@ -24,8 +24,11 @@ def _findings(place: Place) -> Iterator[Finding]:
         yield from configs.clients(replace(place, project=Path.cwd()), settings)
     if settings:
         yield machine.handshake(place.launch)
-        yield memory.model(settings)
-        yield from memory.store(settings)
+        if settings.url:
+            yield memory.team_server(settings)
+        else:
+            yield memory.model(settings)
+            yield from memory.store(settings)
     yield from memory.hooks(settings)
 
 

@@ -14,7 +14,7 @@ from waggle.embedding.deterministic import DETERMINISTIC
 from waggle.embedding.loader import load_model
 from waggle.engine.api import Waggle
 from waggle.exchange.transcripts.consent import paused_at
-from waggle.model.errors import ModelUnavailableError, StoreError
+from waggle.model.errors import ModelUnavailableError, StoreError, WaggleError
 from waggle.model.times import now
 from waggle.settings import Settings
 
@@ -110,6 +110,20 @@ def store(settings: Settings) -> Iterator[Finding]:
         "store", "ok", f"{where} is sound. Projects: {len(counts)}, memories: {memories:,}."
     )
     yield from _vectors(settings, sum((Counter(c.passages_by_model) for c in counts), Counter()))
+
+
+def team_server(settings: Settings) -> Finding:
+    from waggle.clients.remote.server import CHECK_SECONDS, TeamServer
+
+    try:
+        session = TeamServer(settings, CHECK_SECONDS).call("/api/session")
+    except WaggleError as error:
+        mend = f"For a new key or address, run `waggle-mcp setup --url {settings.url}`."
+        return Finding("store", "problem", str(error), mend)
+    if session["can_write"] or paused_at(settings, now()):
+        return Finding("store", "ok", f"{settings.url} accepts this machine's key.")
+    mend = "Ask for a key with graph:write, or run `waggle-mcp pause`."
+    return Finding("store", "problem", "This key may only read, so turns would pile up.", mend)
 
 
 def _store_waiting(settings: Settings) -> None:

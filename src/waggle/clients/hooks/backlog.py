@@ -5,12 +5,13 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from waggle.clients.hooks.state import State, Waiting
 from waggle.exchange.transcripts.consent import is_excluded, paused_at
+from waggle.exchange.transcripts.turns import Turn
 from waggle.model.errors import ProjectRequiredError, StoreError
 from waggle.settings import Settings
 
@@ -22,12 +23,15 @@ if TYPE_CHECKING:
 _INLINE_CHARS = 20_000
 _INLINE_SECONDS = 1.0
 _MOST_FAILURES = 2
+_NETWORK_SECONDS = 2.0
 
 
 def destination(settings: Settings) -> str:
     """Projects may have settings of their own, and a turn must reach the store it was meant for."""
     store = [str(settings.db_path.absolute())]
-    if settings.backend == "neo4j":
+    if settings.url:
+        store = [settings.url]
+    elif settings.backend == "neo4j":
         store = [settings.neo4j_uri, settings.neo4j_database]
     return " ".join(filter(None, (*store, settings.default_tenant_id, settings.project)))
 
@@ -61,20 +65,41 @@ class Engines:
             models=models,
         )
 
+    def ask_team(self, route: str, folder: str, body: object) -> Any:
+        from waggle.clients.remote.server import TeamServer, shared_name
+
+        if not (project := shared_name(self.settings, folder)):
+            raise ProjectRequiredError("The folder does not say which project this is.")
+        team = TeamServer(self.settings, self._lock_wait + _NETWORK_SECONDS)
+        return team.call(f"/api/hooks/{route}", body, project)
+
+    def deliver(self, turn: Turn) -> list[str]:
+        """Returns the ids of the memories that came of it."""
+        if self.settings.url:
+            times = {
+                "asked_at": turn.asked_at.isoformat(),
+                "answered_at": turn.answered_at.isoformat(),
+            }
+            # The folder's path is nobody else's business.
+            body = {name: value for name, value in asdict(turn).items() if name != "folder"}
+            return list(self.ask_team("turns", turn.folder, body | times)["ids"])
+        from waggle.exchange.transcripts.delivery import deliver
+
+        seen = deliver(self.open(turn.folder), [turn])
+        return [each.id for each in seen.stored] if seen else []
+
     def close(self) -> None:
         if "_shared" in vars(self):
             self._shared[0].close()
 
 
 def _store(state: State, engines: Engines, waiting: Waiting) -> None:
-    from waggle.exchange.transcripts.delivery import deliver
-
     turn, settings = waiting.turn, engines.settings
     try:
         allowed = not paused_at(settings, turn.asked_at) and not is_excluded(settings, turn.folder)
-        if allowed and (seen := deliver(engines.open(turn.folder), [turn])):
+        if allowed:
             # The conversation need not be told what it has just said.
-            state.claim(turn.session_id, [each.id for each in seen.stored])
+            state.claim(turn.session_id, engines.deliver(turn))
     except ProjectRequiredError:
         pass
     except StoreError:

@@ -15,7 +15,6 @@ from waggle.model.times import now
 from waggle.settings import Settings
 
 _LOCK_WAIT_SECONDS = 0.7
-_MODEL_WAIT_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -33,8 +32,7 @@ class Call:
             keep(self.state, self.event, destination(self.engines.settings))
 
     def brief(self, occasion: str) -> str:
-        waggle = self.engines.open(self.event.folder)
-        return context.brief(waggle, self.state, self.event.session_id, occasion)
+        return context.brief(self.engines, self.state, self.event, occasion)
 
 
 def _start(call: Call) -> str:
@@ -62,8 +60,7 @@ def _prompt(call: Call) -> str:
         return call.brief("owed")
     if not (prompt := storable(event.prompt)):
         return ""
-    waggle = call.engines.open(event.folder, _MODEL_WAIT_SECONDS)
-    return context.for_prompt(waggle, state, event.session_id, prompt)
+    return context.for_prompt(call.engines, state, event, prompt)
 
 
 def _stop(call: Call) -> str:

@@ -16,7 +16,7 @@ from waggle.mcp.server import offered_tools
 from waggle.model.team import KeyScope
 from waggle.web.access import Access, Refusal
 from waggle.web.app import workspace_app
-from waggle.web.team import admin_routes
+from waggle.web.team import admin_routes, hook_routes
 from waggle.web.team.gate import POLL_PATH, Gate, allowed_origins
 from waggle.web.team.health import Health
 from waggle.web.team.mcp_route import McpRoute
@@ -46,7 +46,7 @@ def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:
         rates.write(visit)
     most = tenants.settings.max_payload_bytes
     return Access(
-        tenants.for_visit(visit),
+        tenants.for_visit(visit, request.query_params.get("project", "")),
         can_write=f"{area}:write" in visit.caller.scopes,
         body_bytes=most,
         file_bytes=max(most, UPLOAD_BYTES),
@@ -60,7 +60,8 @@ def team_app(tenants: Tenants) -> ASGIApp:
     mcp = McpRoute(tenants, rates, offered_tools(settings.tools, files=False))
     workspace = workspace_app(partial(_admit, tenants, rates), "team")
     workspace.state.admin, workspace.state.upkeep = tenants.store.admin, upkeep
-    workspace.include_router(admin_routes.router)
+    for routes in (admin_routes, hook_routes):
+        workspace.include_router(routes.router)
 
     @asynccontextmanager
     async def lifespan(_: object) -> AsyncIterator[None]:
@@ -73,8 +74,8 @@ def team_app(tenants: Tenants) -> ASGIApp:
         await to_thread.run_sync(upkeep.stop)
         await to_thread.run_sync(tenants.close)
 
-    routes = [Route("/mcp", mcp), *Health(tenants, registry).routes(), Mount("/", workspace)]
-    app: ASGIApp = Gate(Router(routes, lifespan=lifespan), tenants, rates)
+    table = [Route("/mcp", mcp), *Health(tenants, registry).routes(), Mount("/", workspace)]
+    app: ASGIApp = Gate(Router(table, lifespan=lifespan), tenants, rates)
     if origins := allowed_origins(settings):
         app = CORSMiddleware(
             app,

@@ -5,7 +5,6 @@ import signal
 import socket
 import ssl
 from ipaddress import ip_network
-from typing import cast
 
 import uvicorn
 
@@ -13,7 +12,6 @@ from waggle.embedding.loader import ModelLoader, load_model
 from waggle.model.errors import SettingsError
 from waggle.settings import Settings
 from waggle.stores import open_store
-from waggle.stores.protocol import Database
 from waggle.web.local import listen
 from waggle.web.team.app import team_app
 from waggle.web.team.gate import is_loopback
@@ -72,7 +70,7 @@ def serve(settings: Settings) -> None:
     """On SIGTERM or Ctrl-C it takes no more requests, finishes those it has, and returns."""
     _check(settings)
     host = settings.http_host
-    store = cast(Database, open_store(settings))
+    store = open_store(settings)
     listener = listen(host, settings.http_port)
     # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

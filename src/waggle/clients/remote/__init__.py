@@ -1,0 +1,1 @@
+"""A laptop's side of a team's server, after `setup --url`."""

@@ -1,0 +1,50 @@
+"""What a laptop's hooks call. Each takes its project as `?project=`."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import AwareDatetime, BaseModel
+
+from waggle.engine import inputs
+from waggle.exchange.transcripts.delivery import deliver
+from waggle.exchange.transcripts.turns import Turn, storable
+from waggle.replies import injection
+from waggle.web.access import Caller, GuardedRoute
+
+router = APIRouter(prefix="/api/hooks", route_class=GuardedRoute)
+
+
+class Prompt(BaseModel):
+    query: str
+    shown: set[str] = set()
+
+
+class FinishedTurn(BaseModel):
+    client: str
+    session_id: str
+    id: str
+    prompt: str
+    asked_at: AwareDatetime
+    reply: str
+    answered_at: AwareDatetime
+
+
+@router.post("/brief")
+def hook_brief(waggle: Caller) -> dict[str, Any]:
+    return injection.brief(waggle)._asdict()
+
+
+@router.post("/matches")
+def hook_matches(waggle: Caller, prompt: Prompt) -> dict[str, Any]:
+    return injection.matches(waggle, prompt.query, prompt.shown)._asdict()
+
+
+@router.post("/turns", tags=["write"])
+def hook_turn(waggle: Caller, turn: FinishedTurn) -> dict[str, list[str]]:
+    checked: dict[str, Any] = {
+        "id": inputs.name(turn.id, "id"),
+        "prompt": storable(turn.prompt),
+        "reply": storable(turn.reply),
+    }
+    seen = deliver(waggle, [Turn(folder="", **turn.model_dump() | checked)])
+    return {"ids": [each.id for each in seen.stored] if seen else []}
