@@ -52,7 +52,9 @@ def _sentence(text: str) -> str:
     text = text.strip().rstrip(_LOOSE_ENDS)
     first = text.partition(" ")[0]
     # Only a plain word gets a capital: an identifier's case is part of it.
-    return text[0].upper() + text[1:] if first.isalpha() and first.islower() else text
+    return (
+        text[0].upper() + text[1:] if first.replace("'", "").isalpha() and first.islower() else text
+    )
 
 
 def _without(pattern: re.Pattern[str], text: str) -> str:

@@ -53,9 +53,11 @@ def download(model: str) -> ModelFiles:
     if folder.is_dir() or folder.is_absolute():
         raise ModelUnavailableError(f"{folder} needs {_TOKENIZER} and one of {_NETWORKS}")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
+    # Offline this fails at once, where a download would retry for half a minute.
+    get_hf_file_metadata(hf_hub_url(hub_name(model), _TOKENIZER))
     tokenizer = Path(hf_hub_download(hub_name(model), _TOKENIZER))
     for name in _NETWORKS:
         try:

@@ -1,5 +1,6 @@
 """Scores a project's messages and memories for one query, and says which are relevant at all."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,7 +25,8 @@ _MESSAGE_POOL = 56
 _MEMORY_POOL = 16
 # A result needs a telling term or this cosine. A reply needs one result with much more.
 _LEAST_MEANING = 0.13
-_LEAST_SUPPORT = 0.24
+# Among more passages, nonsense finds a closer one by chance.
+_LEAST_SUPPORT, _SUPPORT_PER_DOUBLING, _MOST_SUPPORT_NEEDED = 0.16, 0.015, 0.33
 _LEAST_SUPPORT_FOR_UNKNOWN_WORDS = 0.5
 _STRONG_SUPPORT, _STRONG_COVERAGE = 0.33, 0.12
 _TERMS_OF_A_FULL_QUERY = 3
@@ -132,7 +134,10 @@ class Ranking:
         embedding, supported = self.query.embedding, on_subject
         if embedding is not None:
             unknown = embedding.fragmentation > _UNKNOWN_WORDS_FRAGMENTATION
-            least = _LEAST_SUPPORT_FOR_UNKNOWN_WORDS if unknown else _LEAST_SUPPORT
+            by_size = _LEAST_SUPPORT + _SUPPORT_PER_DOUBLING * math.log2(self._counts.passages or 1)
+            least = (
+                _LEAST_SUPPORT_FOR_UNKNOWN_WORDS if unknown else min(by_size, _MOST_SUPPORT_NEEDED)
+            )
             supported = (support >= least) | (on_subject & ~matches.embedded(groups))
         return Scored(
             weighed,

@@ -15,6 +15,7 @@ from waggle.replies.budget import (
     memory_forms,
     message_forms,
 )
+from waggle.replies.lines import change_line
 from waggle.text.quoting import shorten
 from waggle.text.tokens import estimate_tokens
 
@@ -63,6 +64,11 @@ def most_items(budget: int) -> int:
 
 def _items(section: str, memories: Sequence[Memory]) -> list[Item]:
     return [(section, memory_forms(each, quotes=False)) for each in memories]
+
+
+def _change_forms(memory: Memory) -> Iterator[Entry]:
+    """The text has the memory in full under its own heading, so here it is only named."""
+    return (Entry(form.data, [change_line(memory)]) for form in memory_forms(memory, quotes=False))
 
 
 def _in_turn(*queues: Sequence[Item]) -> list[Item]:
@@ -117,7 +123,10 @@ def brief_reply(brief: Brief, budget: int = BRIEF_BUDGET, *, text_only: bool = F
             decisions[1::2],
             _items("preferences", held.get("preference", ())),
             _items("open_questions", held.get("question", ())),
-            _items("recent_changes", brief.recent_changes[:_RECENT_CHANGES_SHOWN]),
+            [
+                ("recent_changes", _change_forms(each))
+                for each in brief.recent_changes[:_RECENT_CHANGES_SHOWN]
+            ],
             more_rules,
         ),
     )

@@ -1,7 +1,7 @@
 """Records as lines of text. Capture knows these forms, and never takes them for new claims."""
 
 from waggle.model.records import Memory, Message, Relation
-from waggle.replies.shapes import source_of
+from waggle.replies.shapes import label_of, source_of
 from waggle.text.quoting import one_line
 from waggle.text.terms import fingerprint
 
@@ -48,6 +48,12 @@ def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
             source = f"{each.role} in {each.session_id}/{each.message_id}"
             lines.append(DETAIL + one_line(f'{source}: "{each.quote}"'))
     return lines
+
+
+def change_line(memory: Memory) -> str:
+    replaces = f"replaces {', '.join(memory.supersedes[:3])}"
+    head = _head("change", memory.id, str(memory.valid_from.date()), replaces)
+    return f"{head} {one_line(label_of(memory))}"
 
 
 def message_lines(message: Message) -> list[str]:
