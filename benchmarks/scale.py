@@ -1,10 +1,12 @@
 """How time, memory and the file grow with the messages, and how quickly a process starts."""
 
 import asyncio
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Awaitable, Iterator
+from contextlib import AsyncExitStack
 from itertools import count, islice
 from pathlib import Path
 from statistics import median
@@ -16,7 +18,8 @@ from benchmarks.datasets import Json, Project
 
 SIZES = (600, 6_000, 10_000, 100_000)
 QUESTIONS = 100
-WRITES_TIMED = 2_000
+BATCH = 2_000
+WRITES_TIMED = 700
 STARTS = 7
 BARE_IMPORT = "from mcp.server import MCPServer"
 HANDSHAKE = (
@@ -25,13 +28,13 @@ HANDSHAKE = (
 )
 
 
-def endless(projects: list[Project]) -> Iterator[Json]:
+def endless(projects: list[Project], first_lap: int = 0) -> Iterator[Json]:
     """The same conversations again and again, in new sessions and never in quite the same words."""
-    for lap in count():
+    for lap in count(first_lap):
         for project in projects:
             for message in project.messages:
                 session = f"{lap}.{project.name}.{message['session_id']}"
-                year = f"{2023 + lap}-01{message['timestamp'][7:8]}01{message['timestamp'][10:]}"
+                year = f"{2023 + lap}{message['timestamp'][4:].replace('-02-29', '-02-28')}"
                 yield message | {
                     "session_id": session,
                     "text": f"{message['text']} ({lap})",
@@ -43,15 +46,6 @@ async def milliseconds(work: Awaitable[object]) -> float:
     began = time.perf_counter()
     await work
     return (time.perf_counter() - began) * 1000
-
-
-async def query_time(server: harness.Server, project: str, questions: list[str]) -> float:
-    return median(
-        [
-            await milliseconds(server.call("query_graph", query=q, project=project))
-            for q in questions
-        ]
-    )
 
 
 def seconds_to_first_line(command: list[str], home: Path, given: bytes = b"") -> float:
@@ -85,63 +79,109 @@ def start_up_rows(command: str, home: Path, question: str) -> list[tuple[object,
     return [(name, taken, taken / times[0]) for name, taken in zip(runs, times, strict=True)]
 
 
-async def main(command: str, data: Path, sizes: list[int]) -> None:
-    projects = datasets.locomo(data)
-    questions = [each.text for each in projects[0].questions[:QUESTIONS]]
-    messages, written, rows, starts = endless(projects), 0, [], []
-    with harness.scratch_home() as home:
-        async with harness.serve(command, home) as writer:
-            await writer.feed(Project("small", list(islice(endless(projects), SIZES[0])), []))
-            for size in sizes:
-                timed = min(WRITES_TIMED, size - written)
-                untimed = list(islice(messages, size - written - timed))
-                for at in harness.progress(
-                    range(0, len(untimed), WRITES_TIMED), f"Writing {size:,}"
-                ):
-                    await writer.feed(Project("large", untimed[at : at + WRITES_TIMED], []))
-                write = await milliseconds(
-                    writer.feed(Project("large", list(islice(messages, timed)), []))
-                )
-                written = size
-                async with harness.serve(command, home) as reader:
-                    large, small = [
-                        await query_time(reader, name, questions) for name in ("large", "small")
-                    ]
-                    await writer.call(
-                        "observe_conversation",
-                        user_message=f"Is zebra{size} here?",
-                        project="large",
+async def build(command: str, projects: list[Project], homes: dict[int, Path]) -> None:
+    """Grows one store, and leaves a copy in each home. Each has a small project beside the large."""
+    messages, written = endless(projects), 0
+    with harness.scratch_home() as growing:
+        for size, home in homes.items():
+            async with harness.serve(command, growing) as server:
+                await server.feed(Project("small", list(islice(endless(projects), SIZES[0])), []))
+                for at in harness.progress(range(written, size, BATCH), f"Writing {size:,}"):
+                    await server.feed(
+                        Project("large", list(islice(messages, min(BATCH, size - at))), [])
                     )
-                    after_write = await query_time(reader, "large", [f"zebra{size}"])
-                    resident = max(p.memory_info().rss for p in psutil.Process().children()) / 1e6
-                stored = sum(each.stat().st_size for each in (home / ".waggle").glob("*.db"))
-                figures = (
-                    write / timed,
-                    large,
-                    small,
-                    after_write,
-                    resident,
-                    stored / 1000 / (size + SIZES[0]),
-                )
-                rows.append((f"{size:,}", *(f"{each:.1f}" for each in figures)))
-                print(rows[-1], file=sys.stderr)
-                if size == SIZES[2]:
-                    starts = start_up_rows(command, home, questions[0])
-    header = (
-        "Messages",
-        "Write, ms a message",
-        "Query, ms",
-        "Query of a 600-message project beside it, ms",
+            shutil.copytree(growing / ".waggle", home / ".waggle")
+            written = size
+
+
+async def in_turn(
+    servers: list[harness.Server], calls: list[tuple[str, Json]], what: str
+) -> list[float]:
+    """Each call goes to every server in turn, so that other load on the machine hits all alike."""
+    laps = [
+        [await milliseconds(server.call(tool, **given)) for server in servers]
+        for tool, given in harness.progress(calls, what)
+    ]
+    return [median(each) for each in zip(*laps, strict=True)]
+
+
+def resident_megabytes(home: Path) -> float:
+    (process,) = (
+        each for each in psutil.Process().children() if Path(each.cwd()) == home.resolve()
     )
-    harness.print_table(
-        (*header, "Query after another process wrote, ms", "Resident, MB", "File, kB a message"),
-        rows,
-    )
+    return process.memory_info().rss / 1e6
+
+
+async def measure(command: str, projects: list[Project], homes: dict[int, Path]) -> None:
+    questions = [each.text for each in projects[0].questions[:QUESTIONS]]
+    starts = start_up_rows(command, homes[SIZES[2]], questions[0])
+    stored = [
+        sum(f.stat().st_size for f in home.rglob("*.db")) / 1000 / (size + SIZES[0])
+        for size, home in homes.items()
+    ]
+    fresh = [
+        each | {"session_id": f"new.{each['session_id']}"}
+        for each in islice(endless(projects[::-1], 100), WRITES_TIMED)
+    ]
+    async with AsyncExitStack() as stack:
+        servers = [
+            await stack.enter_async_context(harness.serve(command, home)) for home in homes.values()
+        ]
+        large, small = [
+            await in_turn(
+                servers,
+                [("query_graph", {"query": q, "project": name}) for q in questions],
+                "Asking",
+            )
+            for name in ("large", "small")
+        ]
+        after_write = []
+        for server, home in zip(servers, homes.values(), strict=True):
+            async with harness.serve(command, home) as other:
+                laps = []
+                for number, question in enumerate(questions[:STARTS]):
+                    await other.call(
+                        "observe_conversation", user_message=f"Note {number}?", project="large"
+                    )
+                    laps.append(
+                        await milliseconds(
+                            server.call("query_graph", query=question, project="large")
+                        )
+                    )
+            after_write.append(median(laps))
+        batches = [
+            {"project": "large", "messages": fresh[at : at + 100]}
+            for at in range(0, WRITES_TIMED, 100)
+        ]
+        writes = await in_turn(
+            servers, [("observe_conversation", each) for each in batches], "Writing"
+        )
+        resident = [resident_megabytes(home) for home in homes.values()]
+    lines = {
+        "Query, ms": large,
+        "Query of a 600-message project in the same file, ms": small,
+        "Query straight after another process wrote, ms": after_write,
+        "Bulk write, ms a message": [each / 100 for each in writes],
+        "Resident memory, MB": resident,
+        "File, kB a message": stored,
+    }
+    rows = [(name, *(f"{each:.1f}" for each in values)) for name, values in lines.items()]
+    harness.print_table(("Messages", *(f"{size:,}" for size in homes)), rows)
     harness.print_table(("At 10,000 messages", "Seconds", "Ratio"), starts)
+
+
+async def main(command: str, data: Path, stores: Path | None) -> None:
+    projects = datasets.locomo(data)
+    with harness.scratch_home() as scratch:
+        built = {size: (stores or scratch / "built") / str(size) for size in SIZES}
+        if not built[SIZES[-1]].exists():
+            await build(command, projects, built)
+        homes = {size: shutil.copytree(home, scratch / str(size)) for size, home in built.items()}
+        await measure(command, projects, homes)
 
 
 if __name__ == "__main__":
     parser = harness.arguments(__doc__)
-    parser.add_argument("--sizes", nargs="+", type=int, default=SIZES)
+    parser.add_argument("--stores", type=Path, help="keep the built stores here, for the next run")
     given = parser.parse_args()
-    asyncio.run(main(given.command, given.data, given.sizes))
+    asyncio.run(main(given.command, given.data, given.stores))

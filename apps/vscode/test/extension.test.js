@@ -68,6 +68,13 @@ test("the brief and the doctor's report are shown", async () => {
   assert.match(seen.output, /is sound/);
 });
 
+test("Graph Studio starts once, and answers at its link", async () => {
+  await seen.commands["waggle.studio"]();
+  await seen.commands["waggle.studio"]();
+  assert.deepEqual(seen.links, [seen.links[0], seen.links[0]], seen.error);
+  assert.ok((await fetch(seen.links[0])).headers.has("content-type"));
+});
+
 test("a missing command names the setting", async () => {
   seen.command = path.join(home, "missing");
   await seen.commands["waggle.brief"]();

@@ -28,7 +28,7 @@ def claim_chances(turn: Turn, tags: Tags) -> Floats:
     """A person who says in so many words that they have decided is believed."""
     chances = tags.of("claim") if turn.vectors.any() else tags.of("claim") ** _WITHOUT_VECTORS
     declared = [wording.declares(turn.clause_text(at)) for at in range(len(chances))]
-    return np.maximum(chances, np.array(declared, np.float32) * np.float32(_DECLARED))
+    return np.asarray(np.maximum(chances, np.array(declared) * _DECLARED), np.float32)
 
 
 def explains(turn: Turn, tags: Tags, at: int) -> bool:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 from waggle.model.errors import WaggleError
@@ -26,6 +27,8 @@ def _serve_quickly() -> None:
 
 
 def main() -> None:
+    # Our matrices are small, and the idle threads of NumPy's BLAS spin on a whole core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

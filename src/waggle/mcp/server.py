@@ -99,7 +99,11 @@ def build_server(
         context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         if (resource := RESOURCES.get(str(params.uri))) is None:
-            raise MCPError(types.INVALID_PARAMS, f"The resources are {', '.join(RESOURCES)}.")
+            raise MCPError(
+                types.INVALID_PARAMS,
+                f"The resources are {', '.join(RESOURCES)}.",
+                {"uri": str(params.uri)},
+            )
         try:
             text = await to_thread.run_sync(lambda: resource.read(waggle_for(context)))
         except WaggleError as error:

@@ -149,5 +149,6 @@ class Ranking:
     def _strong(self, matches: Matches, groups: Rows, coverage: Floats) -> NDArray[np.bool_]:
         # One shared word, as in "go on", says little however much of the query it is.
         words = coverage * min(1.0, (len(self.query.telling) - 1) / _TERMS_OF_A_FULL_QUERY)
-        by_meaning = matches.joint_meaning(groups) + words / 2 >= _STRONG_SUPPORT
+        meaning = np.maximum(matches.joint_meaning(groups), matches.meaning(groups) - 0.1)
+        by_meaning = meaning + words / 2 >= _STRONG_SUPPORT
         return np.where(matches.embedded(groups), by_meaning, words >= _STRONG_COVERAGE)

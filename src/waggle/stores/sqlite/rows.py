@@ -86,7 +86,7 @@ class Table(Generic[R]):
             if (codec := _CODECS.get(each.name) or _CODECS.get(each.type))
         }
         # Searches read the same few rows again and again, and records are immutable.
-        self._decoded_before = lru_cache(_ROWS_KEPT)(self._decoded)
+        self._decoded_before: Callable[[tuple[Any, ...]], R] = lru_cache(_ROWS_KEPT)(self._decoded)
         columns = ["tenant", *extra, *self._names]
         self.select = f"SELECT {', '.join(self._names)} FROM {name} WHERE tenant = ?"
         self.put = (
