@@ -80,7 +80,7 @@ def start_up_rows(command: str, home: Path, question: str) -> list[tuple[object,
 
 
 async def build(command: str, projects: list[Project], homes: dict[int, Path]) -> None:
-    """Grows one store, and leaves a copy in each home. Each has a small project beside the large."""
+    """Grows one store, and leaves a copy in each home. A small project lies beside the large."""
     messages, written = endless(projects), 0
     with harness.scratch_home() as growing:
         for size, home in homes.items():

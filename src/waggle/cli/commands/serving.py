@@ -19,8 +19,6 @@ def _serve_http(host: str, port: int | None) -> None:
             "The HTTP server needs the `server` extra. In Waggle's checkout, run: "
             'pip install ".[server]"'
         )
-    # Requests already run side by side, and NumPy's idle threads would spin between them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from waggle.web.team.run import serve
 
     # Hosting services choose the port through PORT.
