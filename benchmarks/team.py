@@ -8,6 +8,7 @@ import asyncio
 import json
 import random
 import re
+import signal
 import socket
 import statistics
 import subprocess
@@ -284,7 +285,7 @@ async def run(backend: str, sizes: list[int], seconds: float, drills: bool) -> b
             seed(waggle, before, size)
             for clients, length in ((1, seconds / 2), (CLIENTS, seconds)):
                 rows.append([f"{size:,}", *await load(team, clients, length)])
-                print(*rows[-1], file=sys.stderr)
+                print(*rows[-1], sep=" | ", file=sys.stderr)
         latencies = ["Search, ms (median / 95%)", "Write, ms", "Waggle's CPU a call, ms"]
         print_table(["Messages", "Clients", "Calls a second", *latencies, "Failed"], rows)
         return sound
@@ -297,6 +298,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=12, help="of load at each size")
     parser.add_argument("--drills", action=argparse.BooleanOptionalAction, default=True)
     given = parser.parse_args()
+    # So that its servers and its Neo4j end with it.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     if not asyncio.run(run(given.backend, sorted(given.messages), given.seconds, given.drills)):
         sys.exit("A race left other than one memory, or an acknowledged write was lost.")
 
