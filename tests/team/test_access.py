@@ -1,11 +1,13 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from tests.support import repository
 from waggle.engine import tenancy
 from waggle.model.times import now
 from waggle.web.app import workspace_app
@@ -177,3 +179,27 @@ def test_metrics_from_elsewhere_need_the_operators_key(team):
     keys = ["", team.key("acme"), team.key("local-default")]
     statuses = [team.request(key, "GET", "/metrics", proxied).status_code for key in keys]
     assert statuses == [401, 403, 200]
+
+
+def test_an_export_holds_one_tenant_and_importing_it_leaves_that_tenant_alone(team):
+    ours, theirs = team.key("acme"), team.key("rival")
+    memory_id = team.call(ours, "store_node", content=CLAIM, project="shop")["id"]
+    team.call(theirs, "store_node", content="Invoices are PDFs.", project="shop")
+    exported = team.request(ours, "POST", "/api/graph/export", json={"project": "shop"}).content
+    third = team.key("third")
+    assert team.request(third, "POST", "/api/graph/import", content=exported).status_code == 200
+    assert [each.content for each in team.tenants.open("third").memories(project="shop")] == [CLAIM]
+    team.call(third, "delete_node", node_id=memory_id)
+    assert team.call(ours, "get_node_history", node_id=memory_id)["node"]["content"] == CLAIM
+
+
+def test_anchors_never_read_the_servers_files_even_in_a_project_that_was_local(team, waggle):
+    repository(Path.cwd())
+    Path("here.py").write_text("x = 1\n")
+    waggle.remember(CLAIM, anchors=["here.py"])
+    key = team.key(waggle.tenant)
+    here, absent = (
+        team.call(key, "store_node", content=f"Mind {name}.", anchors=[name], project="shop")
+        for name in ("here.py", "absent.py")
+    )
+    assert here["anchors"][0].get("state") == absent["anchors"][0].get("state")
