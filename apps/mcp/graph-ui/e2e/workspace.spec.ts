@@ -108,6 +108,7 @@ test("the page asks for a key, and then follows what agents write", async ({ pag
   await page.getByLabel("Key or link").fill(local.link);
   await press(page, "Sign in");
   await expect(page.getByText("Nothing is remembered yet")).toBeVisible();
+  await expect(page).toHaveURL(/context\?project=shop$/);
   local.run("remember", "Builds use Ninja.");
   await expect(row(page, "Builds use Ninja.")).toBeVisible();
   local.run("remember", "Docs use Sphinx.", "--project", "site");

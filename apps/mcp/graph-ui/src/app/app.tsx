@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { Fragment, useMemo } from "react";
+import { Fragment, useEffect, useMemo } from "react";
 import { Failed, Loading } from "../components/states";
 import { Toasts } from "../components/toasts";
 import { sessionQuery } from "../data/queries";
 import { serverWorkspace } from "../data/server";
 import { Failure } from "../data/types";
-import { useAddress } from "../lib/address";
+import { adjust, useAddress } from "../lib/address";
 import { language } from "../lib/preferences";
 import { useStore } from "../lib/store";
 import { privateWorkspace, savedCopy } from "../private/tab";
@@ -16,7 +16,12 @@ function Entrance() {
   const isPrivate = useStore(savedCopy) !== null;
   // A private copy needs no server, and asks nothing of it.
   const { data: session, error, refetch } = useQuery({ ...sessionQuery, enabled: !isPrivate });
-  const project = useAddress().project || session?.default_project || "";
+  const named = useAddress().project;
+  const project = named || session?.default_project || "";
+  // The default moves as agents start projects, and neither the view nor a bookmark may follow it.
+  useEffect(() => {
+    if (project && !named) adjust({ project });
+  }, [project, named]);
   const onServer = useMemo(() => serverWorkspace(project), [project]);
 
   if (isPrivate) return <Shell workspace={privateWorkspace} />;

@@ -137,17 +137,23 @@ export class Viewer {
     select(this.canvas).call(this.zoom.translateBy, x / this.transform.k, y / this.transform.k);
   }
 
-  /** Brings the selected card into view, near enough to be read. */
+  /** Centres the selected card, unless it and its neighbours can already be read. */
   private reveal(): void {
     const node = this.nodes.find(({ memory }) => memory.id === this.selected);
     if (!node) return;
     const { k } = this.transform;
-    const [x, y] = this.transform.apply([node.x, node.y]);
     const within = (at: number, room: number, size: number) =>
       Math.abs(at - room / 2) < (room - size * k) / 2;
-    const seen =
-      within(x, this.canvas.clientWidth, CARD.width) &&
-      within(y, this.canvas.clientHeight, CARD.height);
+    const beside = this.arrows
+      .filter(({ from, to }) => from === node || to === node)
+      .flatMap(({ from, to }) => [from, to]);
+    const seen = [node, ...beside].every((each) => {
+      const [x, y] = this.transform.apply([each.x, each.y]);
+      return (
+        within(x, this.canvas.clientWidth, CARD.width) &&
+        within(y, this.canvas.clientHeight, CARD.height)
+      );
+    });
     if (seen && k >= CARDS_FROM_SCALE) return;
     select(this.canvas)
       .call(this.zoom.scaleTo, Math.max(k, LEGIBLE_SCALE))
