@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 from urllib.parse import quote
 
 from fastapi.testclient import TestClient
@@ -107,3 +108,14 @@ def test_every_page_and_what_it_names_is_served_without_a_token(app):
     assert len(assets) == 3
     assert all(each.startswith("./") and stranger.get(each[1:]).is_success for each in assets)
     assert stranger.get("/assets/missing.js").status_code == 404
+
+
+def test_a_changed_anchor_shows_until_a_person_confirms_the_memory(client, waggle):
+    Path("retry.py").write_text("LIMIT = 3\n")
+    at = {"id": waggle.remember("Retries are limited.", anchors=["retry.py:1-1"]).memory.id}
+    Path("retry.py").write_text("LIMIT = 5\n")
+    assert snapshot(client)["memories"][0]["anchors"][0]["state"] == "changed"
+    detail = client.get("/api/graph/nodes", params=at).json()
+    assert detail["memory"]["anchors"][0]["state"] == "changed"
+    client.post("/api/graph/confirm", params=at)
+    assert snapshot(client)["memories"][0]["anchors"][0]["state"] == "intact"

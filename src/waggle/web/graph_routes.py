@@ -21,10 +21,10 @@ router = APIRouter(prefix="/api", route_class=GuardedRoute)
 
 
 def _default_project(waggle: Waggle, known: list[str]) -> str:
-    """The working folder's project, unless it is empty and another is not."""
+    """The one that was asked for, or the folder's, unless that is empty and another is not."""
     with suppress(ProjectRequiredError):
         choice = waggle.choose()
-        if choice.exists or not known:
+        if choice.exists or waggle.settings.project or not known:
             return choice.project.name
     return known[-1] if known else "default"
 
@@ -123,6 +123,11 @@ def delete_memory(waggle: Caller, id: str) -> None:
 @router.post("/graph/restore", tags=["write"])
 def undo_replacement(waggle: Caller, id: str) -> schemas.Memory:
     return views.whole(waggle.restore(id))
+
+
+@router.post("/graph/confirm", tags=["write"])
+def confirm_memory(waggle: Caller, id: str) -> schemas.Memory:
+    return views.whole(waggle.confirm(id))
 
 
 @router.post("/graph/edges", tags=["write"])

@@ -35,13 +35,20 @@ def local_app(waggle: Waggle, token: str) -> FastAPI:
     return app
 
 
+def _bound(host: str, port: int) -> socket.socket:
+    listener = socket.create_server((host, port))
+    # asyncio skips this for such a socket, and each reply would then wait 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
 def listen(host: str, port: int | None) -> socket.socket:
     """Without a port it takes the usual one, so that bookmarks last, or else any that is free."""
     if port is None:
         with suppress(OSError):
-            return socket.create_server((host, USUAL_PORT))
+            return _bound(host, USUAL_PORT)
     try:
-        return socket.create_server((host, port or 0))
+        return _bound(host, port or 0)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
         raise SettingsError(

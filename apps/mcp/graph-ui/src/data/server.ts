@@ -47,6 +47,7 @@ export const edits = {
     call<Memory>("PATCH", "graph/nodes", { query: { id }, body }),
   erase: (id: string) => call<null>("DELETE", "graph/nodes", { query: { id } }),
   restore: (id: string) => call<Memory>("POST", "graph/restore", { query: { id } }),
+  confirm: (id: string) => call<Memory>("POST", "graph/confirm", { query: { id } }),
   link: (body: NewRelation) => call<Relation>("POST", "graph/edges", { body }),
   relink: (id: string, body: NewRelation) =>
     call<Relation>("PATCH", "graph/edges", { query: { id }, body }),

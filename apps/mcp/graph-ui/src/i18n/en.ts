@@ -3,6 +3,7 @@ export const en = {
   "action.stated": "added",
   "action.approved": "applied an approved change",
   "action.imported": "imported",
+  "action.confirmed": "confirmed",
   "action.edited": "edited",
   "action.deleted": "deleted",
   "action.restored": "undid the replacement of",

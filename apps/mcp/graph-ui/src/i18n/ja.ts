@@ -5,6 +5,7 @@ export const ja: typeof en = {
   "action.stated": "が追加",
   "action.approved": "が承認済みの変更を適用",
   "action.imported": "がインポート",
+  "action.confirmed": "が有効と確認",
   "action.edited": "が編集",
   "action.deleted": "が削除",
   "action.restored": "が置き換えを取り消し",

@@ -24,6 +24,7 @@ const ICONS: Record<string, LucideIcon> = {
   updates: ArrowRightLeft,
   contradicts: Split,
   resolved: Check,
+  confirmed: Check,
   edited: Pencil,
   deleted: Trash2,
   restored: Undo2,

@@ -5,7 +5,7 @@ import { showDialog } from "../../components/dialog";
 import { Flags, MemoryLink, TypeIcon } from "../../components/memory-parts";
 import { Section } from "../../components/page";
 import { Failed, Loading } from "../../components/states";
-import { heirs, holds, needsCheck } from "../../data/memory";
+import { holds, needsCheck } from "../../data/memory";
 import { useChange, useDetail, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import type { Detail, Memory } from "../../data/types";
@@ -15,22 +15,8 @@ import { CorrectMemory, DeleteMemory, ProposeCorrection } from "./memory-forms";
 import { Evidence, Relations, UndoReplacement, Versions } from "./memory-story";
 
 function CheckThis({ memory }: { memory: Memory }) {
-  const { byId, canEdit } = useProject();
-  // Depending on the replacement too is how the engine learns that someone has looked.
-  const confirm = useChange(
-    async () => {
-      for (const old of memory.needs_review) {
-        const heir = heirs(byId, old)[0];
-        if (heir)
-          await edits.link({
-            source_id: memory.id,
-            relationship: "depends_on",
-            target_id: heir.id,
-          });
-      }
-    },
-    { done: t("memory.confirmed") },
-  );
+  const { canEdit } = useProject();
+  const confirm = useChange(() => edits.confirm(memory.id), { done: t("memory.confirmed") });
   return (
     <div className="notice stack">
       {memory.needs_review.length > 0 && <p>{t("memory.restsOn")}</p>}
@@ -45,7 +31,7 @@ function CheckThis({ memory }: { memory: Memory }) {
             </p>
           ),
       )}
-      {canEdit && memory.needs_review.some((old) => heirs(byId, old).length) && (
+      {canEdit && (
         <Button icon={Check} disabled={confirm.isPending} onClick={() => confirm.mutate()}>
           {t("memory.stillHolds")}
         </Button>
