@@ -1,11 +1,12 @@
 """How time, memory and the file grow with the messages, and how quickly a process starts."""
 
 import asyncio
+import re
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from itertools import count, islice
 from pathlib import Path
@@ -15,7 +16,12 @@ import psutil
 
 from benchmarks import datasets, harness
 from benchmarks.datasets import Json, Project
+from waggle import NewMessage, Settings, Waggle
+from waggle.embedding.base import Embedding
+from waggle.embedding.loader import ModelLoader, load_model
+from waggle.settings import DEFAULT_MODEL
 
+LAP = re.compile(r"\(\d+\)")
 SIZES = (600, 6_000, 10_000, 100_000)
 QUESTIONS = 100
 BATCH = 2_000
@@ -79,18 +85,38 @@ def start_up_rows(command: str, home: Path, question: str) -> list[tuple[object,
     return [(name, taken, taken / times[0]) for name, taken in zip(runs, times, strict=True)]
 
 
-async def build(command: str, projects: list[Project], homes: dict[int, Path]) -> None:
+class Recollecting:
+    """Embeds each text once, whatever its lap. Only the untimed building uses it."""
+
+    def __init__(self) -> None:
+        self._model = load_model(DEFAULT_MODEL)
+        self._known: dict[tuple[str, ...], Embedding] = {}
+        self.name, self.dimension = self._model.name, self._model.dimension
+        self.understands = self._model.understands
+
+    def embed(self, texts: Sequence[Sequence[str]]) -> list[Embedding]:
+        keys = [tuple(LAP.sub("(0)", piece) for piece in pieces) for pieces in texts]
+        new = list(set(keys) - self._known.keys())
+        self._known.update(zip(new, self._model.embed(new), strict=True))
+        return [self._known[key] for key in keys]
+
+
+def build(projects: list[Project], homes: dict[int, Path]) -> None:
     """Grows one store, and leaves a copy in each home. A small project lies beside the large."""
-    messages, written = endless(projects), 0
+    messages, written = (NewMessage(**each) for each in endless(projects)), 0
+    models = ModelLoader(Recollecting)
     with harness.scratch_home() as growing:
         for size, home in homes.items():
-            async with harness.serve(command, growing) as server:
-                await server.feed(Project("small", list(islice(endless(projects), SIZES[0])), []))
+            with Waggle(
+                Settings(db_path=growing / "waggle.db"), folder=None, models=models
+            ) as store:
+                store.observe(
+                    [NewMessage(**each) for each in islice(endless(projects), SIZES[0])],
+                    project="small",
+                )
                 for at in harness.progress(range(written, size, BATCH), f"Writing {size:,}"):
-                    await server.feed(
-                        Project("large", list(islice(messages, min(BATCH, size - at))), [])
-                    )
-            shutil.copytree(growing / ".waggle", home / ".waggle")
+                    store.observe(list(islice(messages, min(BATCH, size - at))), project="large")
+            shutil.copytree(growing, home / ".waggle")
             written = size
 
 
@@ -175,7 +201,7 @@ async def main(command: str, data: Path, stores: Path | None) -> None:
     with harness.scratch_home() as scratch:
         built = {size: (stores or scratch / "built") / str(size) for size in SIZES}
         if not built[SIZES[-1]].exists():
-            await build(command, projects, built)
+            build(projects, built)
         homes = {size: shutil.copytree(home, scratch / str(size)) for size, home in built.items()}
         await measure(command, projects, homes)
 
