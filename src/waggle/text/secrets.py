@@ -3,6 +3,7 @@
 import re
 
 REDACTED = "[redacted]"
+_JUDGED_CHARS = 200
 
 _PRIVATE = re.compile(r"<private>.*?(?:</private>|\Z)", re.DOTALL | re.IGNORECASE)
 _KNOWN_FORMS = re.compile(
@@ -74,7 +75,7 @@ def _redact_named(text: str) -> str:
         value = match[group] if match["quote"] else match[group].rstrip(".,;)")
         # What is no secret may still hold one, as in "token API_KEY=…".
         at = match.start(group)
-        if _is_secret(value, match):
+        if _is_secret(value[:_JUDGED_CHARS], match):
             pieces += [text[kept_from:at], REDACTED]
             kept_from = at = at + len(value)
     return "".join([*pieces, text[kept_from:]])
