@@ -15,6 +15,14 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+# These read or break the SQLite file, as does every test that asks for `db_path`.
+_ABOUT_THE_FILE = {
+    "test_a_turn_waits_for_the_store_that_it_was_meant_for",
+    "test_deleting_leaves_the_words_in_no_file",
+    "test_vectors_of_another_model_are_named_and_replaced",
+}
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite: is about the SQLite file, whichever store is named")
     config.addinivalue_line("markers", "neo4j: runs on Neo4j when WAGGLE_TEST_NEO4J_URI names one")
@@ -23,6 +31,8 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if "db_path" in item.fixturenames or item.originalname in _ABOUT_THE_FILE:
+            item.add_marker("sqlite")
         stored = {"store", "any_waggle", "neo4j_settings"}.intersection(item.fixturenames)
         if stored and not item.get_closest_marker("sqlite"):
             item.add_marker("neo4j")

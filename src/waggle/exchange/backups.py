@@ -31,13 +31,19 @@ def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
     source.backup(target, progress=give_up_if_locked)
 
 
+def refuse_to_replace(output: Path) -> None:
+    with explained("write", output):
+        taken = output.exists()
+    if taken and read_bytes(output, 1):
+        raise InvalidInputError(f"{output} exists. Choose another name.")
+
+
 def back_up(store: Path, output: Path) -> None:
     """One consistent file with every tenant. It never replaces a file."""
     if not store.is_file():
         raise InvalidInputError(f"There is no store at {store} yet, and so nothing to back up.")
+    refuse_to_replace(output)
     with replacing(output) as draft:
-        if output.exists() and read_bytes(output, 1):
-            raise InvalidInputError(f"{output} exists. Choose another name.")
         try:
             with _reading(store) as source, closing(sqlite3.connect(draft)) as target:
                 _copy(source, target)
@@ -46,7 +52,7 @@ def back_up(store: Path, output: Path) -> None:
             raise StoreError(f"{store} could not be copied: {error}. Check the disk.") from error
 
 
-def _check(backup: Path) -> None:
+def check(backup: Path) -> None:
     read_bytes(backup, 1)
     try:
         with _reading(backup) as connection:
@@ -76,7 +82,7 @@ def _is_sound(store: Path) -> bool:
 
 def restore(backup: Path, store: Path) -> Path | None:
     """Makes the store equal to the backup. Returns where its earlier state is kept."""
-    _check(backup)
+    check(backup)
     if backup.resolve() == store.resolve():
         raise InvalidInputError(f"{backup} is the store itself. Give a backup.")
     earlier = dated_beside(store, "before-restore") if store.exists() else None

@@ -304,20 +304,23 @@ def migrate(file: File = None, as_json: AsJson = False) -> None:
     show(Reply(data, "\n".join(text)), as_json)
 
 
-def _store_file() -> Path:
-    if (settings := Settings.load()).backend != "sqlite":
-        raise InvalidInputError("Only a SQLite store is copied. Use `export --scope all` instead.")
-    return settings.db_path
-
-
 @commands.command(rich_help_panel=PANEL)
 def backup(file: File = None, output: Output = None, as_json: AsJson = False) -> None:
     """Copy the whole store to one file, while it is in use."""
-    from waggle.exchange import backups
+    from waggle.exchange import backups, transfer
 
-    path = _path(output, file, backups.dated_beside(_store_file(), "backup"))
-    backups.back_up(_store_file(), path)
+    settings = Settings.load()
+    path = _path(output, file, backups.dated_beside(settings.db_path, "backup"))
+    if settings.backend == "sqlite":
+        backups.back_up(settings.db_path, path)
+    else:
+        with _progress() as progress:
+            transfer.back_up_neo4j(settings, path, progress)
     show(Reply({"output_path": str(path)}, f"Backed up to {path}."), as_json)
+
+
+def _kept(earlier: Path | None) -> str:
+    return f" What it held before is in {earlier}." if earlier else ""
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -328,12 +331,39 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Make the store equal to a backup. Its present state is kept beside it."""
-    from waggle.exchange import backups
+    from waggle.exchange import backups, transfer
 
-    path, store = _path(file, input_), _store_file()
+    path, settings = _path(file, input_), Settings.load()
+    store = settings.db_path if settings.backend == "sqlite" else "Neo4j"
     if not yes and sys.stdin.isatty():
         typer.confirm(f"Replace everything in {store} with {path}?", abort=True, err=True)
-    earlier = backups.restore(path, store)
-    kept = f" What it held before is in {earlier}." if earlier else ""
+    if settings.backend == "sqlite":
+        earlier = backups.restore(path, settings.db_path)
+    else:
+        with _progress() as progress:
+            _, earlier = transfer.restore_neo4j(settings, path, progress)
     data = {"restored": str(path), "earlier_state": earlier and str(earlier)}
-    show(Reply(data, f"Restored {store} from {path}.{kept}"), as_json)
+    show(Reply(data, f"Restored {store} from {path}.{_kept(earlier)}"), as_json)
+
+
+@commands.command(rich_help_panel=PANEL)
+def move_store(
+    to: Annotated[
+        Literal["neo4j", "sqlite"], typer.Option(case_sensitive=False, help="The store to fill.")
+    ],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Back up and replace what that store holds.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Copy everything from the SQLite file to Neo4j, or back. The source stays as it is."""
+    from waggle.exchange import transfer
+
+    settings = Settings.load()
+    with _progress() as progress:
+        counts, earlier = transfer.move(settings, to, replace=replace, progress=progress)
+    store = settings.db_path if to == "sqlite" else "Neo4j"
+    listed = ", ".join(f"{name} {count:,}" for name, count in counts.items())
+    advice = "" if settings.backend == to else f" Set WAGGLE_BACKEND={to} to use it."
+    data = {"to": to, "copied": counts, "earlier_state": earlier and str(earlier)}
+    show(Reply(data, f"Copied to {store}: {listed}.{_kept(earlier)}{advice}"), as_json)

@@ -25,7 +25,7 @@ from waggle.stores.neo4j.connection import Connection
 from waggle.stores.neo4j.cypher import Cypher
 from waggle.stores.neo4j.records import Neo4jRecords
 from waggle.stores.neo4j.search import Neo4jSearch
-from waggle.stores.neo4j.vector_indexes import VectorIndexes
+from waggle.stores.neo4j.vector_indexes import VectorIndexes, drop_all
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction
 
 T = TypeVar("T")
@@ -43,6 +43,10 @@ _COUNT_REWRITE = "MATCH (l:Ledger {tenant: $tenant}) SET l.rewrites = l.rewrites
 _GIVE_UP = (
     "SHOW TRANSACTIONS YIELD transactionId AS waiting, metaData WHERE metaData.waggle = $mark"
     " TERMINATE TRANSACTIONS waiting YIELD message RETURN message"
+)
+_CLEARED = (
+    *("ApiKey", "AuditEvent", "Shelf", "Thread", "Passage", "Proposal", "Memory", "Message"),
+    *("Activity", "Tombstone", "Project", "Tenant"),
 )
 
 
@@ -94,6 +98,15 @@ class Neo4jStore:
 
     def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
         return self._locked(tenant, work, writes=1)
+
+    def clear(self) -> None:
+        """Removes every tenant, keys first, in many transactions. A restore begins with this."""
+        with self._connection.session() as session:
+            for label in _CLEARED:
+                statement = f"MATCH (n:{label}) WITH n LIMIT 2000 DETACH DELETE n RETURN count(*)"
+                while session.execute_write(lambda tx, text: tx.run(text).value()[0], statement):
+                    pass
+            drop_all(session)
 
     def close(self) -> None:
         self._vector_indexes.stop()

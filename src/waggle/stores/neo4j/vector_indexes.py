@@ -8,6 +8,8 @@ import logging
 import threading
 from collections.abc import Mapping
 
+from neo4j import Session
+
 from waggle.model.errors import StoreError
 from waggle.stores.neo4j import schema
 from waggle.stores.neo4j.connection import Connection
@@ -22,6 +24,12 @@ _MARK_READY = (
     "MATCH (s:Shelf {code: $shelf}) MATCH (l:Ledger {tenant: s.tenant}) SET l.writes = l.writes + 0"
     " WITH s WHERE NOT $name IN s.vector_indexes SET s.vector_indexes = s.vector_indexes + $name"
 )
+
+
+def drop_all(session: Session) -> None:
+    ours = "SHOW VECTOR INDEXES YIELD name WHERE name =~ 'waggle_vector_[0-9a-f_]+' RETURN name"
+    for name in session.run(ours).value():
+        schema.change(session, f"DROP INDEX {name} IF EXISTS")
 
 
 class VectorIndexes:
