@@ -1,9 +1,10 @@
 """The command that reads what the user already has."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,36 +14,39 @@ from waggle.replies.budget import Reply
 from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.exchange.documents.ingest import Report
     from waggle.exchange.transcripts.ingest import Ingested
 
 commands = typer.Typer()
 
-Importer: TypeAlias = Callable[["Waggle", Path, str, "Ingested", Callable[[int], None]], None]
 _SKIPPED_SHOWN = 10
+_NOT_SEARCHED = {".git", ".waggle", ".venv", "venv", "node_modules", "vendor", "site-packages"}
 
 
-def _importers() -> Mapping[str, Importer]:
-    """By the suffix of the files that each reads."""
-    from waggle.exchange.transcripts.ingest import ingest_transcript
+def _in_folder(folder: Path) -> Iterator[Path]:
+    from waggle.exchange.documents.ingest import is_document
 
-    return {".jsonl": ingest_transcript}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [each for each in folders if each not in _NOT_SEARCHED]
+        for path in (Path(parent, each) for each in names):
+            if is_document(path) or (path.suffix.lower() == ".jsonl" and path.is_file()):
+                yield path
 
 
-def _files(paths: Sequence[Path], suffixes: Sequence[str]) -> Iterator[Path]:
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
     for path in paths:
         if path.is_file():
             yield path
         elif not path.is_dir():
             raise NotFoundError(f"{path} does not exist. Give a file or a folder.")
-        elif found := [f for f in path.rglob("*") if f.suffix.lower() in suffixes and f.is_file()]:
+        elif found := list(_in_folder(path)):
             # Oldest first, so that each claim meets the ones that it may replace.
-            yield from sorted(found, key=lambda each: (each.stat().st_mtime, each))
+            yield from sorted(found, key=lambda each: (each.lstat().st_mtime, each))
         else:
-            raise NotFoundError(f"{path} holds no {' or '.join(suffixes)} files. Check the path.")
+            raise NotFoundError(f"{path} holds no .jsonl or Markdown files. Check the path.")
 
 
-def _reply(tally: "Ingested", skipped: Mapping[Path, str]) -> Reply:
+def _reply(tally: "Ingested", skipped: Mapping[Path, str], documents: "Report") -> Reply:
     counts = {
         "Files read": tally.files,
         "New messages": tally.messages,
@@ -50,16 +54,23 @@ def _reply(tally: "Ingested", skipped: Mapping[Path, str]) -> Reply:
         "Memories replaced by later ones": tally.superseded,
         "Messages that were already stored": tally.already_stored,
         "Messages withheld (excluded or paused)": tally.withheld,
+        "Files that are neither records nor rules": len(documents.passed_over),
         "Lines that could not be read": tally.unreadable_lines,
     }
     lines = [f"{name}: {n:,}" for at, (name, n) in enumerate(counts.items()) if n or at < 3]
     if tally.projects:
         lines.append(f"Projects: {', '.join(tally.projects)}")
-    lines += [f"Skipped {path}: {why}" for path, why in list(skipped.items())[:_SKIPPED_SHOWN]]
+    lines += [
+        f"Skipped: {why}" if str(path) in why else f"Skipped {path}: {why}"
+        for path, why in list(skipped.items())[:_SKIPPED_SHOWN]
+    ]
     if len(skipped) > _SKIPPED_SHOWN:
         lines.append(f"And {len(skipped) - _SKIPPED_SHOWN:,} more were skipped. --json lists them.")
+    lines += documents.notices
     data = vars(tally) | {
-        "skipped": [{"path": str(p), "reason": why} for p, why in skipped.items()]
+        "passed_over": list(map(str, documents.passed_over)),
+        "notices": documents.notices,
+        "skipped": [{"path": str(p), "reason": why} for p, why in skipped.items()],
     }
     return Reply(data, "\n".join(map(one_line, lines)))
 
@@ -73,15 +84,17 @@ def ingest(
     ] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Read past Claude Code and Codex transcripts. It is safe to repeat."""
+    """Read transcripts, decision records and instruction files. It is safe to repeat."""
     from rich.console import Console
     from rich.progress import Progress
 
+    from waggle.exchange.documents.ingest import ingest_documents, is_document
     from waggle.exchange.transcripts.ingest import Ingested, ingest_transcript
 
-    importers, tally, skipped = _importers(), Ingested(), dict[Path, str]()
+    tally, skipped = Ingested(), dict[Path, str]()
     paths = [each.expanduser() for each in paths]
-    sizes = {each: each.stat().st_size for each in _files(paths, list(importers))}
+    files = list(_files(paths))
+    sizes = {each: each.stat().st_size for each in files if not is_document(each)}
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
     with open_waggle() as waggle, bar:
@@ -91,16 +104,24 @@ def ingest(
             bar.update(task, completed=done + position, description=f"{tally.messages:,} messages")
 
         for path, size in sizes.items():
-            importer = importers.get(path.suffix.lower(), ingest_transcript)
             try:
-                importer(waggle, path, project, tally, progress)
+                ingest_transcript(waggle, path, project, tally, progress)
             except ProjectRequiredError:
                 skipped[path] = "Its folder names no project. Give --project."
             except (InvalidInputError, OSError) as error:
                 skipped[path] = str(error)
             done += size
             progress(0)
-    show(_reply(tally, skipped), as_json)
+        documents = ingest_documents(waggle, list(filter(is_document, files)), project, paths)
+    tally.files += documents.files
+    tally.memories += documents.memories
+    tally.superseded += documents.superseded
+    tally.projects.update(documents.projects)
+    skipped |= documents.skipped
+    show(_reply(tally, skipped, documents), as_json)
     # A folder may hold other files too, but one that was named was meant.
-    if skipped and (not tally.files or not skipped.keys().isdisjoint(paths)):
+    if skipped and (
+        not tally.files
+        or any(os.path.realpath(a) == os.path.realpath(b) for a in skipped for b in paths)
+    ):
         sys.exit(1)

@@ -1,0 +1,1 @@
+"""Reads decision records and instruction files."""

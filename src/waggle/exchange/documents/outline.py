@@ -1,0 +1,113 @@
+"""The parts of a decision record, wherever its template puts them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from waggle.exchange.documents.markdown import CELL, Block, texts_of
+
+_FIELD = re.compile(r"\W{0,4}([^\W\d][\w /()-]{1,30}?)\s*[:：]\s*(.*)")
+_NEXT_FIELD = re.compile(r"\s[|·•]\s|(?<=[\w.,;])\s+(?=(?:Status|Date|Deciders|Authors?):)")
+_SECTION_NAMES = re.compile(r"status|date|context|decision|consequences|rationale")
+_LONGEST_NAME = 80
+_BELOW_ALL_HEADINGS = 7
+
+
+def _key(name: str) -> str:
+    """`2. Superseded-By:` and `supersededBy` are both `superseded by`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:_LONGEST_NAME])
+    return " ".join(re.findall(r"[^\W\d_]+", spaced.lower()))
+
+
+def _as_heading(block: Block) -> Block:
+    """Some templates use a bold line where others have a heading."""
+    if block.kind == "paragraph" and _SECTION_NAMES.fullmatch(block.text.lower().rstrip(": ")):
+        return block._replace(kind="heading", level=_BELOW_ALL_HEADINGS)
+    return block
+
+
+def _table_fields(rows: Sequence[Block]) -> Iterator[tuple[str, str]]:
+    """Names stand in the first column, or in the head over a single row."""
+    table = [each.linked.split(CELL) for each in rows]
+    if len(table) == 2 and (len(table[0]) > 2 or {"status", "date"} <= set(map(_key, table[0]))):
+        yield from zip(table[0], table[1], strict=False)
+    elif len(table[0]) == 2:
+        yield from ((row[0], row[-1]) for row in table)
+
+
+def _line_fields(blocks: Sequence[Block]) -> Iterator[tuple[str, str]]:
+    rows: list[Block] = []
+    for at, block in enumerate(blocks):
+        following = blocks[at + 1 : at + 9]
+        if block.kind == "row":
+            rows.append(block)
+            if not following or following[0].kind != "row":
+                yield from _table_fields(rows)
+                rows = []
+            continue
+        lines = [part for line in block.linked.split("\n") for part in _NEXT_FIELD.split(line)]
+        for number, line in enumerate(lines, 1):
+            if match := _FIELD.match(line):
+                yield match[1], match[2] or "".join(lines[number : number + 1])
+                for item in () if match[2] or number < len(lines) else following:
+                    if item.kind != "item" or item.level <= block.level:
+                        break
+                    yield match[1], item.linked
+
+
+class Outline:
+    def __init__(self, front: Mapping[str, Any], blocks: Sequence[Block]) -> None:
+        self.blocks = [_as_heading(each) for each in blocks]
+        self.fields: dict[str, list[str]] = defaultdict(list)
+        """Named values: those of the front matter, then those above the record's main text."""
+        for name, value in front.items():
+            self.fields[_key(name)] += texts_of(value)
+        main = (
+            at
+            for at, block in enumerate(self.blocks)
+            if at and block.kind == "heading" and _key(block.text).startswith(("context", "option"))
+        )
+        self.head = self.blocks[: next(main, len(self.blocks))]
+        for name, value in _line_fields(self.head):
+            self.fields[_key(name)] += texts_of(value)
+
+    @property
+    def title(self) -> str:
+        headings = (
+            each.text
+            for each in self.blocks[:6]
+            if each.kind == "heading"
+            and _key(each.text) not in ("title", "summary", "context and problem statement")
+            and not _SECTION_NAMES.fullmatch(_key(each.text))
+            and not each.text.lower().startswith(("status:", "date:"))
+        )
+        own = (each.text for each in self.section("title")[:1])
+        return " ".join(next(iter([*self.fields["title"][:1], *own, *headings]), "").split())
+
+    def section(self, *names: str) -> list[Block]:
+        """What stands under a heading. The patterns are tried in their order."""
+        for name in names:
+            for at, heading in enumerate(self.blocks):
+                if heading.kind == "heading" and re.fullmatch(name, _key(heading.text)):
+                    found = self._under(at)
+                    if found:
+                        return found
+        return []
+
+    def _under(self, at: int) -> list[Block]:
+        rest, level = self.blocks[at + 1 :], self.blocks[at].level
+        ends = (n for n, each in enumerate(rest) if each.kind == "heading" and each.level <= level)
+        return rest[: next(ends, len(rest))]
+
+    def values(self, *names: str) -> list[str]:
+        """Of the first of these that is given, as a field or as a section."""
+        for name in names:
+            found = [v for key in self.fields if re.fullmatch(name, key) for v in self.fields[key]]
+            for block in self.section(name):
+                if block.kind == "heading":
+                    break
+                found += block.linked.split("\n")
+            if found:
+                return found
+        return []

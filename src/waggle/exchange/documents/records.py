@@ -1,0 +1,188 @@
+"""Reads one decision record: Nygard's template, MADR, and their many relatives."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from waggle.exchange.documents.dates import written_date
+from waggle.exchange.documents.markdown import prose
+from waggle.exchange.documents.outline import Outline
+from waggle.text.quoting import shorten
+
+Standing: TypeAlias = Literal["superseded", "deprecated", "rejected", "accepted", "proposed"]
+
+PARTLY = re.compile(
+    r"\b(?:partial|partly|in part|parts? of|portions?|some of|sections?|aspects?|only)", re.I
+)
+# Where a record lists the states it went through, the earliest of these wins.
+_STANDINGS: dict[Standing, str] = {
+    "superseded": r"super[sc]ee?ded|replaced|obsoleted by",
+    "deprecated": r"deprecated|obsolete|retired|reverted|reversed|outdated|archived|revoked",
+    "rejected": r"rejected|declined|withdrawn|abandoned|cancell?ed"
+    r"|not (?:accepted|adopted|approved)",
+    "accepted": r"accepted|approved|adopted|decided|agreed|implemented|active|final|done|amended",
+    "proposed": r"propos(?:ed|al)|draft|pending|review|open|wip|in progress|discussion|deferred"
+    r"|postponed|on hold|rfc|undecided|not yet \w+|under consideration",
+}
+_STANDING = re.compile("|".join(rf"\b(?P<{k}>{v})\b" for k, v in _STANDINGS.items()), re.I)
+_LINK = re.compile(r"⟦([^⟦⟧→]*)→[^⟦⟧]*⟧")
+_NUMBER = re.compile(r"\W*(?:[a-z]{1,8}[-_ #]{0,2}){0,2}?(\d{1,5})(?![\d])", re.I)
+_TITLE_NUMBER = re.compile(
+    r"\W*(?:(?:[A-Z]+-)?(?i:adr|decision(?: record)?|dr|rfc)[-_ #:]{0,3}(\d+)\W+"
+    r"|(\d{1,5})\s*[-.:–—)]\s+|(0\d+)\s+|(?i:adr|decision(?: record)?):\s+)"
+)
+_INDEX_NAMES = {"readme", "index", "_index", "toc", "summary", "contents", "contributing"}
+_TEMPLATE_WORDS = re.compile(
+    r"template|skeleton|example|m?adr|architectur\w+|decisions?|records?|short|long|full|minimal"
+    r"|bare|title|[xn]{2,}|y{4}|mm|dd|0+|9{3,}|[\W_]"
+)
+_PLACEHOLDER = re.compile(r"[\[{<].*[\]}>]|(?:short )?title(?: of .*)?|template", re.I)
+_FOLDERS = re.compile(r"adrs?\b|decision", re.I)
+_ALTERNATIVES = 3
+_DECISION = (
+    r"decision outcome|(?:the |our |final )?decisions?(?: made| taken)?",
+    r"decisions? (?!drivers?|makers?|date|record|log|status|criteria).*|.* decision",
+    r"outcome|resolution|conclusion|chosen .*|(?:proposed )?(?:solution|design|approach)|proposal",
+    r"summary|abstract",
+)
+_WHY = r"(?:decision )?(?:rationale|justification|reasoning|reasons?)|why\b.*|arguments?"
+_CONTEXT = (r"context.*|.* context", r"problem.*|motivation|background|issue|decision drivers")
+_BECAUSE = re.compile(r",? because:? ", re.I)
+_DECISION_CHARS, _REASON_CHARS = 700, 600
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Record:
+    path: Path
+    outline: Outline
+    title: str
+    numbers: tuple[int, ...]
+    """In its name, then in its title or front matter."""
+    standing: Standing
+    status_lines: Sequence[str]
+    date: str
+    decision: str
+    reason: str
+
+    @property
+    def name(self) -> str:
+        return name_of(self.path)
+
+
+def name_of(path: Path) -> str:
+    """A record may be the README of a folder of its own."""
+    return (path.parent.name if path.stem.lower() in _INDEX_NAMES else path.stem).lower()
+
+
+def unlinked(text: str) -> str:
+    return _LINK.sub(r"\1", text)
+
+
+def number_in(name: str) -> int | None:
+    date = written_date([name])
+    match = _NUMBER.match(name.removeprefix(date).lstrip("_"))
+    return int(match[1]) if match else None
+
+
+def _standing(lines: Sequence[str]) -> Standing | None:
+    found = set()
+    for line in (each for each in lines if not each.startswith("[ ]")):
+        words = _LINK.sub("", line).strip() or unlinked(line)
+        matches = list(_STANDING.finditer(words))
+        ended = [each for each in matches if each.lastgroup == "superseded"]
+        if matches and len(words[: matches[0].start()].split()) <= len(words.split()) // 2 + 4:
+            first = matches[0].lastgroup
+            partly = first in ("superseded", "deprecated") and PARTLY.search(words)
+            found.add("accepted" if partly else first)
+        if ended and re.search(r"[,;(→>]\s*(?:now |later )?$", words[: ended[0].start()]):
+            found.add("accepted" if PARTLY.search(words) else "superseded")
+    return next((each for each in _STANDINGS if each in found), None)
+
+
+def _is_template(path: Path, title: str, status_lines: Sequence[str]) -> bool:
+    name = path.stem.lower()
+    offered = {m.lastgroup for line in status_lines[:1] for m in _STANDING.finditer(line)}
+    return (
+        (
+            "template" in name
+            and (not _TEMPLATE_WORDS.sub("", name) or not number_in(name))
+            and not written_date([name])
+        )
+        or path.parent.name.lower() in ("template", "templates")
+        or bool(_PLACEHOLDER.fullmatch(title))
+        or (len(offered) >= _ALTERNATIVES and bool(re.search(r"[|/]| or ", status_lines[0])))
+    )
+
+
+def _decision_and_reason(outline: Outline) -> tuple[str, str]:
+    blocks = outline.section(*_DECISION)
+    own = next((at for at, each in enumerate(blocks) if at and each.kind == "heading"), len(blocks))
+    decision = prose(blocks[:own]) or prose(blocks) or " ".join(outline.fields["decision"])
+    reason = prose(outline.section(_WHY))
+    if not reason and (because := _BECAUSE.search(decision, 0, _DECISION_CHARS)):
+        reason = decision[because.end() :]
+        if decision.lower().startswith("chosen option"):
+            decision = decision[: because.start()].rstrip(".") + "."
+    context = prose(outline.section(*_CONTEXT)) or " ".join(outline.fields["context"])
+    if not (decision or context):
+        decision = prose([each for each in outline.blocks if ":" not in each.text[:30]])
+    reason = " ".join(filter(None, (reason, context)))
+    return shorten(unlinked(decision), _DECISION_CHARS), shorten(unlinked(reason), _REASON_CHARS)
+
+
+def _date(path: Path, outline: Outline, status_lines: Sequence[str]) -> str:
+    stated = outline.values(
+        r"(?:decision )?date(?: decided| accepted| of decision)?",
+        r"(?:decided|accepted|approved|created|published)(?: on| at| date)?|date .*|.* date",
+    )
+    rest = [
+        *map(unlinked, status_lines),
+        name_of(path),
+        *outline.values(r"change ?log|history", r"(?:last )?(?:updated|modified)(?: on| at)?"),
+        *(each.text for each in outline.head[:4] if len(each.text) < 40),
+    ]
+    return written_date([*stated, *rest]) or "".join(stated[:1])
+
+
+def read_record(path: Path, outline: Outline, *, named: bool = False) -> Record | None:
+    """`None` for a template, an index or another document. Less proof will do if it was `named`."""
+    name = name_of(path)
+    status_lines = outline.values(r"(?:(?:adr|decision|current) )?status", "state")
+    standing = _standing(status_lines) or _standing(
+        [each for each in outline.fields["tags"] if _STANDING.fullmatch(each)]
+    )
+    numbered = _TITLE_NUMBER.match(outline.title)
+    title = outline.title[numbered.end() if numbered else 0 :]
+    counted = number_in(name) is not None or bool(written_date([name]))
+    if _is_template(path, title, status_lines) or (
+        path.stem.lower() in _INDEX_NAMES and not counted
+    ):
+        return None
+    decides, filed = bool(outline.section(_DECISION[0])), bool(_FOLDERS.search(path.parent.name))
+    signs = (
+        standing,
+        decides,
+        counted or numbered,
+        filed or named,
+        decides and outline.section(*_CONTEXT),
+    )
+    if sum(map(bool, signs)) < 2 or not (standing or decides or filed) or not outline.blocks:
+        return None
+    given = [
+        *(numbered.groups() if numbered else ()),
+        *outline.fields["id"],
+        *outline.fields["slug"],
+    ]
+    numbers = (number_in(each) for each in (name, *filter(None, given)))
+    return Record(
+        path,
+        outline,
+        title or re.sub(r"[\W_]+", " ", name).strip(),
+        tuple(each for each in numbers if each is not None),
+        standing or "accepted",
+        status_lines,
+        _date(path, outline, status_lines),
+        *_decision_and_reason(outline),
+    )

@@ -1,0 +1,121 @@
+"""The team folder's files. `docs/team-folder.md` describes the format."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from waggle.engine import inputs
+from waggle.engine.admission import derived_id
+from waggle.engine.cards import LINKS, Card, wording
+from waggle.exchange.documents.markdown import refuse_merge_markers, split_front_matter, texts_of
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import Anchor, NodeType
+from waggle.model.times import parse_time
+from waggle.repo.checkout import Target, read_text
+
+FORMAT = 1
+FOLDER = ".waggle/memories"
+GUIDE_NAME = "README.md"
+GUIDE = """# Project memory
+
+Each file here is one memory that `waggle-mcp sync` shares. A file that another one lists under
+`supersedes`, or that has an `ended` date, is history. `waggle-mcp list` shows what holds now.
+
+Edit or add a file, and run `waggle-mcp sync`. To delete a memory for everyone, run
+`waggle-mcp forget ID` and then `waggle-mcp sync`: a file that is only removed comes back.
+"""
+
+_PLAIN_ID = re.compile(r"[a-z0-9][a-z0-9_-]{7,63}")
+_NEVER_WRAP = 1_000_000
+
+
+def file_name(memory_id: str) -> str:
+    """Without the memory's words, so that it stays the same and a deletion leaves none."""
+    return f"{memory_id if _PLAIN_ID.fullmatch(memory_id) else derived_id('m', memory_id)}.md"
+
+
+def _front_matter(properties: Mapping[str, Any]) -> str:
+    given = {"format": FORMAT} | {name: value for name, value in properties.items() if value}
+    text = yaml.safe_dump(given, allow_unicode=True, sort_keys=False, width=_NEVER_WRAP)
+    return f"---\n{text}---\n"
+
+
+def written(card: Card) -> str:
+    if card.deleted:
+        return _front_matter({"id": card.id, "deleted": True})
+    properties = {
+        "id": card.id,
+        "type": card.node_type,
+        "date": card.date and card.date.isoformat(),
+        "ended": card.ended and card.ended.isoformat(),
+        "label": card.label,
+        "reason": card.reason,
+        "tags": list(card.tags),
+        "anchors": [
+            {"target": each.target, "lines": lines}
+            if (lines := each.details.get("lines"))
+            else each.target
+            for each in card.anchors
+        ],
+        **{name: [other for kind, other in sorted(card.links) if kind == name] for name in LINKS},
+        "wording": card.wording,
+    }
+    return f"{_front_matter(properties)}\n{card.content}\n"
+
+
+def _anchor(given: object) -> Anchor:
+    fields = given if isinstance(given, dict) else {"target": given}
+    target = Target.parse(inputs.name(fields.get("target"), "An anchor", required=True))
+    lines = inputs.name(fields.get("lines", ""), "An anchor's lines")
+    return Anchor(str(target), details={"lines": lines} if lines else {})
+
+
+def _card(path: Path, front: Mapping[str, Any], body: str) -> Card:
+    def time(name: str) -> datetime | None:
+        text = inputs.name(front.get(name, ""), name)
+        return parse_time(text, name) if text else None
+
+    if front.get("format", str(FORMAT)) != str(FORMAT):
+        raise InvalidInputError(f"It is not in format {FORMAT}. Upgrade Waggle.")
+    memory_id = inputs.name(front.get("id", ""), "id").strip() or derived_id("m", path.name)
+    if str(front.get("deleted")).lower() in ("true", "yes"):
+        return Card(memory_id, deleted=True)
+    anchors = front.get("anchors") or []
+    return Card(
+        id=memory_id,
+        node_type=inputs.choice(front.get("type", "decision"), "type", NodeType),
+        content=inputs.content(body, "Its text"),
+        date=time("date") or datetime.fromtimestamp(path.stat().st_mtime, UTC),
+        ended=time("ended"),
+        label=inputs.label(front.get("label", "")),
+        reason=inputs.reason(front.get("reason", "")),
+        tags=inputs.names(texts_of(front.get("tags")), "tags"),
+        anchors=tuple(map(_anchor, anchors if isinstance(anchors, list) else [anchors])),
+        links=frozenset(
+            (name, other)
+            for name in LINKS
+            for other in inputs.names(texts_of(front.get(name)), name)
+        ),
+        wording=inputs.name(front.get("wording", ""), "wording"),
+        source=inputs.name(f"{FOLDER}/{path.name}", "Its name"),
+    )
+
+
+def read_card(path: Path) -> Card:
+    if path.is_symlink():
+        raise InvalidInputError(f"{path} is a link. Put the file itself there.")
+    text = read_text(path)
+    head, _, rest = text.partition("\n---\n")
+    # A memory may itself be about merge markers.
+    refuse_merge_markers(head if wording(rest) in head else text, path)
+    front, body = split_front_matter(text, path)
+    if not front and re.search(r"^(?:id|format):", text, re.MULTILINE):
+        raise InvalidInputError(f"{path} has broken front matter. Start the file with ---.")
+    try:
+        return _card(path, front, body)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{path}: {error}") from error

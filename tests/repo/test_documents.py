@@ -1,0 +1,147 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.repo.support import command, commit, write
+from tests.support import git, repository, statuses
+from waggle.exchange.documents.ingest import ingest_documents
+
+BODY = "\n\n## Context\n\nOrders pile up.\n\n## Decision\n\nWe will queue them.\n"
+
+
+def ingest(waggle, **files):
+    for name, text in files.items():
+        write(f"adr/{name.lstrip('_')}.md", text)
+    report = ingest_documents(waggle, list(Path("adr").iterdir()))
+    assert not report.skipped
+    return report
+
+
+def by_file(waggle):
+    return {Path(m.anchors[0].target).stem: m for m in waggle.memories(include_superseded=True)}
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "# 1. Queue orders\n\nDate: 2024-03-05\n\n## Status\n\nRejected",
+        "\ufeff# ADR-001: Queue orders\r\n\r\n**Status:** ❌ REJECTED\r\n**Date:** March 5th, 2024",
+        "# Queue orders\n\n* __Status__: rejected <!-- accepted | proposed -->\n* Date: 5 Mar 2024",
+        "---\ntitle: Queue orders\nStatus: 'rejected'\ndate: 2024/03/05\n---",
+        "# Queue orders\n\n| Status | Date | By |\n|-|-|-|\n| Rejected | 5 March 2024 | Us |",
+        "# Queue orders\n\n| | |\n|-|-|\n| **Status** | Rejected |\n| Date | 2024.3.5 |",
+        "Queue orders\n===\n\n## Status: Rejected (2024-03-05)",
+        "# 001 - Queue orders\n\n**Status**\n\n~~Accepted~~ Rejected\n\n**Date**\n\n2024年3月5日",
+        "# Queue orders\n\n> Status: Not accepted | Date: 05-Mar-2024",
+        "# Queue orders\n\n## Status\n\n- Proposed 2024-03-05\n- Rejected 2024-04-01",
+    ],
+)
+def test_status_date_and_reason_in_any_template(waggle, head):
+    ingest(waggle, _0001=head + BODY)
+    (memory,) = waggle.memories()
+    assert (memory.node_type, memory.label) == ("note", "Queue orders")
+    assert memory.content == "Rejected: Queue orders. We will queue them."
+    assert (str(memory.valid_from.date()), memory.reason) == ("2024-03-05", "Orders pile up.")
+    assert memory.anchors[0].target == "adr/0001.md"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "outcome"),
+    [
+        ("Status: Superseded by [the next](./0002.md)", "", "replaced"),
+        ("Status: superceded by ADR-0002", "", "replaced"),
+        ("Status: Accepted, later superseded by 2", "", "replaced"),
+        ("Status: Superseded on 2024-01-02 by #2", "", "replaced"),
+        ("## Status\n\nSuperseded by:\n\n- [Two](0002.md)", "", "replaced"),
+        ("Status: Deprecated in favour of ADR 2", "", "replaced"),
+        ("Status: Superseded\nSuperseded-by: 0002", "", "replaced"),
+        ("> **Note:** This ADR has been superseded by [ADR 2][n].\n\n[n]: 0002.md", "", "replaced"),
+        ("", "Status: Accepted (supersedes ADR-001)", "replaced"),
+        ("", "## Supersedes\n\n- [One](0001.md)", "replaced"),
+        ("", "It was slow. This decision replaces [ADR 1](/adr/1).", "replaced"),
+        ("", "ADR 1 is superseded by this record.", "replaced"),
+        ("Status: Partially superseded by ADR 2", "Supersedes ADR 1", "linked"),
+        ("Status: Superseded by ADR 2", "This supersedes the retry section of ADR 1.", "linked"),
+        ("Status: Accepted\nAmended by: [Two](0002.md)", "", "linked"),
+        ("", "Status: Proposed\nSupersedes: 1", "linked"),
+        ("", "This does not supersede ADR 1.", "apart"),
+        ("", "Kafka replaces the broker that ADR 1 mentions.", "apart"),
+        ("", "Status: Accepted\nSupersedes: none", "apart"),
+    ],
+)
+def test_supersession_on_either_side(waggle, old, new, outcome):
+    ingest(waggle, _0001=f"# One\n\n{old}{BODY}", _0002=f"# Two\n\n{new}{BODY}")
+    one, two = (by_file(waggle)[each] for each in ("0001", "0002"))
+    assert two.holds
+    assert one.holds == (outcome != "replaced")
+    assert one.superseded_by == ((two.id,) if outcome == "replaced" else ())
+    assert bool(waggle.history(one.id).related) == (outcome == "linked")
+
+
+def test_it_follows_edits_renames_and_deletions(waggle):
+    shop = repository(Path.cwd())
+    ingest(waggle, _0001=f"# One{BODY}", _0002=f"# Two\n\nSupersedes ADR 1{BODY}")
+    assert ingest(waggle).memories == 0
+    commit(shop)
+    git(shop, "mv", "adr/0001.md", "adr/0001-one.md")
+    assert ingest(waggle, _0002=f"# Two{BODY.replace('queue', 'batch')}").memories == 1
+    assert statuses(waggle) == {
+        "One. We will queue them.": "current",
+        "Two. We will queue them.": "superseded",
+        "Two. We will batch them.": "current",
+    }
+    waggle.forget(by_file(waggle)["0001-one"].id)
+    assert ingest(waggle).memories == 0
+
+
+def test_an_ambiguous_date_is_read_as_the_folder_writes_dates(waggle):
+    assert "0001.md" in ingest(waggle, _0001=f"# One\n\nDate: 03/04/2024{BODY}").notices[0]
+    assert not ingest(waggle, _0002=f"# Two\n\nDate: 25/04/2024{BODY}").notices
+    assert str(by_file(waggle)["0001"].valid_from.date()) == "2024-04-03"
+
+
+def test_bad_files_are_named_and_the_rest_is_read():
+    repository(Path.cwd())
+    write("adr/0001-use-a-template-engine.md", f"# Use a template engine{BODY}")
+    write("adr/0002-merge.md", "# Two\n<<<<<<< HEAD\n")
+    write("adr/0003-front.md", f"---\nstatus: [\n---\n# Three{BODY}")
+    write("adr/0004-binary.md", "\0\0")
+    write("../outside.md", f"# Five{BODY}")
+    Path("adr/0005-link.md").symlink_to("../../outside.md")
+    write("adr/0000-template.md", f"# Name it{BODY}")
+    write("adr/README.md", f"# Records\n\nStatus: accepted{BODY}")
+    write("docs/guide.md", "# Guide\n\nRead it.")
+    data = json.loads(command("ingest", ".", "--json").stdout)
+    assert (data["memories"], len(data["passed_over"])) == (1, 3)
+    assert [Path(each["path"]).name[:4] for each in data["skipped"]] == [
+        "0002",
+        "0003",
+        "0004",
+        "0005",
+    ]
+
+
+def test_rules_become_constraints_and_preferences_and_follow_edits(waggle):
+    rules = (
+        "# Shop\n\nA web shop.\n\n- Prefer small functions\n- Lines must be under 80 characters\n\n"
+        "## Never\n\n- Commit secrets\n\n```\nAlways run this\n```\n"
+        "<!-- waggle:begin -->\nAlways call prime_context.\n<!-- waggle:end -->\n"
+    )
+
+    def holding(text):
+        write("AGENTS.md", text)
+        write("CLAUDE.md", "- Never: Commit secrets")
+        ingest_documents(waggle, [Path("AGENTS.md"), Path("CLAUDE.md")])
+        return sorted((each.node_type, each.content) for each in waggle.memories())
+
+    first = holding(rules)
+    assert first == [
+        ("constraint", "Lines must be under 80 characters."),
+        ("constraint", "Never: Commit secrets."),
+        ("preference", "Prefer small functions."),
+    ]
+    edited = holding(rules.replace("80", "100").replace("- Prefer small functions\n", ""))
+    assert edited == [("constraint", "Lines must be under 100 characters."), first[1]]
+    assert any(each.supersedes for each in waggle.memories())
+    assert holding(rules) == first

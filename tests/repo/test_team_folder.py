@@ -1,0 +1,174 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.repo.support import command, commit, write
+from tests.support import git, repository, say, statuses
+from waggle import Settings, Waggle
+from waggle.engine import inputs
+from waggle.engine.cards import Card, wording
+from waggle.exchange.team_files import read_card, written
+from waggle.exchange.team_folder import sync_folder
+from waggle.model.times import now
+from waggle.stores.sqlite import SqliteStore
+
+
+class Teammate(Waggle):
+    def __init__(self, folder):
+        super().__init__(
+            Settings.load(), folder=folder, store=SqliteStore(folder.with_suffix(".db"))
+        )
+        self.folder = folder
+
+    def sync(self):
+        done = sync_folder(self, "", lambda _: True)
+        commit(self.folder)
+        again = sync_folder(self, "", lambda _: True)
+        assert not (again.outgoing or again.added or again.updated)
+        return done
+
+    def pull(self, other):
+        git(self.folder, "pull", "--no-rebase", "--no-edit", other.folder, "main")
+        return self.sync()
+
+    def file(self, memory):
+        return self.folder / ".waggle" / "memories" / f"{memory.id}.md"
+
+    def edit_file(self, memory, old, new):
+        write(self.file(memory), self.file(memory).read_text().replace(old, new))
+
+
+@pytest.fixture
+def team(tmp_path):
+    with Teammate(repository(tmp_path / "one")) as one:
+        write(one.folder / "retry.py", "limit = 3\n")
+        memory = one.remember("Retry 3 times.", reason="Flaky", anchors=["retry.py:1"]).memory
+        one.sync()
+        git(tmp_path, "clone", "one", "two")
+        with Teammate(tmp_path / "two") as two:
+            assert not two.sync().outgoing
+            yield one, two, memory
+
+
+def test_a_clone_knows_the_decisions_and_no_message(team):
+    one, two, memory = team
+    say(one, "We chose SQLite for the cache.", "My private aside.")
+    one.sync()
+    two.pull(one)
+    assert statuses(two) == statuses(one)
+    assert not git(two.folder, "log", "-S", "private aside", "--oneline")
+    write(two.folder / "retry.py", "limit = 4\n")
+    theirs = two.history(memory.id).memory
+    assert (theirs.origin, theirs.reason, theirs.anchors[0].state) == (
+        "imported",
+        "Flaky",
+        "changed",
+    )
+
+
+def test_two_replacements_merge_and_are_disputed_until_settled(team):
+    one, two, memory = team
+    five = one.update(memory.id, content="Retry 5 times.")
+    two.update(memory.id, content="Retry 7 times.")
+    one.sync(), two.sync()
+    one.pull(two), two.pull(one)
+    for each in (one, two):
+        assert sorted(statuses(each).values()) == ["disputed", "disputed", "superseded"]
+    two.resolve(two.conflicts()[0].relation.id, winner=five.id)
+    two.sync()
+    assert not one.pull(two).outgoing
+    assert [(each.id, each.status) for each in one.memories()] == [(five.id, "current")]
+
+
+def test_edits_travel_and_an_old_branch_undoes_nothing(team):
+    one, two, memory = team
+    git(one.folder, "branch", "old")
+    two.edit_file(memory, "Flaky", "Slow")
+    two.sync()
+    one.pull(two)
+    assert one.memories()[0].reason == "Slow"
+    two.edit_file(memory, "Retry 3", "Retry 9")
+    two.sync()
+    one.pull(two)
+    expected = {"Retry 3 times.": "superseded", "Retry 9 times.": "current"}
+    assert statuses(one) == statuses(two) == expected
+    for place in ("old", "old~1"):
+        git(one.folder, "checkout", place)
+        sync_folder(one, "", lambda _: False)
+        assert statuses(one) == expected
+        assert one.memories()[0].reason == "Slow"
+
+
+def test_a_second_edit_of_a_file_replaces_the_first(team):
+    one, _, memory = team
+    for old, new in (("Retry 3", "Retry 4"), ("Retry 4", "Retry 5")):
+        one.edit_file(memory, old, new)
+        one.sync()
+    assert [(m.content, m.status) for m in one.memories()] == [("Retry 5 times.", "current")]
+
+
+def test_an_undone_replacement_travels(team):
+    one, two, memory = team
+    one.update(memory.id, content="Retry 5 times.")
+    one.sync(), two.pull(one)
+    one.restore(memory.id)
+    one.sync(), two.pull(one)
+    assert statuses(two) == {"Retry 3 times.": "current", "Retry 5 times.": "current"}
+
+
+def test_a_deletion_travels(team):
+    one, two, memory = team
+    one.forget(memory.id)
+    one.sync()
+    assert "Retry" not in one.file(memory).read_text()
+    two.pull(one)
+    git(two.folder, "checkout", "HEAD~2")
+    two.sync()
+    assert statuses(two) == {}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Retry 3 times.", "<<<<<<< HEAD\nA\n=======\nB\n>>>>>>> other"),
+        ("type: decision", "type: [decision"),
+        ("format: 1", "format: 2"),
+        ("---\nformat", "format"),
+    ],
+)
+def test_a_broken_file_is_named_and_left_alone(team, old, new):
+    one, _, memory = team
+    one.edit_file(memory, old, new)
+    before = one.file(memory).read_bytes()
+    write(
+        one.file(memory).with_name("mine.md"), "\ufeff---\r\nType: Goal\r\n---\r\nShip in May.\r\n"
+    )
+    (problem,) = one.sync().problems
+    assert memory.id in problem
+    assert one.file(memory).read_bytes() == before
+    assert statuses(one) == {"Retry 3 times.": "current", "Ship in May.": "current"}
+
+
+def test_nothing_is_shared_before_it_is_shown_and_agreed():
+    command("remember", "Retry 3 times.")
+    assert "Retry 3 times." in command("sync").stdout
+    assert not Path(".waggle").exists()
+    assert json.loads(command("sync", "--yes", "--json").stdout)["applied"]
+    assert len(list(Path(".waggle/memories").iterdir())) == 2
+
+
+TEXTS = st.lists(st.sampled_from(["---", "\n", "\r\n", ": ", "<<<<<<< ", "鍵", "#", "a"])).map(
+    "".join
+)
+
+
+@given(content=TEXTS.filter(str.strip), reason=TEXTS)
+def test_any_text_comes_back_from_its_file(tmp_path_factory, content, reason):
+    content, reason = inputs.content(content), inputs.reason(reason)
+    card = Card("m-1", content=content, reason=reason, date=now(), wording=wording(content))
+    write(path := tmp_path_factory.getbasetemp() / "card.md", written(card))
+    back = read_card(path)
+    assert (wording(back.content), back.details) == (card.wording, card.details)
