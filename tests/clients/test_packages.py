@@ -31,7 +31,9 @@ def test_every_package_has_the_products_version(manifest):
 def test_the_plugin_has_the_skill_and_hooks_that_setup_installs():
     assert read("plugins/waggle/skills/waggle/SKILL.md") == packaged_text("SKILL.md")
     hooks = json.loads(read("plugins/waggle/hooks/hooks.json"))["hooks"]
-    assert {name: g[0]["hooks"][0]["command"].split()[2] for name, g in hooks.items()} == EVENTS
+    assert {name: g[0]["hooks"][0]["command"].split()[2] for name, g in hooks.items()} == EVENTS | {
+        "PostToolUse": "file"
+    }
 
 
 def test_the_desktop_extension_installs_the_wheel_that_it_carries():

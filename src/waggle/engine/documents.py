@@ -89,11 +89,13 @@ class _Follower:
                     valid_to=old.valid_to and max(old.valid_to, said.date),
                 )
             return old if new == old else editor.change(old, new)
+        # The id leaves the path out where it can, so that a deletion outlasts a rename.
+        memory_id = derived_id("m", self._project_id, said.content, old.id if old else "")
+        if self._tx.memories([memory_id]):
+            memory_id = derived_id("m", memory_id, document.source)
         first = document.first_seen if edition == 1 else None
         memory = Memory(
-            id=derived_id(
-                "m", self._project_id, document.source, said.content, old.id if old else ""
-            ),
+            id=memory_id,
             project_id=self._project_id,
             node_type=said.node_type,
             content=said.content,

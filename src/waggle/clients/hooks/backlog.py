@@ -80,8 +80,12 @@ class Engines:
                 "asked_at": turn.asked_at.isoformat(),
                 "answered_at": turn.answered_at.isoformat(),
             }
-            # The folder's path is nobody else's business.
-            body = {name: value for name, value in asdict(turn).items() if name != "folder"}
+            # This machine's paths are nobody else's business.
+            body = {
+                name: value
+                for name, value in asdict(turn).items()
+                if name not in ("folder", "edited")
+            }
             return list(self.ask_team("turns", turn.folder, body | times)["ids"])
         from waggle.exchange.transcripts.delivery import deliver
 
@@ -99,7 +103,9 @@ def _store(state: State, engines: Engines, waiting: Waiting) -> None:
         allowed = not paused_at(settings, turn.asked_at) and not is_excluded(settings, turn.folder)
         if allowed:
             # The conversation need not be told what it has just said.
-            state.claim(turn.session_id, engines.deliver(turn))
+            state.claim(
+                turn.session_id, engines.deliver(replace(turn, edited=state.edits(waiting.number)))
+            )
     except ProjectRequiredError:
         pass
     except StoreError:

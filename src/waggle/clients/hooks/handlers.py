@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-from waggle.clients.hooks import context, recording
+from waggle.clients.hooks import context, files, recording
 from waggle.clients.hooks.backlog import Engines, destination, store_backlog
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.state import ANY_STORE, State
 from waggle.exchange.transcripts.consent import is_excluded, paused_at
+from waggle.exchange.transcripts.tools import EDITING, files_of
 from waggle.exchange.transcripts.turns import storable
 from waggle.model.errors import ProjectRequiredError, SettingsError, StoreError
 from waggle.model.times import now
@@ -63,6 +65,15 @@ def _prompt(call: Call) -> str:
     return context.for_prompt(call.engines, state, event, prompt)
 
 
+def _file(call: Call) -> str:
+    event = call.event
+    here = Path(event.text("cwd") or event.folder)
+    paths = [str(here / each) for each in files_of(event.payload.get("tool_input"))]
+    if event.text("tool_name") in EDITING:
+        call.state.note_edits(event.session_id, paths)
+    return files.for_files(call.engines, call.state, event, paths)
+
+
 def _stop(call: Call) -> str:
     if call.paused:
         call.state.stop_expecting(call.event.session_id)
@@ -87,6 +98,7 @@ def _end(call: Call) -> str:
 HANDLERS: Mapping[str, Callable[[Call], str]] = {
     "start": _start,
     "prompt": _prompt,
+    "file": _file,
     "stop": _stop,
     "compact": _compact,
     "end": _end,

@@ -29,6 +29,7 @@ PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS turns (
     number INTEGER PRIMARY KEY AUTOINCREMENT, destination, client, session, folder, id,
     prompt, asked_at, reply, answered_at, due REAL, failures INTEGER DEFAULT 0);
+CREATE TABLE IF NOT EXISTS edits (turn, path, UNIQUE (turn, path));
 CREATE TABLE IF NOT EXISTS shown (session, id, at REAL, PRIMARY KEY (session, id));
 CREATE TABLE IF NOT EXISTS briefs (session PRIMARY KEY, mark, at REAL);
 CREATE TABLE IF NOT EXISTS runs (client PRIMARY KEY, at);
@@ -90,6 +91,16 @@ class State:
         ).fetchone()
         return _waiting(row) if row else None
 
+    def note_edits(self, session: str, paths: Iterable[str]) -> None:
+        """They belong to the turn that waits for its reply. Without one, nothing is kept."""
+        if (asked := self.unanswered(session)) and asked.turn.prompt:
+            rows = [(asked.number, storable(each)) for each in paths]
+            self._db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?)", rows)
+
+    def edits(self, number: int) -> tuple[str, ...]:
+        rows = self._db.execute("SELECT path FROM edits WHERE turn = ? ORDER BY rowid", (number,))
+        return tuple(each for (each,) in rows)
+
     def answer(self, number: int, reply: str) -> None:
         self._db.execute(
             "UPDATE turns SET reply = ?, answered_at = ?, due = 0 WHERE number = ?",
@@ -119,6 +130,7 @@ class State:
 
     def drop(self, number: int) -> None:
         self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
+        self._db.execute("DELETE FROM edits WHERE turn = ?", (number,))
 
     def postpone(self, number: int) -> None:
         self._db.execute("UPDATE turns SET failures = failures + 1 WHERE number = ?", (number,))

@@ -10,6 +10,7 @@ EVENTS = {
     "Stop": "stop",
     "SessionEnd": "end",
 }
+FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|apply_patch"
 
 
 def _user_folder(place: Place) -> Path:
@@ -24,6 +25,7 @@ def _edits(place: Place) -> list[Edit]:
     folder = place.project / ".claude" if place.project else _user_folder(place)
     servers = place.project / ".mcp.json" if place.project else _user_servers(place)
     hooks = {theirs: grouped(place.hook(ours, NAME, "sh")) for theirs, ours in EVENTS.items()}
+    hooks["PostToolUse"] = grouped(place.hook("file", NAME, "sh"), matcher=FILE_TOOLS)
     return [
         Server(servers, {"type": "stdio"} | place.launch.entry()),
         Hooks(folder / "settings.json", hooks),

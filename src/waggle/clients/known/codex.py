@@ -24,6 +24,7 @@ def _edits(place: Place) -> list[Edit]:
         )
         for theirs, ours in EVENTS.items()
     }
+    hooks["PostToolUse"] = grouped(place.hook("file", NAME, "powershell"), matcher="apply_patch")
     override = (place.project or folder) / "AGENTS.override.md"
     return [
         TomlServer(folder / "config.toml", place.launch.entry()),

@@ -10,6 +10,7 @@ _EVENTS = {
     "AfterAgent": "stop",
     "SessionEnd": "end",
 }
+_FILE_TOOLS = "^(read_file|write_file|replace)$"
 _MILLISECONDS = HOOK_SECONDS * 1000
 
 
@@ -25,6 +26,7 @@ def _edits(place: Place) -> list[Edit]:
         return place.hook(event, NAME, "powershell")
 
     hooks = {theirs: grouped(command(ours), _MILLISECONDS) for theirs, ours in _EVENTS.items()}
+    hooks["AfterTool"] = grouped(command("file"), _MILLISECONDS, matcher=_FILE_TOOLS)
     # With the trigger "auto" it fires before every call of the model, compressing or not.
     hooks["PreCompress"] = grouped(command("compact"), _MILLISECONDS, matcher="manual")
     return [

@@ -58,4 +58,5 @@ def deliver(waggle: Waggle, turns: Sequence[Turn], project: str = "") -> Observa
     )
     if not messages:
         return None
-    return waggle.observe(messages, project=project, agent_id=turns[0].client)
+    edited = {each.id: turn.edited for turn in turns if turn.edited for each in turn.messages()[:1]}
+    return waggle.observe(messages, project=project, agent_id=turns[0].client, edited=edited)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from waggle.exchange.transcripts.tools import EDITING, files_of
+
 Record: TypeAlias = Mapping[str, Any]
 
 
@@ -18,6 +20,7 @@ class Line(NamedTuple):
     folder: object = None
     part_of: object = None
     """Lines that share this are blocks of one reply."""
+    edited: tuple[str, ...] = ()
 
 
 _CLAUDE_OWN_WORDS = re.compile(
@@ -49,6 +52,15 @@ def _block_text(block: object) -> str:
     return ""
 
 
+def _edited(content: object) -> tuple[str, ...]:
+    return tuple(
+        path
+        for block in (content if isinstance(content, list) else [content])
+        if isinstance(block, dict) and block.get("name") in EDITING
+        for path in files_of(block.get("input"))
+    )
+
+
 def _claude_code(record: Record) -> Line | None:
     match record:
         case {"type": "user" | "assistant", "isSidechain": True}:
@@ -62,7 +74,7 @@ def _claude_code(record: Record) -> Line | None:
             ):
                 text = ""
             at, turn, session, cwd = map(record.get, ("timestamp", "promptId", "sessionId", "cwd"))
-            return Line(role, text, at, turn, session, cwd, message.get("id"))
+            return Line(role, text, at, turn, session, cwd, message.get("id"), _edited(content))
     return None
 
 
@@ -73,6 +85,8 @@ def _codex(record: Record) -> Line | None:
             return Line("subagent")
         case "session_meta", dict(header):
             return Line("header", session_id=header.get("id"), folder=header.get("cwd"))
+        case "response_item", {"name": "apply_patch"} as call:
+            return Line("assistant", edited=_edited(call))
         case "event_msg", {"type": "item_completed", "item": dict(item), **event}:
             if (kind := str(item.get("type"))) in _CODEX_ROLES:
                 return Line(

@@ -74,6 +74,8 @@ class Transcript:
                     return
                 continue
             session_id, folder = session_id or _name(line.session_id), folder or _name(line.folder)
+            if turn and line.edited:
+                turn = replace(turn, edited=tuple(dict.fromkeys((*turn.edited, *line.edited))))
             if not (text := line.text.strip()):
                 continue
             try:

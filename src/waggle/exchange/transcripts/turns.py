@@ -34,6 +34,8 @@ class Turn:
     asked_at: datetime
     reply: str
     answered_at: datetime
+    edited: tuple[str, ...] = ()
+    """The files that the agent changed meanwhile."""
 
     @property
     def size(self) -> int:
