@@ -2,8 +2,8 @@
 
     python -m training.ranking DATA
 
-Message weights are fitted on LoCoMo and LongMemEval in DATA/public and on `examples/`. Memory
-weights are fitted on `examples/`, against the messages that memories compete with.
+It reads LoCoMo, LongMemEval and JSQuAD from DATA/public, and `examples/`. Message weights are
+fitted first, and then memory weights against the messages that memories compete with.
 """
 
 import json
@@ -37,7 +37,10 @@ PULL_TO_ZERO = 2e-4
 # Set, not fitted: the questions hardly hold an identifier, while people who code often search one.
 IDENTIFIERS = 2.0
 # How much each set counts as a whole.
-SHARES = {"locomo": 1.0, "longmemeval": 0.15, "examples": 0.25}
+SHARES = {
+    "message": {"locomo": 1.0, "longmemeval": 0.15, "jsquad": 0.3, "examples": 0.25},
+    "memory": {"locomo": 0.15, "longmemeval": 0.15, "jsquad": 0.15, "examples": 1.0},
+}
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -119,7 +122,10 @@ def _case(
         [signals[[each.row for each in answers]], np.zeros((len(rivals), len(names)), np.float32)]
     )
     fixed = np.array([0.0] * len(answers) + [each.score for each in rivals], np.float32)
-    fold = zlib.crc32((project.name if source != "longmemeval" else question.text).encode()) % FOLDS
+    fold = (
+        zlib.crc32((project.name if source in ("locomo", "examples") else question.text).encode())
+        % FOLDS
+    )
     return Case(
         source,
         fold,
@@ -133,6 +139,9 @@ def _case(
 
 def gather(waggle: Waggle, sets: dict[str, list[Project]], kind: str, vectors: bool) -> list[Case]:
     asked = [(s, p, q) for s, projects in sets.items() for p in projects for q in p.questions]
+    if kind == "memory":
+        # The public sets only show when a memory must yield to a message, and a sample does that.
+        asked = [each for at, each in enumerate(asked) if each[0] == "examples" or at % 3 == 0]
     cases = (
         waggle.read(partial(_case, waggle, kind, vectors, *each))
         for each in progress(asked, f"Asking for each {kind}")
@@ -140,16 +149,16 @@ def gather(waggle: Waggle, sets: dict[str, list[Project]], kind: str, vectors: b
     return [each for each in cases if each]
 
 
-def fit(cases: list[Case]) -> np.ndarray:
+def fit(cases: list[Case], counts_for: dict[str, float]) -> np.ndarray:
     """A softmax over each question's candidates, towards those that are right."""
     cases = [each for each in cases if each.right.any()]
     pad = partial(torch.nn.utils.rnn.pad_sequence, batch_first=True)
     signals = pad([torch.from_numpy(each.signals) for each in cases])
     fixed = pad([torch.from_numpy(each.fixed) for each in cases], padding_value=-1e4)
     right = pad([torch.from_numpy(each.right) for each in cases])
-    sizes = {source: sum(each.source == source for each in cases) for source in SHARES}
+    sizes = {source: sum(each.source == source for each in cases) for source in counts_for}
     shares = torch.tensor(
-        [SHARES[c.source] / sizes[c.source] / max(c.needed, c.right.sum()) for c in cases]
+        [counts_for[c.source] / sizes[c.source] / max(c.needed, c.right.sum()) for c in cases]
     )
     weights = torch.zeros(signals.shape[2], requires_grad=True)
     optimiser = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
@@ -168,10 +177,10 @@ def fit(cases: list[Case]) -> np.ndarray:
     return weights.detach().numpy()
 
 
-def report(name: str, cases: list[Case]) -> None:
+def report(name: str, cases: list[Case], counts_for: dict[str, float]) -> None:
     found: dict[str, list[tuple[float, float, float]]] = {}
     for fold in range(FOLDS):
-        weights = fit([each for each in cases if each.fold != fold])
+        weights = fit([each for each in cases if each.fold != fold], counts_for)
         for case in (each for each in cases if each.fold == fold):
             right = case.right[np.argsort(-(case.signals @ weights + case.fixed))]
             shares = (min(1.0, right[:first].sum() / case.needed) for first in (10, None))
@@ -188,11 +197,9 @@ def fit_all(waggle: Waggle, sets: dict[str, list[Project]]) -> None:
     for kind in ("message", "memory"):
         for vectors in (True, False):
             name = kind if vectors else f"{kind} by keywords"
-            cases = gather(
-                waggle, sets if kind == "message" else {"examples": sets["examples"]}, kind, vectors
-            )
-            report(name, cases)
-            fitted = zip(cases[0].names, fit(cases).tolist(), strict=True)
+            cases = gather(waggle, sets, kind, vectors)
+            report(name, cases, SHARES[kind])
+            fitted = zip(cases[0].names, fit(cases, SHARES[kind]).tolist(), strict=True)
             # The memories' fit must see the new scores of the messages.
             all_weights()[name] = {
                 signal: round(weight, 2) for signal, weight in fitted if round(weight, 2)
@@ -209,6 +216,7 @@ def read_sets(data: Path) -> dict[str, list[Project]]:
     return {
         "locomo": datasets.locomo(data),
         "longmemeval": datasets.longmemeval(data),
+        "jsquad": datasets.jsquad(data),
         "examples": list(example_projects()),
     }
 

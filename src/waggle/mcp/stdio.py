@@ -86,6 +86,8 @@ def serve(settings: Settings) -> NoReturn:
                 _leave()
         _leave()
 
-    with suppress(KeyboardInterrupt):
+    try:
         anyio.run(run)
+    except* (KeyboardInterrupt, OSError):
+        logger.debug("The client has gone.")
     _leave()

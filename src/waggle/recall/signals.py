@@ -42,6 +42,7 @@ _ASKS_FOR_TYPE = {
         ("preference", r"\b(?:prefer|style|convention)|好み|規約"),
     )
 }
+_LONG_TEXT_TERMS = 150
 _DAY = 86_400
 # People tell of a thing for some days after it happened.
 _DAYS_OF_TELLING = 5
@@ -112,10 +113,14 @@ def message_signals(
     sessions, positions = np.divmod([each.address for each in candidates], 1 << POSITION_BITS)
     keywords, meaning = matches.keywords(own), matches.meaning(own)
     tokens_with_earlier = matches.tokens(with_earlier)
+    long = np.array([min(each.length / _LONG_TEXT_TERMS, 1) ** 2 for each in candidates]).mean()
     # A rough score, to find each session's best match.
     rough = tokens_with_earlier + 0.3 * meaning + 0.1 * keywords
     return _wording_signals(query, candidates) | {
         "keywords": _relative(keywords),
+        # Long passages say for themselves what they are about, and need their neighbours less.
+        "keywords_of_long_text": _relative(keywords) * long,
+        "coverage_of_long_text": matches.coverage(own) * long,
         "meaning": meaning,
         "tokens": matches.tokens(own),
         "tokens_with_earlier": tokens_with_earlier,
@@ -158,6 +163,8 @@ def memory_signals(
     return {
         "memory": np.ones(len(own)),
         "keywords": _relative(matches.keywords(with_past)),
+        "keywords_with_past": matches.keywords(with_past),
+        "coverage_with_past": matches.coverage(with_past),
         "coverage": matches.coverage(own),
         "coverage_with_evidence": matches.coverage(with_evidence),
         "meaning": matches.meaning(own),
