@@ -82,6 +82,13 @@ def test_keyword_scores_are_equal_whatever_other_tenants_hold(neo4j_settings):
         tx.drop_passages(shelf, [first.address])
         tx.replace_passages(shelf, [second._replace(terms="c++ c++")])
 
+    def rework(tx):
+        stored = tx.passages_of(shelf, [str(n) for n in range(20)])
+        tx.drop_passages(shelf, [each.address for each in stored[:10]])
+        tx.replace_passages(shelf, [each._replace(terms="c# 東京") for each in stored[10:]])
+        tx.add_passages(shelf, passages[30:40])
+        return tx
+
     def ask(tx):
         found = [tx.keyword_candidates(shelf, scope, terms, 8) for terms, scope in asked]
         ranked = [
@@ -95,10 +102,10 @@ def test_keyword_scores_are_equal_whatever_other_tenants_hold(neo4j_settings):
             store.write("t", work)
             store.write("crowd", work)
             store.write("crowd", lambda tx: tx.add_passages(shelf, [passages[3]] * 200))
-            results.append(store.read("t", ask))
-    assert results[1][0] == results[0][0]
-    assert len(results[0][1]) > 50
-    assert results[1][1] == pytest.approx(results[0][1], rel=1e-4)
+            results.append([store.read("t", ask), store.write("t", lambda tx: ask(rework(tx)))])
+    for (counts, scores), (our_counts, our_scores) in zip(*results, strict=True):
+        assert len(scores) > 50
+        assert (our_counts, our_scores) == (counts, pytest.approx(scores, rel=1e-4))
 
 
 def fill_team(settings):

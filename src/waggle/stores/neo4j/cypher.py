@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from neo4j import ManagedTransaction
 
+from waggle.stores.neo4j.connection import Connection
 from waggle.stores.neo4j.properties import Codec, R
 
 T = TypeVar("T")
@@ -21,8 +22,15 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
 
 
 class Cypher:
-    def __init__(self, tx: ManagedTransaction, tenant: str, revision: int) -> None:
-        self._tx, self._tenant = tx, tenant
+    def __init__(
+        self,
+        tx: ManagedTransaction,
+        tenant: str,
+        revision: int = 0,
+        aside: Connection | None = None,
+    ) -> None:
+        """A writer gives `aside`, through which it reads what is committed."""
+        self._tx, self._tenant, self._aside = tx, tenant, aside
         self.order = count(revision << 32)
         """Rises through all of a tenant's writes. A record keeps its number as `written`."""
         self.has_rewritten = False
@@ -34,6 +42,13 @@ class Cypher:
 
     def column(self, statement: str, /, **values: Any) -> list[Any]:
         return [row[0] for row in self.rows(statement, **values)]
+
+    def committed(self, statement: str, /, **values: Any) -> list[Any]:
+        """Like `column`, but blind to this transaction's own writes."""
+        if self._aside is None:
+            return self.column(statement, **values)
+        with self._aside.session() as session:
+            return session.run(statement, values).value()
 
     def records(self, codec: Codec[R], statement: str, /, **values: Any) -> list[R]:
         return [codec.record(each) for each in self.column(statement, **values)]

@@ -9,7 +9,7 @@ import math
 import secrets
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from waggle.model.passages import POSITION_BITS, Passage, Shelf
@@ -22,6 +22,7 @@ INDEXED_FROM = 2000
 
 _SHELF = "(s:Shelf {tenant: $tenant, project_id: $project, kind: $kind})"
 _SHELF_COLUMNS = "s.code, s.passages, s.total_length, s.last_said_at, s.vector_indexes"
+_OLD = "[p.address, p.keywords] AS old"
 _SPECIAL = {"terms": "p.keywords", "vector": "p[p.vector_property]"}
 _PASSAGE = f"[{', '.join(_SPECIAL.get(name, f'p.{name}') for name in Passage._fields)}]"
 AT_ADDRESSES = "UNWIND $addresses AS address MATCH (p:Passage {shelf: $shelf, address: address})"
@@ -61,12 +62,30 @@ class ShelfState:
         }
 
 
+@dataclass
+class Changes:
+    """What a transaction did to a shelf. Neo4j's indexes learn of it at the commit."""
+
+    written: dict[int, Passage] = field(default_factory=dict)
+    outdated: set[int] = field(default_factory=set)
+    holding: Counter[str] = field(default_factory=Counter)
+    """How many more passages hold each term."""
+
+    def forget(self, address: int, terms: str) -> None:
+        self.written.pop(address, None)
+        self.outdated.add(address)
+        self.holding.subtract(set(terms.split(" ")))
+
+    def note(self, passage: Passage) -> None:
+        self.written[passage.address] = passage._replace(vector=b"", tokens=b"")
+        self.holding.update(set(passage.terms.split(" ")))
+
+
 class Neo4jPassages:
     def __init__(self, cypher: Cypher) -> None:
         self._db = cypher
         self._shelves: dict[Shelf, ShelfState] = {}
-        self._written: defaultdict[Shelf, set[int]] = defaultdict(set)
-        self._holding: defaultdict[Shelf, dict[str, int]] = defaultdict(dict)
+        self._changes: defaultdict[Shelf, Changes] = defaultdict(Changes)
 
     def _state(self, shelf: Shelf) -> ShelfState:
         if shelf not in self._shelves:
@@ -92,20 +111,24 @@ class Neo4jPassages:
     def _change(
         self, shelf: Shelf, statement: str, passages: Sequence[Passage] = (), **values: Any
     ) -> None:
-        """`statement` yields how many passages and terms it `added` and `lengthened` by."""
-        state = self._state(shelf)
-        self._holding.pop(shelf, None)
-        self._written[shelf].update(each.address for each in passages)
-        (row,) = self._db.rows(
+        """`statement` yields counts of passages `added` and terms `lengthened`, and the `gone`."""
+        state, changes = self._state(shelf), self._changes[shelf]
+        ((gone, added, *row),) = self._db.rows(
             f"{statement} MATCH (s:Shelf {{code: $shelf}}) SET s.passages = s.passages + added,"
             " s.total_length = s.total_length + lengthened, s.last_said_at = $last"
-            f" RETURN {_SHELF_COLUMNS}",
+            f" RETURN gone, added, {_SHELF_COLUMNS}",
             shelf=state.code,
             rows=[state.properties(each) for each in passages],
             last=max([state.last_said_at, *(each.said_at for each in passages)]),
             **values,
         )
         self._shelves[shelf] = ShelfState(*row)
+        replaced = dict(gone)
+        for address, keywords in gone:
+            changes.forget(address, state.terms(keywords))
+        for passage in passages:
+            if added or passage.address in replaced:
+                changes.note(passage)
 
     def add_passages(self, shelf: Shelf, passages: Sequence[Passage]) -> None:
         for batch in batches(passages):
@@ -127,7 +150,7 @@ class Neo4jPassages:
             self._change(
                 shelf,
                 f"UNWIND $rows AS row CREATE (p:Passage:{shelf.kind.title()}Passage) SET p = row"
-                " WITH count(*) AS added, sum(row.length) AS lengthened",
+                " WITH count(*) AS added, sum(row.length) AS lengthened, [] AS gone",
                 addressed,
             )
 
@@ -137,8 +160,8 @@ class Neo4jPassages:
                 self._change(
                     shelf,
                     "UNWIND $rows AS row MATCH (p:Passage {shelf: $shelf, address: row.address})"
-                    " WITH p, row, row.length - p.length AS longer SET p = row"
-                    " WITH 0 AS added, sum(longer) AS lengthened",
+                    f" WITH p, row, row.length - p.length AS longer, {_OLD} SET p = row"
+                    " WITH 0 AS added, sum(longer) AS lengthened, collect(old) AS gone",
                     batch,
                 )
 
@@ -147,8 +170,8 @@ class Neo4jPassages:
             if self._state(shelf).code:
                 self._change(
                     shelf,
-                    f"{AT_ADDRESSES} WITH p, p.length AS length DELETE p"
-                    " WITH -count(*) AS added, -sum(length) AS lengthened",
+                    f"{AT_ADDRESSES} WITH p, p.length AS length, {_OLD} DELETE p"
+                    " WITH -count(*) AS added, -sum(length) AS lengthened, collect(old) AS gone",
                     addresses=batch,
                 )
 

@@ -1,15 +1,19 @@
-"""Candidates from Neo4j's full-text and vector search. The protocol documents each method."""
+"""Candidates from Neo4j's full-text and vector search. The protocol documents each method.
+
+Asked within a transaction, Neo4j's full-text search indexes all of its writes anew each time. So
+it is asked about committed passages only, and the transaction's own are added here.
+"""
 
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from waggle.model.passages import Scope, Shelf
+from waggle.model.passages import Passage, Scope, Shelf
 from waggle.stores.neo4j.cypher import Cypher
 from waggle.stores.neo4j.passages import AT_ADDRESSES, INDEXED_FROM, RETIRED, Neo4jPassages
 from waggle.stores.protocol import RETIRED_SHARE, Hits, TermCounts, bm25_weight
@@ -35,6 +39,14 @@ def _escaped(keyword: str) -> str:
     return re.sub(r"(\W)", r"\\\1", keyword)
 
 
+def _in_scope(passage: Passage, scope: Scope) -> bool:
+    return (
+        scope.since <= passage.said_at <= scope.until
+        and scope.session_id in ("", passage.session_id)
+        and scope.agent_id in ("", passage.agent_id)
+    )
+
+
 def _bounds(scope: Scope) -> dict[str, Any]:
     return {
         "since": scope.since,
@@ -58,13 +70,14 @@ def _best(rows: Sequence[Sequence[Any]], scores: NDArray[np.float32], limit: int
 class Neo4jSearch(Neo4jPassages):
     def __init__(self, cypher: Cypher) -> None:
         super().__init__(cypher)
+        self._holding: defaultdict[Shelf, dict[str, int]] = defaultdict(dict)
         self.wanted_indexes: dict[str, tuple[str, int]] = {}
         """The vector properties that have outgrown exact search: their shelf and dimension."""
 
     def term_counts(self, shelf: Shelf, terms: Collection[str]) -> TermCounts:
         state, known = self._state(shelf), self._holding[shelf]
         if state.passages and (unknown := sorted(set(terms).difference(known))):
-            (counts,) = self._db.column(
+            (counts,) = self._db.committed(
                 "UNWIND $keywords AS keyword CALL (keyword) {"
                 " CALL db.index.fulltext.queryNodes($index, keyword) YIELD node"
                 " RETURN count(*) AS holding } RETURN collect(holding)",
@@ -72,7 +85,8 @@ class Neo4jSearch(Neo4jPassages):
                 keywords=[_escaped(f"{state.code}:{term}") for term in unknown],
             )
             known.update(zip(unknown, counts, strict=True))
-        holding = {term: known.get(term, 0) for term in terms}
+        more = self._changes[shelf].holding
+        holding = {term: known[term] + more[term] if state.passages else 0 for term in terms}
         return TermCounts(state.passages, state.total_length, state.last_said_at, holding)
 
     def keyword_candidates(
@@ -85,8 +99,13 @@ class Neo4jSearch(Neo4jPassages):
             if factor > 0 and counts.holding[term]
         }
         rows = self._holding_any(shelf, scope, weights, counts, limit) if weights else []
+        rows = [[*row[:3], state.terms(row[3])] for row in rows] + [
+            [each.address, each.retired_at <= scope.retired_by, each.speaker, each.terms]
+            for each in self._changes[shelf].written.values()
+            if _in_scope(each, scope) and not weights.keys().isdisjoint(each.terms.split(" "))
+        ]
         # Lucene's scores rest on all tenants' passages, and these on the shelf's alone.
-        found = [Counter(state.terms(row[3]).split(" ")) for row in rows]
+        found = [Counter(row[3].split(" ")) for row in rows]
         occurrences = np.array([[each[term] for each in found] for term in weights], np.float32)
         lengths = np.array([each.total() for each in found], np.float32)
         relative = lengths * np.float32(counts.passages / max(counts.total_length, 1))
@@ -118,11 +137,17 @@ class Neo4jSearch(Neo4jPassages):
         statement = " UNION ALL ".join(
             f"CALL db.index.fulltext.queryNodes($index, $searches[{at}].query) YIELD node AS p"
             f" WHERE {_IN_SCOPE} AND (p.retired_at <= $retired_by) = $searches[{at}].retired"
+            " AND NOT p.address IN $outdated"
             f" WITH p LIMIT $searches[{at}].limit RETURN collect([{_HIT}, p.keywords]) AS hits"
             for at in range(len(searches))
         )
-        index = f"waggle_{shelf.kind}_keywords"
-        groups = self._db.column(statement, index=index, searches=searches, **_bounds(scope))
+        groups = self._db.committed(
+            statement,
+            index=f"waggle_{shelf.kind}_keywords",
+            searches=searches,
+            outdated=list(self._changes[shelf].outdated),
+            **_bounds(scope),
+        )
         return [row for group in groups for row in group]
 
     def vector_candidates(
@@ -150,7 +175,7 @@ class Neo4jSearch(Neo4jPassages):
         if state.passages and vector.any():
             if name in state.vector_indexes:
                 # The index does not see what this transaction wrote.
-                own = list(self._written[shelf])
+                own = list(self._changes[shelf].written)
                 fetched = max(2 * _SURPLUS * limit, 4 * _LEAST_FETCHED)
                 rows = nearest(_NEAR, fetched=fetched, addresses=own)
             elif state.passages >= INDEXED_FROM:

@@ -74,7 +74,7 @@ class Neo4jStore:
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
         def attempt(tx: ManagedTransaction) -> T:
-            cypher = Cypher(tx, tenant, 0)
+            cypher = Cypher(tx, tenant)
             ((version, writes, rewrites),) = cypher.rows(_COUNTS)
             schema.check_version(version)
             try:
@@ -133,7 +133,7 @@ class Neo4jStore:
             finally:
                 timer.cancel()
             schema.check_version(version)
-            cypher = Cypher(tx, tenant, revision)
+            cypher = Cypher(tx, tenant, revision, self._connection)
             result = self._worked(cypher, work)
             if cypher.has_rewritten:
                 cypher.rows(_COUNT_REWRITE)
