@@ -31,7 +31,8 @@ def checkout_of(
     working = engine.finder.folder
     if working is None:
         return None
-    for folder in filter(None, (engine.finder.folder_for(given) if given else None, working)):
+    named = engine.finder.folder_for(given) if given not in ("", project.name) else None
+    for folder in filter(None, (named, working)):
         if project.root and (str(folder.root) == project.root or folder.remote_key in project.keys):
             return Checkout.around(folder.path)
     if project.name == engine.settings.project or (adopt and not project.root):
@@ -64,7 +65,8 @@ def made(checkout: Checkout | None, targets: Sequence[str]) -> tuple[Anchor, ...
 def checked_in(checkout: Checkout | None, memory: Memory) -> Memory:
     if checkout is None or not memory.anchors:
         return memory
-    return replace(memory, anchors=tuple(anchors.checked(checkout, a) for a in memory.anchors))
+    fresh = tuple(anchors.checked(checkout, each) for each in memory.anchors)
+    return memory if fresh == memory.anchors else replace(memory, anchors=fresh)
 
 
 def with_states(engine: Engine, memories: Iterable[Memory], project: str = "") -> list[Memory]:

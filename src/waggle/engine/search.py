@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import datetime
 
 from waggle.engine import inputs, ordering
-from waggle.engine.anchoring import with_states
+from waggle.engine.anchoring import checked_in, checkout_of
 from waggle.engine.answers import Answer, Finder, as_high_as_their_evidence, best_first
 from waggle.engine.core import Engine
 from waggle.engine.lineage import describe, label_messages
 from waggle.model import limits
 from waggle.model.passages import Passage, Scope
-from waggle.model.records import Memory, Message, RetrievalMode
+from waggle.model.records import Memory, Message, Project, RetrievalMode
 from waggle.model.results import Found, Result
 from waggle.model.times import now, parse_time
 from waggle.recall.query import Query, read_query
@@ -116,15 +116,16 @@ def search(
             notices=(*choice.notices, *_model_notices(engine, asked, catching_up)),
         )
 
-    return _checked(engine, engine.read(work), project)
+    return _checked(engine, engine.read(work), choice.project, project)
 
 
-def _checked(engine: Engine, found: Found, project: str) -> Found:
+def _checked(engine: Engine, found: Found, project: Project, given: str) -> Found:
     records = (each.record for each in found.results)
     anchored = [each for each in records if isinstance(each, Memory) and each.anchors]
     if not anchored:
         return found
-    fresh = {each.id: each for each in with_states(engine, anchored, project)}
+    checkout = checkout_of(engine, project, given)
+    fresh = {each.id: each for each in (checked_in(checkout, memory) for memory in anchored)}
     results = (
         replace(each, record=fresh.get(each.record.id, each.record))
         if isinstance(each.record, Memory)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Anchor
-from waggle.repo.checkout import Checkout, Target, read_text
+from waggle.repo.checkout import Checkout, Stamp, Target, read_text
 from waggle.repo.git import git
-from waggle.repo.moves import Stamp, only_file_named, present_path, stamp
+from waggle.repo.moves import only_file_named, present_path
 
 OUTSIDE = "outside"
 """Marks a document that was read from another place, and so cannot be checked here."""
@@ -54,9 +54,11 @@ def _find(code: Code, remembered: str, near: int) -> tuple[int, int] | None:
 
 
 @lru_cache(maxsize=4096)
-def _lines_now(path: Path, version: Stamp, remembered: str, near: int) -> tuple[int, int] | None:
+def _lines_now(
+    top: Path, path: str, version: Stamp, remembered: str, near: int
+) -> tuple[int, int] | None:
     try:
-        return _find(_code(read_text(path)), remembered, near)
+        return _find(_code(read_text(top / path)), remembered, near)
     except InvalidInputError:
         return None
 
@@ -84,11 +86,15 @@ def place_of(checkout: Checkout, anchor: Anchor) -> Target | None:
     target = Target.parse(anchor.target)
     if (path := present_path(checkout, target.path)) is None:
         return None
-    if not (remembered := _remembered(anchor)):
-        return target._replace(path=path)
-    file = checkout.top / path
-    lines = _lines_now(file, stamp(file), remembered, target.first)
-    return Target(path, *lines) if lines else None
+    return _place_in(checkout, Target(path, target.first, target.last), _remembered(anchor))
+
+
+def _place_in(checkout: Checkout, target: Target, remembered: str) -> Target | None:
+    if not remembered:
+        return target
+    version = checkout.version(target.path)
+    lines = _lines_now(checkout.top, target.path, version, remembered, target.first)
+    return Target(target.path, *lines) if lines else None
 
 
 def checked(checkout: Checkout, anchor: Anchor) -> Anchor:
@@ -97,9 +103,9 @@ def checked(checkout: Checkout, anchor: Anchor) -> Anchor:
     target = Target.parse(anchor.target)
     if (path := present_path(checkout, target.path)) is None:
         return replace(anchor, state="missing")
-    anchor = replace(anchor, target=str(target._replace(path=path)), state="intact")
-    same = not _remembered(anchor) or place_of(checkout, anchor)
-    return anchor if same else replace(anchor, state="changed")
+    target = Target(path, target.first, target.last)
+    same = _place_in(checkout, target, _remembered(anchor))
+    return Anchor(str(target), "intact" if same else "changed", anchor.details)
 
 
 def renewed(checkout: Checkout, anchor: Anchor) -> Anchor | None:

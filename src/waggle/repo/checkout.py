@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from waggle.text.quoting import one_line
 FILE_BYTES = 5_000_000
 
 _LINES = re.compile(r"(.+?)(?::|#)L?(\d{1,9})(?:[-–]L?(\d{1,9})|:\d{1,9})?")
+
+Stamp = tuple[int, ...]
 
 
 class Target(NamedTuple):
@@ -33,6 +36,15 @@ class Target(NamedTuple):
         if not self.first:
             return self.path
         return f"{self.path}:{self.first}" + (f"-{self.last}" if self.last > self.first else "")
+
+
+def stamp(path: str) -> Stamp:
+    """Changes whenever the file does. It takes text, since a `Path` is slow to build."""
+    try:
+        found = os.stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return ()
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
 def covers(folder: str, path: str) -> bool:
@@ -67,12 +79,12 @@ class Checkout:
     @classmethod
     def around(cls, folder: Path) -> "Checkout":
         """The repository or worktree that holds the folder, or else the folder itself."""
-        tops = (each for each in (folder, *folder.parents) if os.path.lexists(each / ".git"))
+        tops = (each for each in (folder, *folder.parents) if os.path.lexists(f"{each}/.git"))
         return cls(next(tops, folder), folder)
 
     @property
     def has_git(self) -> bool:
-        return os.path.lexists(self.top / ".git")
+        return os.path.lexists(f"{self.top}/.git")
 
     def inside(self, path: str | Path) -> str | None:
         """The path from the root, after links. `None` where it leads out."""
@@ -82,7 +94,11 @@ class Checkout:
             return None
 
     def has(self, path: str) -> bool:
-        return self.inside(path) is not None and os.path.lexists(self.top / path)
+        version = self.version(path)
+        return bool(version) and _stays_inside(self, path, version)
+
+    def version(self, path: str) -> Stamp:
+        return stamp(f"{self.top}/{path}")
 
     def target(self, given: str, *, nearest_first: bool = False) -> Target:
         """What a caller typed: absolute, from the root, or from where they stand."""
@@ -94,3 +110,9 @@ class Checkout:
                 f"{one_line(given)} leads out of the repository. Give a path inside {self.top}."
             )
         return target._replace(path=next(filter(self.has, paths), paths[0]))
+
+
+@lru_cache(maxsize=4096)
+def _stays_inside(checkout: Checkout, path: str, version: Stamp) -> bool:
+    """Following links is the dearest part of a check, so it is done once for each version."""
+    return checkout.inside(path) is not None

@@ -7,24 +7,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from waggle.model.errors import InvalidInputError
-from waggle.repo.checkout import Checkout, covers
+from waggle.repo.checkout import Checkout, Stamp, covers, stamp
 from waggle.repo.git import git
 from waggle.text.quoting import one_line
 
 _MOST_RENAMES = 20
 _MOST_UNTRACKED = 200
 _RENAMES = ("-M", "--diff-filter=R", "--name-status", "-z")
-
-Stamp = tuple[int, ...]
-
-
-def stamp(path: Path) -> Stamp:
-    """Changes whenever the file does."""
-    try:
-        found = path.stat()
-    except (OSError, ValueError):
-        return ()
-    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
 
 
 def _listed(top: Path, *arguments: str) -> list[str]:
@@ -39,7 +28,7 @@ def _git_folder(top: Path) -> Path:
 
 def _state(top: Path) -> Stamp:
     folder = _git_folder(top)
-    return (*stamp(folder / "index"), *stamp(folder / "HEAD"), *stamp(folder / "logs" / "HEAD"))
+    return tuple(n for name in ("index", "HEAD", "logs/HEAD") for n in stamp(f"{folder}/{name}"))
 
 
 @lru_cache(maxsize=256)
@@ -81,6 +70,8 @@ def _next_name(top: Path, path: str, state: Stamp) -> str | None:
 
 @lru_cache(maxsize=4096)
 def _followed(checkout: Checkout, path: str, state: Stamp) -> str | None:
+    if checkout.inside(path) is None:
+        return None
     seen = {path}
     while (name := _next_name(checkout.top, path, state)) and len(seen) < _MOST_RENAMES:
         if checkout.has(name):
@@ -95,9 +86,9 @@ def present_path(checkout: Checkout, path: str) -> str | None:
     """Where the file is now. Git is asked only about one that is gone, and only once."""
     if checkout.has(path):
         return path
-    if not checkout.has_git or checkout.inside(path) is None:
+    if not checkout.has_git:
         return None
-    state = (*_state(checkout.top), *stamp((checkout.top / path).parent))
+    state = (*_state(checkout.top), *stamp(f"{checkout.top}/{path.rpartition('/')[0]}"))
     found = _followed(checkout, path, state)
     return found if found and checkout.has(found) else None
 

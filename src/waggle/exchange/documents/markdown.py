@@ -17,6 +17,7 @@ _FRONT_MATTER_END = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _MERGE_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _FRONT_MATTER_CHARS = 200_000
 _HTML = re.compile(r"<!--.*?(?:-->|\Z)|<[^<>]*>", re.DOTALL)
+_ENDINGS = '.!?:;,…。！？："”'
 CELL = " │ "
 
 
@@ -109,4 +110,4 @@ def blocks_of(body: str) -> Iterator[Block]:
 def prose(blocks: Sequence[Block]) -> str:
     """The running text, on one line."""
     parts = (" ".join(b.text.split()) for b in blocks if b.kind in ("paragraph", "item"))
-    return " ".join(each + "." * (each[-1].isalnum() or each[-1] in "`)") for each in parts if each)
+    return " ".join(each + "." * (each[-1] not in _ENDINGS) for each in parts if each)

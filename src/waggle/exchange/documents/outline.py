@@ -10,6 +10,7 @@ from waggle.exchange.documents.markdown import CELL, Block, texts_of
 _FIELD = re.compile(r"\W{0,4}([^\W\d][\w /()-]{1,30}?)\s*[:：]\s*(.*)")
 _NEXT_FIELD = re.compile(r"\s[|·•]\s|(?<=[\w.,;])\s+(?=(?:Status|Date|Deciders|Authors?):)")
 _SECTION_NAMES = re.compile(r"status|date|context|decision|consequences|rationale")
+_FOOTER_BLOCKS = 6
 _LONGEST_NAME = 80
 _BELOW_ALL_HEADINGS = 7
 
@@ -71,6 +72,11 @@ class Outline:
         self.head = self.blocks[: next(main, len(self.blocks))]
         for name, value in _line_fields(self.head):
             self.fields[_key(name)] += texts_of(value)
+        if not self.values("status"):
+            # Some templates end with their status.
+            for name, value in _line_fields(self.blocks[-_FOOTER_BLOCKS:]):
+                if _key(name) in ("status", "date"):
+                    self.fields[_key(name)] += texts_of(value)
 
     @property
     def title(self) -> str:

@@ -27,6 +27,10 @@ _STANDINGS: dict[Standing, str] = {
     r"|postponed|on hold|rfc|undecided|not yet \w+|under consideration",
 }
 _STANDING = re.compile("|".join(rf"\b(?P<{k}>{v})\b" for k, v in _STANDINGS.items()), re.I)
+_UNFILLED = re.compile(r"(?:\bby|:)[\s:(]*(?:none|n/?a|nothing|no|[-–—])\W{0,3}$", re.I)
+_FIRST_LEAD = re.compile(r"\W*(?:\w+\W+){0,6}")
+_LEAD = re.compile(r"\W*(?:(?:x|status|now|\w+ly|this .{0,30}(?:is|was|been))\W+){0,3}", re.I)
+_THEN = re.compile(r"[-–—.,;(→>]\s*(?:(?:now|later|then|but|partly|partially) )*$", re.I)
 _LINK = re.compile(r"⟦([^⟦⟧→]*)→[^⟦⟧]*⟧")
 _NUMBER = re.compile(r"\W*(?:[a-z]{1,8}[-_ #]{0,2}){0,2}?(\d{1,5})(?![\d])", re.I)
 _TITLE_NUMBER = re.compile(
@@ -87,17 +91,18 @@ def number_in(name: str) -> int | None:
 
 
 def _standing(lines: Sequence[str]) -> Standing | None:
-    found = set()
-    for line in (each for each in lines if not each.startswith("[ ]")):
-        words = _LINK.sub("", line).strip() or unlinked(line)
-        matches = list(_STANDING.finditer(words))
-        ended = [each for each in matches if each.lastgroup == "superseded"]
-        if matches and len(words[: matches[0].start()].split()) <= len(words.split()) // 2 + 4:
-            first = matches[0].lastgroup
-            partly = first in ("superseded", "deprecated") and PARTLY.search(words)
-            found.add("accepted" if partly else first)
-        if ended and re.search(r"[,;(→>]\s*(?:now |later )?$", words[: ended[0].start()]):
-            found.add("accepted" if PARTLY.search(words) else "superseded")
+    found: set[str | None] = set()
+    for line in lines:
+        words = _LINK.sub("link", line) if _STANDING.search(_LINK.sub("", line)) else unlinked(line)
+        if line.startswith("[ ]") or _UNFILLED.search(words):
+            continue
+        for number, match in enumerate(_STANDING.finditer(words)):
+            before = words[: match.start()].replace(written_date([words]), "")
+            ended = match.lastgroup in ("superseded", "deprecated")
+            # Once the status is known, a remark that only uses such a word does not change it.
+            leads = (_LEAD if found else _FIRST_LEAD).fullmatch(before)
+            if (leads and not number) or (ended and _THEN.search(before)):
+                found.add("accepted" if ended and PARTLY.search(words) else match.lastgroup)
     return next((each for each in _STANDINGS if each in found), None)
 
 
@@ -107,7 +112,10 @@ def _is_template(path: Path, title: str, status_lines: Sequence[str]) -> bool:
     return (
         (
             "template" in name
-            and (not _TEMPLATE_WORDS.sub("", name) or not number_in(name))
+            and (
+                not _TEMPLATE_WORDS.sub("", name)
+                or (name.endswith("template") and not number_in(name))
+            )
             and not written_date([name])
         )
         or path.parent.name.lower() in ("template", "templates")

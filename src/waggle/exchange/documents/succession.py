@@ -99,7 +99,9 @@ def _statements(record: Record) -> Iterator[tuple[str, bool]]:
     outline = record.outline
     lines = "\n".join(record.status_lines)
     # A list of references may continue on the next lines.
-    yield from ((each, True) for each in re.split(r"\n(?!⟦|ADR|\d{1,4}\b(?!-\d))", lines))
+    yield from (
+        (each, True) for each in re.split(r"\n(?!⟦|ADR|[Ss]ee |[Bb]y |\d{1,4}\b(?!-\d))", lines)
+    )
     names = {*outline.fields, *(b.text.lower() for b in outline.blocks if b.kind == "heading")}
     for name in sorted(each for each in names if re.fullmatch(_FIELDS, each)):
         yield from ((f"{name} {value}", True) for value in outline.values(name))
