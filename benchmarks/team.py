@@ -31,7 +31,7 @@ from waggle.engine.editor import Editor
 from waggle.model.passages import Shelf
 from waggle.model.times import now
 
-CLIENTS, ROUNDS, MOST_CALLS = 32, 5, 20_000
+CLIENTS, ROUNDS, MOST_CALLS = 32, 1, 20_000
 PROJECT, TENANT = "shop", "acme"
 MESSAGES_A_MEMORY, SEED_BATCH = 100, 2000
 MIX = {"query_graph": 7, "prime_context": 1, "store_node": 1, "observe_conversation": 1}
@@ -195,6 +195,7 @@ async def race(team: Team, waggle: Waggle) -> bool:
             holding = waggle.memories(project=project)
             unchanged += any(each.id == first for each in holding)
             left[kind].append(len(holding))
+            print(f"Racing {kind} left {len(holding)}.", file=sys.stderr)
     print(f"Current memories after each race: {json.dumps(left)}. Unchanged: {unchanged}.\n")
     return not unchanged and all(count == 1 for counts in left.values() for count in counts)
 
@@ -267,6 +268,9 @@ async def run(backend: str, sizes: list[int], seconds: float, drills: bool) -> b
             "WRITE_RATE_LIMIT_RPM": 1_000_000,
         }
         env = environment(home) | {f"WAGGLE_{name}": str(value) for name, value in given.items()}
+        # On a small machine, Java's optimising compiler would take a core for the whole run.
+        env["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
+        env["NEO4J_SETTINGS"] = "dbms.cypher.min_replan_interval=1h"
         team = Team(env | {"NEO4J_PORT": str(port), "NEO4J_FOLDER": str(home / "neo4j")}, home, "")
         if backend == "neo4j":
             # With the real home, where Maven keeps its settings.
@@ -277,7 +281,9 @@ async def run(backend: str, sizes: list[int], seconds: float, drills: bool) -> b
         tenancy.create_tenant(waggle.store.admin, TENANT, "", "benchmark")
         team.key = tenancy.create_key(waggle.store.admin, TENANT, "load", "benchmark")[1]
         stack.callback(team.kill)
-        await asyncio.gather(team.start(0), team.start(1))
+        # Neo4j plans each statement at its first use, which must not happen under the crowd.
+        warming = asyncio.to_thread(waggle.remember, "The drill begins.", project="drill")
+        await asyncio.gather(team.start(0), team.start(1), warming)
         print(f"## {backend}\n")
         sound = not drills or all([await race(team, waggle), await crash(team, waggle)])
         rows = []
