@@ -71,6 +71,7 @@ class Neo4jSearch(Neo4jPassages):
     def __init__(self, cypher: Cypher) -> None:
         super().__init__(cypher)
         self._holding: defaultdict[Shelf, dict[str, int]] = defaultdict(dict)
+        self._indexed: dict[Shelf, int] = {}
         self.wanted_indexes: dict[str, tuple[str, int]] = {}
         """The vector properties that have outgrown exact search: their shelf and dimension."""
 
@@ -98,7 +99,8 @@ class Neo4jSearch(Neo4jPassages):
             for term, factor in terms.items()
             if factor > 0 and counts.holding[term]
         }
-        rows = self._holding_any(shelf, scope, weights, counts, limit) if weights else []
+        committed = {term: weights[term] for term in weights if self._holding[shelf][term]}
+        rows = self._holding_any(shelf, scope, committed, counts, limit) if committed else []
         rows = [[*row[:3], state.terms(row[3])] for row in rows] + [
             [each.address, each.retired_at <= scope.retired_by, each.speaker, each.terms]
             for each in self._changes[shelf].written.values()
@@ -121,9 +123,11 @@ class Neo4jSearch(Neo4jPassages):
         limit: int,
     ) -> list[list[Any]]:
         code = self._state(shelf).code
-        (indexed,) = self._db.column(f"MATCH (p:{shelf.kind.title()}Passage) RETURN count(p)")
+        if shelf not in self._indexed:
+            statement = f"MATCH (p:{shelf.kind.title()}Passage) RETURN count(p)"
+            (self._indexed[shelf],) = self._db.committed(statement)
         # Each boost divides out the rarity that Lucene reckons over the whole index.
-        everywhere = counts._replace(passages=max(indexed, *counts.holding.values()))
+        everywhere = counts._replace(passages=max(self._indexed[shelf], *counts.holding.values()))
         query = " ".join(
             f"{_escaped(f'{code}:{term}')}^{weights[term] / everywhere.rarity(term):.6f}"
             for term in sorted(weights, key=lambda term: -weights[term])[:_MOST_TERMS]
