@@ -12,6 +12,8 @@ from waggle.embedding.base import Floats
 SURE = 0.4
 """From this chance on a claim is kept. Below it, only if it clearly replaces a memory."""
 POSSIBLE = 0.03
+# Any long message has some clause that looks a little like a claim.
+_CLAUSES_OF_A_REMARK, _POSSIBLE_AMONG_MORE = 3, 0.25
 JOINS = 0.3
 _REASON = 0.25
 _CONTINUES, _CONTINUES_ACROSS_SENTENCES = 0.06, 0.35
@@ -89,7 +91,7 @@ def claim_runs(turn: Turn, tags: Tags, chances: Floats) -> list[Run]:
     reasons = tags.of("why")
     free = np.array([not wording.opens_reason(turn.clause_text(at)) for at in range(len(chances))])
     best = float((chances * free).max())
-    if best < POSSIBLE:
+    if best < (POSSIBLE if len(chances) <= _CLAUSES_OF_A_REMARK else _POSSIBLE_AMONG_MORE):
         return []
     members = (chances >= min(JOINS, best)) & free & ((chances > reasons) | (chances == best))
     for at in reversed(range(1, len(chances))):

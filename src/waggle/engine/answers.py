@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from waggle.engine.lineage import heirs
+from waggle.engine.lineage import RECALLED_STEPS, heirs
 from waggle.model.passages import Passage, Scope, Shelf
 from waggle.model.records import Memory
 from waggle.recall.ranking import MemoryTexts, Ranking, Scored
@@ -124,7 +124,7 @@ class Finder:
         found = {each.id: each for each in tx.memories_citing(self.project_id, leading)}
         found |= tx.memories({each.owner for each in pool.candidates} - found.keys())
         ended = [each for each in found.values() if not self.holds(each)]
-        successors = heirs(tx, ended, self.as_of)
+        successors = heirs(tx, ended, self.as_of, automatic_steps=RECALLED_STEPS)
         found |= {heir.id: heir for each in successors.values() for heir in each}
         own = self.own_passages(found, pool.candidates)
         texts = {

@@ -1,5 +1,6 @@
 """Reads the relations: what replaced what, what conflicts, and what needs review."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +10,9 @@ from waggle.model.records import Memory, Message, Relation
 from waggle.model.results import Conflict
 from waggle.stores.protocol import Transaction
 
+RECALLED_STEPS = 8
+"""How many automatic replacements a search follows from an old wording."""
+
 
 def is_replacement(relation: Relation) -> bool:
     """An undone replacement stays on record, marked as resolved."""
@@ -16,9 +20,16 @@ def is_replacement(relation: Relation) -> bool:
 
 
 def heirs(
-    tx: Transaction, memories: Collection[Memory], moment: datetime | None = None
+    tx: Transaction,
+    memories: Collection[Memory],
+    moment: datetime | None = None,
+    *,
+    automatic_steps: float = math.inf,
 ) -> dict[str, list[Memory]]:
-    """For each memory, what holds in its place now or at `moment`: itself, if it still does."""
+    """For each memory, what holds in its place now or at `moment`: itself, if it still does.
+
+    A long chain of automatic replacements drifts from its subject, so a caller may stop early.
+    """
     known = {memory.id: memory for memory in memories}
     successors: dict[str, list[str]] = defaultdict(list)
 
@@ -28,10 +39,12 @@ def heirs(
     frontier = {memory.id for memory in memories if ended(memory)}
     while frontier:
         for relation in tx.relations_of(frontier):
-            if is_replacement(relation) and relation.target_id in frontier:
+            too_far = relation.automatic and automatic_steps < 1
+            if is_replacement(relation) and relation.target_id in frontier and not too_far:
                 successors[relation.target_id].append(relation.source_id)
         reached = tx.memories({new for old in frontier for new in successors[old]} - known.keys())
         known |= reached
+        automatic_steps -= 1
         frontier = {memory.id for memory in reached.values() if ended(memory)}
 
     def ends(start: str) -> list[Memory]:
@@ -98,7 +111,7 @@ def label_messages(tx: Transaction, project_id: str, messages: Sequence[Message]
     """Marks each message that stated something since replaced, and points to what holds now."""
     cited = tx.memories_citing(project_id, [each.key for each in messages]) if messages else []
     ended = [memory for memory in cited if not memory.holds]
-    successors = heirs(tx, ended)
+    successors = heirs(tx, ended, automatic_steps=RECALLED_STEPS)
     pointers: dict[str, dict[str, None]] = defaultdict(dict)
     for memory in ended:
         for evidence in memory.evidence:

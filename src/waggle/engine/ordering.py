@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from waggle.embedding.base import stored_vectors
 from waggle.engine.answers import Answer, Finder, best_first, overlaps
-from waggle.engine.lineage import heirs, walk
+from waggle.engine.lineage import RECALLED_STEPS, heirs, walk
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import Memory
 
@@ -111,7 +111,9 @@ def history_below_replacements(finder: Finder, answers: Sequence[Answer]) -> lis
             else finder.tx.memories_citing(finder.project_id, [answer.passage.owner])
         )
         ended = [each for each in stated if not finder.holds(each)]
-        for successors in heirs(finder.tx, ended, finder.as_of).values():
+        for successors in heirs(
+            finder.tx, ended, finder.as_of, automatic_steps=RECALLED_STEPS
+        ).values():
             for heir in successors:
                 if above := _answer_for(finder, heir, answers):
                     above.rise_above(answer, "replacing a closer match")

@@ -19,6 +19,7 @@ from waggle.text.clauses import own_sentences
 from waggle.text.terms import content_terms
 
 _STATEMENTS_KEPT = 1000
+_STEPS_BACK = 2
 _RARE_TERMS = 4
 _MESSAGES_SEARCHED = 6
 _SHARED_WITH_A_MISSED_MESSAGE = 0.3
@@ -93,9 +94,12 @@ class Rivalry:
             for each in self._tx.memories_worded(memory.project_id, memory.content)
             if each.valid_to and each.valid_to <= memory.valid_from
         ]
+        latest = sorted(before, key=lambda each: each.valid_from)[-1:]
         standing = {
             heir.id: heir
-            for found in heirs(self._tx, before, memory.valid_from).values()
+            for found in heirs(
+                self._tx, latest, memory.valid_from, automatic_steps=_STEPS_BACK
+            ).values()
             for heir in found
             if heir.last_said <= memory.valid_from
         }
