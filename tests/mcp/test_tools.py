@@ -137,6 +137,7 @@ async def test_bad_input_gets_one_clear_error_and_writes_nothing(
     assert "Nothing is known" in (await call("prime_context"))["notices"][0]
 
 
+@pytest.mark.sqlite  # Budgets are kept above the store, and this is slow on Neo4j.
 async def test_every_reply_fits_its_budget_and_says_what_it_left_out(call, waggle):
     huge = waggle.remember("Cache policy. " + "The cache holds many things. " * 7000).memory
     for number in range(150):

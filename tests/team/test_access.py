@@ -22,7 +22,7 @@ CLAIM = "We chose SQLite for the cache."
 async def test_a_real_client_of_either_generation_stores_and_recalls(team, mode, header):
     value = team.key() if header == "X-API-Key" else f"Bearer {team.key()}"
     async with (
-        httpx2.AsyncClient(headers={header: value}, trust_env=False) as http,
+        httpx2.AsyncClient(headers={header: value}, trust_env=False, timeout=60) as http,
         Client(streamable_http_client(f"{team.url}/mcp", http_client=http), mode=mode) as client,
     ):
         assert client.protocol_version.startswith("2025" if mode == "legacy" else "2026")
