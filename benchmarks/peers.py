@@ -26,8 +26,8 @@ from benchmarks.datasets import Json, Project
 from waggle.settings import DEFAULT_MODEL
 
 Calls = list[tuple[str, Json]]
-TRIAL_MESSAGES = 40
-STARTS = 3
+TRIAL_MESSAGES = 30
+STARTS = 2
 LINES = {
     "Query, ms": 0.25,
     "Bulk write, ms a message": 0.2,

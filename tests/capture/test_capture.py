@@ -116,6 +116,12 @@ def test_japanese(any_waggle):
     ] == [old.id]
 
 
+def test_a_pasted_japanese_article_is_no_claim(any_waggle):
+    article = "この形式は表計算の保存に広く使われており、区切り文字には通常カンマが用いられる。"
+    article += "文字コードの規定はなく、実装ごとに扱いが異なるのが実情である。"
+    assert say(any_waggle, article).stored == ()
+
+
 def test_a_restatement_that_arrives_later_joins_the_evidence(any_waggle):
     any_waggle.observe([NewMessage("user", "retention for logs is 14 days", "u")])
     any_waggle.observe([NewMessage("assistant", "Logs are now kept for 14 days.", "a")])

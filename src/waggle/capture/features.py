@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waggle.capture.network import DIMENSION, TRAINED_ON
+from waggle.capture.wording import reads_as_document
 from waggle.embedding.base import Floats, unit
 from waggle.embedding.reading import Reading
 from waggle.text.clauses import Clause
@@ -56,7 +57,8 @@ class Turn:
 def read_turn(role: str, reading: Reading) -> Turn:
     clauses: list[Clause] = []
     numbers, vectors = [], []
-    for number, part in enumerate(reading.parts if role in ("user", "assistant") else ()):
+    speaks = role == "assistant" or (role == "user" and not reads_as_document(reading.text))
+    for number, part in enumerate(reading.parts if speaks else ()):
         embedding = part.embedding if part.model == TRAINED_ON else None
         for at, clause in enumerate(part.clauses):
             if clause.own and len(clauses) < _MOST_CLAUSES:

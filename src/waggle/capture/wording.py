@@ -45,6 +45,14 @@ _DECLARATION = re.compile(
     r"(?:decided|chose|chosen|picked|agreed|settled on) \S)",
     re.IGNORECASE,
 )
+_JAPANESE_SENTENCE = re.compile(r"[^。！？\n]+")
+_WRITTEN_STYLE = re.compile(
+    r"(?:である|であった|[さら]れ[るた]|れてい[るた]|ている|ていた|とな(?:る|った)|がある|した|った)。"
+)
+_SPOKEN_STYLE = re.compile(
+    r"(?:です|ます|ました|ください|[しいっ]て|よう|[ねよ]|たい|から|ので|で|にする|いく)(?:[。！？]|$)"
+)
+_DOCUMENT_CHARS, _DOCUMENT_SENTENCE_CHARS = 50, 25
 _LOOSE_ENDS = " \t\\,;:、，；：-–—"
 
 
@@ -81,6 +89,17 @@ def reason_wording(text: str) -> str:
 
 def leads_in(text: str) -> bool:
     return _LEAD_IN.match(text) is not None and _FILLER.fullmatch(f"{text} ") is None
+
+
+def reads_as_document(text: str) -> bool:
+    """Japanese articles have a written style of their own, which nobody chats in."""
+    if len(text) < _DOCUMENT_CHARS or not mostly_cjk(text) or _SPOKEN_STYLE.search(text):
+        return False
+    lengths = [len(each) for each in _JAPANESE_SENTENCE.findall(text)]
+    long_winded = max(lengths, default=0) >= 2 * _DOCUMENT_SENTENCE_CHARS
+    return long_winded or (
+        _WRITTEN_STYLE.search(text) is not None and max(lengths) >= _DOCUMENT_SENTENCE_CHARS
+    )
 
 
 def declares(text: str) -> bool:

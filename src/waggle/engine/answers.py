@@ -165,8 +165,13 @@ def as_high_as_their_evidence(
 ) -> list[Answer]:
     """A memory ranks at least as high as the messages that it stands in for."""
     said = {each.passage.owner: each for each in messages}
+    risen: set[str] = set()
     for answer in memories:
         for message in _quoted(answer.memory, said) if answer.memory else ():
+            # Only a message's best memory rises, or one long message would fill the answer.
+            if message.passage.owner in risen:
+                continue
+            risen.add(message.passage.owner)
             if message.score >= answer.score:
                 answer.rise_above(message, "its evidence")
                 answer.weighed, answer.row = message.weighed, message.row
