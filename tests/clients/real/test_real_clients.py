@@ -170,5 +170,5 @@ def test_codex_installs_the_plugin_and_finds_its_parts(clients):
     """Its hooks are not run: Codex does not take `trusted_hash` as approval of a plugin's."""
     clients.run("codex", "plugin", "marketplace", "add", ROOT)
     clients.run("codex", "plugin", "add", "waggle@waggle")
-    assert [each["pluginId"] for each in clients.codex_hooks()] == ["waggle@waggle"] * 4
+    assert [each["pluginId"] for each in clients.codex_hooks()] == ["waggle@waggle"] * 5
     assert "waggle-mcp" in clients.run("codex", "mcp", "list", "--json")

@@ -19,9 +19,10 @@ def _turn(event: Event, prompt: str, reply: str) -> Turn:
 def keep_prompt(state: State, event: Event, destination: str) -> None:
     prompt = storable(event.prompt)
     # A turn that the user interrupted never stops, but what they said in it counts.
-    state.stop_expecting(event.session_id, but=(event.turn_id, prompt))
-    if prompt and not state.unanswered(event.session_id):
-        state.keep(_turn(event, prompt, ""), destination, finished=False)
+    with state.alone():
+        state.stop_expecting(event.session_id, but=(event.turn_id, prompt))
+        if prompt and not state.unanswered(event.session_id):
+            state.keep(_turn(event, prompt, ""), destination, finished=False)
 
 
 def withhold_prompt(state: State, event: Event, destination: str) -> None:
@@ -37,11 +38,12 @@ def keep_reply(state: State, event: Event, destination: str) -> None:
     )
     if not (turn.prompt and turn.reply) and event.transcript:
         turn = _completed(turn, last_turn(event.transcript))
-    if asked:
-        state.answer(asked.number, turn.reply)
-    elif turn.size:
-        state.keep(turn, destination, finished=True)
-    state.stop_expecting(event.session_id)
+    with state.alone():
+        if asked:
+            state.answer(asked.number, turn.reply)
+        elif turn.size:
+            state.keep(turn, destination, finished=True)
+        state.stop_expecting(event.session_id)
 
 
 def _completed(turn: Turn, written: Turn | None) -> Turn:

@@ -5,7 +5,8 @@ It has a file of its own, because it is needed most when the store is locked or 
 
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -72,6 +73,13 @@ class State:
 
     def close(self) -> None:
         self._db.close()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Two clients may run the same hook at once, and must not both find a turn missing."""
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
 
     def keep(self, turn: Turn, destination: str, *, finished: bool) -> None:
         """An unfinished turn waits for its reply, but not for ever."""
@@ -142,8 +150,7 @@ class State:
     def claim(self, session: str, ids: Iterable[str]) -> set[str]:
         """Marks memories as shown, and returns those that no other hook had marked."""
         statement = "INSERT OR IGNORE INTO shown VALUES (?, ?, ?)"
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+        with self.alone():
             return {
                 each
                 for each in ids
@@ -153,8 +160,7 @@ class State:
     def claim_brief(self, session: str, mark: str) -> bool:
         """False if another hook has just given the same one. Else nothing counts as shown."""
         moment, old = time.time(), time.time() - _SHOWN_KEPT_SECONDS
-        with self._db:
-            self._db.execute("BEGIN IMMEDIATE")
+        with self.alone():
             if self._db.execute(
                 "SELECT 1 FROM briefs WHERE session = ? AND mark = ? AND at > ?",
                 (session, mark, moment - _SAME_START_SECONDS),
