@@ -35,6 +35,7 @@ def test_a_change_retires_the_old_claim_and_says_why(any_waggle, old, new):
     [
         ("Staging uses port 8100", "Production uses port 8200"),
         ("Access tokens expire after 10 minutes", "Reset links expire after 60 minutes"),
+        ("We decided to deploy on Hetzner", "We decided to use Stripe for the payments."),
         ("Sessions are stored in Redis", "Rate limits are stored in Redis"),
     ],
 )

@@ -44,6 +44,8 @@ _REPLACEMENT = re.compile(
     re.IGNORECASE,
 )
 _STOP_TERMS = frozenset(index_terms(" ".join(STOP_WORDS)))
+# Two claims that both say "we decided" are not on one subject for that.
+_DECIDING = frozenset(index_terms("decided decision chose picked agreed settled"))
 _MOST_CHARS = 2000
 _MOST_TOKENS = 160
 
@@ -97,9 +99,9 @@ def statement(memory: Memory, own: Sequence[Passage], talk: Sequence[Passage]) -
     said = " ".join(
         [content, memory.label, *(each.quote[:_MOST_CHARS] for each in memory.evidence[:1])]
     )
-    terms = frozenset(content_terms(content))
-    with_label = terms.union(content_terms(memory.label))
-    around = {term for each in talk[:4] for term in each.terms.split()} - _STOP_TERMS
+    terms = frozenset(content_terms(content)) - _DECIDING
+    with_label = terms.union(content_terms(memory.label)) - _DECIDING
+    around = {term for each in talk[:4] for term in each.terms.split()} - _STOP_TERMS - _DECIDING
     around = {
         term for term in around if not is_cjk(term) or term in telling_terms(term) or not term[1:]
     }

@@ -23,6 +23,7 @@ _DROPPED = re.compile(
     re.IGNORECASE,
 )
 _SUBJECT_WORDS = 4
+_OPENING_TERMS = frozenset(index_terms("let use go"))
 _NEGATING = frozenset(index_terms("do does not no never don't dont doesn't longer"))
 
 
@@ -86,10 +87,23 @@ def _names_as_dropped(later: Statement, earlier: Statement) -> bool:
     )
 
 
+def _alike_only_in_their_opening(later: Statement, earlier: Statement) -> bool:
+    """ "We decided to use…" brings two vectors together, whatever follows it."""
+    same_opening = later.sequence[:2] == earlier.sequence[:2] and later.sequence[:1] in (
+        ["we"],
+        ["i"],
+        ["let"],
+    )
+    shared = (later.with_label & earlier.with_label) - _OPENING_TERMS
+    return same_opening and not shared and not later.says_replaces
+
+
 def _thresholds(later: Statement, earlier: Statement) -> tuple[float, float]:
     """The chances from which the first rival is replaced, and disputed."""
     if _names_as_dropped(later, earlier):
         return _REPLACES_BY_NAME, _REPLACES_BY_NAME
+    if _alike_only_in_their_opening(later, earlier):
+        return _REPLACES_A_SECOND, _REPLACES_A_SECOND
     if earlier.memory.node_type == "question":
         return DOUBTFUL, DOUBTFUL  # A question claims nothing, so there is nothing to dispute.
     # Settings that are listed in one sitting, with no word of change, are mostly siblings.
