@@ -14,7 +14,7 @@ from waggle import NewMessage, Settings, Waggle
 from waggle.text.terms import content_terms
 
 Row = tuple[str, str, float, int]
-MEMORYCODE_DIALOGUES = 20
+MEMORYCODE_DIALOGUES = 10
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 _QUOTED_VALUE = re.compile(r"'([^' ]{1,30})'")
 
