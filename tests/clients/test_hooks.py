@@ -16,6 +16,9 @@ from waggle.clients.hooks.entry import respond
 from waggle.clients.hooks.state import State
 from waggle.settings import DEFAULT_MODEL
 
+# A hook gives the store 0.7 seconds, which on Neo4j would make these timed tests.
+pytestmark = pytest.mark.sqlite
+
 CLAIM = "We chose SQLite for the cache."
 HOOK_OF = {
     "SessionStart": "start",
