@@ -21,7 +21,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from waggle import NewMessage, Settings, Waggle, WaggleError
-from waggle.engine.moving.salvage import salvage
+from waggle.engine.admin.salvage import salvage
 from waggle.model.errors import NotFoundError, StoreError
 from waggle.stores.sqlite.salvage import damage
 from waggle.stores.sqlite.schema import PAGE_SIZE

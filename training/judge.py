@@ -23,10 +23,10 @@ from waggle.capture.runs import SURE
 from waggle.capture.statements import Statement, statement
 from waggle.capture.tagger import tag
 from waggle.embedding.reading import Reader
-from waggle.engine.editor import memory_text
-from waggle.engine.observing.exchanges import finding_of
-from waggle.engine.observing.rivals import NEAREST
-from waggle.engine.reading.answers import overlaps
+from waggle.engine.core.editor import memory_text
+from waggle.engine.core.lineage import overlaps
+from waggle.engine.core.similar import NEAREST
+from waggle.engine.observe.extraction import finding_of
 from waggle.model.passages import Passage
 from waggle.model.records import Memory, Message
 from waggle.text.terms import content_terms

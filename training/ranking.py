@@ -24,8 +24,8 @@ from benchmarks.datasets import Project, Question
 from benchmarks.harness import progress
 from training.corpus import read_all
 from waggle import NewMessage, Settings, Waggle
-from waggle.engine.reading.answers import Finder
-from waggle.engine.reading.ordering import without_echoes
+from waggle.engine.read.answers import Finder
+from waggle.engine.read.ordering import without_echoes
 from waggle.model.passages import Scope
 from waggle.recall.query import read_query
 from waggle.recall.ranking import Ranking

@@ -15,7 +15,7 @@ from benchmarks.team.drills import crash, race
 from benchmarks.team.load import load, seed, settle
 from benchmarks.team.servers import CLIENTS, NEO4J, TENANT, Team, free_port
 from waggle import Settings, Waggle
-from waggle.engine.hosting import tenancy
+from waggle.engine.admin import tenancy
 
 
 async def run(backend: str, sizes: list[int], seconds: float, drills: bool) -> bool:

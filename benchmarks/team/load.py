@@ -14,7 +14,7 @@ from neo4j import GraphDatabase
 from benchmarks.team.servers import MOST_CALLS, PROJECT, WORDS, CallError, Team, sentence
 from waggle import Memory, Message, Waggle
 from waggle.embedding.reading import Reader
-from waggle.engine.editor import Editor
+from waggle.engine.core.editor import Editor
 from waggle.model.passages import Shelf
 from waggle.model.times import now
 

@@ -205,7 +205,7 @@ def test_hooks_import_neither_the_sdk_nor_the_framework():
         env=cleared_environment(),
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "waggle.engine.observing.observe" in imported
+    assert "waggle.engine.observe.messages" in imported
     assert not imported & {"mcp", "typer", "pydantic", "tomlkit"}
 
 

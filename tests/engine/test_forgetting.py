@@ -3,7 +3,7 @@ import pytest
 from tests.repo.support import command
 from tests.support import files_holding, say, statuses, texts
 from waggle import NewMessage
-from waggle.engine.changing.clear import clear
+from waggle.engine.write.clear import clear
 from waggle.model.errors import NotFoundError
 
 

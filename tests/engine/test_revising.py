@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import say, statuses, texts
 from waggle import WaggleError
-from waggle.engine.editor import Editor
+from waggle.engine.core.editor import Editor
 from waggle.model.errors import (
     InvalidInputError,
     ProposalNotApprovedError,
@@ -195,7 +195,7 @@ def test_a_wrong_type_is_mended_in_place(waggle):
 
 
 def test_a_history_that_is_cut_short_still_ends_with_what_holds(waggle, monkeypatch):
-    monkeypatch.setattr("waggle.engine.reading.overview._LONGEST_HISTORY", 2)
+    monkeypatch.setattr("waggle.engine.read.overview._LONGEST_HISTORY", 2)
     first = last = waggle.remember("Retry limit is 0").memory
     for number in range(1, 6):
         last = waggle.update(last.id, content=f"Retry limit is {number}")

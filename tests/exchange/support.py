@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support import say
 from waggle import Settings, Waggle
-from waggle.engine.moving.gather import Selection, gather
+from waggle.engine.transfer.gather import Selection, gather
 from waggle.exchange.abhi.pack import pack
 from waggle.exchange.archive import export_bytes
 

@@ -23,7 +23,7 @@ from tests.exchange.support import (
 from tests.exchange.test_round_trip import STEPS, play
 from tests.repo.support import command
 from tests.support import files_holding, git, repository, run, run_json, statuses
-from waggle.engine.moving.admission import Policy
+from waggle.engine.transfer.import_plan import Policy
 from waggle.exchange import backups, compare
 from waggle.exchange.archive import import_bytes, read_archive
 from waggle.model.errors import InvalidInputError, StoreError

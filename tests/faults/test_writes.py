@@ -11,7 +11,7 @@ from tests.faults.ways import DecisionRecord, Hooks, every_way_to
 from tests.support import files_holding, statuses, texts
 from waggle import Waggle, WaggleError
 from waggle.embedding.deterministic import DeterministicEmbedder
-from waggle.engine.editor import Editor
+from waggle.engine.core.editor import Editor
 from waggle.model.errors import StoreError
 from waggle.stores.sqlite.records import SqliteRecords
 

@@ -14,14 +14,14 @@ from tests.exchange.support import exported, fill, quoted
 from tests.formats import graph, records
 from tests.repo.support import command
 from waggle import Settings, Waggle
-from waggle.engine.moving.gather import Selection
-from waggle.engine.repository.cards import FOLDER
+from waggle.engine.transfer.gather import Selection
 from waggle.exchange import backups
 from waggle.exchange.abhi import sealing
 from waggle.exchange.team_folder import sync_folder
 from waggle.exchange.vault import export_vault
 from waggle.model.team import ApiKey, AuditEvent, Tenant
 from waggle.model.times import now
+from waggle.repo.checkout import TEAM_FOLDER
 
 
 def _fill(waggle):
@@ -46,7 +46,7 @@ def _team(waggle, folder, mistake, anchored):
     waggle.forget(mistake.id)
     waggle.update(anchored.id, reason="The API throttles:\n5 a second")
     sync_folder(waggle, "", lambda _: True)
-    shutil.copytree(FOLDER, folder / "memories")
+    shutil.copytree(TEAM_FOLDER, folder / "memories")
     return records.shared(waggle)
 
 

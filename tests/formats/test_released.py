@@ -14,13 +14,13 @@ from tests.formats.records import HERE, PASSPHRASE, VERSIONS
 from tests.repo.support import command
 from tests.support import texts
 from waggle import Waggle, WaggleError
-from waggle.engine.moving.admission import Policy
-from waggle.engine.repository.cards import FOLDER
+from waggle.engine.transfer.import_plan import Policy
 from waggle.exchange import backups
 from waggle.exchange.archive import import_bytes
 from waggle.exchange.operations import import_file
 from waggle.exchange.team_folder import sync_folder
 from waggle.exchange.vault import import_vault
+from waggle.repo.checkout import TEAM_FOLDER
 from waggle.stores.neo4j.schema import MIGRATIONS
 
 
@@ -71,7 +71,7 @@ def test_an_abhi_file(waggle, sample, name):
 
 @each_version("team")
 def test_a_team_folder(waggle, sample):
-    shutil.copytree(sample / "memories", FOLDER)
+    shutil.copytree(sample / "memories", TEAM_FOLDER)
     done = sync_folder(waggle, "", lambda _: True)
     assert not (done.problems or done.outgoing)
     assert_whole(records.shared(waggle), sample)
@@ -128,8 +128,8 @@ def test_a_newer_abhi_file_is_refused(waggle):
 
 def test_a_newer_team_file_is_refused_and_left_alone(waggle):
     text = f"---\nformat: {VERSIONS['team'] + 1}\nsuperseded: {{new: shape}}\n---\nText\n"
-    Path(FOLDER).mkdir(parents=True)
-    (path := Path(FOLDER, "m-0123456789ab.md")).write_text(text)
+    Path(TEAM_FOLDER).mkdir(parents=True)
+    (path := Path(TEAM_FOLDER, "m-0123456789ab.md")).write_text(text)
     assert "Upgrade Waggle" in sync_folder(waggle, "", lambda _: True).problems[0]
     assert (path.read_text(), waggle.memories()) == (text, [])
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from tests.repo.support import command, commit, write
 from tests.support import files_holding, git, repository, say, statuses
 from waggle import Settings, Waggle
-from waggle.engine import inputs
-from waggle.engine.changing.clear import clear
-from waggle.engine.repository.cards import Card, wording
+from waggle.engine.core import inputs
+from waggle.engine.sync.cards import Card, wording
+from waggle.engine.write.clear import clear
 from waggle.exchange.documents.ingest import ingest_documents
 from waggle.exchange.team_files import read_card, written
 from waggle.exchange.team_folder import sync_folder

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from tests.exchange.support import contents, fill, open_at
 from tests.support import statuses, texts
 from waggle import Settings
-from waggle.engine.hosting import tenancy
-from waggle.engine.moving.salvage import salvage
+from waggle.engine.admin import tenancy
+from waggle.engine.admin.salvage import salvage
 from waggle.model.errors import InvalidInputError, StoreError
 from waggle.replies.salvage import salvage_reply
 from waggle.stores.sqlite.pages import Pages

@@ -8,7 +8,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.support import repository
-from waggle.engine.hosting import tenancy
+from waggle.engine.admin import tenancy
 from waggle.model.errors import SettingsError
 from waggle.model.times import now
 from waggle.web.team.app import team_routes

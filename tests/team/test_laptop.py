@@ -8,7 +8,7 @@ from tests.clients.support import added, command, hook, snapshot, stored, turn, 
 from tests.support import WAGGLE, cleared_environment, repository
 from waggle import Settings, WaggleError
 from waggle.clients.remote.server import server_url
-from waggle.engine.hosting import tenancy
+from waggle.engine.admin import tenancy
 from waggle.settings import config_path
 from waggle.stores.sqlite import SqliteStore
 

@@ -17,7 +17,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from waggle.engine.hosting import tenancy
+from waggle.engine.admin import tenancy
 from waggle.model.errors import StoreError
 from waggle.model.times import now
 from waggle.stores.sqlite import SqliteStore

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from waggle import NewMessage
-from waggle.engine.hosting import retention, tenancy
+from waggle.engine.admin import retention, tenancy
 from waggle.model.errors import StateError
 from waggle.model.times import now
 from waggle.web.team.upkeep import Upkeep

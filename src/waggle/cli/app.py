@@ -11,7 +11,7 @@ from waggle.cli import commands
 
 _PANELS = ("Set up", "Run", "Read", "Write", "Repository", "Move")
 # Within a panel, what a new user needs comes first.
-_LEADING = ("installing", "diagnosing", "demo", "ui", "serving", "reading", "writing")
+_LEADING = ("setup", "doctor", "demo", "ui", "serve", "read", "write")
 
 
 def _rank(name: object, order: tuple[str, ...]) -> int:

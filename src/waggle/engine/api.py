@@ -1,18 +1,18 @@
 """The Python API. `docs/python-api.md` describes it."""
 
-from waggle.engine.changing import forget, proposals, record, relations
-from waggle.engine.core import Engine
-from waggle.engine.observing import observe
-from waggle.engine.reading import overview, search
-from waggle.engine.repository import anchoring, tracing
+from waggle.engine.admin import reindex
+from waggle.engine.core.engine import Engine
+from waggle.engine.observe import messages
+from waggle.engine.read import code, overview, search
+from waggle.engine.write import confirm, forget, memories, proposals, relations
 
 
 class Waggle(Engine):
     """A project memory. Every method raises a `WaggleError` that names the cause of a failure."""
 
-    observe = observe.observe
-    remember = record.remember
-    update = record.update
+    observe = messages.observe
+    remember = memories.remember
+    update = memories.update
     forget = forget.forget
     link = relations.link
     unlink = relations.unlink
@@ -23,9 +23,9 @@ class Waggle(Engine):
     review = proposals.review
     apply = proposals.apply
 
-    why = tracing.why
-    check = tracing.check
-    confirm = anchoring.confirm
+    why = code.why
+    check = code.check
+    confirm = confirm.confirm
 
     search = search.search
     brief = overview.brief
@@ -34,4 +34,4 @@ class Waggle(Engine):
     conflicts = overview.conflicts
     projects = overview.projects
     statistics = overview.statistics
-    reindex = overview.reindex
+    reindex = reindex.reindex

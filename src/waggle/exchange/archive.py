@@ -8,12 +8,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.engine.core import Engine
-from waggle.engine.moving.admission import Policy
-from waggle.engine.moving.bundle import Bundle, Progress, silently
-from waggle.engine.moving.gather import Selection, gather
-from waggle.engine.moving.receive import Receipt, receive
-from waggle.engine.moving.screening import screened
+from waggle.engine.core.batches import Progress, silently
+from waggle.engine.core.engine import Engine
+from waggle.engine.transfer.bundle import Bundle
+from waggle.engine.transfer.gather import Selection, gather
+from waggle.engine.transfer.import_plan import Policy
+from waggle.engine.transfer.receive import Receipt, receive
+from waggle.engine.transfer.screening import screened
 from waggle.exchange.abhi import encode, layout, schema, sealing
 from waggle.exchange.abhi.decode import Decoder
 from waggle.exchange.abhi.pack import pack

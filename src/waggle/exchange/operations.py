@@ -8,11 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from waggle.engine.api import Waggle
-from waggle.engine.moving.admission import Policy
-from waggle.engine.moving.bundle import Bundle, Progress, silently
-from waggle.engine.moving.gather import Selection
-from waggle.engine.moving.receive import Receipt, receive
-from waggle.engine.moving.screening import screened
+from waggle.engine.core.batches import Progress, silently
+from waggle.engine.transfer.bundle import Bundle
+from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.import_plan import Policy
+from waggle.engine.transfer.receive import Receipt, receive
+from waggle.engine.transfer.screening import screened
 from waggle.exchange import compare, files, original_database
 from waggle.exchange.abhi.encode import written_relations
 from waggle.exchange.archive import Archive, Written, export_bytes, uncollected, write_archive

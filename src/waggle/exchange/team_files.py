@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
-from waggle.engine import inputs
-from waggle.engine.moving.admission import derived_id
-from waggle.engine.repository.cards import FOLDER, LINKS, Card, wording
+from waggle.engine.core import inputs
+from waggle.engine.sync.cards import LINKS, Card, wording
+from waggle.engine.transfer.import_plan import derived_id
 from waggle.exchange.front_matter import (
     items_of,
     refuse_merge_markers,
@@ -20,7 +20,7 @@ from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Anchor, NodeType
 from waggle.model.times import parse_time
-from waggle.repo.checkout import Target, read_text
+from waggle.repo.checkout import TEAM_FOLDER, Target, read_text
 from waggle.text.quoting import one_line
 
 FORMAT = 1
@@ -104,7 +104,7 @@ def _card(path: Path, front: Mapping[str, Any], body: str) -> Card:
     _refuse_misspelt(front)
     memory_id = given("id") or _id_of(path)
     if inputs.choice(given("deleted") or "no", "deleted", _Truth) in ("true", "yes"):
-        return Card(memory_id, deleted=True, source=f"{FOLDER}/{path.name}")
+        return Card(memory_id, deleted=True, source=f"{TEAM_FOLDER}/{path.name}")
     anchors = front.get("anchors") or []
     anchors = anchors if isinstance(anchors, list) else items_of(anchors) or [anchors]
     if len(anchors) > limits.LIST_ITEMS:
@@ -126,7 +126,7 @@ def _card(path: Path, front: Mapping[str, Any], body: str) -> Card:
         ),
         wording=given("wording").lower(),
         revision=number("revision"),
-        source=inputs.name(f"{FOLDER}/{path.name}", "Its name"),
+        source=inputs.name(f"{TEAM_FOLDER}/{path.name}", "Its name"),
     )
 
 

@@ -4,18 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from waggle.engine.core import Engine
-from waggle.engine.lineage import describe
-from waggle.engine.moving.admission import derived_id
-from waggle.engine.repository import sharing
-from waggle.engine.repository.anchoring import require_checkout, rooted
-from waggle.engine.repository.cards import FOLDER, Card
-from waggle.engine.repository.holdings import Holdings
+from waggle.engine.anchors import require_checkout, rooted
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import describe
+from waggle.engine.sync import team_cards
+from waggle.engine.sync.cards import Card
+from waggle.engine.sync.sync_state import SyncState
+from waggle.engine.transfer.import_plan import derived_id
 from waggle.exchange.files import replacing
 from waggle.exchange.team_files import GUIDE, GUIDE_NAME, file_name, read_card, written
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Memory
-from waggle.repo.checkout import Checkout
+from waggle.repo.checkout import TEAM_FOLDER, Checkout
 from waggle.repo.git import git
 
 MOST_FILES = 100_000
@@ -77,12 +77,12 @@ def _write(path: Path, text: str) -> None:
 def _notices(checkout: Checkout) -> list[str]:
     if not checkout.has_git:
         return [f"{checkout.top} is not a git repository, so the files stay on this machine."]
-    if git(checkout.top, "check-ignore", f"{FOLDER}/{GUIDE_NAME}"):
-        return [f"Git ignores {FOLDER}. Change .gitignore, or teammates will not get it."]
+    if git(checkout.top, "check-ignore", f"{TEAM_FOLDER}/{GUIDE_NAME}"):
+        return [f"Git ignores {TEAM_FOLDER}. Change .gitignore, or teammates will not get it."]
     return []
 
 
-def _loose_ends(held: Holdings, cards: Sequence[Card]) -> list[str]:
+def _loose_ends(held: SyncState, cards: Sequence[Card]) -> list[str]:
     known = {*held.named, *held.erased, *(each.id for each in cards)}
     return [
         f"{card.source} replaces {other}, which is not here. Check the id; for a document, run "
@@ -96,8 +96,8 @@ def _loose_ends(held: Holdings, cards: Sequence[Card]) -> list[str]:
 def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> Sync:
     """Reads the folder. Only if `agree` does, it then writes files and erases what was deleted."""
     chosen, checkout = require_checkout(engine, project)
-    sync = Sync(checkout.top / FOLDER, notices=_notices(checkout))
-    if checkout.inside(FOLDER) != FOLDER or sync.folder.is_file():
+    sync = Sync(checkout.top / TEAM_FOLDER, notices=_notices(checkout))
+    if checkout.inside(TEAM_FOLDER) != TEAM_FOLDER or sync.folder.is_file():
         raise InvalidInputError(f"{sync.folder} is a link or a file. Make it a plain folder.")
     theirs, broken = _read(sync)
     cards, sources = list(theirs.values()), {each.source for each in theirs.values()}
@@ -105,7 +105,7 @@ def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> 
         chosen = engine.edit(
             lambda e: rooted(e.tx, engine.finder.choose(e.tx, project).saved(e.tx), checkout)
         )
-        arrivals = sharing.take_in(engine, chosen.id, cards)
+        arrivals = team_cards.take_in(engine, chosen.id, cards)
         sync.added, sync.updated = arrivals.added, arrivals.updated
         sync.problems += [
             f"{each} has the id of a memory of another project here. Give that one as --project, "
@@ -119,10 +119,10 @@ def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> 
             return source.rpartition("/")[2]
         # A person may have given the file of this name another id.
         own = file_name(card.id)
-        return file_name(derived_id("m", own)) if f"{FOLDER}/{own}" in sources else own
+        return file_name(derived_id("m", own)) if f"{TEAM_FOLDER}/{own}" in sources else own
 
-    def plan() -> Holdings:
-        held = engine.read(lambda tx: Holdings(tx, chosen.id))
+    def plan() -> SyncState:
+        held = engine.read(lambda tx: SyncState(tx, chosen.id))
         sync.outgoing = [each for each in held.lacking(cards) if name(each) not in broken]
         ids = [*sync.added, *sync.updated, *(each.id for each in sync.outgoing)]
         found = engine.read(lambda tx: describe(tx, tx.memories(ids).values()))
@@ -139,7 +139,7 @@ def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> 
     agreed = {each.id for each in sync.outgoing} | theirs.keys()
     deleted += [each.id for each in sync.outgoing if each.deleted and each.id in held.memories]
     if deleted:
-        sharing.erase_deleted(engine, chosen.id, deleted)
+        team_cards.erase_deleted(engine, chosen.id, deleted)
         held = plan()
         sync.outgoing = [each for each in sync.outgoing if each.id in agreed]
     if sync.outgoing:
@@ -147,6 +147,6 @@ def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> 
             _write(sync.folder / GUIDE_NAME, GUIDE)
         for card in sync.outgoing:
             _write(sync.folder / name(card), written(card))
-        sharing.note_written(engine, held, sync.outgoing)
+        team_cards.note_written(engine, held, sync.outgoing)
     sync.applied = True
     return sync

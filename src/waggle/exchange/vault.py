@@ -10,14 +10,14 @@ from functools import cache
 from pathlib import Path
 from typing import cast, get_args
 
-from waggle.engine import inputs
-from waggle.engine.core import Engine
-from waggle.engine.lineage import is_replacement
-from waggle.engine.moving.admission import Policy, derived_id
-from waggle.engine.moving.bundle import Bundle, moved_to, settled
-from waggle.engine.moving.gather import Selection, gather
-from waggle.engine.moving.receive import Receipt, receive
-from waggle.engine.repository.cards import wording
+from waggle.engine.core import inputs
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import is_replacement
+from waggle.engine.sync.cards import wording
+from waggle.engine.transfer.bundle import Bundle, moved_to, settled
+from waggle.engine.transfer.gather import Selection, gather
+from waggle.engine.transfer.import_plan import Policy, derived_id
+from waggle.engine.transfer.receive import Receipt, receive
 from waggle.exchange import files, notes
 from waggle.exchange.archive import write_archive
 from waggle.exchange.errors import BadFileError

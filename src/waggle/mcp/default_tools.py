@@ -184,7 +184,7 @@ def delete_node(waggle: "Waggle", given: DeleteNode) -> Reply:
     """Erase a memory and its quoted words for good. Only when the user asks to forget it, or it
     was never true. For a change of mind use update_node, which keeps the history. A message's
     SESSION/ID erases that message."""
-    from waggle.engine.changing.clear import forget_message
+    from waggle.engine.write.clear import forget_message
 
     if "/" in given.node_id and (counts := forget_message(waggle, given.node_id)):
         return writes.message_deleted_reply(given.node_id, counts, waggle.tenant)

@@ -29,7 +29,7 @@ class Commit(Scoped):
 @tool(Commit, "destroys")
 def commit(waggle: "Waggle", given: Commit) -> Reply:
     """Export the project to an .abhi file. It replaces an earlier .abhi file, and no other."""
-    from waggle.engine.moving.gather import Selection
+    from waggle.engine.transfer.gather import Selection
     from waggle.exchange.operations import export_file
 
     chosen = Selection(
@@ -50,7 +50,7 @@ class Pull(OfFile):
 @tool(Pull, "adds")
 def pull(waggle: "Waggle", given: Pull) -> Reply:
     """Import an .abhi file. Corrections and deletions made here stand."""
-    from waggle.engine.moving.admission import Policy
+    from waggle.engine.transfer.import_plan import Policy
     from waggle.exchange.operations import import_file
 
     path, policy = _path(waggle, given.input_path), Policy(keep_approvals=False)
@@ -128,7 +128,7 @@ class Vault(Scoped):
 @tool(Vault, "destroys")
 def export_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
     """Write the project as linked Markdown notes that Obsidian opens."""
-    from waggle.engine.moving.gather import Selection
+    from waggle.engine.transfer.gather import Selection
     from waggle.exchange.vault import export_vault
 
     chosen = Selection(given.project, given.session_id, given.agent_id)
@@ -138,7 +138,7 @@ def export_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
 @tool(Vault, "adds")
 def import_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
     """Import a folder of Markdown notes. An edited note corrects its memory."""
-    from waggle.engine.moving.admission import Policy
+    from waggle.engine.transfer.import_plan import Policy
     from waggle.exchange.vault import import_vault
 
     root, policy = _path(waggle, given.root_path), Policy(keep_approvals=False)

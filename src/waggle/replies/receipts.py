@@ -9,7 +9,7 @@ from waggle.replies.lines import DETAIL, notice_line
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:
-    from waggle.engine.moving.receive import Receipt
+    from waggle.engine.transfer.receive import Receipt
 
 _LISTED = 20
 _PLURALS = {"memory": "memories"}

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from waggle.engine import inputs
-from waggle.engine.changing import clear
-from waggle.engine.reading import survey
+from waggle.engine.core import inputs
+from waggle.engine.read import survey
+from waggle.engine.write import clear
+from waggle.engine.write.merge import merge_duplicates
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, Relation
@@ -156,7 +157,7 @@ def duplicates(waggle: "Waggle", threshold: float, project: str, budget: int) ->
 
 
 def merged(waggle: "Waggle", kept_id: str, others: Sequence[str]) -> Reply:
-    kept = survey.merge_duplicates(waggle, kept_id, others)
+    kept = merge_duplicates(waggle, kept_id, others)
     reply = _listing({"nodes": [kept]}, DEFAULT_BUDGET)
     ids = [each for each in others if each != kept_id]
     return Reply({"canonical_node": reply.data["nodes"][0], "merged_node_ids": ids}, reply.text)

@@ -12,6 +12,7 @@ from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.text.quoting import one_line
 
 FILE_BYTES = 5_000_000
+TEAM_FOLDER = ".waggle/memories"
 
 _LINES = re.compile(r"(.+?)(?::|#)L?(\d{1,9})(?:[-–]L?(\d{1,9})|:\d{1,9})?")
 

@@ -44,7 +44,7 @@ def portable(keys: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(key for key in keys if key.startswith((REMOTE, COMMIT))))
 
 
-def says_nothing(folder: Path) -> bool:
+def is_not_a_project(folder: Path) -> bool:
     """Whether a client started us here for want of a project."""
     parts = [part.lower() for part in folder.parts]
     return (

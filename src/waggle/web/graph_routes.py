@@ -5,8 +5,8 @@ from contextlib import suppress
 from fastapi import APIRouter, Request
 
 from waggle.engine.api import Waggle
-from waggle.engine.changing.relations import relink
-from waggle.engine.reading import browsing
+from waggle.engine.read import browsing
+from waggle.engine.write.relations import relink
 from waggle.model.errors import ProjectRequiredError
 from waggle.model.records import Memory
 from waggle.web import schemas, views

@@ -9,8 +9,8 @@ from typing import Any, get_args
 
 from waggle.embedding.reading import Reader
 from waggle.engine.api import Waggle
-from waggle.engine.changing import revise
-from waggle.engine.editor import Editor
+from waggle.engine.core.editor import Editor
+from waggle.engine.write import transitions
 from waggle.model.passages import Shelf
 from waggle.model.records import Anchor, Evidence, Memory, Message, Relationship, Role, new_id
 from waggle.model.times import now
@@ -38,9 +38,9 @@ def _say(editor: Editor, project_id: str, talk: dict[str, Any]) -> dict[str, lis
 
 def _relate(editor: Editor, memory: Memory, kind: Relationship, other: Memory) -> None:
     if kind == "updates":
-        revise.supersede(editor, memory, other, automatic=True)
+        transitions.supersede(editor, memory, other, automatic=True)
     elif kind == "contradicts":
-        revise.dispute(editor, memory, other, automatic=True)
+        transitions.dispute(editor, memory, other, automatic=True)
     else:
         editor.relate(memory, kind, other)
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from waggle.engine.reading.browsing import Turn
+from waggle.engine.read.browsing import Turn
 from waggle.model.records import Activity, Memory, Proposal, Relation
 from waggle.replies.shapes import memory_json, relation_json
 from waggle.text.quoting import shorten

@@ -13,7 +13,7 @@ from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from waggle.model.errors import InvalidInputError, SettingsError, StoreError
-from waggle.repo.identity import Folder, normalise_remote, says_nothing
+from waggle.repo.identity import Folder, is_not_a_project, normalise_remote
 from waggle.settings import Settings, expanded
 from waggle.text.quoting import one_line, shorten
 
@@ -60,7 +60,7 @@ def given_name(project: str, place: str) -> str:
 
 
 def _name_of(folder: Folder) -> str:
-    if says_nothing(folder.path):
+    if is_not_a_project(folder.path):
         return ""
     return f"https://{folder.remote}" if folder.remote else folder.names[0]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast, get_args
 
-from waggle.engine.lineage import is_replacement
-from waggle.engine.moving.admission import derived_id
-from waggle.engine.moving.bundle import IMPLIED, Bundle, settled
-from waggle.engine.moving.circles import without_circles
+from waggle.engine.core.lineage import is_replacement
+from waggle.engine.transfer.bundle import IMPLIED, Bundle, settled
+from waggle.engine.transfer.cycles import without_circles
+from waggle.engine.transfer.import_plan import derived_id
 from waggle.exchange.abhi import schema
 from waggle.exchange.errors import BadFileError
 from waggle.model.records import (

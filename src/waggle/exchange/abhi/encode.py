@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from waggle.engine.moving.bundle import IMPLIED, Bundle, Progress, batches
+from waggle.engine.core.batches import Progress, batches
+from waggle.engine.transfer.bundle import IMPLIED, Bundle
 from waggle.exchange.abhi.decode import AUTOMATIC
 from waggle.exchange.abhi.schema import OURS
 from waggle.model.errors import InvalidInputError

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from waggle.engine import inputs
+from waggle.engine.core import inputs
 from waggle.model import limits
 from waggle.model.records import NewMessage
 from waggle.text.secrets import redact

@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Depends
 from pydantic import AwareDatetime, BaseModel
 
-from waggle.engine import inputs
+from waggle.engine.core import inputs
 from waggle.exchange.transcripts.delivery import deliver
 from waggle.exchange.transcripts.turns import Turn, storable
 from waggle.replies import injection, reads

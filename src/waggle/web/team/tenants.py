@@ -14,8 +14,8 @@ from waggle.embedding.base import Embedder
 from waggle.embedding.loader import ModelLoader
 from waggle.embedding.reading import Reader
 from waggle.engine.api import Waggle
-from waggle.engine.editor import Editor
-from waggle.engine.projects import Choice, ProjectFinder
+from waggle.engine.core.editor import Editor
+from waggle.engine.core.projects import Choice, ProjectFinder
 from waggle.model import limits
 from waggle.model.errors import ModelUnavailableError, ProjectRequiredError, StoreError
 from waggle.settings import Settings

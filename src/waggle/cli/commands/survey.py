@@ -1,0 +1,83 @@
+"""Commands that look over a project, and tidy it."""
+
+from typing import Annotated, Any
+
+import typer
+
+from waggle.cli.common import AnyProject, AsJson, MaxDepth, MemoryId, ProjectName, show
+from waggle.cli.dispatch import run_tool
+from waggle.model.limits import MAX_TOKEN_BUDGET
+
+commands = typer.Typer()
+PANEL = "Read"
+
+
+def _survey(tool: str, as_json: bool, **arguments: Any) -> None:
+    show(run_tool(tool, token_budget=MAX_TOKEN_BUDGET, **arguments), as_json)
+
+
+@commands.command("inspect-node", hidden=True)
+@commands.command(rich_help_panel=PANEL)
+def related(
+    memory_id: MemoryId, max_depth: MaxDepth = 2, project: AnyProject = "", as_json: AsJson = False
+) -> None:
+    """Show the memories around one."""
+    _survey("get_related", as_json, node_id=memory_id, max_depth=max_depth, project=project)
+
+
+@commands.command(rich_help_panel=PANEL)
+def timeline(
+    query: Annotated[str, typer.Option(help="Only memories about this.")] = "",
+    node_id: Annotated[str, typer.Option(help="Only memories around this one.")] = "",
+    limit: Annotated[int, typer.Option(help="How many.")] = 25,
+    project: ProjectName = "",
+    as_json: AsJson = False,
+) -> None:
+    """List memories by date, with those that were replaced."""
+    _survey("timeline", as_json, query=query, node_id=node_id, limit=limit, project=project)
+
+
+@commands.command(rich_help_panel=PANEL)
+def changes(
+    since: Annotated[str, typer.Option(help="A date, or a span such as 7d.")] = "24h",
+    project: ProjectName = "",
+    as_json: AsJson = False,
+) -> None:
+    """Show what was added and replaced lately."""
+    _survey("graph_diff", as_json, since=since, project=project)
+
+
+@commands.command(rich_help_panel=PANEL)
+def scopes(
+    project: Annotated[str, typer.Option("--project", "-p", help="Only this project.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """List the projects, agents and sessions that hold memory."""
+    _survey("list_context_scopes", as_json, project=project)
+
+
+@commands.command(rich_help_panel=PANEL)
+def topics(project: ProjectName = "", as_json: AsJson = False) -> None:
+    """Group the project's memories by subject."""
+    _survey("get_topics", as_json, project=project)
+
+
+@commands.command(rich_help_panel=PANEL)
+def duplicates(
+    threshold: Annotated[float, typer.Option(help="The least similarity.")] = 0.85,
+    project: ProjectName = "",
+    as_json: AsJson = False,
+) -> None:
+    """List memories that are worded alike."""
+    _survey("dedup_candidates", as_json, threshold=threshold, project=project)
+
+
+@commands.command(rich_help_panel="Write")
+def merge_duplicates(
+    keep: Annotated[str, typer.Argument(help="Id of the memory that stays.")],
+    others: Annotated[list[str], typer.Argument(help="Ids of those that say the same.")],
+    project: AnyProject = "",
+    as_json: AsJson = False,
+) -> None:
+    """Merge memories into one. The others stay as its history."""
+    show(run_tool("canonicalize_node", project, canonical_id=keep, node_ids=others), as_json)

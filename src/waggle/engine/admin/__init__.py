@@ -1,0 +1,1 @@
+"""Tenants, keys, the audit log, retention and the upkeep of a store."""

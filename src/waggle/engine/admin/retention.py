@@ -1,0 +1,145 @@
+"""Erases old messages and history. A memory that still holds stays, without its old quotes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from waggle.embedding.reading import Reader
+from waggle.engine.admin import audit
+from waggle.engine.admin.tenancy import MOST_DAYS, require_tenant
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor
+from waggle.engine.core.engine import Engine
+from waggle.engine.write.forget import erase
+from waggle.model.errors import StateError
+from waggle.model.passages import Shelf
+from waggle.model.records import Evidence, Memory, new_id
+from waggle.model.team import AuditEvent, RetentionPolicy
+from waggle.model.times import now
+from waggle.settings import Settings
+from waggle.stores.admin import Admin
+from waggle.stores.protocol import Transaction
+
+RUN = "retention.prune.completed"
+BATCH = 500
+# A short policy must not wipe the record of who set it.
+AUDIT_DAYS = 365
+
+
+def runs(admin: Admin, tenant_id: str, limit: int) -> list[AuditEvent]:
+    return audit.events(admin, tenant_id, {"event_type": RUN}, limit)
+
+
+def policy(admin: Admin, settings: Settings, tenant_id: str) -> RetentionPolicy:
+    tenant = require_tenant(admin, tenant_id)
+    own = tenant.retention_enabled
+    enabled = settings.retention_enabled if own is None else own
+    days = min(tenant.retention_days or settings.retention_days, MOST_DAYS)
+    hours = tenant.retention_prune_interval_hours or settings.retention_prune_interval_hours
+    last = next((each.at for each in runs(admin, tenant.id, 1)), None)
+    # The first run waits a whole interval too, which leaves time to take a mistake back.
+    changes = admin.events(tenant.id, {"event_type": "retention.policy.updated"}, 1)
+    since = max((*filter(None, [last]), *(each.at for each in changes)), default=None)
+    due = since + timedelta(hours=min(hours, MOST_DAYS)) if since else now()
+    return RetentionPolicy(tenant.id, enabled, days, hours, last, due if enabled else None)
+
+
+def set_policy(
+    admin: Admin,
+    tenant_id: str,
+    actor: str,
+    enabled: bool | None = None,
+    days: int | None = None,
+    interval_hours: int | None = None,
+) -> None:
+    """What is `None` stays as it was."""
+    for name, value in (("The number of days", days), ("The interval", interval_hours)):
+        if value is not None:
+            inputs.number(value, name, 1, MOST_DAYS)
+    tenant = require_tenant(admin, tenant_id)
+    changed = replace(
+        tenant,
+        retention_enabled=tenant.retention_enabled if enabled is None else enabled,
+        retention_days=days or tenant.retention_days,
+        retention_prune_interval_hours=interval_hours or tenant.retention_prune_interval_hours,
+    )
+    if changed != tenant:
+        given = {"enabled": enabled, "days": days, "interval_hours": interval_hours}
+        audit.record(admin, tenant.id, "retention.policy.updated", actor, tenant.id, **given)
+        admin.put_tenant(changed)
+
+
+def _has_aged(memory: Memory, cutoff: datetime) -> bool:
+    return not memory.holds and (memory.valid_to or memory.valid_from) < cutoff
+
+
+def _aged(project_id: str, cutoff: datetime, tx: Transaction) -> tuple[list[str], list[str]]:
+    history = tx.list_memories(project_id, ["superseded"])
+    return (
+        [each.id for each in history if _has_aged(each, cutoff)],
+        [each.key for each in tx.scan_messages(project_id) if each.timestamp < cutoff],
+    )
+
+
+def _erase_history(ids: Sequence[str], cutoff: datetime, editor: Editor) -> int:
+    erased = 0
+    for memory_id in ids:
+        # Read anew: it may have been restored since, or changed by the erasure before it.
+        memory = editor.tx.memories([memory_id]).get(memory_id)
+        if memory and _has_aged(memory, cutoff):
+            erase(editor, memory)
+            erased += 1
+    return erased
+
+
+def _erase_messages(project_id: str, keys: Sequence[str], editor: Editor) -> int:
+    tx, shelf = editor.tx, Shelf(project_id, "message")
+    going = set(tx.messages(project_id, keys))
+
+    def kept(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+        return tuple(each for each in evidence if each.message_key not in going)
+
+    for memory in tx.memories_citing(project_id, going):
+        editor.change(memory, replace(memory, evidence=kept(memory.evidence)))
+    for proposal in tx.list_proposals(project_id):
+        if (evidence := kept(proposal.evidence)) != proposal.evidence:
+            tx.put_proposal(replace(proposal, evidence=evidence))
+    tx.drop_passages(shelf, [each.address for each in tx.passages_of(shelf, going)])
+    tx.erase_messages(project_id, going)
+    return len(going)
+
+
+def prune(
+    engine: Engine, admin: Admin, actor: str, *, dry_run: bool = False, batch_size: int = BATCH
+) -> AuditEvent:
+    """Each batch is one transaction. A dry run counts, and works while the policy is off."""
+    inputs.number(batch_size, "The batch size", 1, 100_000)
+    rule, started = policy(admin, engine.settings, engine.tenant), now()
+    if not (rule.enabled or dry_run):
+        raise StateError(
+            f"Retention is off for {rule.tenant_id}, so nothing was erased. "
+            "Turn it on with `waggle-mcp set-retention --enabled`, or ask for a dry run."
+        )
+    cutoff = started - timedelta(days=rule.retention_days)
+    reader = Reader(engine.models.get(patience=0) if not dry_run else None)
+    counts = Counter(deleted_nodes=0, deleted_transcripts=0)
+    for project in engine.read(lambda tx: tx.projects()):
+        ids, keys = engine.read(partial(_aged, project.id, cutoff))
+        if dry_run:
+            counts.update(deleted_nodes=len(ids), deleted_transcripts=len(keys))
+            continue
+        for at in range(0, len(keys), batch_size):
+            work = partial(_erase_messages, project.id, keys[at : at + batch_size])
+            counts["deleted_transcripts"] += engine.edit(work, reader, "retention")
+        for at in range(0, len(ids), batch_size):
+            work = partial(_erase_history, ids[at : at + batch_size], cutoff)
+            counts["deleted_nodes"] += engine.edit(work, reader, "retention")
+    details = {"cutoff": cutoff.isoformat(), "started_at": started.isoformat(), **counts}
+    if dry_run:
+        return AuditEvent(
+            new_id("e"), rule.tenant_id, now(), RUN, actor, "dry_run", details=details
+        )
+    admin.drop_events(rule.tenant_id, min(cutoff, started - timedelta(days=AUDIT_DAYS)))
+    return audit.record(admin, rule.tenant_id, RUN, actor, rule.tenant_id, **details)

@@ -1,0 +1,73 @@
+"""Ties memories to a checkout. Anchors are checked when read, and never retire anything."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from waggle.engine.core.engine import Engine
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import Anchor, Memory, Project
+from waggle.repo import anchors
+from waggle.repo.checkout import Checkout, Target
+from waggle.repo.identity import is_not_a_project
+from waggle.stores.protocol import Transaction
+
+
+def checkout_of(
+    engine: Engine, project: Project, given: str = "", *, adopt: bool = False
+) -> Checkout | None:
+    """The caller's own worktree or clone where it is one of the project's, or else the first seen.
+
+    With `adopt`, a project that is known only by name is taken to be about the working folder.
+    """
+    working = engine.finder.folder
+    if working is None:
+        return None
+    named = engine.finder.folder_for(given) if given not in ("", project.name) else None
+    for folder in filter(None, (named, working)):
+        if project.root and (str(folder.root) == project.root or folder.remote_key in project.keys):
+            return Checkout.around(folder.path)
+    if project.name == engine.settings.project or (adopt and not project.root):
+        return None if is_not_a_project(working.path) else Checkout.around(working.path)
+    root = Path(project.root)
+    return Checkout.around(root) if project.root and root.is_dir() else None
+
+
+def require_checkout(engine: Engine, project: str) -> tuple[Project, Checkout]:
+    chosen = engine.choose(project).project
+    if checkout := checkout_of(engine, chosen, project, adopt=True):
+        return chosen, checkout
+    raise InvalidInputError(f"{chosen.name} has no folder here. Run this in its repository.")
+
+
+def rooted(tx: Transaction, project: Project, checkout: Checkout | None) -> Project:
+    """A project that was known only by name keeps the folder that its anchors point into."""
+    if checkout and not project.root:
+        tx.put_project(project := replace(project, root=str(checkout.top)))
+    return project
+
+
+def made(checkout: Checkout | None, targets: Sequence[str]) -> tuple[Anchor, ...]:
+    if checkout is None:
+        return tuple(Anchor(str(Target.parse(each))) for each in targets)
+    places = dict.fromkeys(map(checkout.target, targets))
+    return tuple(anchors.anchor_at(checkout, each) for each in places)
+
+
+def checked_in(checkout: Checkout | None, memory: Memory) -> Memory:
+    if checkout is None or not memory.anchors:
+        return memory
+    fresh = tuple(anchors.checked(checkout, each) for each in memory.anchors)
+    return memory if fresh == memory.anchors else replace(memory, anchors=fresh)
+
+
+def with_states(engine: Engine, memories: Iterable[Memory], project: str = "") -> list[Memory]:
+    """Memories of one project, with their anchors as the code stands now."""
+    memories = list(memories)
+    anchored = next((each for each in memories if each.anchors), None)
+    if anchored is None or engine.finder.folder is None:
+        return memories
+    known = engine.read(lambda tx: tx.projects())
+    owner = next((each for each in known if each.id == anchored.project_id), None)
+    checkout = checkout_of(engine, owner, project) if owner else None
+    return [checked_in(checkout, each) for each in memories]

@@ -1,0 +1,1 @@
+"""What every operation shares: transactions, projects, lineage and input checks."""

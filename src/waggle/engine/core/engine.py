@@ -1,0 +1,104 @@
+"""What every operation needs: the store, the model, the project and who is acting."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import Self, TypeVar
+
+from waggle.embedding.base import Embedder
+from waggle.embedding.loader import ModelLoader, load_model
+from waggle.embedding.reading import Reader
+from waggle.engine.core.backfill import Backfill
+from waggle.engine.core.editor import Editor
+from waggle.engine.core.projects import Choice, ProjectFinder
+from waggle.model.errors import ModelUnavailableError, NotFoundError
+from waggle.model.records import Project
+from waggle.settings import Settings
+from waggle.stores import open_store
+from waggle.stores.protocol import Store, Transaction
+
+T = TypeVar("T")
+
+
+class Engine:
+    """Safe to share between threads."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        folder: str | Path | None = ".",
+        actor: str = "python",
+        patience: float | None = None,
+        store: Store | None = None,
+        models: ModelLoader | None = None,
+    ) -> None:
+        """
+        `folder` gives the default project; with `None`, no file or repository is ever read.
+        `actor` is named in the activity log. `patience` is how many seconds after it starts to load
+        the model is still waited for; by default it always is.
+        """
+        self.settings = settings = settings or Settings.load()
+        self.tenant = settings.default_tenant_id
+        self.actor = actor
+        self.store = store or open_store(settings)
+        self.models = models or ModelLoader(lambda: load_model(settings.model))
+        self.finder = ProjectFinder(None if folder is None else _existing(folder), settings.project)
+        self.backfill = Backfill(self.store, self.tenant)
+        self._patience = {"strict": None, "fast": 0.0, "normal": patience}[settings.startup_mode]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.backfill.stop()
+        self.store.close()
+
+    def model(self) -> Embedder | None:
+        model = self.models.get(self._patience)
+        if model is None and self.settings.startup_mode == "strict":
+            raise ModelUnavailableError(
+                f"The embedding model could not be loaded ({self.models.failure}). Check "
+                "WAGGLE_MODEL and the network, or unset WAGGLE_STARTUP_MODE to go on without it."
+            )
+        return model
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        return self.store.read(self.tenant, work)
+
+    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
+        """One transaction. What `reader` has not prepared is embedded while the lock is held."""
+        reader = reader or Reader(None)
+        return self.store.write(
+            self.tenant, lambda tx: work(Editor(tx, reader, agent or self.actor))
+        )
+
+    def choose(self, project: str = "") -> Choice:
+        return self.read(lambda tx: self.finder.choose(tx, project))
+
+
+def _existing(folder: str | Path) -> Path:
+    try:
+        return Path(os.path.abspath(folder))  # noqa: PTH100
+    except FileNotFoundError:
+        # The working folder was deleted. The root says nothing, so calls must name their project.
+        return Path(os.sep)
+
+
+def chosen_projects(engine: Engine, tx: Transaction, project: str | None) -> Sequence[Project]:
+    """Every project for `None`. Refuses a project that the store does not have."""
+    if project is None:
+        return tx.projects()
+    choice = engine.finder.choose(tx, project)
+    if not choice.exists:
+        raise NotFoundError(" ".join(choice.notices) or "The store has no project yet.")
+    return [choice.project]

@@ -1,0 +1,95 @@
+"""Finds the memories that a new one may replace, or rest on."""
+
+from collections.abc import Collection, Sequence
+
+from waggle.capture.comparison import rarest_terms
+from waggle.capture.statements import Statement, statement
+from waggle.embedding.base import stored_vectors
+from waggle.engine.core.editor import Editor, memory_text
+from waggle.engine.core.lineage import overlaps
+from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.records import Memory
+from waggle.stores.protocol import Transaction
+from waggle.text.terms import content_terms
+
+NEAREST = 5
+_MOST_TERMS = 14
+_MOST_CHARS = 2000
+_CLOSE_COSINE = 0.45
+_CLOSE_SHARE_OF_TERMS = 0.34
+
+
+def _by_keywords(tx: Transaction, shelf: Shelf, scope: Scope, text: str) -> list[int]:
+    terms = dict.fromkeys(rarest_terms(content_terms(text[:_MOST_CHARS]), _MOST_TERMS), 1.0)
+    hits = tx.keyword_candidates(shelf, scope, terms, NEAREST)
+    return [int(address) for address in hits.addresses[~hits.retired]]
+
+
+def worded_like(tx: Transaction, project_id: str, text: str) -> set[str]:
+    """Ids of the memories that hold and share most words with the text."""
+    shelf = Shelf(project_id, "memory")
+    return {each.owner for each in tx.passages_at(shelf, _by_keywords(tx, shelf, Scope(), text))}
+
+
+def nearest(
+    tx: Transaction, memory: Memory, own: Sequence[Passage], scope: Scope
+) -> dict[str, float]:
+    """Ids of the closest memories that the scope does not count as retired, each with a cosine."""
+    shelf = Shelf(memory.project_id, "memory")
+    cosines: dict[int, float] = {}
+    if own and own[0].vector:
+        vector = stored_vectors([own[0].vector], len(own[0].vector))[0]
+        hits = tx.vector_candidates(shelf, scope, own[0].model, vector, NEAREST)
+        holding = ~hits.retired
+        cosines = dict(
+            zip(hits.addresses[holding].tolist(), hits.scores[holding].tolist(), strict=True)
+        )
+    cosines = dict.fromkeys(_by_keywords(tx, shelf, scope, memory_text(memory)), 0.0) | cosines
+    found: dict[str, float] = {}
+    for passage in tx.passages_at(shelf, cosines):
+        found[passage.owner] = max(found.get(passage.owner, -1.0), cosines[passage.address])
+    found.pop(memory.id, None)
+    return found
+
+
+def close_memories(editor: Editor, memory: Memory, count: int) -> list[Memory]:
+    """Memories that hold and are near enough for the caller to be asked about them."""
+    cosines = nearest(editor.tx, memory, editor.memory_passages(memory), Scope())
+    terms = set(content_terms(memory.content[:_MOST_CHARS]))
+    closeness = {}
+    for other in editor.tx.memories(cosines).values():
+        theirs = set(content_terms(other.content[:_MOST_CHARS]))
+        shared = len(terms & theirs) / max(1, min(len(terms), len(theirs)))
+        if cosines[other.id] >= _CLOSE_COSINE or shared >= _CLOSE_SHARE_OF_TERMS:
+            closeness[other.id] = (cosines[other.id] + shared, other)
+    return [other for _, other in sorted(closeness.values(), key=lambda each: -each[0])[:count]]
+
+
+def quoted_passages(tx: Transaction, memories: Collection[Memory]) -> dict[str, list[Passage]]:
+    """For each memory, the passages of its first messages that it quotes from."""
+    keys = {
+        memory.id: list(dict.fromkeys(e.message_key for e in memory.evidence))[:4]
+        for memory in memories
+    }
+    project_id = next(iter(memories)).project_id if memories else ""
+    by_message: dict[str, list[Passage]] = {}
+    for passage in tx.passages_of(
+        Shelf(project_id, "message"), {k for each in keys.values() for k in each}
+    ):
+        by_message.setdefault(passage.owner, []).append(passage)
+    return {
+        memory.id: [
+            p for key in keys[memory.id] for p in by_message.get(key, ()) if overlaps(memory, p)
+        ]
+        for memory in memories
+    }
+
+
+def statements(tx: Transaction, memories: Collection[Memory]) -> list[Statement]:
+    if not memories:
+        return []
+    shelf = Shelf(next(iter(memories)).project_id, "memory")
+    own, talk = tx.passages_of(shelf, [each.id for each in memories]), quoted_passages(tx, memories)
+    return [
+        statement(each, [p for p in own if p.owner == each.id], talk[each.id]) for each in memories
+    ]

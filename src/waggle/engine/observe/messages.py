@@ -1,0 +1,157 @@
+"""Stores a conversation's messages, and the claims that capture finds in them."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from waggle.embedding.reading import Reader
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor
+from waggle.engine.core.engine import Engine
+from waggle.engine.observe.absorb import Absorber
+from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Findings, find_in_sessions
+from waggle.engine.observe.file_anchors import anchor_captured
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.model.passages import Shelf
+from waggle.model.records import DEFAULT_SESSION, Message, NewMessage, Role, new_id
+from waggle.model.results import Observation
+from waggle.model.times import now, parse_time
+from waggle.stores.protocol import Transaction
+
+_ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "developer": "system"}
+
+
+def _checked(
+    given: NewMessage, field: str, session_id: str, agent_id: str, arrived: datetime
+) -> Message:
+    role = inputs.checked_text(given.role, f"{field}.role", limits.NAME_CHARS).strip().lower()
+    return Message(
+        project_id="",
+        session_id=inputs.name(given.session_id, f"{field}.session_id") or session_id,
+        id=inputs.name(given.id, f"{field}.id"),
+        role=inputs.choice(_ROLE_ALIASES.get(role, role), f"{field}.role", Role),
+        text=inputs.stored_text(given.text, f"{field}.text"),
+        timestamp=parse_time(given.timestamp, f"{field}.timestamp") if given.timestamp else arrived,
+        speaker=inputs.name(given.speaker, f"{field}.speaker").strip(),
+        agent_id=agent_id,
+    )
+
+
+def _checked_messages(given: Sequence[NewMessage], session_id: str, agent_id: str) -> list[Message]:
+    size = sum(len(each.text) for each in given if isinstance(each.text, str))
+    if len(given) > limits.MESSAGES_PER_CALL or size > limits.CHARS_PER_CALL:
+        raise TooLargeError(
+            f"One call takes {limits.MESSAGES_PER_CALL:,} messages and {limits.CHARS_PER_CALL:,} "
+            f"characters; this one has {len(given):,} and {size:,}. Send it in parts."
+        )
+    arrived, messages = now(), []
+    seen: Counter[str] = Counter()
+    for number, each in enumerate(given):
+        message = _checked(each, f"messages[{number}]", session_id, agent_id, arrived)
+        if each.timestamp and not message.id:
+            # The same words at the same time are the same message, so sending them again is safe.
+            said = (
+                f"{message.role} {message.speaker} {message.timestamp.timestamp()} {message.text}"
+            )
+            seen[said] += 1
+            digest = hashlib.sha256(f"{seen[said]} {said}".encode()).hexdigest()
+            message = replace(message, id=f"t-{digest[:12]}")
+        if message.text.strip():
+            messages.append(message)
+    if not messages:
+        raise InvalidInputError("There is nothing to observe: every message is empty.")
+    return messages
+
+
+def _words(messages: Sequence[Message]) -> list[tuple[str, str]]:
+    return [(each.role, each.text.strip()) for each in messages]
+
+
+def _unseen(tx: Transaction, project_id: str, messages: Sequence[Message]) -> list[Message]:
+    """Leaves out retries: a known id, or a session's last turn in the same words."""
+    known = set(tx.messages(project_id, [each.key for each in messages if each.id]))
+    sessions: dict[str, list[Message]] = defaultdict(list)
+    for message in messages:
+        sessions[message.session_id].append(message)
+    retried = {
+        session_id
+        for session_id, turn in sessions.items()
+        if not any(each.id for each in turn)
+        and _words(tx.last_messages(project_id, session_id, len(turn))) == _words(turn)
+    }
+    unseen = []
+    for message in messages:
+        if message.session_id not in retried and message.key not in known:
+            unseen.append(message)
+            if message.id:
+                known.add(message.key)
+    return unseen
+
+
+def observe(
+    engine: Engine,
+    messages: Sequence[NewMessage],
+    *,
+    project: str = "",
+    session_id: str = "",
+    agent_id: str = "",
+    edited: Mapping[str, Sequence[str]] | None = None,
+) -> Observation:
+    """Stores messages in the order they were said, and captures what lasts. A retry is harmless.
+
+    `edited` gives, by a message's id, the files that were changed in its turn.
+    """
+    session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
+    agent_id = inputs.name(agent_id, "agent_id")
+    checked = _checked_messages(messages, session_id, agent_id)
+    reader = Reader(engine.model())
+
+    def look(tx: Transaction) -> tuple[list[Message], list[Message]]:
+        project_id = engine.finder.choose(tx, project).project.id
+        unseen = _unseen(tx, project_id, checked)
+        sessions = {each.session_id for each in unseen}
+        return unseen, [
+            m for each in sessions for m in tx.last_messages(project_id, each, CONTEXT_MESSAGES)
+        ]
+
+    # The model and the classifier run before the write, so that the lock is held briefly.
+    expected, context = engine.read(look)
+    prepared = find_in_sessions(reader, context, _named(expected))
+
+    def work(editor: Editor) -> tuple[Observation, Findings]:
+        chosen = engine.finder.choose(editor.tx, project).saved(editor.tx)
+        unseen = _unseen(editor.tx, chosen.id, checked)
+        findings = (
+            prepared if unseen == expected else find_in_sessions(reader, context, _named(unseen))
+        )
+        _store(editor, chosen.id, findings)
+        absorber = Absorber(editor, chosen.id)
+        absorber.absorb(findings)
+        return absorber.observation(chosen.name, len(unseen), len(checked) - len(unseen)), findings
+
+    observation, findings = engine.edit(work, reader, agent_id or "capture")
+    observation = anchor_captured(engine, observation, findings.messages, edited or {}, project)
+    if reader.model is None:
+        notice = "The embedding model is not ready. Vectors will be filled in once it is."
+        return replace(observation, notices=(notice,))
+    return observation
+
+
+def _named(messages: Sequence[Message]) -> list[Message]:
+    return [each if each.id else replace(each, id=new_id("t")) for each in messages]
+
+
+def _store(editor: Editor, project_id: str, findings: Findings) -> None:
+    messages = [replace(each, project_id=project_id) for each in findings.messages]
+    editor.tx.put_messages(messages)
+    passages = [
+        passage._replace(claim=claim)
+        for message in messages
+        for passage, claim in zip(
+            editor.message_passages(message), findings.claim_chances[message.key], strict=True
+        )
+    ]
+    editor.tx.add_passages(Shelf(project_id, "message"), passages)

@@ -1,0 +1,169 @@
+"""Turns ranked passages into answers: messages, and the memories that hold."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps
+from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.records import Memory
+from waggle.recall.ranking import MemoryTexts, Ranking, Scored
+from waggle.recall.weights import Weighed
+from waggle.stores.protocol import Transaction
+
+STEP = 1e-3
+"""Enough of a score to put one answer just above another."""
+_MESSAGES_THAT_LEAD_TO_MEMORIES = 12
+_REPLACED_WORDINGS_FOLLOWED = 3
+
+
+@dataclass(slots=True, eq=False)
+class Answer:
+    """A message's passage, or a memory with its own."""
+
+    passage: Passage
+    score: float
+    memory: Memory | None = None
+    weighed: Weighed | None = None
+    row: int = 0
+    strong: bool = False
+    via: str = ""
+
+    def rise_above(self, other: "Answer", via: str) -> None:
+        if self.score <= other.score:
+            self.score, self.via = other.score + STEP, via
+
+
+def _answer(passage: Passage, memory: Memory | None, scored: Scored, row: int) -> Answer:
+    score = float(scored.weighed.scores[row])
+    return Answer(passage, score, memory, scored.weighed, row, scored.strong[row])
+
+
+def _quoted(memory: Memory, messages: Mapping[str, Answer]) -> list[Answer]:
+    keys = dict.fromkeys(each.message_key for each in memory.evidence)
+    return [
+        messages[key] for key in keys if key in messages and overlaps(memory, messages[key].passage)
+    ]
+
+
+def best_first(answers: Sequence[Answer]) -> list[Answer]:
+    return sorted(answers, key=lambda answer: -answer.score)
+
+
+class Finder:
+    """One search of one project."""
+
+    def __init__(
+        self,
+        tx: Transaction,
+        project_id: str,
+        ranking: Ranking,
+        scope: Scope,
+        as_of: datetime | None,
+    ) -> None:
+        self.tx, self.project_id, self.as_of = tx, project_id, as_of
+        self._ranking, self._scope = ranking, scope
+        self.supported = False
+        """Whether anything found shows that the project knows about the query."""
+        self.cited: list[Memory] = []
+        """The memories that stand in for their messages: the relevant ones, even if replaced."""
+
+    def holds(self, memory: Memory) -> bool:
+        return memory.holds if self.as_of is None else memory.held_at(self.as_of)
+
+    def in_scope(self, memory: Memory) -> bool:
+        sessions = (memory.session_id, *(each.session_id for each in memory.evidence))
+        return (
+            self._scope.session_id in ("", *sessions)
+            and self._scope.agent_id in ("", memory.agent_id)
+            and (self.as_of is None or memory.valid_from <= self.as_of)
+        )
+
+    def is_history(self, answer: Answer) -> bool:
+        return answer.passage.retired_at <= self._scope.retired_by
+
+    def own_passages(
+        self, ids: Collection[str], pooled: Sequence[Passage] = ()
+    ) -> dict[str, list[Passage]]:
+        missing = set(ids) - {each.owner for each in pooled}
+        fetched = self.tx.passages_of(Shelf(self.project_id, "memory"), missing) if missing else []
+        own: dict[str, list[Passage]] = {}
+        for passage in (*pooled, *fetched):
+            own.setdefault(passage.owner, []).append(passage)
+        return own
+
+    def messages(self) -> list[Answer]:
+        """The best passage of each relevant message, best first."""
+        pool = self._ranking.pool("message")
+        if not pool.candidates:
+            return []
+        scored = self._ranking.messages(pool)
+        self.supported |= scored.supported
+        best: dict[str, Answer] = {}
+        # Of equal scores, the one written later comes first.
+        for row in scored.weighed.scores.argsort(kind="stable")[::-1].tolist():
+            passage = pool.candidates[row]
+            if scored.relevant[row] and passage.owner not in best:
+                best[passage.owner] = _answer(passage, None, scored, row)
+        return list(best.values())
+
+    def memories(self, messages: Sequence[Answer], *, with_history: bool) -> list[Answer]:
+        """Memories found by their own words, by their evidence, or by what they replaced."""
+        tx, pool = self.tx, self._ranking.pool("memory")
+        said = {each.passage.owner: each for each in messages}
+        leading = list(said)[:_MESSAGES_THAT_LEAD_TO_MEMORIES]
+        found = {each.id: each for each in tx.memories_citing(self.project_id, leading)}
+        found |= tx.memories({each.owner for each in pool.candidates} - found.keys())
+        ended = [each for each in found.values() if not self.holds(each)]
+        successors = heirs(tx, ended, self.as_of, automatic_steps=RECALLED_STEPS)
+        found |= {heir.id: heir for each in successors.values() for heir in each}
+        own = self.own_passages(found, pool.candidates)
+        texts = {
+            each.id: MemoryTexts(each, own[each.id], [m.passage for m in _quoted(each, said)], [])
+            for each in sorted(found.values(), key=lambda each: each.valid_from, reverse=True)
+            if each.id in own and self.in_scope(each)
+        }
+        if not texts:
+            return []
+        self._inherit(texts, successors)
+        scored = self._ranking.memories(list(texts.values()))
+        self.supported |= scored.supported
+        relevant = [(row, each) for row, each in enumerate(texts.values()) if scored.relevant[row]]
+        self.cited = [each.memory for _, each in relevant]
+        return best_first(
+            [
+                _answer(each.own[0], each.memory, scored, row)
+                for row, each in relevant
+                if with_history or self.holds(each.memory)
+            ]
+        )
+
+    def _inherit(self, texts: dict[str, MemoryTexts], successors: dict[str, list[Memory]]) -> None:
+        """Only the closest few, or a pile of retired matches would crowd out a valid one."""
+        ended = [each for each in successors if each in texts and successors[each]]
+        if len(ended) > _REPLACED_WORDINGS_FOLLOWED:
+            scores = self._ranking.memories([texts[each] for each in ended]).weighed.scores
+            ended = [ended[row] for row in (-scores).argsort()[:_REPLACED_WORDINGS_FOLLOWED]]
+        for old in ended:
+            for heir in successors[old]:
+                if heir.id in texts:
+                    past = [*texts[heir.id].past, *texts[old].own, *texts[old].evidence]
+                    texts[heir.id] = texts[heir.id]._replace(past=past)
+
+
+def as_high_as_their_evidence(
+    memories: Sequence[Answer], messages: Sequence[Answer]
+) -> list[Answer]:
+    """A memory ranks at least as high as the messages that it stands in for."""
+    said = {each.passage.owner: each for each in messages}
+    risen: set[str] = set()
+    for answer in memories:
+        for message in _quoted(answer.memory, said) if answer.memory else ():
+            # Only a message's best memory rises, or one long message would fill the answer.
+            if message.passage.owner in risen:
+                continue
+            risen.add(message.passage.owner)
+            if message.score >= answer.score:
+                answer.rise_above(message, "its evidence")
+                answer.weighed, answer.row = message.weighed, message.row
+    return best_first(memories)

@@ -1,0 +1,92 @@
+"""Reads for a person who looks through a project: proposals, activity and evidence in context."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from waggle.engine.core.engine import Engine
+from waggle.engine.write.proposals import checked_against
+from waggle.model.passages import Shelf
+from waggle.model.records import Activity, Evidence, Memory, Message, Proposal, Relation
+from waggle.stores.protocol import Transaction
+
+_EXCERPTS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """A message, with the spans of it that are evidence."""
+
+    message: Message
+    spans: tuple[tuple[int, int], ...] = ()
+
+
+def relations(engine: Engine, project_id: str) -> list[Relation]:
+    return engine.read(lambda tx: tx.list_relations(project_id))
+
+
+def activity(engine: Engine, project_id: str, limit: int) -> list[Activity]:
+    return engine.read(lambda tx: tx.list_activity(project_id, limit))
+
+
+def proposals(engine: Engine, project_id: str) -> list[tuple[Proposal, Memory]]:
+    """Each with its target, the newest first."""
+
+    def work(tx: Transaction) -> list[tuple[Proposal, Memory]]:
+        listed = tx.list_proposals(project_id)
+        targets = tx.memories({each.memory_id for each in listed})
+        return [
+            (checked_against(each, target), target)
+            for each in listed
+            if (target := targets.get(each.memory_id))
+        ]
+
+    return engine.read(work)
+
+
+def _keys_around(tx: Transaction, shelf: Shelf, evidence: Evidence) -> list[str]:
+    """The cited message between its neighbours. Passages are numbered along their session."""
+    own = tx.passages_of(shelf, [evidence.message_key])
+    if not own:
+        return [evidence.message_key]
+    beside = tx.passages_at(shelf, [own[0].address - 1, own[-1].address + 1])
+    near = [each for each in (*beside, own[0]) if each.session_id == own[0].session_id]
+    return [each.owner for each in sorted(near, key=lambda passage: passage.address)]
+
+
+def _quote_alone(project_id: str, evidence: Evidence) -> Turn:
+    """Imported evidence may come without its message."""
+    said = Message(
+        project_id,
+        evidence.session_id,
+        evidence.message_id,
+        evidence.role,
+        evidence.quote,
+        evidence.said_at,
+    )
+    return Turn(said, ((0, len(evidence.quote)),))
+
+
+def excerpts(engine: Engine, memory: Memory) -> list[Sequence[Turn]]:
+    """The stretches of conversation that the memory was drawn from, oldest first."""
+    cited = sorted(memory.evidence, key=lambda each: each.said_at)[-_EXCERPTS:]
+    shelf = Shelf(memory.project_id, "message")
+
+    def spans(key: str) -> tuple[tuple[int, int], ...]:
+        return tuple(sorted((e.start, e.end) for e in cited if e.message_key == key))
+
+    def work(tx: Transaction) -> list[Sequence[Turn]]:
+        stretches: list[list[Turn]] = []
+        for evidence in cited:
+            keys = _keys_around(tx, shelf, evidence)
+            stored = tx.messages(memory.project_id, keys)
+            if evidence.message_key not in stored:
+                stretches += [[_quote_alone(memory.project_id, evidence)]] * bool(evidence.quote)
+                continue
+            turns = [Turn(stored[key], spans(key)) for key in keys if key in stored]
+            if stretches and any(turn in stretches[-1] for turn in turns):
+                stretches[-1] += [turn for turn in turns if turn not in stretches[-1]]
+            else:
+                stretches.append(turns)
+        return list(stretches)
+
+    return engine.read(work)

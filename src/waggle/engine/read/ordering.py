@@ -1,0 +1,136 @@
+"""The order that the rules ask for, whatever the scores say."""
+
+from collections.abc import Sequence
+
+from waggle.embedding.base import stored_vectors
+from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps, walk
+from waggle.engine.read.answers import Answer, Finder, best_first
+from waggle.model.passages import Passage, Shelf
+from waggle.model.records import Memory
+
+_HISTORY_KEPT_IN_PLACE = 2
+_SINK = 100.0
+_LEADERS = 3
+_COST_PER_RELATION = 1.5
+_MOSTLY = 0.5
+# A later statement overtakes the best answer if it is this alike and scores this close.
+_ALIKE_COSINE, _ALIKE_TERMS, _CLOSE_SCORE = 0.7, 0.5, 1.0
+_MAY_STATE_SOMETHING = 0.02
+
+
+def _by_id(answers: Sequence[Answer]) -> dict[str, Answer]:
+    return {each.memory.id: each for each in answers if each.memory}
+
+
+def without_echoes(messages: Sequence[Answer], memories: Sequence[Memory]) -> list[Answer]:
+    """Leaves out the messages that say little more than these memories quote from them."""
+    citing: dict[str, list[Memory]] = {}
+    for memory in memories:
+        for key in {each.message_key for each in memory.evidence}:
+            citing.setdefault(key, []).append(memory)
+
+    def says_more(passage: Passage) -> bool:
+        quoted = sum(overlaps(each, passage) for each in citing.get(passage.owner, ()))
+        return quoted < _MOSTLY * (passage.end - passage.start)
+
+    return [each for each in messages if says_more(each.passage)]
+
+
+def with_related(finder: Finder, answers: Sequence[Answer], depth: int, most: int) -> list[Answer]:
+    """Adds the memories that the best ones are related to, each below the one that led to it."""
+    known = _by_id(answers)
+    scores = {key: answer.score for key, answer in list(known.items())[:_LEADERS]}
+    reached = walk(finder.tx, set(scores), depth, most, replacements=False)
+    related = finder.tx.memories(reached.keys() - known.keys())
+    own, added = finder.own_passages(related), []
+    for memory_id, relation in reached.items():
+        source = relation.other_end(memory_id)
+        scores[memory_id] = scores[source] - _COST_PER_RELATION
+        memory = related.get(memory_id)
+        if memory and memory_id in own and finder.holds(memory) and finder.in_scope(memory):
+            via = f"{relation.relationship} with {source}"
+            added.append(Answer(own[memory_id][0], scores[memory_id], memory, via=via))
+    return best_first([*answers, *added])
+
+
+def later_side_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+    known = _by_id(answers)
+    said = {
+        each.memory.id: (each.memory.last_said, each.memory.created_at)
+        for each in answers
+        if each.memory and each.memory.status == "disputed"
+    }
+    for relation in finder.tx.relations_of(said) if said else ():
+        ends = (relation.source_id, relation.target_id)
+        if relation.is_open_conflict and said.keys() >= set(ends):
+            earlier, later = sorted(ends, key=said.__getitem__)
+            known[later].rise_above(known[earlier], "being the later side of a conflict")
+    return best_first(answers)
+
+
+def _alike(one: Passage, other: Passage) -> bool:
+    if one.vector and other.vector and one.model == other.model:
+        ours, theirs = stored_vectors([one.vector, other.vector], len(one.vector))
+        if ours @ theirs >= _ALIKE_COSINE:
+            return True
+    terms, others = set(one.terms.split()), set(other.terms.split())
+    return len(terms & others) >= _ALIKE_TERMS * len(terms | others)
+
+
+def later_statement_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+    """Where capture missed a message, nothing says what it replaced or what replaced it."""
+
+    def states(answer: Answer) -> bool:
+        said = answer.passage
+        by_a_person = said.role == "user" and not said.asks and said.claim >= _MAY_STATE_SOMETHING
+        return (by_a_person or answer.memory is not None) and not finder.is_history(answer)
+
+    if answers and states(best := answers[0]):
+        for other in sorted(answers[1 : 1 + _LEADERS], key=lambda each: each.passage.said_at):
+            if (
+                not (best.memory and other.memory)
+                and states(other)
+                and other.passage.said_at > best.passage.said_at
+                and other.score > best.score - _CLOSE_SCORE
+                and _alike(best.passage, other.passage)
+            ):
+                other.rise_above(best, "being said later on the same subject")
+                best = other
+    return best_first(answers)
+
+
+def history_below_replacements(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+    """The closest history stands just below what replaced it, and the rest below everything."""
+    answers, past = list(answers), [each for each in answers if finder.is_history(each)]
+    for answer in past[_HISTORY_KEPT_IN_PLACE:]:
+        answer.score -= _SINK
+    for answer in past[:_HISTORY_KEPT_IN_PLACE]:
+        stated = (
+            [answer.memory]
+            if answer.memory
+            else finder.tx.memories_citing(finder.project_id, [answer.passage.owner])
+        )
+        ended = [each for each in stated if not finder.holds(each)]
+        for successors in heirs(
+            finder.tx, ended, finder.as_of, automatic_steps=RECALLED_STEPS
+        ).values():
+            for heir in successors:
+                if above := _answer_for(finder, heir, answers):
+                    above.rise_above(answer, "replacing a closer match")
+                    above.strong |= answer.strong
+                    answers += [] if above in answers else [above]
+        answer.strong = False
+    return best_first(answers)
+
+
+def _answer_for(finder: Finder, heir: Memory, answers: Sequence[Answer]) -> Answer | None:
+    """The answer that stands for a memory: itself, or else the message that stated it."""
+    if known := _by_id(answers).get(heir.id):
+        return known
+    if not heir.evidence or not finder.in_scope(heir):
+        return None
+    key = heir.evidence[0].message_key
+    if known := next((each for each in answers if each.passage.owner == key), None):
+        return known
+    passages = finder.tx.passages_of(Shelf(heir.project_id, "message"), [key])
+    return next((Answer(each, -_SINK) for each in passages if overlaps(heir, each)), None)

@@ -1,0 +1,145 @@
+"""Search: the memories and messages that answer a query."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from waggle.engine.anchors import checked_in, checkout_of
+from waggle.engine.core import inputs
+from waggle.engine.core.backfill import is_behind
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import describe, label_messages
+from waggle.engine.core.projects import Choice
+from waggle.engine.read import ordering
+from waggle.engine.read.answers import Answer, Finder, as_high_as_their_evidence, best_first
+from waggle.model import limits
+from waggle.model.passages import Passage, Scope
+from waggle.model.records import Memory, Message, Project, RetrievalMode
+from waggle.model.results import Found, Result
+from waggle.model.times import now, parse_time
+from waggle.recall.query import Query, read_query
+from waggle.recall.ranking import Ranking
+from waggle.stores.protocol import Transaction
+from waggle.text.quoting import one_line, shorten
+
+
+def _answers(finder: Finder, mode: str, with_history: bool, depth: int, limit: int) -> list[Answer]:
+    answers = messages = finder.messages()
+    if mode != "verbatim":
+        answers = finder.memories(messages, with_history=with_history)
+        answers = as_high_as_their_evidence(answers, messages)
+        answers = ordering.with_related(finder, answers, depth, limit)
+    if mode == "hybrid":
+        answers = best_first([*answers, *ordering.without_echoes(messages, finder.cited)])
+    if not finder.supported:
+        return []
+    answers = ordering.history_below_replacements(finder, answers)
+    return ordering.later_side_first(finder, ordering.later_statement_first(finder, answers))
+
+
+def _results(tx: Transaction, project_id: str, answers: Sequence[Answer]) -> list[Result]:
+    memories = iter(describe(tx, (each.memory for each in answers if each.memory)))
+    passages = [each.passage for each in answers if not each.memory]
+    stored = tx.messages(project_id, [each.owner for each in passages]) if passages else {}
+    messages = iter(
+        label_messages(tx, project_id, [_excerpt(stored[each.owner], each) for each in passages])
+    )
+    return [
+        Result(
+            next(memories) if answer.memory else next(messages),
+            answer.score,
+            answer.weighed.why(answer.row) if answer.weighed else {},
+            answer.via,
+            answer.strong,
+        )
+        for answer in answers
+    ]
+
+
+def _excerpt(message: Message, passage: Passage) -> Message:
+    text = message.text[passage.start : passage.end]
+    return message if text == message.text.strip() else replace(message, text=text)
+
+
+def _model_notices(engine: Engine, query: Query, catching_up: bool) -> tuple[str, ...]:
+    if query.model:
+        return ("Some text has no vectors yet, and was searched by keywords only.",) * catching_up
+    if not query.words:
+        return ()
+    failure = one_line(shorten(engine.models.failure, 120))
+    state = f"is unavailable ({failure})" if failure else "is not ready"
+    return (f"Searched by keywords only: the embedding model {state}.",)
+
+
+def search(
+    engine: Engine,
+    query: str,
+    *,
+    project: str = "",
+    limit: int = 10,
+    mode: str = "hybrid",
+    as_of: str | datetime | None = None,
+    include_superseded: bool = False,
+    max_depth: int = 2,
+    session_id: str = "",
+    agent_id: str = "",
+) -> Found:
+    """What holds now, or held at `as_of`, best first. `mode` is hybrid, graph or verbatim."""
+    text = inputs.checked_text(query, "query", limits.QUERY_CHARS, required=True)
+    mode = inputs.choice(mode, "retrieval_mode", RetrievalMode)
+    inputs.count(limit, "max_nodes", 1, limits.RESULTS)
+    inputs.count(max_depth, "max_depth", 0, limits.DEPTH)
+    scope = Scope(
+        session_id=inputs.name(session_id, "session_id"), agent_id=inputs.name(agent_id, "agent_id")
+    )
+    moment = parse_time(as_of, "as_of", end_of_day=True) if as_of else None
+    if moment:
+        scope = replace(scope, until=moment.timestamp(), retired_by=moment.timestamp())
+    model = engine.model()
+    asked = read_query(text, model)
+
+    def answer(tx: Transaction, choice: Choice, catching_up: bool) -> Found:
+        project_id = choice.project.id
+        ranking = Ranking(tx, project_id, asked, scope, moment or now().astimezone(), limit)
+        finder = Finder(tx, project_id, ranking, scope, moment)
+        answers = (
+            _answers(finder, mode, include_superseded, max_depth, limit) if asked.terms else []
+        )
+        results = _results(tx, project_id, answers[:limit])
+        ids = {each.record.id for each in results if isinstance(each.record, Memory)}
+        relations = tx.relations_of(ids) if len(ids) > 1 else []
+        return Found(
+            results=tuple(results),
+            relations=tuple(each for each in relations if {each.source_id, each.target_id} <= ids),
+            omitted=max(0, len(answers) - limit),
+            as_of=moment,
+            notices=(*choice.notices, *_model_notices(engine, asked, catching_up)),
+        )
+
+    def answer_unless_behind(tx: Transaction) -> tuple[Choice, Found | None]:
+        choice = engine.finder.choose(tx, project)
+        behind = model is not None and is_behind(tx, choice.project.id, model)
+        return choice, None if behind else answer(tx, choice, catching_up=False)
+
+    # One transaction as a rule, since each costs a remote store several round trips.
+    choice, found = engine.read(answer_unless_behind)
+    if found is None:
+        catching_up = model is not None and engine.backfill.catch_up(choice.project.id, model)
+        found = engine.read(lambda tx: answer(tx, choice, catching_up))
+    return _checked(engine, found, choice.project, project)
+
+
+def _checked(engine: Engine, found: Found, project: Project, given: str) -> Found:
+    records = (each.record for each in found.results)
+    anchored = [each for each in records if isinstance(each, Memory) and each.anchors]
+    if not anchored:
+        return found
+    checkout = checkout_of(engine, project, given)
+    fresh = {each.id: each for each in (checked_in(checkout, memory) for memory in anchored)}
+    results = (
+        replace(each, record=fresh.get(each.record.id, each.record))
+        if isinstance(each.record, Memory)
+        else each
+        for each in found.results
+    )
+    return replace(found, results=tuple(results))

@@ -1,0 +1,140 @@
+"""Views over many memories at once: by time, by filter, by topic and by likeness."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+
+from waggle.embedding.base import stored_vectors
+from waggle.engine.core import inputs
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import describe
+from waggle.model.passages import Shelf
+from waggle.model.records import HOLDING, Memory, Relation
+from waggle.model.times import parse_time
+from waggle.stores.protocol import Transaction
+from waggle.text.terms import content_terms
+
+COMPARED = 10_000
+"""Duplicates are sought among this many of the latest memories."""
+_ROWS_AT_ONCE = 500
+_MOST_TOPICS = 20
+
+
+class Changes(NamedTuple):
+    since: datetime
+    added: list[Memory]
+    superseded: list[Memory]
+    relations: list[Relation]
+
+
+def changes(engine: Engine, since: str, project: str = "") -> Changes:
+    """What was learned or replaced since a date, or a span ago such as `24h` or `7d`."""
+    start = parse_time(since, "since")
+
+    def work(tx: Transaction) -> Changes:
+        project_id = engine.finder.choose(tx, project).project.id
+        memories = tx.list_memories(project_id)
+        ended = (m for m in memories if not m.holds and m.valid_to and m.valid_to >= start)
+        return Changes(
+            start,
+            describe(tx, (each for each in memories if each.created_at >= start)),
+            describe(tx, ended),
+            [each for each in tx.list_relations(project_id) if each.created_at >= start],
+        )
+
+    return engine.read(work)
+
+
+def filtered(
+    memories: Sequence[Memory], node_types: Collection[str], tags: Collection[str], as_of: str
+) -> list[Memory]:
+    """Those of any of these types, with any of these tags, that held then."""
+    moment = parse_time(as_of, "as_of", end_of_day=True) if as_of else None
+    return [
+        each
+        for each in memories
+        if (not node_types or each.node_type in node_types)
+        and (not tags or not set(tags).isdisjoint(each.tags))
+        and (moment is None or each.held_at(moment))
+    ]
+
+
+def scopes(engine: Engine, project: str = "") -> dict[str, list[str]]:
+    """The projects, sessions and agents that hold anything: of one project, or of all."""
+
+    def work(tx: Transaction) -> dict[str, list[str]]:
+        found: dict[str, set[str]] = {"projects": set(), "session_ids": set(), "agent_ids": set()}
+        for each in [engine.finder.choose(tx, project).project] if project else tx.projects():
+            for records in (tx.list_memories(each.id), tx.scan_messages(each.id)):
+                for record in records:
+                    found["projects"].add(each.name)
+                    found["session_ids"].add(record.session_id)
+                    found["agent_ids"].add(record.agent_id)
+        return {name: sorted(values - {""}) for name, values in found.items()}
+
+    return engine.read(work)
+
+
+def topics(memories: Sequence[Memory]) -> dict[str, list[Memory]]:
+    """Groups by the tag or word that gathers most of the memories that are left, largest first."""
+    members: dict[str, set[int]] = defaultdict(set)
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for number, memory in enumerate(memories):
+        for word in (*memory.tags, *re.findall(r"\w+", memory.content[:500])):
+            for term in content_terms(word):
+                members[term].add(number)
+                spellings[term][word if word.isascii() else term] += 1
+    left = set(range(len(memories)))
+    found: dict[str, list[Memory]] = {}
+
+    def worth(term: str) -> float:
+        # A word that nearly every memory has tells none of them apart.
+        count = len(members[term] & left)
+        return (count > 1) * count * math.log(1 + len(memories) / len(members[term])) ** 2
+
+    shared = [term for term, group in members.items() if len(group) > 1 and len(term) > 1]
+    while (
+        len(found) < _MOST_TOPICS and (best := max(shared, key=worth, default="")) and worth(best)
+    ):
+        name = spellings[best].most_common(1)[0][0]
+        found[name if name not in found else best] = [
+            memories[n] for n in sorted(members[best] & left)
+        ]
+        left -= members[best]
+    return dict(sorted(found.items(), key=lambda topic: -len(topic[1])))
+
+
+def duplicates(
+    engine: Engine, threshold: float, project: str = ""
+) -> tuple[list[tuple[float, Memory, Memory]], int]:
+    """Each memory with its closest other, if their cosine is this high; and how many it read."""
+    inputs.number(threshold, "threshold", 0.5, 1)
+    project_id, model = engine.choose(project).project.id, engine.model()
+    if model:
+        engine.backfill.catch_up(project_id, model)
+
+    def work(tx: Transaction) -> tuple[list[tuple[float, Memory, Memory]], int]:
+        held = {
+            m.id: m for m in describe(tx, tx.list_memories(project_id, HOLDING, limit=COMPARED))
+        }
+        passages = reversed(tx.passages_of(Shelf(project_id, "memory"), held))
+        blobs = {
+            p.owner: p.vector for p in passages if model and p.model == model.name and p.vector
+        }
+        if not (model and blobs):
+            return [], 0
+        ids, vectors = list(blobs), stored_vectors(list(blobs.values()), model.dimension)
+        pairs = []
+        for start in range(0, len(ids), _ROWS_AT_ONCE):
+            cosines = np.triu(vectors[start : start + _ROWS_AT_ONCE] @ vectors.T, start + 1)
+            for row, column in enumerate(cosines.argmax(axis=1)):
+                if (cosine := float(cosines[row, column])) >= threshold:
+                    pairs.append((cosine, held[ids[start + row]], held[ids[column]]))
+        return sorted(pairs, key=lambda pair: -pair[0]), len(ids)
+
+    return engine.read(work)

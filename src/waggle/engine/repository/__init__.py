@@ -1,1 +1,0 @@
-"""Anchors, ingested documents and the team folder's rules."""

@@ -1,0 +1,1 @@
+"""Keeping memories in step with a repository's documents and team folder."""

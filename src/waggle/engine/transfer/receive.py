@@ -1,0 +1,203 @@
+"""Takes a bundle into the store: in one transaction, safe to repeat, and undoing nothing."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from waggle.embedding.reading import Reader
+from waggle.engine.core.batches import Progress, batches, silently
+from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import is_replacement
+from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned
+from waggle.engine.transfer.forks import FORK, forks
+from waggle.engine.transfer.import_plan import ImportPlan, Policy, Skipped
+from waggle.engine.transfer.screening import screened
+from waggle.engine.write import transitions
+from waggle.engine.write.forget import erase
+from waggle.model.passages import Passage, Shelf
+from waggle.model.records import Evidence, Memory
+
+_MARKED_AT_ONCE = 50
+# Capture's own estimate does not travel. A passage that a memory quotes did state a claim.
+_QUOTED_CLAIM = 0.9
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """Counts are by kind: `memory`, `relation`, `message` and `proposal`."""
+
+    projects: Sequence[str]
+    added: Mapping[str, int]
+    updated: Mapping[str, int]
+    unchanged: Mapping[str, int]
+    superseded: Sequence[str]
+    """Ids of memories that held here, and that the bundle replaces."""
+    skipped: Sequence[Skipped]
+    dry_run: bool
+    notices: Sequence[str] = ()
+
+    def noting(self, notices: Sequence[str]) -> "Receipt":
+        return replace(self, notices=[*notices, *self.notices])
+
+
+def _receipt(plan: ImportPlan, dry_run: bool) -> Receipt:
+    return Receipt(
+        projects=list(dict.fromkeys(each.name for each in plan.projects.values())),
+        added={
+            "memory": len(plan.memories) + len(plan.variants),
+            "relation": sum(IMPLIED not in each.metadata for each in plan.relations),
+            "message": len(plan.messages),
+            "proposal": len(plan.proposals),
+        },
+        updated={
+            "memory": len(plan.changed) + len(plan.retired),
+            "relation": len(plan.resolved),
+            "message": len(plan.restored_messages),
+        },
+        unchanged=plan.unchanged,
+        superseded=[each.id for each in plan.retired],
+        skipped=plan.skipped,
+        dry_run=dry_run,
+        notices=plan.notices,
+    )
+
+
+def _by_message(memories: Sequence[Memory]) -> dict[tuple[str, str], list[Evidence]]:
+    quotes = defaultdict(list)
+    for memory in memories:
+        for each in memory.evidence:
+            quotes[memory.project_id, each.message_key].append(each)
+    return dict(quotes)
+
+
+def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
+    tx, quotes = editor.tx, _by_message(plan.memories)
+    for messages in batches(plan.messages, "Storing messages", progress):
+        # A reader keeps what it has read, so each batch gets its own.
+        editor.reader = Reader(None)
+        tx.put_messages(messages)
+        for project_id, group in groupby(messages, lambda each: each.project_id):
+            passages = [
+                passage._replace(claim=_QUOTED_CLAIM)
+                if any(
+                    each.start < passage.end and each.end > passage.start
+                    for each in quotes.get((project_id, passage.owner), ())
+                )
+                else passage
+                for message in group
+                for passage in editor.message_passages(message)
+            ]
+            tx.add_passages(Shelf(project_id, "message"), passages)
+    for memories in batches(plan.memories, "Storing memories", progress):
+        editor.reader = Reader(None)
+        by_project: dict[str, list[Passage]] = defaultdict(list)
+        for memory in memories:
+            tx.put_memory(memory)
+            editor.log(memory.project_id, "imported", memory.id)
+            by_project[memory.project_id] += editor.memory_passages(memory)
+        for project_id, passages in by_project.items():
+            tx.add_passages(Shelf(project_id, "memory"), passages)
+    for relations in batches([*plan.relations, *plan.resolved], "Storing relations", progress):
+        for relation in relations:
+            tx.put_relation(relation)
+    for proposal in plan.proposals:
+        tx.put_proposal(proposal)
+
+
+def _restore_messages(editor: Editor, plan: ImportPlan) -> None:
+    for message in plan.restored_messages:
+        editor.tx.put_messages([message])
+        shelf = Shelf(message.project_id, "message")
+        editor.reindex(shelf, message.key, editor.message_passages(message))
+        for memory in editor.tx.memories_citing(message.project_id, [message.key]):
+            evidence = tuple(
+                realigned(each, message.text) if each.message_key == message.key else each
+                for each in memory.evidence
+            )
+            editor.change(memory, replace(memory, evidence=evidence))
+
+
+def _erase_deleted_words(editor: Editor, plan: ImportPlan) -> None:
+    new = {(each.project_id, each.key) for each in plan.messages}
+    stand_ins = {each.project_id: each for each in plan.deleted.values()}
+    for (project_id, key), evidence in _by_message(list(plan.deleted.values())).items():
+        if (project_id, key) in new:
+            erase(editor, replace(stand_ins[project_id], evidence=tuple(evidence)))
+
+
+def _mark_history(editor: Editor, plan: ImportPlan) -> None:
+    ended = [each for each in (*plan.memories, *plan.here.values()) if not each.holds]
+    for project_id, places in groupby(sorted(_by_message(ended)), lambda place: place[0]):
+        for keys in batches([key for _, key in places], size=_MARKED_AT_ONCE):
+            editor.mark_messages(project_id, keys)
+
+
+def _revise_known(editor: Editor, plan: ImportPlan, policy: Policy) -> None:
+    tx = editor.tx
+    sources = {each.target_id: each.source_id for each in plan.relations if is_replacement(each)}
+    for theirs in plan.retired:
+        ours = require_memory(tx, theirs.id)
+        if theirs.id in sources:
+            new = require_memory(tx, sources[theirs.id])
+            transitions.supersede(editor, new, ours, at=theirs.valid_to)
+            continue
+        transitions.end(editor, ours, theirs.valid_to or editor.now)
+    for ours, variant in plan.variants:
+        editor.add(variant)
+        if policy.strategy == "overwrite":
+            transitions.supersede(editor, variant, ours, "An import reworded it.", at=editor.now)
+        else:
+            transitions.dispute(editor, variant, ours, "An import words it differently.")
+    conflicts = (r for r in (*plan.relations, *plan.resolved) if r.relationship == "contradicts")
+    for end in {end for r in conflicts for end in (r.source_id, r.target_id)} & plan.here.keys():
+        transitions.refresh_status(editor, end)
+
+
+def _dispute_forks(editor: Editor, plan: ImportPlan) -> None:
+    """Only between what the bundle brought and what it did not know of."""
+    tx, arrived = editor.tx, {each.id for each in plan.memories}
+    targets = (plan.here.get(each.target_id) for each in plan.relations if is_replacement(each))
+    for project_id in {each.project_id for each in targets if each and not each.holds}:
+        memories = {each.id: each for each in tx.list_memories(project_id)}
+        for later, earlier in forks(memories, tx.list_relations(project_id)):
+            others = {later.id, earlier.id} - arrived
+            if len(others) == 1 and others.isdisjoint(plan.here):
+                transitions.dispute(editor, later, earlier, FORK, automatic=True)
+
+
+def receive(
+    engine: Engine,
+    bundle: Bundle,
+    policy: Policy = Policy(),  # noqa: B008 (frozen)
+    *,
+    into: str = "",
+    dry_run: bool = False,
+    progress: Progress = silently,
+) -> Receipt:
+    """Keeps ids, and project names unless `into` names one project for everything.
+
+    What is added is found by keywords until it is embedded.
+    """
+    if into:
+        bundle = moved_to(bundle, engine.choose(into).project)
+    bundle = screened(bundle, progress=progress)
+    if dry_run:
+        return engine.read(lambda tx: _receipt(ImportPlan(tx, bundle, policy), dry_run=True))
+
+    def work(editor: Editor) -> Receipt:
+        plan = ImportPlan(editor.tx, bundle, policy)
+        for project in plan.new_projects:
+            editor.tx.put_project(project)
+        for memory in plan.changed.values():
+            editor.change(plan.here[memory.id], memory)
+        _add_records(editor, plan, progress)
+        _restore_messages(editor, plan)
+        _erase_deleted_words(editor, plan)
+        _revise_known(editor, plan, policy)
+        _dispute_forks(editor, plan)
+        _mark_history(editor, plan)
+        return _receipt(plan, dry_run=False)
+
+    return engine.edit(work)

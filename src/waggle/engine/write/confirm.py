@@ -1,0 +1,52 @@
+"""A person says that a memory still holds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from waggle.engine.anchors import checked_in, checkout_of, made, rooted
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import described, heirs
+from waggle.engine.write import transitions
+from waggle.model.records import Anchor, Memory
+from waggle.repo import anchors
+from waggle.repo.checkout import Checkout
+
+
+def confirm(engine: Engine, memory_id: str, *, anchors: Sequence[str] | None = None) -> Memory:
+    """Says that a memory still holds: on the code as it is, or at `anchors`, and on what replaced
+    the memories that it rests on. Anchors whose file is gone are dropped."""
+    memory_id = inputs.name(memory_id, "node_id", required=True)
+    seen = engine.read(lambda tx: require_memory(tx, memory_id))
+    project = engine.choose(seen.project_id).project
+    checkout = checkout_of(engine, project, adopt=anchors is not None)
+    if anchors is None:
+        fresh = _renewed(checkout, seen.anchors)
+    else:
+        fresh = made(checkout, inputs.names(anchors, "anchors"))
+
+    def work(editor: Editor) -> Memory:
+        tx = editor.tx
+        memory = require_memory(tx, memory_id)
+        transitions.require_holding(editor, memory)
+        rooted(tx, project, checkout if fresh else None)
+        editor.change(memory, replace(memory, anchors=fresh))
+        replaced = tx.memories(described(tx, memory_id).needs_review)
+        successors = heirs(tx, replaced.values())
+        for relation in tx.relations_of([memory_id]):
+            if relation.relationship == "depends_on" and relation.source_id == memory_id:
+                for heir in successors.get(relation.target_id, ()):
+                    editor.relate(memory, "depends_on", heir)
+                if successors.get(relation.target_id) == []:
+                    tx.delete_relation(relation.id)
+        editor.log(memory.project_id, "confirmed", memory_id)
+        return described(tx, memory_id)
+
+    return checked_in(checkout, engine.edit(work))
+
+
+def _renewed(checkout: Checkout | None, old: Sequence[Anchor]) -> tuple[Anchor, ...]:
+    if checkout is None:
+        return tuple(replace(each, state="intact") for each in old)
+    return tuple(filter(None, (anchors.renewed(checkout, each) for each in old)))

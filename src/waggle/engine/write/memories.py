@@ -1,0 +1,217 @@
+"""Memories that a caller states or corrects."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from waggle.embedding.reading import Reader
+from waggle.engine.anchors import checkout_of, made, rooted, with_states
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor, require_memory, searchable_text
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import describe, described, heirs
+from waggle.engine.core.similar import close_memories
+from waggle.engine.write import transitions
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.model.records import Memory, NodeType, Origin, new_id
+from waggle.model.results import Remembered
+from waggle.model.times import now, parse_time
+from waggle.text.terms import content_terms, fingerprint
+
+_CLOCKS_DIFFER = timedelta(days=1)
+_MAY_REPLACE = 3
+
+
+def holding_repeat(editor: Editor, memory: Memory) -> Memory | None:
+    """The memory that said the very same and held when this one was said, or has since."""
+    same = editor.tx.memories_worded(memory.project_id, memory.content)
+    held_then = (each for each in same if each.held_at(memory.valid_from))
+    return next(held_then, None) or next((each for each in same if each.holds), None)
+
+
+def _outgrows_limits(merged: Memory, known: Memory) -> bool:
+    return (
+        len(merged.reason) > max(limits.REASON_CHARS, len(known.reason))
+        or len(merged.tags) > max(limits.LIST_ITEMS, len(known.tags))
+        or len(merged.anchors) > max(limits.LIST_ITEMS, len(known.anchors))
+    )
+
+
+def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
+    """A true repeat adds what it knows to the memory that holds."""
+    reasons = [known.reason, repeat.reason if repeat.reason not in known.reason else ""]
+    anchors = {each.target: each for each in (*known.anchors, *repeat.anchors)}
+    merged = replace(
+        known,
+        label=known.label or repeat.label,
+        reason="; ".join(filter(None, reasons)),
+        tags=tuple(dict.fromkeys((*known.tags, *repeat.tags))),
+        evidence=tuple(dict.fromkeys((*known.evidence, *repeat.evidence))),
+        anchors=tuple(anchors.values()),
+    )
+    if _outgrows_limits(merged, known):
+        if repeat.origin == "stated":
+            raise TooLargeError(
+                f"The memory {known.id} says the same, and its reason, tags or anchors would grow "
+                "past their limit. Update that memory instead."
+            )
+        merged = replace(known, evidence=merged.evidence)
+    if repeat.origin == "approved" or (repeat.origin, known.origin) == ("stated", "captured"):
+        merged = replace(merged, origin=repeat.origin, node_type=repeat.node_type)
+    return known if merged == known else editor.change(known, merged)
+
+
+def remember(
+    engine: Engine,
+    content: str,
+    *,
+    node_type: str = "decision",
+    reason: str = "",
+    label: str = "",
+    tags: Sequence[str] = (),
+    supersedes: Sequence[str] = (),
+    depends_on: Sequence[str] = (),
+    anchors: Sequence[str] = (),
+    valid_from: str | datetime | None = None,
+    project: str = "",
+    session_id: str = "",
+    agent_id: str = "",
+) -> Remembered:
+    """Stores one claim. It retires only what `supersedes` names; see the result's `may_replace`."""
+    content, reason, label = inputs.content(content), inputs.reason(reason), inputs.label(label)
+    tags, anchors = inputs.names(tags, "tags"), inputs.names(anchors, "anchors")
+    replaced, supports = (
+        inputs.names(supersedes, "supersedes"),
+        inputs.names(depends_on, "depends_on"),
+    )
+    session_id, agent_id = inputs.name(session_id, "session_id"), inputs.name(agent_id, "agent_id")
+    kind: NodeType = inputs.choice(node_type, "node_type", NodeType)
+    began = parse_time(valid_from, "valid_from") if valid_from else None
+    if began and replaced and began > now() + _CLOCKS_DIFFER:
+        raise InvalidInputError(
+            "valid_from is in the future, so what this supersedes still holds. Store it without "
+            "supersedes, with the date in its words, and replace the old one when the day comes."
+        )
+    checkout = None
+    if anchors:
+        checkout = checkout_of(engine, engine.choose(project).project, project, adopt=True)
+    places = made(checkout, anchors)
+    found_here = any(each.state == "intact" for each in places)
+    reader = Reader(engine.model())
+    reader.prepare("memory", [searchable_text(content, label, reason, tags)])
+
+    def work(editor: Editor) -> Remembered:
+        tx = editor.tx
+        chosen = engine.finder.choose(tx, project).saved(tx)
+        stated = Memory(
+            id=new_id("m"),
+            project_id=rooted(tx, chosen, checkout if found_here else None).id,
+            node_type=kind,
+            content=content,
+            origin="stated",
+            valid_from=began or editor.now,
+            created_at=editor.now,
+            label=label,
+            reason=reason,
+            tags=tags,
+            session_id=session_id,
+            agent_id=agent_id,
+            anchors=places,
+        )
+        known = holding_repeat(editor, stated)
+        memory = fold(editor, known, stated) if known else editor.add(stated)
+        for old_id in replaced:
+            old = require_memory(tx, old_id)
+            transitions.check_pair(stated, old)
+            # If it was replaced meanwhile, this claim is later still.
+            for heir in heirs(tx, [old])[old_id]:
+                if heir.id != memory.id and memory.holds:
+                    transitions.supersede(editor, memory, heir, at=stated.valid_from)
+        for support in (require_memory(tx, each) for each in supports):
+            transitions.check_pair(memory, support)
+            editor.relate(memory, "depends_on", support)
+        close = close_memories(editor, memory, _MAY_REPLACE)
+        return Remembered(described(tx, memory.id), known is None, tuple(describe(tx, close)))
+
+    return engine.edit(work, reader, agent_id)
+
+
+def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memory:
+    """`old` with new content. A label or reason that may speak of the old wording stays behind."""
+    dropped = set(content_terms(old.content)).difference(content_terms(content))
+    return replace(
+        old,
+        id=new_id("m"),
+        content=content,
+        origin=origin,
+        status="current",
+        valid_from=max(editor.now, old.valid_from),
+        created_at=editor.now,
+        label=old.label
+        if dropped.isdisjoint(content_terms(old.label)) and not old.evidence
+        else "",
+        reason="" if dropped else old.reason,
+        evidence=(),
+        metadata={},
+    )
+
+
+def correct(editor: Editor, old: Memory, new: Memory, why: str = "") -> Memory:
+    """Replaces `old`. The new memory rests on whatever the old one did that still holds."""
+    known = holding_repeat(editor, new)
+    new = fold(editor, known, new) if known and known.id != old.id else editor.add(new)
+    supports = [
+        each.target_id
+        for each in editor.tx.relations_of([old.id])
+        if each.relationship == "depends_on" and each.source_id == old.id
+    ]
+    holding = [m for m in editor.tx.memories(supports).values() if m.holds and m.id != new.id]
+    editor.relate_all(new, "depends_on", holding)
+    transitions.supersede(editor, new, old, why, at=max(editor.now, new.valid_from))
+    return new
+
+
+def update(
+    engine: Engine,
+    memory_id: str,
+    *,
+    content: str | None = None,
+    label: str | None = None,
+    reason: str | None = None,
+    tags: Sequence[str] | None = None,
+    node_type: str | None = None,
+) -> Memory:
+    """Returns the memory that now holds. New content gets a new id; the old stays as history."""
+    memory_id = inputs.name(memory_id, "node_id", required=True)
+    content = None if content is None else inputs.content(content)
+    label = None if label is None else inputs.label(label)
+    reason = None if reason is None else inputs.reason(reason)
+    new_tags = None if tags is None else inputs.names(tags, "tags")
+    kind = None if node_type is None else inputs.choice(node_type, "node_type", NodeType)
+
+    def edited(memory: Memory) -> Memory:
+        return replace(
+            memory,
+            node_type=kind or memory.node_type,
+            label=memory.label if label is None else label,
+            reason=memory.reason if reason is None else reason,
+            tags=memory.tags if new_tags is None else new_tags,
+        )
+
+    def work(editor: Editor) -> Memory:
+        old = require_memory(editor.tx, memory_id)
+        if content is not None and not old.holds:
+            for heir in heirs(editor.tx, [old])[old.id]:
+                if fingerprint(heir.content) == fingerprint(content):
+                    return described(editor.tx, heir.id)  # A retry.
+        transitions.require_holding(editor, old)
+        if content is not None and content != old.content:
+            new = correct(editor, old, edited(successor(editor, old, content, "stated")))
+            return described(editor.tx, new.id)
+        if edited(old) != old:
+            editor.change(old, edited(old))
+            editor.log(old.project_id, "edited", old.id)
+        return described(editor.tx, old.id)
+
+    return with_states(engine, [engine.edit(work, Reader(engine.model()))])[0]

@@ -1,0 +1,40 @@
+"""Merges memories that say the same."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import described, heirs
+from waggle.engine.write import transitions
+from waggle.engine.write.memories import fold
+from waggle.model.records import Memory
+
+
+def merge_duplicates(engine: Engine, kept_id: str, others: Sequence[str]) -> Memory:
+    """The kept memory gains the others' evidence and relations. They stay as its history."""
+    kept_id, others = inputs.name(kept_id, "canonical_id"), inputs.names(others, "node_ids")
+
+    def work(editor: Editor) -> Memory:
+        tx = editor.tx
+        transitions.require_holding(editor, require_memory(tx, kept_id))
+        for other_id in others:
+            kept, other = require_memory(tx, kept_id), require_memory(tx, other_id)
+            if any(each.id == kept_id for each in heirs(tx, [other])[other_id]):
+                continue
+            transitions.check_pair(kept, other)
+            transitions.require_holding(editor, other)
+            # What was said for the duplicate is not history, so its evidence moves.
+            editor.change(other, replace(other, evidence=()))
+            kept = fold(editor, kept, replace(other, origin=kept.origin, node_type=kept.node_type))
+            for relation in tx.relations_of([other_id]):
+                between = relation.other_end(other_id) == kept_id
+                if relation.relationship not in ("updates", "contradicts") and not between:
+                    ends = (relation.source_id, relation.target_id)
+                    source_id, target_id = (kept_id if each == other_id else each for each in ends)
+                    tx.put_relation(replace(relation, source_id=source_id, target_id=target_id))
+            transitions.supersede(editor, kept, other, "Merged as a duplicate.", at=editor.now)
+        return described(tx, kept_id)
+
+    return engine.edit(work)

@@ -1,0 +1,113 @@
+"""The changes of state: replacing, disputing, settling and undoing. Nothing is overwritten."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import datetime
+
+from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core.lineage import heirs, is_replacement
+from waggle.engine.write.restatements import with_restatements
+from waggle.model.errors import InvalidInputError, StateError
+from waggle.model.records import Memory, Relation, Status
+
+
+def check_pair(one: Memory, other: Memory) -> None:
+    if one.id == other.id:
+        raise InvalidInputError("A memory cannot be related to itself.")
+    if one.project_id != other.project_id:
+        raise InvalidInputError(f"The memory {other.id} belongs to another project.")
+
+
+def require_holding(editor: Editor, memory: Memory) -> None:
+    if not memory.holds:
+        now_holding = ", ".join(each.id for each in heirs(editor.tx, [memory])[memory.id])
+        mend = f"Use {now_holding}, which replaced it." if now_holding else "Restore it first."
+        raise StateError(f"The memory {memory.id} is superseded. {mend}")
+
+
+def refresh_status(editor: Editor, memory_id: str) -> None:
+    """A memory that holds is disputed exactly while it is in an open conflict."""
+    memory = require_memory(editor.tx, memory_id)
+    if not memory.holds:
+        return
+    in_conflict = any(each.is_open_conflict for each in editor.tx.relations_of([memory_id]))
+    status: Status = "disputed" if in_conflict else "current"
+    if memory.status != status:
+        editor.change(memory, replace(memory, status=status))
+
+
+def close(editor: Editor, relation: Relation, note: str, winner: str = "") -> Relation:
+    closed = replace(relation, resolved_at=editor.now, resolution_note=note, winner=winner)
+    editor.tx.put_relation(closed)
+    for end in (relation.source_id, relation.target_id):
+        refresh_status(editor, end)
+    return closed
+
+
+def dispute(
+    editor: Editor, later: Memory, earlier: Memory, why: str = "", *, automatic: bool = False
+) -> Relation:
+    check_pair(later, earlier)
+    relation = editor.relate(later, "contradicts", earlier, why, automatic=automatic)
+    for memory in (later, earlier):
+        refresh_status(editor, memory.id)
+    return relation
+
+
+def _hand_over_conflicts(editor: Editor, new: Memory, old: Memory, automatic: bool) -> None:
+    inherited: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    for conflict in editor.tx.relations_of([old.id]):
+        if conflict.is_open_conflict:
+            rival_id = conflict.other_end(old.id)
+            won = new.id if rival_id == new.id else ""
+            close(editor, conflict, f"{old.id} was replaced by {new.id}.", won)
+            # Rewording one side does not say which is right. Capture, though, has compared anew.
+            if not won and new.holds and not (automatic and conflict.automatic):
+                inherited[conflict.why, conflict.automatic].append(rival_id)
+    for (why, was_automatic), ids in inherited.items():
+        rivals = [require_memory(editor.tx, each) for each in ids]
+        editor.relate_all(new, "contradicts", rivals, why, automatic=was_automatic)
+        for memory_id in (new.id, *ids):
+            refresh_status(editor, memory_id)
+
+
+def supersede(
+    editor: Editor,
+    new: Memory,
+    old: Memory,
+    why: str = "",
+    *,
+    automatic: bool = False,
+    at: datetime | None = None,
+) -> Relation:
+    """Ends `old` when `new` began, or `at`. One that had ended later now ends then."""
+    check_pair(new, old)
+    old = require_memory(editor.tx, old.id)
+    ended = max(old.valid_from, at or new.valid_from)
+    relation = editor.relate(new, "updates", old, why, automatic=automatic)
+    valid_to = min(ended, old.valid_to or ended)
+    history = replace(old, status="superseded", valid_to=valid_to)
+    editor.change(old, with_restatements(editor.tx, history, new))
+    _hand_over_conflicts(editor, new, old, automatic)
+    for proposal in editor.tx.list_proposals(old.project_id, old.id):
+        if proposal.status in ("pending", "approved"):
+            editor.tx.put_proposal(replace(proposal, status="stale"))
+    return relation
+
+
+def end(editor: Editor, memory: Memory, at: datetime) -> None:
+    """Ends a memory that nothing replaces."""
+    stored = require_memory(editor.tx, memory.id)
+    editor.change(stored, replace(memory, status="superseded", valid_to=max(memory.valid_from, at)))
+    for relation in editor.tx.relations_of([memory.id]):
+        if relation.is_open_conflict:
+            close(editor, relation, f"{memory.id} no longer holds.")
+
+
+def reinstate(editor: Editor, memory: Memory, note: str) -> None:
+    """Undoes its replacement. What had replaced it stays as it is."""
+    editor.change(memory, replace(memory, status="current", valid_to=None))
+    for relation in editor.tx.relations_of([memory.id]):
+        if is_replacement(relation) and relation.target_id == memory.id:
+            close(editor, relation, note)
+    editor.log(memory.project_id, "restored", memory.id)
