@@ -9,6 +9,7 @@ import pytest
 
 from scripts import reference
 from waggle import Settings, Waggle
+from waggle.engine.core.engine import Engine
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
@@ -26,7 +27,8 @@ def test_the_reference_pages_match_the_code():
 def test_the_python_page_runs_and_names_every_method():
     page = text_of(ROOT / "docs" / "python-api.md")
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    assert [name for name in vars(Waggle) if name[0] != "_" and f"`{name}(" not in page] == []
+    own = vars(Waggle).keys() - vars(Engine).keys()
+    assert [name for name in own if name[0] != "_" and f"`{name}(" not in page] == []
 
 
 def test_every_setting_is_documented():

@@ -1,29 +1,37 @@
-"""Trains capture's two networks from `examples/`, and prints figures cross-validated by project.
+"""Trains capture's five models, and writes their weights into the package.
 
-    python -m training.capture
+    python -m training.capture DATA [settling] [lasting] [wording] [tagger] [judge]
 
-It needs the `train` extra and takes about a quarter of an hour. Every random choice is seeded.
+Each is an ensemble with a member for each fold of projects, which that member never saw. So
+`training.evaluate` can cross-validate the very weights that ship. It needs the `train` extra, and
+takes about half an hour. Every random choice is seeded.
 """
 
+import json
 import random
+import sys
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from training import judge, tagger
+from training import judge, linear, probes, tagger
+from training.corpus import read_all
 from training.judge import View
-from training.sessions import FOLDS, Session, fold_of, load, read_sessions
-from waggle.capture.claims import find_claims
-from waggle.capture.judge import OUTCOMES, chances_of
-from waggle.capture.network import WEIGHTS_FOLDER, Weights
-from waggle.capture.runs import SURE
-from waggle.capture.tagger import tag
-from waggle.capture.verdicts import DOUBTFUL, REPLACES
+from training.members import MODELS, hold_out
+from training.real import FOLDS, RealProject, real_projects
+from training.sessions import Session, fold_of, read_sessions, real_conversation, real_stretches
+from waggle.capture.compare.features import pair_features
+from waggle.capture.extract.cues import cues_in
+from waggle.capture.extract.plain import lasting_inputs
+from waggle.capture.extract.sentences import read_prompt
+from waggle.capture.extract.settling import settling_inputs
+from waggle.capture.models.network import WEIGHTS_FOLDER, load_weights
+from waggle.embedding.loader import load_model
 from waggle.embedding.reading import Reader
+from waggle.settings import DEFAULT_MODEL
 
-JUDGES = 4
 VIEWS = (
     View(),
     View(vectors=False),
@@ -32,103 +40,102 @@ VIEWS = (
     View(replies=False, sparse=True),
     View(vectors=False, replies=False, one_sitting=True, sparse=True),
 )
-
-Examples = list[judge.Example]
-
-
-def save(path: Path, weights: dict[str, np.ndarray]) -> None:
-    halved = {
-        name: array.astype(np.float16) if array.dtype == np.float32 and array.ndim else array
-        for name, array in weights.items()
-    }
-    np.savez_compressed(path, **halved)
+REAL_VIEWS = (View(), View(vectors=False), View(replies=False))
 
 
-def held_out_taggers(sessions: list[Session]) -> list[Weights]:
-    """For each fold, a tagger that never saw it. Together they are the one that ships."""
-    taggers = []
-    for fold in range(FOLDS):
-        print(f"Tagger without fold {fold + 1} of {FOLDS}", flush=True)
-        others = [each for each in sessions if fold_of(each.conversation) != fold]
-        taggers.append(tagger.train(others, seed=fold))
-    return taggers
+def save(name: str, weights: dict[str, np.ndarray], outputs: np.ndarray) -> None:
+    """`outputs` are those of the training library's own models for the probes."""
+    halved = {k: v.astype(np.float16) if v.dtype == np.float32 else v for k, v in weights.items()}
+    np.savez_compressed(WEIGHTS_FOLDER / f"{name}.npz", **halved)
+    known = json.loads(probes.OUTPUTS.read_text()) if probes.OUTPUTS.exists() else {}
+    known[name] = np.asarray(outputs, float).round(3).ravel().tolist()
+    lines = (f"  {json.dumps(key)}: {json.dumps(each)}" for key, each in sorted(known.items()))
+    probes.OUTPUTS.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    print(f"Wrote {name}", flush=True)
 
 
-def report_tagger(sessions: list[Session], taggers: list[Weights]) -> None:
-    counts: dict[str, list[tuple[bool, bool]]] = defaultdict(list)
-    for session in sessions:
-        tags = tag(taggers[fold_of(session.conversation)], session.turns)
-        found = {each.turn for each in find_claims(session.turns, tags) if each.chance >= SURE}
-        counts[session.conversation.language] += [
-            (at in found, any(mark.name != "why" for mark in turn.marks))
-            for at, turn in enumerate(session.marked)
-            if turn.role == "user"
-        ]
-    for language, pairs in counts.items():
-        found, stated = np.array(pairs).T
-        print(
-            f"{language}: messages with a claim: precision {stated[found].mean():.3f}, "
-            f"recall {found[stated].mean():.3f}"
+def train_linear(name: str, real: list[RealProject]) -> None:
+    prompts = [read_prompt(text) for _, text in probes.MESSAGES]
+    if name == "settling":
+        examples = list(linear.settling_examples(real, read_all()))
+        inputs = [settling_inputs(each) for each in prompts]
+    elif name == "wording":
+        examples = list(linear.wording_examples(read_all()))
+        inputs = [(text, cues_in(text)) for _, text in probes.MESSAGES]
+    else:
+        examples = list(linear.lasting_examples(real))
+        inputs = [lasting_inputs(each, each.sentences[0]) for each in prompts]
+    models = linear.train(name, examples)
+    outputs = np.mean([m.decision_function(linear.design_matrix(inputs)) for m in models], axis=0)
+    save(name, linear.weights_of(models, list(examples[0].features)), outputs)
+
+
+def train_tagger(sessions: list[Session], real: list[RealProject], reader: Reader) -> None:
+    stretches = [(each.fold, real_stretches(each, reader)) for each in real]
+    members = [
+        tagger.train(
+            [each for each in sessions if fold_of(each.conversation) != fold],
+            [each for its_fold, own in stretches if its_fold != fold for each in own],
+            seed=fold,
         )
+        for fold in range(FOLDS)
+    ]
+    outputs = np.mean([tagger.label_chances(each, probes.session()) for each, _ in members], axis=0)
+    save("tagger", tagger.ensemble([weights for _, weights in members]), outputs)
 
 
-def judge_examples(
-    sessions: list[Session], taggers: list[Weights], reader: Reader, table: np.ndarray
-) -> dict[tuple[View, str, int], Examples]:
-    """By view, language and fold."""
-    projects: dict[int, list[Session]] = defaultdict(list)
-    for session in sessions:
-        projects[id(session.conversation)].append(session)
-    chance = random.Random(0)
-    examples: dict[tuple[View, str, int], Examples] = defaultdict(list)
-    for view in VIEWS:
-        print(f"Comparing claims: {view}", flush=True)
+def _judge_examples(
+    projects: list[list[Session]], views: tuple[View, ...], reader: Reader, table: np.ndarray
+) -> list[judge.Example]:
+    chance, examples = random.Random(0), []
+    for view in views:
         earlier: dict[str, list[judge.Said]] = defaultdict(list)
-        for project in projects.values():
-            language, fold = project[0].conversation.language, fold_of(project[0].conversation)
-            said = judge.claims_said(project, taggers[fold], reader, view)
+        for project in projects:
+            language = project[0].conversation.language
+            said = judge.claims_said(project, load_weights("tagger"), reader, view)
             strangers = earlier[language] if view.crowded else []
             crowd = chance.sample(strangers, min(len(strangers), judge.CROWD))
-            examples[view, language, fold] += judge.pairs(said, crowd, table, chance, view.sparse)
+            examples += judge.pairs(said, crowd, table, chance, view.sparse)
             earlier[language] += said
     return examples
 
 
-def report_judge(examples: dict[tuple[View, str, int], Examples], table: np.ndarray) -> None:
-    replaces = OUTCOMES.index("replaces")
-    best: dict[tuple[View, str], list[tuple[float, bool, bool]]] = defaultdict(list)
+def train_judge(sessions: list[Session], real: list[RealProject], reader: Reader) -> None:
+    """It learns from the claims that the other models find in projects that they never saw."""
+    written: dict[int, list[Session]] = defaultdict(list)
+    for session in sessions:
+        written[id(session.conversation)].append(session)
+    of_people = {p.name: read_sessions([real_conversation(p)], reader) for p in real}
+    table = judge.rarities([*sessions, *(each for p in of_people.values() for each in p)])
+    examples = {}
     for fold in range(FOLDS):
-        others = [each for key, found in examples.items() if key[2] != fold for each in found]
-        weights = judge.train(others, table, members=1)
-        for (view, language, its_fold), found in examples.items():
-            for each in found if its_fold == fold else ():
-                chances = chances_of(weights, each.rows)[:, replaces]
-                right = each.outcomes[chances.argmax()] == replaces
-                best[view, language].append((chances.max(), right, replaces in each.outcomes))
-    for (view, language), rows in best.items():
-        chance, right, possible = np.array(rows).T
-        figures = [
-            f"from {least}: precision {right[chance >= least].mean():.3f}, "
-            f"recall {right[chance >= least].sum() / possible.sum():.3f}"
-            for least in (REPLACES, DOUBTFUL)
-        ]
-        print(f"{language} {view}: replacements {'; '.join(figures)}")
+        hold_out(fold, MODELS[:-1])
+        own = [each for each in written.values() if fold_of(each[0].conversation) == fold]
+        examples[fold] = _judge_examples(own, VIEWS, reader, table)
+        own = [of_people[each.name] for each in real if each.fold == fold]
+        examples[fold] += _judge_examples(own, REAL_VIEWS, reader, table)
+    networks, scales = judge.train(examples)
+    rows = np.array([list(each.values()) for each in pair_features(probes.pairs(), table)])
+    scaled = torch.tensor((rows - scales["mean"]) / scales["spread"]).float()[None]
+    outputs = [each(scaled, torch.ones(scaled.shape[:2])).softmax(dim=2) for each in networks]
+    weights = tagger.stacked_layers(networks) | scales | {"rarities": table}
+    save("judge", weights, torch.stack(outputs).mean(dim=0).detach().numpy())
 
 
-def main() -> None:
+def main(data: Path, names: list[str]) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    conversations, reader = load()
-    sessions = read_sessions(conversations, reader)
-    taggers = held_out_taggers(sessions)
-    save(WEIGHTS_FOLDER / "tagger.npz", tagger.ensemble(taggers))
-    report_tagger(sessions, taggers)
-    table = judge.rarities(sessions)
-    examples = judge_examples(sessions, taggers, reader, table)
-    everything = [each for found in examples.values() for each in found]
-    save(WEIGHTS_FOLDER / "judge.npz", judge.train(everything, table, JUDGES))
-    report_judge(examples, table)
+    real = real_projects(data)
+    for name in set(linear.STRENGTH).intersection(names):
+        train_linear(name, real)
+    if {"tagger", "judge"}.intersection(names):
+        reader = Reader(load_model(DEFAULT_MODEL))
+        sessions = read_sessions(read_all(), reader)
+        if "tagger" in names:
+            train_tagger(sessions, real, reader)
+        if "judge" in names:
+            train_judge(sessions, real, reader)
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]), sys.argv[2:] or list(MODELS))

@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -14,14 +15,14 @@ from torch.nn.utils.rnn import pad_sequence
 
 from training.corpus import Mark
 from training.sessions import Session
-from training.tagger import stacked_layers
-from waggle.capture.claims import find_claims
-from waggle.capture.comparison import RARITY_BUCKETS, bucket, compare
-from waggle.capture.judge import OUTCOMES
-from waggle.capture.network import Weights
-from waggle.capture.runs import SURE
-from waggle.capture.statements import Statement, statement
-from waggle.capture.tagger import tag
+from waggle.capture import thresholds
+from waggle.capture.compare.features import pair_features
+from waggle.capture.compare.rarity import RARITY_BUCKETS, bucket
+from waggle.capture.compare.statements import Statement, statement
+from waggle.capture.extract.claims import find_claims
+from waggle.capture.models.judge import Chances
+from waggle.capture.models.network import Weights
+from waggle.capture.models.tagger import tag
 from waggle.embedding.reading import Reader
 from waggle.engine.core.editor import memory_text
 from waggle.engine.core.lineage import overlaps
@@ -31,6 +32,7 @@ from waggle.model.passages import Passage
 from waggle.model.records import Memory, Message
 from waggle.text.terms import content_terms
 
+OUTCOMES = Chances._fields
 HIDDEN = 64
 EPOCHS = 6
 BATCH = 128
@@ -64,6 +66,7 @@ class Said:
 class Example:
     """One claim beside each of its rivals."""
 
+    names: tuple[str, ...]
     rows: np.ndarray
     outcomes: list[int]
     restated: bool
@@ -138,7 +141,12 @@ def claims_said(sessions: list[Session], tagger: Weights, reader: Reader, view: 
                 paraphrase = _statement(again, [], reader)
             mark = max(marks, key=lambda each: bool(each.replaces), default=None)
             said.append(
-                Said(_statement(memory, messages, reader), mark, paraphrase, claim.chance >= SURE)
+                Said(
+                    _statement(memory, messages, reader),
+                    mark,
+                    paraphrase,
+                    claim.chance >= thresholds.CLAIM,
+                )
             )
     return said
 
@@ -190,9 +198,12 @@ def pairs(
                     *chance.sample(rivals[:-1], min(len(rivals) - 1, chance.choice([0, 0, 1, 2]))),
                     rivals[-1],
                 ]
-            rows = compare([(new, each.statement) for each in rivals], table)
+            features = pair_features([(new, each.statement) for each in rivals], table)
+            rows = np.array([list(each.values()) for each in features], np.float32)
             outcomes = [_outcome(mark, each.mark) for each in rivals]
-            found.append(Example(rows, outcomes, bool(new.memory.label)))
+            found.append(
+                Example(_shared(tuple(features[0])), rows, outcomes, bool(new.memory.label))
+            )
 
     for each in said:
         judge(each.statement, each.mark, [o for o in holding if _source(o) != _source(each)])
@@ -203,6 +214,12 @@ def pairs(
         if each.paraphrase and each.mark and chance.random() < PARAPHRASED_SHARE:
             judge(each.paraphrase, each.mark, holding)
     return found
+
+
+@cache
+def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
+    """One copy for all the examples."""
+    return names
 
 
 def _source(said: Said) -> str:
@@ -222,7 +239,8 @@ class Judge(nn.Module):
         self.output = nn.Linear(HIDDEN, len(OUTCOMES))
 
     def forward(self, rows: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
-        own = functional.dropout(self.first(functional.dropout(rows, 0.05)).relu(), 0.2)
+        dropout = partial(functional.dropout, training=self.training)
+        own = dropout(self.first(dropout(rows, 0.05)).relu(), 0.2)
         strongest = (own * present[..., None]).amax(dim=1, keepdim=True)
         return self.output((self.second(own) + self.rivals(strongest)).relu())
 
@@ -256,10 +274,14 @@ def _shares(examples: list[Example]) -> torch.Tensor:
     return torch.tensor([restated[a] * replacing[b] / len(cells) / both[a, b] for a, b in cells])
 
 
-def train(examples: list[Example], table: np.ndarray, members: int) -> dict[str, np.ndarray]:
-    everything = np.concatenate([each.rows for each in examples])
+def train(examples: dict[int, list[Example]]) -> tuple[list[Judge], dict[str, np.ndarray]]:
+    """For each fold of examples, a network that never saw it. Also gives the inputs' scales."""
+    everything = np.concatenate([each.rows for fold in examples.values() for each in fold])
     mean, spread = everything.mean(axis=0), everything.std(axis=0) + 0.02
-    rows = pad_sequence([torch.from_numpy((each.rows - mean) / spread) for each in examples], True)
-    outcomes = pad_sequence([torch.tensor(each.outcomes) for each in examples], True, -1)
-    networks = [_train_one(rows, outcomes, _shares(examples), seed) for seed in range(members)]
-    return stacked_layers(networks) | {"mean": mean, "spread": spread, "rarities": table}
+    networks = []
+    for fold in sorted(examples):
+        others = [each for key, found in examples.items() if key != fold for each in found]
+        rows = pad_sequence([torch.from_numpy((e.rows - mean) / spread) for e in others], True)
+        outcomes = pad_sequence([torch.tensor(each.outcomes) for each in others], True, -1)
+        networks.append(_train_one(rows, outcomes, _shares(others), fold).eval())
+    return networks, {"mean": mean, "spread": spread, "names": np.array(examples[0][0].names)}

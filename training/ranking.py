@@ -2,14 +2,13 @@
 
     python -m training.ranking DATA
 
-It reads LoCoMo, LongMemEval and JSQuAD from DATA/public, and `examples/`. Message weights are
-fitted first, and then memory weights against the messages that memories compete with.
+It reads LoCoMo, LongMemEval, JSQuAD and the real conversations from DATA/public, and `examples/`.
+Message weights are fitted first, and then memory weights against the messages beside them.
 """
 
 import json
 import sys
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -22,14 +21,16 @@ import torch
 from benchmarks import datasets
 from benchmarks.datasets import Project, Question
 from benchmarks.harness import progress
-from training.corpus import read_all
+from training.members import hold_out
+from training.outcomes import Labelled, example_set, real_set
+from training.real import real_projects
 from waggle import NewMessage, Settings, Waggle
 from waggle.engine.read.answers import Finder
 from waggle.engine.read.ordering import without_echoes
 from waggle.model.passages import Scope
 from waggle.recall.query import read_query
 from waggle.recall.ranking import Ranking
-from waggle.recall.weights import WEIGHTS_FILE, Weighed, all_weights, weight_set
+from waggle.recall.weights import WEIGHTS_FILE, Weighed, all_weights
 from waggle.stores.protocol import Transaction
 
 FOLDS = 5
@@ -39,12 +40,21 @@ IDENTIFIERS = 2.0
 # The glossary has nearly every word of the examples, and lacks many of a real project's own.
 LEAST_IN_CJK = {"keywords": 0.5, "coverage_with_past": 2.0}
 BORROWED = ("in_period", "speaker_named")
-FITTED_WHOLLY = ("message", "message by keywords")
+LENDER = "message between people"
+FITTED_WHOLLY = (LENDER, "message by keywords between people")
 # How much each set counts as a whole.
 SHARES = {
-    "message": {"locomo": 1.0, "longmemeval": 0.15, "jsquad": 0.3, "examples": 0.25},
-    "memory": {"locomo": 0.15, "longmemeval": 0.15, "jsquad": 0.15, "examples": 1.0},
+    "message": {"locomo": 1.0, "longmemeval": 0.25, "jsquad": 0.3, "examples": 0.25, "real": 1.0},
+    "memory": {
+        "locomo": 0.15,
+        "longmemeval": 0.15,
+        "jsquad": 0.15,
+        "examples": 1.0,
+        "real": 1.0,
+        "distilled": 1.0,
+    },
 }
+_MISSED_BY_A_READER = 5
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -62,33 +72,23 @@ class Case:
     needed: int
 
 
-def example_projects() -> Iterator[Project]:
-    """Every other one, which is plenty for a few dozen weights."""
-    for number, conversation in enumerate(read_all()[::2]):
-        messages = [
-            {
-                "id": str(at),
-                "role": turn.role,
-                "text": turn.text,
-                "session_id": f"s{turn.session}",
-                "timestamp": _START + timedelta(days=14 * turn.session, minutes=at),
-            }
-            for at, turn in enumerate(conversation.turns)
+def _as_project(labelled: Labelled, name: str = "") -> Project:
+    stated_in = {each["key"]: each["messages"] for each in labelled.facts}
+    questions = [Question(text, stated_in[key], key) for text, key in labelled.queries]
+    return Project(name or labelled.name, labelled.messages, questions, labelled.facts)
+
+
+def distill_by_labels(waggle: Waggle, project: Project) -> None:
+    """The labels play the reader, who misses some facts."""
+    facts = [each for each in project.facts if each["weight"] == "core" and not each["replaced_by"]]
+    while (batch := waggle.next_batch(project=project.name)).id:
+        shown = {each.message.id for each in batch.turns}
+        memories = [
+            {"content": fact["text"], "node_type": "fact", "message_ids": cited}
+            for number, fact in enumerate(facts)
+            if number % _MISSED_BY_A_READER and (cited := sorted(shown & set(fact["messages"])))
         ]
-        questions = [
-            Question(
-                text,
-                [
-                    str(at)
-                    for at, t in enumerate(conversation.turns)
-                    if any(m.key == key for m in t.marks)
-                ],
-                key,
-            )
-            for key, text in conversation.questions
-        ]
-        if questions:
-            yield Project(f"{conversation.name}-{number}", messages, questions)
+        waggle.answer_batch(batch.id, memories, project=project.name)
 
 
 def _matrix(weighed: Weighed) -> tuple[list[str], np.ndarray]:
@@ -128,11 +128,15 @@ def _case(
     )
     fixed = np.array([0.0] * len(answers) + [each.score for each in rivals], np.float32)
     fold = (
-        zlib.crc32((project.name if source in ("locomo", "examples") else question.text).encode())
+        zlib.crc32(
+            (
+                question.text if source in ("jsquad", "longmemeval") else project.name.split()[0]
+            ).encode()
+        )
         % FOLDS
     )
     return Case(
-        weight_set(kind, query),
+        answers[0].weighed.weight_set,
         source,
         fold,
         names,
@@ -145,9 +149,10 @@ def _case(
 
 def gather(waggle: Waggle, sets: dict[str, list[Project]], kind: str, vectors: bool) -> list[Case]:
     asked = [(s, p, q) for s, projects in sets.items() for p in projects for q in p.questions]
+    asked = [each for each in asked if each[0] in SHARES[kind]]
     if kind == "memory":
         # The public sets only show when a memory must yield to a message, and a sample does that.
-        asked = [each for at, each in enumerate(asked) if each[0] == "examples" or at % 3 == 0]
+        asked = [each for at, each in enumerate(asked) if each[2].fact or at % 3 == 0]
     cases = (
         waggle.read(partial(_case, waggle, kind, vectors, *each))
         for each in progress(asked, f"Asking for each {kind}")
@@ -192,18 +197,18 @@ def fit(cases: list[Case], counts_for: dict[str, float]) -> np.ndarray:
 
 
 def report(name: str, cases: list[Case], counts_for: dict[str, float]) -> None:
-    found: dict[str, list[tuple[float, float, float]]] = {}
+    found: dict[str, list[tuple[float, ...]]] = {}
     for fold in range(FOLDS):
         weights = fit([each for each in cases if each.fold != fold], counts_for)
         for case in (each for each in cases if each.fold == fold):
             right = case.right[np.argsort(-(case.signals @ weights + case.fixed))]
             shares = (min(1.0, right[:first].sum() / case.needed) for first in (10, None))
-            found.setdefault(case.source, []).append((right[0], *shares))
+            found.setdefault(case.source, []).append((right[0], right[:3].any(), *shares))
     for source, rows in found.items():
-        first, ten, pool = np.mean(rows, axis=0)
+        first, three, ten, pool = np.mean(rows, axis=0)
         print(
-            f"{name}, {source}: first right {first:.3f}, in the first ten {ten:.3f}, "
-            f"in the pool {pool:.3f}"
+            f"{name}, {source}: first right {first:.3f}, in the first three {three:.3f}, "
+            f"in the first ten {ten:.3f}, in the pool {pool:.3f}"
         )
 
 
@@ -212,7 +217,7 @@ def fit_all(waggle: Waggle, sets: dict[str, list[Project]]) -> None:
         by_weights: dict[str, list[Case]] = {}
         for case in (*gather(waggle, sets, kind, True), *gather(waggle, sets, kind, False)):
             by_weights.setdefault(case.weight_set, []).append(case)
-        for name, cases in by_weights.items():
+        for name, cases in sorted(by_weights.items(), key=lambda each: each[0] != LENDER):
             report(name, cases, SHARES[kind])
             fitted = zip(cases[0].names, fit(cases, SHARES[kind]).tolist(), strict=True)
             # The memories' fit must see the new scores of the messages.
@@ -223,7 +228,7 @@ def fit_all(waggle: Waggle, sets: dict[str, list[Project]]) -> None:
             # Only English questions about messages name a period or a speaker often enough.
             for signal in BORROWED if name not in FITTED_WHOLLY else ():
                 if signal in cases[0].names:
-                    all_weights()[name][signal] = all_weights()["message"][signal]
+                    all_weights()[name][signal] = all_weights()[LENDER][signal]
     WEIGHTS_FILE.write_text(json.dumps(all_weights(), indent=2) + "\n", encoding="utf-8")
 
 
@@ -232,13 +237,19 @@ def read_sets(data: Path) -> dict[str, list[Project]]:
         "locomo": datasets.locomo(data),
         "longmemeval": datasets.longmemeval(data),
         "jsquad": datasets.jsquad(data),
-        "examples": list(example_projects()),
+        "examples": [_as_project(each) for each in example_set()],
+        "real": [_as_project(each) for each in real_set(data)],
+        "distilled": [_as_project(each, f"{each.name} distilled") for each in real_set(data)],
     }
 
 
-def feed(waggle: Waggle, sets: dict[str, list[Project]]) -> None:
+def feed(waggle: Waggle, sets: dict[str, list[Project]], folds: dict[str, int]) -> None:
+    """Capture meets each real project with the members that never saw it."""
     for project in progress([each for projects in sets.values() for each in projects], "Feeding"):
+        hold_out(folds.get(project.name.removesuffix(" distilled")))
         waggle.observe([NewMessage(**each) for each in project.messages], project=project.name)
+    for project in sets["distilled"]:
+        distill_by_labels(waggle, project)
 
 
 def main(data: Path) -> None:
@@ -248,7 +259,7 @@ def main(data: Path) -> None:
         TemporaryDirectory() as folder,
         Waggle(Settings(db_path=Path(folder, "fit.db")), folder=None) as waggle,
     ):
-        feed(waggle, sets)
+        feed(waggle, sets, {each.name: each.fold for each in real_projects(data)})
         fit_all(waggle, sets)
 
 

@@ -4,21 +4,23 @@ import zlib
 from dataclasses import dataclass
 from itertools import groupby
 
-from training.corpus import Conversation, Mark, read_all
+from training.corpus import Conversation, Mark
 from training.corpus import Turn as MarkedTurn
-from waggle.capture.features import Turn, read_turn
-from waggle.embedding.loader import load_model
+from training.real import FOLDS, RealProject
+from waggle.capture.extract.clauses import own_clauses
+from waggle.capture.models.tagger_inputs import Clauses
 from waggle.embedding.reading import Reader
-from waggle.settings import DEFAULT_MODEL
 
-FOLDS = 4
+_STRETCH = 8
 
 
 @dataclass(frozen=True)
 class Session:
     conversation: Conversation
     marked: list[MarkedTurn]
-    turns: list[Turn]
+    turns: list[Clauses]
+    unknown: frozenset[int] = frozenset()
+    """The turns in which what is unmarked is not known to be nothing."""
 
 
 def fold_of(conversation: Conversation) -> int:
@@ -32,16 +34,12 @@ def read_sessions(conversations: list[Conversation], reader: Reader) -> list[Ses
     for conversation in conversations:
         for _, group in groupby(conversation.turns, lambda turn: turn.session):
             marked = list(group)
-            turns = [read_turn(each.role, reader.read("message", each.text)) for each in marked]
+            turns = [own_clauses(each.role, reader.read("message", each.text)) for each in marked]
             sessions.append(Session(conversation, marked, turns))
     return sessions
 
 
-def load() -> tuple[list[Conversation], Reader]:
-    return read_all(), Reader(load_model(DEFAULT_MODEL))
-
-
-def clause_marks(marked: MarkedTurn, turn: Turn) -> list[Mark | None]:
+def clause_marks(marked: MarkedTurn, turn: Clauses) -> list[Mark | None]:
     """The mark that covers most of each clause. A claim counts for more than its reason."""
     found: list[Mark | None] = []
     for clause in turn.clauses:
@@ -55,3 +53,41 @@ def clause_marks(marked: MarkedTurn, turn: Turn) -> list[Mark | None]:
         ]
         found.append(max(covering, key=lambda each: each[0])[1] if covering else None)
     return found
+
+
+def real_conversation(project: RealProject) -> Conversation:
+    """A real project with its labelled sentences as marks."""
+    conversation = Conversation(project.name, "real")
+    for number, (_, messages) in enumerate(groupby(project.messages, lambda m: m["session"])):
+        for message in messages:
+            facts, marks = project.facts_of(message["id"]), []
+            for span in project.marks[message["id"]]:
+                # With several facts in a message, nothing says which sentence carries which.
+                key = facts[0]["key"] if len(facts) == 1 else f"{message['id']} {span.start}"
+                replaces = tuple(f["key"] for f in project.facts if f["replaced_by"] == key)
+                marks.append(Mark("decision", span.start, span.end, key, "decision", replaces))
+            turn = MarkedTurn(message["role"], number, message["text"], tuple(marks))
+            conversation.turns.append(turn)
+    return conversation
+
+
+def real_stretches(project: RealProject, reader: Reader) -> list[Session]:
+    """A real project in stretches as long as the written sessions, for the tagger.
+
+    The labels say where nothing lasts. They do not say which words offer, accept or explain.
+    """
+    lasts = iter([bool(project.facts_of(each["id"])) for each in project.messages])
+    stretches = []
+    for session in read_sessions([real_conversation(project)], reader):
+        own = [next(lasts) for _ in session.turns]
+        for start in range(0, len(own), _STRETCH):
+            part = slice(start, start + _STRETCH)
+            unknown = frozenset(
+                at - start
+                for at, turn in list(enumerate(session.marked))[part]
+                if own[at] or (turn.role != "user" and any(own[max(0, at - 1) : at + 2]))
+            )
+            stretches.append(
+                Session(session.conversation, session.marked[part], session.turns[part], unknown)
+            )
+    return stretches

@@ -1,6 +1,7 @@
 """Trains the clause tagger. `waggle.capture.tagger` runs the same network in NumPy."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -10,16 +11,10 @@ from torch import nn
 from torch.nn import functional
 
 from training.sessions import Session, clause_marks
-from waggle.capture.features import (
-    BUCKETS,
-    Turn,
-    hashed_sequences,
-    likeness,
-    shapes,
-    telling_neighbours,
-)
-from waggle.capture.network import DIMENSION
-from waggle.capture.tagger import CLAIM_TYPES, FLAGS, LABELS, SEQUENCE_STEP, VECTOR_SCALE
+from waggle.capture.models.network import DIMENSION
+from waggle.capture.models.sequences import BUCKETS, hashed_sequences
+from waggle.capture.models.tagger import CLAIM_TYPES, FLAGS, LABELS, SEQUENCE_STEP, VECTOR_SCALE
+from waggle.capture.models.tagger_inputs import Clauses, likeness, shapes, telling_neighbours
 
 BAG, CLAUSE, HIDDEN = 24, 96, 96
 EPOCHS = 18
@@ -30,6 +25,10 @@ WITHOUT_VECTORS = 0.25
 WITHOUT_REPLIES = 0.25
 WITHOUT_EARLIER = 0.15
 BESIDE_PASTED = 0.2
+REAL_SHARE_AN_EPOCH = 0.5
+UNKNOWN = -100
+"""A label that the loss passes over."""
+_REPLY_CLAUSES_A_LABEL = 8
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,9 @@ class Rows:
     flags: np.ndarray
 
 
-def _rows(session: Session, turns: list[Turn]) -> Rows:
+def _rows(session: Session, turns: list[Clauses]) -> Rows:
     buckets, dense, alike, messages, labels, flags = [], [], [], [], [], []
+    is_real = session.conversation.language == "real"
     replacing = {m.key for turn in session.marked for m in turn.marks if m.replaces}
     for at, (marked, turn) in enumerate(zip(session.marked, turns, strict=True)):
         if not turn.clauses:
@@ -59,10 +59,18 @@ def _rows(session: Session, turns: list[Turn]) -> Rows:
         marks = clause_marks(marked, turn)
         for mark, before in zip(marks, [None, *marks], strict=False):
             name = mark.name if mark else "none"
-            labels.append(LABELS.index(name if name in LABELS else "claim"))
+            label = LABELS.index(name if name in LABELS else "claim")
+            # A real reply has dozens of clauses, which would drown the prompts' own.
+            spare = is_real and turn.role != "user" and len(labels) % _REPLY_CLAUSES_A_LABEL
+            labels.append(UNKNOWN if spare or (not mark and at in session.unknown) else label)
             # -1 leaves a flag out of the loss where it has no meaning.
             continues = float(mark is before) if mark and before else -1
-            opens = mark and mark.key != "-" and (mark.opens_claim or mark.name == "offer")
+            opens = (
+                mark
+                and not is_real
+                and mark.key != "-"
+                and (mark.opens_claim or mark.name == "offer")
+            )
             flags.append([continues, float(mark.key in replacing) if opens else -1])
     return Rows(
         np.concatenate(buckets),
@@ -129,21 +137,22 @@ class Tagger(nn.Module):
         self.output = nn.Linear(HIDDEN, len(LABELS) + len(FLAGS))
 
     def forward(self, batch: dict[str, torch.Tensor]) -> torch.Tensor:
+        dropout = partial(functional.dropout, training=self.training)
         counts, messages = batch["counts"], batch["messages"]
-        shares = functional.dropout(counts.rsqrt().repeat_interleave(counts), SEQUENCE_DROPOUT)
+        shares = dropout(counts.rsqrt().repeat_interleave(counts), SEQUENCE_DROPOUT)
         bags = self.sequences(batch["buckets"], counts.cumsum(0) - counts, shares)
         vectors, shape = batch["dense"].tensor_split([2 * DIMENSION], dim=1)
-        dense = torch.cat([functional.dropout(vectors, VECTOR_DROPOUT), shape], dim=1)
-        own = (self.clause(dense) + self.bag(functional.dropout(bags, 0.3))).relu()
+        dense = torch.cat([dropout(vectors, VECTOR_DROPOUT), shape], dim=1)
+        own = (self.clause(dense) + self.bag(dropout(bags, 0.3))).relu()
         owner = messages[:, :1].expand_as(own)
         pooled = own.new_zeros(int(messages.max()) + 1, CLAUSE).scatter_reduce(
             0, owner, own, "amax"
         )
         beside = [own.roll(by, 0) * (owner.roll(by, 0) == owner) for by in (1, -1)]
-        window = functional.dropout(torch.cat([own, *beside], dim=1), 0.2)
-        whole = functional.dropout(pooled[messages].flatten(1), 0.3)
+        window = dropout(torch.cat([own, *beside], dim=1), 0.2)
+        whole = dropout(pooled[messages].flatten(1), 0.3)
         hidden = (self.window(window) + self.whole(whole) + self.alike(batch["alike"])).relu()
-        return self.output(functional.dropout(hidden, 0.1))
+        return self.output(dropout(hidden, 0.1))
 
 
 def _loss(scores: torch.Tensor, labels: torch.Tensor, flags: torch.Tensor) -> torch.Tensor:
@@ -154,20 +163,24 @@ def _loss(scores: torch.Tensor, labels: torch.Tensor, flags: torch.Tensor) -> to
     return functional.cross_entropy(labelled, labels) + 2 * by_flag
 
 
-def _train_one(sessions: list[tuple[Rows, Rows]], seed: int) -> Tagger:
+def _train_one(
+    written: list[tuple[Rows, Rows]], real: list[tuple[Rows, Rows]], seed: int
+) -> Tagger:
     torch.manual_seed(seed)
     chance = np.random.default_rng(seed)
-    network = Tagger(sessions[0][0])
+    network = Tagger(written[0][0])
     table, *layers = network.parameters()
     optimiser = torch.optim.AdamW(
         [{"params": [table], "weight_decay": 0.05}, {"params": layers, "weight_decay": 0.1}],
         fused=True,
     )
-    starts = range(0, len(sessions), SESSIONS_A_STEP)
+    sampled = int(len(real) * REAL_SHARE_AN_EPOCH)
+    starts = range(0, len(written) + sampled, SESSIONS_A_STEP)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, RATES, EPOCHS * len(starts), pct_start=0.1
     )
     for _ in range(EPOCHS):
+        sessions = [*written, *(real[n] for n in chance.permutation(len(real))[:sampled])]
         order = chance.permutation(len(sessions))
         epoch = [
             _varied(sessions[n][int(chance.random() < WITHOUT_VECTORS)], chance) for n in order
@@ -216,14 +229,6 @@ def _train_types(sessions: list[Session]) -> dict[str, np.ndarray]:
     }
 
 
-def train(sessions: list[Session], seed: int) -> dict[str, np.ndarray]:
-    """An ensemble of one."""
-    network = _train_one(_examples(sessions), seed)
-    table = network.sequences.weight.detach().numpy()
-    stored = np.rint(table / SEQUENCE_STEP).clip(-127, 127).astype(np.int8)
-    return stacked_layers([network]) | _train_types(sessions) | {"sequences": stored}
-
-
 def ensemble(members: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     joined = {name: [each[name] for each in members] for name in members[0]}
     return {
@@ -232,3 +237,19 @@ def ensemble(members: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
         else np.concatenate(arrays, axis=int(name == "sequences"))
         for name, arrays in joined.items()
     }
+
+
+def train(
+    sessions: list[Session], real: list[Session], seed: int
+) -> tuple[Tagger, dict[str, np.ndarray]]:
+    """The network, and its weights as an ensemble of one."""
+    network = _train_one(_examples(sessions), _examples(real), seed).eval()
+    table = network.sequences.weight.detach().numpy()
+    stored = np.rint(table / SEQUENCE_STEP).clip(-127, 127).astype(np.int8)
+    return network, stacked_layers([network]) | _train_types(sessions) | {"sequences": stored}
+
+
+def label_chances(network: Tagger, session: Session) -> np.ndarray:
+    """A row for each clause of the session."""
+    scores = network(_batch([_rows(session, session.turns)]))
+    return scores[:, : len(LABELS)].softmax(dim=1).detach().numpy()

@@ -57,7 +57,8 @@ class Settings:
     startup_mode: Literal["normal", "fast", "strict"] = "normal"
     log_level: Literal["debug", "info", "warning", "error"] = "warning"
     default_tenant_id: str = DEFAULT_TENANT
-    capture: Literal["on", "off"] = "on"
+    capture: Literal["on", "transcripts", "off"] = "on"
+    auto_distill: bool = False
     exclude: tuple[str, ...] = ()
     pauses: tuple[str, ...] = ()
 
@@ -154,7 +155,7 @@ def _convert(name: str, kind: object, value: object, base: Path) -> Any:
         if not isinstance(items, list):
             raise SettingsError(f'{key} in {config_path()} must be a list, such as ["a", "b"].')
         return tuple(filter(None, (_text(key, each) for each in items)))
-    if kind is bool or name == "capture":
+    if kind is bool or (name == "capture" and word in _SWITCHES):
         if (switch := _SWITCHES.get(word)) is None:
             raise SettingsError(f"{key} is {value!r:.50}. Set it to on or off, or true or false.")
         return switch if kind is bool else ("off", "on")[switch]

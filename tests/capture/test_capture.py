@@ -145,8 +145,9 @@ def test_an_agreeable_first_word_is_no_acceptance(real_waggle, answer, holds):
     real_waggle.remember("We store orders in Postgres.")
     say(real_waggle, "any ideas?", "I suggest we store orders in MongoDB instead of Postgres.")
     say(real_waggle, answer, "Understood.")
-    (memory,) = real_waggle.memories()
-    assert f"orders in {holds}" in memory.content
+    (stated,) = [each for each in real_waggle.memories() if each.established]
+    # An acceptance is no plain statement, so it only challenges what was stated.
+    assert f"orders in {holds}" in (*stated.later_words, stated.content)[0]
 
 
 @pytest.mark.parametrize("answer", ["hold on, show me a profile first", "nah", "what does 2 cost?"])

@@ -12,7 +12,7 @@ from waggle.replies.reads import history_reply
     ("old", "new"),
     [
         ("Staging uses port 8100", "Staging uses port 8200"),
-        ("Cache the index", "Do not cache the index"),
+        ("The index is cached on disk", "The index is not cached on disk"),
         ("Enable gzip on the API", "Disable gzip on the API"),
         ("Indent with tabs", "Changed: indent with spaces, not tabs"),
         ("We use MySQL for orders.", "We switched orders from MySQL to Postgres."),

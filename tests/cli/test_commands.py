@@ -10,7 +10,7 @@ def test_a_decision_from_remembering_to_forgetting():
     assert [each["id"] for each in run_json("list")["memories"]] == [new["id"]]
     assert len(run_json("list", "--all")["memories"]) == 2
     assert run_json("brief")["decisions"][0]["id"] == new["id"]
-    assert "meaning +" in run("search", "retry limit is 3", "--explain").stdout
+    assert "tokens +" in run("search", "retry limit is 3", "--explain").stdout
     assert "上限" in run("history", new["id"], PYTHONIOENCODING="cp1252").stdout
     assert run_json("stats")["status_breakdown"] == {"current": 1, "superseded": 1}
     assert run_json("undo", old["id"])["status"] == "current"

@@ -37,7 +37,7 @@ def test_faults_are_named_and_the_safe_ones_are_fixed(home, waggle):
     sound, said = doctor()
     assert not sound
     assert said.count("/moved/waggle-mcp, which does not exist") == 2
-    for words in ("listed 11 tools", "not JSON", "wait to be stored: 1", "have not run yet"):
+    for words in ("listed 12 tools", "not JSON", "wait to be stored: 1", "have not run yet"):
         assert words in said
 
     sound, said = doctor("--fix")

@@ -25,7 +25,13 @@ from waggle.embedding import loader
 pytestmark = pytest.mark.sqlite
 CLAIM = "We chose SQLite for the cache."
 CLIENTS = [each.name for each in all_clients()]
-HARMLESS_KEYS = {"hookSpecificOutput", "additionalContext", "additional_context", "injectSteps"}
+HARMLESS_KEYS = {
+    "hookSpecificOutput",
+    "additionalContext",
+    "additional_context",
+    "injectSteps",
+    "systemMessage",
+}
 
 
 def doctor():
@@ -65,7 +71,7 @@ def run_with(preamble, name, **payload):
 def started(monkeypatch):
     """The background processes that hooks would start."""
     calls = []
-    monkeypatch.setattr(backlog, "_start_background", lambda: calls.append(1))
+    monkeypatch.setattr(backlog, "start_background", lambda *_: calls.append(1))
     return calls
 
 

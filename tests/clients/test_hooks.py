@@ -77,7 +77,7 @@ def test_a_prompt_brings_what_matters_once_and_only_what_holds(real_waggle, monk
     old = real_waggle.remember("The retry limit is 3.").memory
     new = real_waggle.remember("The retry limit is 5.", supersedes=[old.id]).memory
     real_waggle.remember("Invoices are rendered as PDF.")
-    assert added("prompt", prompt="Rename this variable, please.") == ""
+    assert added("prompt", prompt="Fix the failing test, please.") == ""
     context = added("prompt", prompt="Is the retry limit 3?")
     assert "is 5" in context
     assert "is 3" not in context
@@ -96,7 +96,7 @@ def test_the_brief_comes_once_and_again_after_compaction(waggle):
     assert CLAIM in added("start", source="compact")
     hook("compact")
     assert CLAIM in added("prompt", prompt="Go on.")
-    assert added("prompt", prompt="And on.") == ""
+    assert added("prompt", prompt="Run the tests.") == ""
 
 
 def test_the_brief_of_a_large_project_fits_what_clients_show(waggle):

@@ -75,7 +75,8 @@ class Model:
         self.replaced |= {(new, old) for new in later for old in earlier}
         self.conflicts = {pair for pair in self.conflicts if words not in pair}
         self.proposals = {k: v for k, v in self.proposals.items() if v[0] != words}
-        del self.holds[words]
+        for old in earlier if self.holds.pop(words) else ():
+            self.holds[old] = all(old != each for _, each in self.replaced)
 
     def view(self):
         def status(words):

@@ -66,7 +66,7 @@ def test_recall_that_is_fed_back_adds_nothing(way, waggle):
 def test_look_alikes_are_linked_and_only_a_repeat_folds(way, waggle):
     pairs = [
         ("Staging uses port 8100", "Staging uses port 8200"),
-        ("Cache the index", "Do not cache the index"),
+        ("The index is cached on disk", "The index is not cached on disk"),
     ]
     for text in (*pairs[0], *pairs[1], "staging uses port 8200."):
         way.say(text)

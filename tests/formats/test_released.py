@@ -107,6 +107,8 @@ def test_a_neo4j_database(sample, neo4j_settings):
         assert_recalls(waggle)
         assert not waggle.remember("Use spaces", project="shop").created
         assert waggle.remember("Use semicolons", project="shop").created
+        assert "unjudged" not in {each.standing for each in waggle.memories(project="shop")}
+        assert waggle.next_batch(project="shop").turns
 
 
 @each_version("store")

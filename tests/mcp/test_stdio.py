@@ -116,7 +116,7 @@ def test_a_noisy_model_cannot_write_to_the_protocol():
 
 def test_it_answers_and_leaves_while_the_model_still_loads():
     with raw_server(with_model("time.sleep(600)")) as process:
-        assert len(ask(process, "tools/list", {})["tools"]) == 11
+        assert len(ask(process, "tools/list", {})["tools"]) == 12
         ask(process, "tools/call", note("Releases ship on Tuesdays"))
         found = ask(
             process, "tools/call", {"name": "query_graph", "arguments": {"query": "releases"}}
@@ -173,7 +173,7 @@ def test_the_handshake_waits_for_no_store_and_an_idle_server_leaves(waggle, db_p
     with closing(sqlite3.connect(db_path)) as other:
         other.execute("BEGIN EXCLUSIVE")
         with raw_server() as process:
-            assert len(ask(process, "tools/list", {})["tools"]) == 11
+            assert len(ask(process, "tools/list", {})["tools"]) == 12
             process.stdin.close()
             assert process.wait(HANG_SECONDS) == 0
 
@@ -184,7 +184,7 @@ def test_the_bridge_to_a_silent_team_server_answers_the_handshake_and_leaves(clo
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         with raw_server(WAGGLE_URL=url, WAGGLE_API_KEY="unused") as process:
             send(process, "tools/call", note("x"), number=2)
-            assert len(ask(process, "tools/list", {})["tools"]) == 11
+            assert len(ask(process, "tools/list", {})["tools"]) == 12
             getattr(process, closed).close()
             if closed == "stdout":
                 send(process, "tools/list", {})

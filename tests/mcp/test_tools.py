@@ -7,8 +7,8 @@ from waggle.text.tokens import estimate_tokens
 
 pytestmark = pytest.mark.anyio
 
-ELEVEN = """prime_context query_graph observe_conversation build_context store_node update_node
-delete_node store_edge get_node_history list_conflicts resolve_conflict"""
+TWELVE = """prime_context query_graph observe_conversation build_context store_node update_node
+delete_node store_edge get_node_history list_conflicts resolve_conflict distill_conversation"""
 
 
 @pytest.fixture
@@ -17,9 +17,9 @@ async def call(waggle):
         yield tools
 
 
-async def test_eleven_annotated_tools_fit_twelve_kilobytes(call):
+async def test_twelve_annotated_tools_fit_twelve_kilobytes(call):
     listed = await call.client.list_tools()
-    assert [each.name for each in listed.tools] == ELEVEN.split()
+    assert [each.name for each in listed.tools] == TWELVE.split()
     assert (
         len(json.dumps(listed.model_dump(mode="json", by_alias=True, exclude_none=True))) < 12_000
     )

@@ -74,3 +74,11 @@ def show(reply: Reply, as_json: bool) -> None:
         print_json(reply.data)
     else:
         print_text(reply.text)
+
+
+def agrees(question: str, *, default: bool = False) -> bool:
+    """Asks on standard error. No answer is a no."""
+    try:
+        return typer.confirm(question, default=default, err=True)
+    except typer.Abort:
+        return False

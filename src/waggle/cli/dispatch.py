@@ -3,12 +3,13 @@
 A command with a matching tool runs that tool, so the two cannot differ.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from waggle.cli.common import open_waggle
 from waggle.clients.serving import uses_team
 from waggle.model.errors import WaggleError
+from waggle.replies import reviewing
 from waggle.replies.budget import Reply
 from waggle.settings import Settings, expanded
 
@@ -64,3 +65,10 @@ def run_route(route: str, project: str, here: Callable[["Waggle"], Reply], **bod
         return Reply(answer["data"], answer["text"])
     with open_waggle() as waggle:
         return here(waggle)
+
+
+def give_verdict(verdict: reviewing.Verdict, ids: Sequence[str], project: str) -> Reply:
+    def here(waggle: "Waggle") -> Reply:
+        return reviewing.give_verdict(waggle, verdict, ids)
+
+    return run_route("verdict", project, here, verdict=verdict, ids=list(ids))

@@ -42,6 +42,7 @@ def next_steps(clients: Sequence[Client], without: Sequence[Part], server: str) 
     if past and not server:
         folders = " ".join(f"~/{each}" for each in past)
         steps.append(f"To remember past conversations too: waggle-mcp ingest {folders}")
+        steps.append("And then, in each project: waggle-mcp distill")
     return steps
 
 

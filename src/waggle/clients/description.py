@@ -81,6 +81,10 @@ class Client:
 
     output: Callable[[str, str], Json | None] = nested_output
     """What a hook prints, given the client's name for the event and the text for the model."""
+    shows_messages: bool = False
+    """It shows a hook's `systemMessage` to the person."""
+    runs_headless: bool = False
+    """`waggle-mcp distill` can use it as its reader."""
     hears_prompt_hook: bool = True
     forgets_context: bool = False
     """What a hook adds lasts for only one call of the model."""

@@ -1,10 +1,26 @@
 """The Python API. `docs/python-api.md` describes it."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+from waggle.embedding.reading import Reader
 from waggle.engine.admin import reindex
+from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
+from waggle.engine.distill import answers, batches
 from waggle.engine.observe import messages
-from waggle.engine.read import code, overview, search
-from waggle.engine.write import confirm, forget, memories, proposals, relations
+from waggle.engine.observe.rejudge import rejudge_some
+from waggle.engine.read import brief, code, inbox, overview, search
+from waggle.engine.write import confirm, forget, memories, proposals, relations, reviewing
+from waggle.model.errors import StoreBusyError
+from waggle.stores.protocol import Store, Transaction
+
+T = TypeVar("T")
+
+_UPGRADED: WeakKeyDictionary[Store, set[str]] = WeakKeyDictionary()
+"""The tenants of each open store that have nothing left to judge."""
 
 
 class Waggle(Engine):
@@ -14,6 +30,11 @@ class Waggle(Engine):
     remember = memories.remember
     update = memories.update
     forget = forget.forget
+    keep = reviewing.keep
+    dismiss = reviewing.dismiss
+    pin = reviewing.pin
+    next_batch = batches.next_batch
+    answer_batch = answers.answer_batch
     link = relations.link
     unlink = relations.unlink
     resolve = relations.resolve
@@ -28,10 +49,35 @@ class Waggle(Engine):
     confirm = confirm.confirm
 
     search = search.search
-    brief = overview.brief
+    brief = brief.brief
+    inbox = inbox.inbox
     memories = overview.memories
+    established = overview.established
+    sharing_words = overview.sharing_words
+    turns_to_distill = overview.turns_to_distill
     history = overview.history
     conflicts = overview.conflicts
     projects = overview.projects
     statistics = overview.statistics
     reindex = reindex.reindex
+
+    def read(self, work: Callable[[Transaction], T]) -> T:
+        self._upgrade()
+        return super().read(work)
+
+    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
+        self._upgrade()
+        return super().edit(work, reader, agent)
+
+    def _upgrade(self) -> None:
+        """Finishes a store's migration. Until then, what it has yet to judge counts as noticed."""
+        done = _UPGRADED.setdefault(self.store, set())
+        if self.tenant in done:
+            return
+        if super().read(lambda tx: tx.unjudged_memories(1)):
+            with suppress(StoreBusyError):
+                while super().edit(rejudge_some):
+                    pass
+                done.add(self.tenant)
+        else:
+            done.add(self.tenant)

@@ -56,6 +56,7 @@ def written(memory: Memory, links: Sequence[tuple[str, Memory]]) -> str:
         "project": memory.project_id,
         "type": memory.node_type,
         "status": memory.status,
+        "standing": "" if memory.established else "noticed",
         "label": memory.label,
         "reason": memory.reason,
         "tags": list(memory.tags),

@@ -140,6 +140,7 @@ def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> 
     deleted += [each.id for each in sync.outgoing if each.deleted and each.id in held.memories]
     if deleted:
         team_cards.erase_deleted(engine, chosen.id, deleted)
+        team_cards.take_in(engine, chosen.id, cards)
         held = plan()
         sync.outgoing = [each for each in sync.outgoing if each.id in agreed]
     if sync.outgoing:

@@ -23,7 +23,7 @@ from waggle.exchange.archive import write_archive
 from waggle.exchange.errors import BadFileError
 from waggle.exchange.front_matter import refuse_merge_markers
 from waggle.model.errors import TooLargeError
-from waggle.model.records import Memory, NodeType, Project, Relation, Relationship
+from waggle.model.records import Memory, NodeType, Project, Relation, Relationship, Status
 from waggle.model.times import now, parse_time
 from waggle.replies.budget import Reply
 from waggle.replies.receipts import counted
@@ -36,6 +36,7 @@ _EXPORTED = ".waggle-export.abhi"
 _NOTE_KEY = "vault_note"
 _REPLACED_BY = "superseded_by"
 _NOTICES = 10
+_ENDED: dict[str, Status] = {"superseded": "superseded", "dismissed": "dismissed"}
 
 
 def _exported(root: Path) -> Bundle:
@@ -74,7 +75,7 @@ def export_vault(engine: Engine, root: Path, selection: Selection) -> Reply:
     _refuse_edits(stale, before, bundle)
     by_id, links = {each.id: each for each in bundle.memories}, defaultdict(list)
     for each in bundle.relations:
-        if each.resolved_at is None:
+        if each.resolved_at is None and each.relationship != "challenges":
             links[each.source_id].append((str(each.relationship), by_id[each.target_id]))
         if is_replacement(each):
             links[each.target_id].append((_REPLACED_BY, by_id[each.source_id]))
@@ -112,9 +113,10 @@ def _memory(note: notes.Note, key: str, project: str, old: Memory | None) -> Mem
         origin="imported",
         valid_from=parse_time(began, f"valid_from in {note.path}") if began else now(),
         created_at=now(),
-        status="superseded"
-        if note.text("status").lower() == "superseded" and not old
-        else "current",
+        status=_ENDED.get("" if old else note.text("status").lower(), "current"),
+        standing="noticed"
+        if note.text("standing").lower() == "noticed" and not old
+        else "established",
         label=note.text("label"),
         reason=note.text("reason"),
         tags=note.tags,

@@ -1,16 +1,17 @@
-"""The eleven tools that every client is offered."""
+"""The twelve tools that every client is offered."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, WithJsonSchema
 
+from waggle.engine.core import inputs
 from waggle.mcp.tool import Arguments, tool
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, NewMessage, NodeType, Relationship, RetrievalMode
-from waggle.replies import briefing, reads, writes
+from waggle.replies import briefing, distilling, reads, writes
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class PrimeContext(Scoped):
 @tool(PrimeContext, "reads", always_loaded=True)
 def prime_context(waggle: "Waggle", given: PrimeContext) -> Reply:
     """Call once at the start of a conversation, unless a Waggle brief is already in it. Returns
-    what holds now in this project: goals, constraints, decisions with their reasons and dates,
+    what is established in this project: goals, constraints, decisions with their reasons and dates,
     preferences, open questions and conflicts."""
     brief = waggle.brief(project=given.project, per_type=briefing.most_items(given.token_budget))
     return briefing.brief_reply(brief, given.token_budget)
@@ -92,9 +93,9 @@ class ObserveConversation(Scoped):
 
 @tool(ObserveConversation, "adds", always_loaded=True)
 def observe_conversation(waggle: "Waggle", given: ObserveConversation) -> Reply:
-    """Call after a turn in which the user decided, changed, ruled out or accepted something, with
-    both sides verbatim and one session_id for the whole conversation. Waggle keeps the words as
-    evidence, finds the lasting claims and retires what they replace. Sending a turn twice is
+    """Only where Waggle's hooks do not run: pass a turn that settled something, both sides
+    verbatim, with one session_id for the whole conversation. Waggle keeps the words as evidence,
+    and remembers what is said plainly. It does not replace store_node. Sending a turn twice is
     harmless."""
     turn = {"user": given.user_message, "assistant": given.assistant_response}
     messages = [NewMessage(**each.model_dump()) for each in given.messages]
@@ -148,9 +149,10 @@ class StoreNode(Scoped):
 @tool(StoreNode, "adds", always_loaded=True)
 def store_node(waggle: "Waggle", given: StoreNode) -> Reply:
     """Record something that should outlast this conversation, as soon as the user states or
-    accepts it: a decision, constraint, preference, goal, fact or open question. Not your own
-    unaccepted ideas, task progress or secrets. The reply's may_replace lists close memories: if
-    the new one replaces one, call again with its id in supersedes."""
+    accepts it: a decision, constraint, preference, goal or open question. Also, as a fact, a root
+    cause, a pitfall, or an approach that failed and why. Not one-off tasks, progress, your own
+    unaccepted ideas or secrets. The reply's may_replace lists close memories: if the new one
+    replaces one, call again with its id in supersedes."""
     return writes.remembered_reply(waggle.remember(**given.model_dump()))
 
 
@@ -242,9 +244,48 @@ class ResolveConflict(Arguments):
 
 @tool(ResolveConflict, "adds")
 def resolve_conflict(waggle: "Waggle", given: ResolveConflict) -> Reply:
-    """Settle a conflict once the user has said which memory holds. The other becomes history."""
+    """Settle a conflict once the user has said which memory holds. The other becomes history.
+    edge_id may also be the id of a memory that is disputed or may have changed."""
     conflict = waggle.resolve(given.edge_id, winner=given.winner, note=given.resolution_note)
     return writes.conflict_reply(conflict)
+
+
+_STRINGS = {"type": "array", "items": {"type": "string"}}
+_WRITTEN_MEMORY = {
+    "type": "object",
+    "properties": {
+        "content": {"type": "string"},
+        "node_type": {"type": "string", "enum": list(get_args(NodeType))},
+        "reason": {"type": "string"},
+        **dict.fromkeys(("message_ids", "supersedes", "anchors", "tags"), _STRINGS),
+    },
+    "required": ["content", "node_type", "message_ids"],
+}
+
+
+class DistillConversation(Arguments):
+    project: Project = ""
+    token_budget: int = distilling.BATCH_BUDGET
+    batch: str = Field("", description="The id of the batch that you answer.")
+    # The engine checks each one, so that a bad memory is refused and the others are stored.
+    memories: list[Annotated[Any, WithJsonSchema(_WRITTEN_MEMORY)]] = Field(default_factory=list)
+    client: str = Field("", description="Offer only the turns of this client.")
+
+
+@tool(DistillConversation, "adds")
+def distill_conversation(waggle: "Waggle", given: DistillConversation) -> Reply:
+    """Turn earlier conversations into memory, when Waggle says that turns wait or the user asks.
+    Call it with no arguments to get a batch of turns with instructions, then again with batch and
+    the memories that you wrote. An empty memories list marks the batch as read."""
+    if not given.batch and not given.memories:
+        return distilling.offer_batch(waggle, given.project, given.token_budget, given.client)
+    if not given.batch or given.given("memories") is None:
+        raise InvalidInputError("An answer has both batch and memories. The batch still waits.")
+    inputs.count(
+        given.token_budget, "token_budget", distilling.LEAST_BUDGET, limits.MAX_TOKEN_BUDGET
+    )
+    distilled = waggle.answer_batch(given.batch, given.memories, project=given.project)
+    return distilling.distilled_reply(distilled, given.token_budget)
 
 
 DEFAULT_TOOLS = (
@@ -259,4 +300,5 @@ DEFAULT_TOOLS = (
     get_node_history,
     list_conflicts,
     resolve_conflict,
+    distill_conversation,
 )

@@ -9,18 +9,34 @@ from typing import Any, Literal, TypeAlias
 NodeType: TypeAlias = Literal[
     "decision", "constraint", "preference", "goal", "question", "fact", "note", "entity", "concept"
 ]
-Status: TypeAlias = Literal["current", "disputed", "superseded"]
-Origin: TypeAlias = Literal["captured", "stated", "approved", "imported"]
+Status: TypeAlias = Literal["current", "disputed", "superseded", "dismissed"]
+Standing: TypeAlias = Literal["established", "noticed", "unjudged"]
+"""A captured memory from an older store or file is `unjudged` until the engine has read it."""
+Origin: TypeAlias = Literal["captured", "stated", "distilled", "approved", "imported"]
 Role: TypeAlias = Literal["user", "assistant", "system", "tool"]
 Relationship: TypeAlias = Literal[
     "updates", "contradicts", "depends_on", "part_of", "relates_to", "derived_from", "similar_to"
 ]
+RelationKind: TypeAlias = Literal[Relationship, "challenges"]
+"""Only the engine makes a challenge."""
 RetrievalMode: TypeAlias = Literal["hybrid", "graph", "verbatim"]
 ProposalStatus: TypeAlias = Literal["pending", "approved", "rejected", "applied", "stale"]
 
 DEFAULT_TENANT = "local-default"
 DEFAULT_SESSION = "default"
 HOLDING: tuple[Status, ...] = ("current", "disputed")
+
+# Keys of a memory's metadata.
+KEPT = "kept"
+"""A person said that it holds."""
+LASTING_CHANCE = "lasting_chance"
+"""Capture's chance that a noticed claim outlasts its task."""
+PASSED_OVER = "passed_over"
+"""A reader saw the turn that it was captured from, and did not keep it."""
+REWORDED_AS = "reworded_as"
+"""The id of the memory that says it in a reader's words."""
+HOLDS_AGAIN_AFTER = "holds_again_after"
+"""The id of its replacement, which was dismissed or erased. It stays until someone has looked."""
 
 
 def new_id(prefix: str) -> str:
@@ -70,6 +86,10 @@ class Message:
     superseded_by: tuple[str, ...] = ()
     """Filled on reading: the memories that now hold in place of what this message stated."""
     superseded: bool = False
+    distilled: bool = False
+    """A reader has answered for it, or it is nothing that a reader is shown."""
+    batch: str = ""
+    """The batch in which it was last offered to a reader."""
 
     @property
     def key(self) -> str:
@@ -127,11 +147,31 @@ class Memory:
     superseded_by: tuple[str, ...] = ()
     conflicts_with: tuple[str, ...] = ()
     needs_review: tuple[str, ...] = ()
-    """The superseded memories that this one depends on."""
+    """The superseded memories that it depends on, and a replacement of it that was taken back."""
+    challenged_by: tuple[str, ...] = ()
+    later_words: tuple[str, ...] = ()
+    """What each of `challenged_by` says."""
+    # Stored.
+    standing: Standing = "established"
+    pinned: bool = False
+
+    @property
+    def established(self) -> bool:
+        return self.standing == "established"
+
+    @property
+    def protected(self) -> bool:
+        """Capture and readers may only propose to replace it."""
+        return self.pinned or self.origin == "approved"
+
+    @property
+    def is_guess(self) -> bool:
+        """Capture made it, and no person or reader has vouched for it."""
+        return self.origin == "captured" and not (self.pinned or self.metadata.get(KEPT))
 
     @property
     def holds(self) -> bool:
-        return self.status != "superseded"
+        return self.status in HOLDING
 
     @property
     def message_ids(self) -> tuple[str, ...]:
@@ -143,7 +183,14 @@ class Memory:
         return max((self.valid_from, *said))
 
     def held_at(self, moment: datetime) -> bool:
-        return self.valid_from <= moment and (self.valid_to is None or moment < self.valid_to)
+        ended = self.status == "dismissed" or (self.valid_to and self.valid_to <= moment)
+        return self.valid_from <= moment and not ended
+
+
+DERIVED_MEMORY_FIELDS = (
+    *("supersedes", "superseded_by", "conflicts_with", "needs_review"),
+    *("challenged_by", "later_words"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +201,7 @@ class Relation:
     project_id: str
     source_id: str
     target_id: str
-    relationship: Relationship
+    relationship: RelationKind
     created_at: datetime
     weight: float = 1.0
     why: str = ""
@@ -167,6 +214,10 @@ class Relation:
     @property
     def is_open_conflict(self) -> bool:
         return self.relationship == "contradicts" and self.resolved_at is None
+
+    @property
+    def is_open_challenge(self) -> bool:
+        return self.relationship == "challenges" and self.resolved_at is None
 
     def other_end(self, memory_id: str) -> str:
         return self.target_id if memory_id == self.source_id else self.source_id

@@ -32,6 +32,57 @@ class Observation:
     conflicts: tuple[Conflict, ...] = ()
     proposals: tuple[Proposal, ...] = ()
     notices: tuple[str, ...] = ()
+    challenged: tuple[Memory, ...] = ()
+    """They still hold, but what was said may have changed them."""
+
+
+@dataclass(frozen=True, slots=True)
+class BatchMessage:
+    message: Message
+    """Its text is shortened to what matters."""
+    follows: str = ""
+    """The reply that it answers, where an earlier batch had that."""
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Turns that no reader has seen. It has no id when none wait."""
+
+    id: str = ""
+    turns: tuple[BatchMessage, ...] = ()
+    known: tuple[Memory, ...] = ()
+    remaining: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Distilled:
+    stored: tuple[Memory, ...]
+    superseded: tuple[Memory, ...]
+    proposals: tuple[Proposal, ...]
+    refused: Mapping[int, str]
+    """Why, by each memory's place in the answer."""
+    remaining: int
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    """What a person's keeping, dismissing or pinning changed."""
+
+    memories: tuple[Memory, ...]
+    superseded: tuple[Memory, ...] = ()
+    holding_again: tuple[Memory, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Inbox:
+    """What waits for a person."""
+
+    challenges: tuple[Conflict, ...]
+    """The source of each may replace its target."""
+    conflicts: tuple[Conflict, ...]
+    proposals: tuple[tuple[Proposal, Memory], ...]
+    needs_review: tuple[Memory, ...]
+    noticed: tuple[Memory, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +111,15 @@ class Found:
 class Brief:
     project: str
     memories: Mapping[NodeType, tuple[Memory, ...]] = field(default_factory=dict)
-    """The latest of each type that hold."""
+    """Of each type the established ones that are worth most, best first, and each thing once."""
     total: int = 0
-    """How many hold in all."""
+    """How many things are established in all."""
     conflicts: tuple[Conflict, ...] = ()
     recent_changes: tuple[Memory, ...] = ()
     notices: tuple[str, ...] = ()
+    by_worth: tuple[str, ...] = ()
+    """The ids of `memories`, best first."""
+    noticed: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +143,9 @@ class Statistics:
     """Passages under the empty name still wait for their vectors."""
     projects: tuple[str, ...]
     notices: tuple[str, ...] = ()
+    noticed: int = 0
+    waiting_turns: int = 0
+    """Turns that no reader has distilled."""
 
 
 @dataclass(frozen=True, slots=True)

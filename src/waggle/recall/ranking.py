@@ -17,8 +17,15 @@ from waggle.recall.candidates import Pool, gather
 from waggle.recall.matching import Matches, Rows, match
 from waggle.recall.periods import find_period
 from waggle.recall.query import Query
-from waggle.recall.signals import around_rows, memory_signals, message_signals, padded
-from waggle.recall.weights import Weighed
+from waggle.recall.signals import (
+    Signals,
+    around_rows,
+    long_text_share,
+    memory_signals,
+    message_signals,
+    padded,
+)
+from waggle.recall.weights import Weighed, weight_set
 from waggle.stores.protocol import TermCounts, Transaction
 
 _MESSAGE_POOL = 56
@@ -64,7 +71,7 @@ class Ranking:
         wanted: int,
     ) -> None:
         self._tx, self._project_id, self._scope, self._wanted = tx, project_id, scope, wanted
-        self._now = now
+        self._now, self._between_people, self._long = now, False, 0.0
         self.query = query
         self.period = find_period(query.text, now, self._last_said)
 
@@ -110,7 +117,9 @@ class Ranking:
         # "Done." is a little like everything.
         curt = np.array([each.length <= _TERMS_OF_A_NOD for each in pool.candidates])
         least = np.where(curt, _LEAST_MEANING_OF_A_NOD, _LEAST_MEANING)
-        return self._scored(Weighed("message", self.query, signals), matches, with_question, least)
+        self._long = long_text_share(pool.candidates)
+        self._between_people = len({each.speaker for each in pool.candidates} - {""}) > 1
+        return self._scored(self._weighed("message", signals), matches, with_question, least)
 
     def memories(self, texts: Sequence[MemoryTexts]) -> Scored:
         rows: dict[Passage, int] = {}
@@ -125,8 +134,13 @@ class Ranking:
         )
         matches = match(self.query, list(rows), self._counts, ())
         memories, passages = [each.memory for each in texts], [each.own[0] for each in texts]
-        signals = memory_signals(self.query, self.period, memories, passages, groups, matches)
-        return self._scored(Weighed("memory", self.query, signals), matches, groups[-1])
+        signals = memory_signals(
+            self.query, self.period, memories, passages, groups, matches, self._long
+        )
+        return self._scored(self._weighed("memory", signals), matches, groups[-1])
+
+    def _weighed(self, kind: Kind, signals: Signals) -> Weighed:
+        return Weighed(weight_set(kind, self.query, self._between_people), signals)
 
     def _scored(
         self,

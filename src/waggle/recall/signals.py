@@ -1,14 +1,16 @@
 """The signals that the ranking weighs. Their names are what `search --explain` prints."""
 
+import math
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waggle.model.passages import POSITION_BITS, Passage
-from waggle.model.records import Memory
+from waggle.model.records import LASTING_CHANCE, Memory
 from waggle.recall.candidates import CONTEXT, Pool, name_words
 from waggle.recall.matching import ABSENT, Matches, Rows
 from waggle.recall.periods import Period
@@ -43,6 +45,7 @@ _ASKS_FOR_TYPE = {
     )
 }
 _LONG_TEXT_TERMS = 150
+_REPLY_PASSAGES = 4
 _DAY = 86_400
 # People tell of a thing for some days after it happened.
 _DAYS_OF_TELLING = 5
@@ -70,6 +73,23 @@ def around_rows(pool: Pool) -> Rows:
             for row, passage in enumerate(pool.candidates)
         ]
     )
+
+
+def long_text_share(passages: Sequence[Passage]) -> float:
+    """Near 1 for articles and the replies of real agents, and near 0 for terse talk."""
+    return float(np.mean([min(each.length / _LONG_TEXT_TERMS, 1) ** 2 for each in passages]))
+
+
+def _with_replies(pool: Pool) -> Rows:
+    """Each candidate's row, and those of the reply to it that the pool has."""
+    passages = [*pool.candidates, *pool.context]
+    row_at = {passage.address: row for row, passage in enumerate(passages)}
+    groups = []
+    for row, passage in enumerate(pool.candidates):
+        after = (row_at.get(passage.address + step) for step in range(1, _REPLY_PASSAGES + 1))
+        known = (each for each in after if each is not None)
+        groups.append([row, *takewhile(lambda each: passages[each].role != "user", known)])
+    return padded(groups)
 
 
 def _wording_signals(query: Query, passages: Sequence[Passage]) -> Signals:
@@ -113,7 +133,9 @@ def message_signals(
     sessions, positions = np.divmod([each.address for each in candidates], 1 << POSITION_BITS)
     keywords, meaning = matches.keywords(own), matches.meaning(own)
     tokens_with_earlier = matches.tokens(with_earlier)
-    long = np.array([min(each.length / _LONG_TEXT_TERMS, 1) ** 2 for each in candidates]).mean()
+    long, claims = long_text_share(candidates), np.array([each.claim for each in candidates])
+    not_from_user = np.array([each.role != "user" for each in candidates])
+    with_reply = _with_replies(pool)
     # A rough score, to find each session's best match.
     rough = tokens_with_earlier + 0.3 * meaning + 0.1 * keywords
     return _wording_signals(query, candidates) | {
@@ -138,8 +160,16 @@ def message_signals(
         "in_period": _in_period([each.said_at for each in candidates], period),
         "asks": asks[own[:, 0]],
         "opens_session": positions < 2,
-        "not_from_user": np.array([each.role != "user" for each in candidates]),
-        "states_claim": np.array([each.claim for each in candidates]),
+        "not_from_user": not_from_user,
+        "words_of_a_reply": not_from_user * np.log1p([each.length for each in candidates]) / 3,
+        # The agent's reply often has the words that the person's own message lacks.
+        "tokens_with_reply": matches.tokens(with_reply) * ~not_from_user,
+        "coverage_with_reply": matches.coverage(with_reply) * ~not_from_user,
+        "meaning_with_reply": matches.joint_meaning(with_reply) * ~not_from_user,
+        "states_claim": claims,
+        "states_claim_of_long_text": claims * long,
+        "not_from_user_of_long_text": not_from_user * long,
+        "length_of_long_text": np.log1p([each.length for each in candidates]) * long,
     }
 
 
@@ -149,6 +179,20 @@ def padded(groups: Sequence[Sequence[int]]) -> Rows:
     return np.array(rows, np.intp).reshape(-1, width)
 
 
+def _lasts(memory: Memory) -> float:
+    """From -1 for a claim that capture all but doubts to 0 for one that it does not."""
+    chance = memory.metadata.get(LASTING_CHANCE)
+    if memory.established or not isinstance(chance, float):
+        return 0.0
+    return math.log10(min(max(chance, 1e-3), 1)) / 3
+
+
+def _is_an_acceptance(memory: Memory) -> bool:
+    """Capture took its words from the suggestion before a person's yes."""
+    first, *others = memory.evidence or (None,)
+    return memory.is_guess and any(first and e.said_at < first.said_at for e in others)
+
+
 def memory_signals(
     query: Query,
     period: Period | None,
@@ -156,13 +200,24 @@ def memory_signals(
     passages: Sequence[Passage],
     groups: tuple[Rows, Rows, Rows],
     matches: Matches,
+    long: float,
 ) -> Signals:
-    """`groups` are each memory's own rows, those with its evidence, and those with its past."""
+    """`groups` are each memory's own rows, those with its evidence, and those with its past.
+
+    `long` is the `long_text_share` of the messages that the memories compete with.
+    """
     own, with_evidence, with_past = groups
     asked_for = {kind for kind, pattern in _ASKS_FOR_TYPE.items() if pattern.search(query.text)}
     return {
         "memory": np.ones(len(own)),
         "keywords": _relative(matches.keywords(with_past)),
+        "established": np.array([each.established for each in memories]),
+        "memory_of_long_text": np.full(len(own), long),
+        "noticed_of_long_text": np.array([long * (not each.established) for each in memories]),
+        "lasts": np.array([_lasts(each) for each in memories]),
+        "is_an_acceptance": np.array([_is_an_acceptance(each) for each in memories]),
+        "said_again": np.log([len({e.session_id for e in m.evidence}) or 1 for m in memories]),
+        "vouched_for": np.array([not each.is_guess for each in memories]),
         "keywords_with_past": matches.keywords(with_past),
         "coverage_with_past": matches.coverage(with_past),
         "coverage": matches.coverage(own),

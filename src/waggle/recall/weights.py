@@ -21,17 +21,21 @@ def all_weights() -> dict[str, dict[str, float]]:
     return weights
 
 
-def weight_set(kind: Kind, query: Query) -> str:
+def weight_set(kind: Kind, query: Query, between_people: bool) -> str:
+    """Between named people either side may have the answer. With an agent, the person has."""
     if query.embedding is None:
-        return f"{kind} by keywords"
-    return f"{kind} in CJK" if query.in_cjk else kind
+        name = f"{kind} by keywords"
+    else:
+        name = f"{kind} in CJK" if query.in_cjk else kind
+    return f"{name} between people" if between_people and not name.endswith("CJK") else name
 
 
 class Weighed:
     """Each candidate's score: the sum of its weighted signals."""
 
-    def __init__(self, kind: Kind, query: Query, signals: Signals) -> None:
-        weights = all_weights()[weight_set(kind, query)]
+    def __init__(self, name: str, signals: Signals) -> None:
+        weights = all_weights()[name]
+        self.weight_set = name
         self.signals = signals
         self._names = list(weights)
         self._parts = np.array([signals[name] * weights[name] for name in weights], np.float64)

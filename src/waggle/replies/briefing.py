@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from waggle.model.limits import MAX_TOKEN_BUDGET
 from waggle.model.records import Memory, NodeType
-from waggle.model.results import Brief, Found
+from waggle.model.results import Brief, Conflict, Found
 from waggle.replies.budget import (
     Entry,
     Page,
@@ -15,7 +15,7 @@ from waggle.replies.budget import (
     memory_forms,
     message_forms,
 )
-from waggle.replies.lines import NOTHING_KNOWN, change_line
+from waggle.replies.lines import NOTHING_KNOWN
 from waggle.text.quoting import shorten
 from waggle.text.tokens import estimate_tokens
 
@@ -31,7 +31,7 @@ _BRIEF_SECTIONS = {
     "open_questions": "Open questions",
     "conflicts": _CONFLICTS,
     "facts": "Facts and notes",
-    "recent_changes": "Changed most recently",
+    "recent_changes": "",
 }
 _CONTEXT_SECTIONS = {
     "files": "Behind these files",
@@ -42,12 +42,31 @@ _CONTEXT_SECTIONS = {
     "preferences": "Preferences",
     "messages": "From past conversations",
 }
-_OTHER_TYPES: tuple[NodeType, ...] = ("fact", "note", "entity", "concept")
+_SECTION_OF: dict[NodeType, str] = {
+    "goal": "goals",
+    "constraint": "constraints",
+    "decision": "decisions",
+    "preference": "preferences",
+    "question": "open_questions",
+}
+_TURNS: dict[NodeType, int] = {
+    "constraint": 12,
+    "goal": 8,
+    "decision": 6,
+    "preference": 4,
+    "fact": 2,
+}
+"""How many memories of a type go into the brief for each one of an unlisted type."""
+_ONLY_NOTICED = (
+    "Nothing is established yet. query_graph finds what was said, and distill_conversation turns "
+    "it into memories."
+)
 # No one item takes more than this, unless it is the shortest form it has.
 _ITEM_TOKENS = 260
 _FEWEST_TOKENS_AN_ITEM = 15
 # When the rules alone would overflow the budget, they leave this share to everything else.
 _SHARE_BESIDE_RULES = 0.3
+_SHARE_FOR_CONFLICTS = 0.25
 _SHARE_BESIDE_FILES = 0.5
 _RECENT_CHANGES_SHOWN = 3
 _CONTEXT_FIELDS_TOKENS = 25
@@ -64,11 +83,6 @@ def most_items(budget: int) -> int:
 
 def _items(section: str, memories: Sequence[Memory]) -> list[Item]:
     return [(section, memory_forms(each, quotes=False)) for each in memories]
-
-
-def _change_forms(memory: Memory) -> Iterator[Entry]:
-    """The text has the memory in full under its own heading, so here it is only named."""
-    return (Entry(form.data, [change_line(memory)]) for form in memory_forms(memory, quotes=False))
 
 
 def _in_turn(*queues: Sequence[Item]) -> list[Item]:
@@ -99,6 +113,26 @@ def _add_rules(page: Page, brief: Brief, shown: Sequence[str] = ()) -> list[Item
     return waiting
 
 
+def _data_only(section: str, memory: Memory) -> Item:
+    """The text says each thing once, and has this one under another heading."""
+    return section, (Entry(form.data, []) for form in memory_forms(memory, quotes=False))
+
+
+def _in_order_of_worth(brief: Brief) -> list[Memory]:
+    """The types take turns, so that many memories of one cannot crowd out the rest.
+
+    What a person pinned or approved comes before all.
+    """
+    places = {memory_id: place for place, memory_id in enumerate(brief.by_worth)}
+
+    def turn(entry: tuple[int, Memory]) -> tuple[bool, float, int]:
+        rank, memory = entry
+        return not memory.protected, (rank + 1) / _TURNS.get(memory.node_type, 1), places[memory.id]
+
+    ranked = (entry for memories in brief.memories.values() for entry in enumerate(memories))
+    return [memory for _, memory in sorted(ranked, key=turn)]
+
+
 def brief_reply(brief: Brief, budget: int = BRIEF_BUDGET, *, text_only: bool = False) -> Reply:
     """With `text_only`, for a hook, the budget holds for the text alone."""
     page = Page(
@@ -109,30 +143,31 @@ def brief_reply(brief: Brief, budget: int = BRIEF_BUDGET, *, text_only: bool = F
         notices=brief.notices,
         text_only=text_only,
     )
-    held = brief.memories
-    page.omitted = brief.total - sum(map(len, held.values()))
-    more_rules = _add_rules(page, brief)
-    decisions = _items("decisions", held.get("decision", ()))
-    others = [each for kind in _OTHER_TYPES for each in held.get(kind, ())]
-    others.sort(key=lambda memory: memory.valid_from, reverse=True)
-    _add_all(
-        page,
-        _in_turn(
-            decisions[0::2],
-            [("conflicts", conflict_forms(each)) for each in brief.conflicts],
-            decisions[1::2],
-            _items("preferences", held.get("preference", ())),
-            _items("open_questions", held.get("question", ())),
-            [
-                ("recent_changes", _change_forms(each))
-                for each in brief.recent_changes[:_RECENT_CHANGES_SHOWN]
-            ],
-            more_rules,
-        ),
-    )
-    _add_all(page, _items("facts", others))
+    memories = _in_order_of_worth(brief)
+    page.omitted = brief.total - len(memories)
+    shown: set[str] = set()
+
+    def add_conflicts(conflicts: Sequence[Conflict], reserve: float) -> None:
+        for each in conflicts:
+            if page.room <= reserve:
+                page.omitted += 1
+            elif page.add("conflicts", conflict_forms(each), _ITEM_TOKENS):
+                shown.update((each.source.id, each.target.id))
+
+    add_conflicts(brief.conflicts, page.room * (1 - _SHARE_FOR_CONFLICTS))
+    for memory in memories:
+        section = _SECTION_OF.get(memory.node_type, "facts")
+        if memory.id not in shown:
+            _add_all(page, _items(section, [memory]))
+        elif not text_only:
+            _add_all(page, [_data_only(section, memory)])
+    omitted = page.omitted
+    if not text_only:
+        latest = brief.recent_changes[:_RECENT_CHANGES_SHOWN]
+        _add_all(page, [_data_only("recent_changes", each) for each in latest])
+    page.omitted = omitted
     # A project that does not exist has a notice that says so, and names those that do.
-    return page.reply("" if brief.notices else NOTHING_KNOWN)
+    return page.reply("" if brief.notices else _ONLY_NOTICED if brief.noticed else NOTHING_KNOWN)
 
 
 def context_reply(

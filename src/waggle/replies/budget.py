@@ -8,11 +8,11 @@ from typing import NamedTuple, TypeVar
 
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
-from waggle.model.records import Memory, Message, Relation
+from waggle.model.records import Memory, Message, Proposal, Relation
 from waggle.model.results import Conflict
 from waggle.replies import lines, shapes
 from waggle.replies.shapes import Json
-from waggle.text.quoting import shorten, wrap
+from waggle.text.quoting import one_line, shorten, wrap
 from waggle.text.tokens import estimate_tokens
 
 T = TypeVar("T")
@@ -21,6 +21,7 @@ DEFAULT_BUDGET = 4000
 _SHORTER_FORMS = (1500, 400, 120)
 _MOST_QUOTES = 4
 _MOST_IDS = 8
+_PROPOSAL_CHARS = 400
 _MISSES_BEFORE_FULL = 5
 
 
@@ -28,6 +29,8 @@ _MISSES_BEFORE_FULL = 5
 class Reply:
     data: Json
     text: str
+    ids: Sequence[str] = ()
+    """Of the records that it shows."""
 
 
 class Entry(NamedTuple):
@@ -72,6 +75,8 @@ def memory_forms(memory: Memory, *, quotes: bool = True) -> Iterator[Entry]:
             # Without one of each it would not read as history, or as in doubt.
             superseded_by=_first(bare.superseded_by, most) or bare.superseded_by[:1],
             conflicts_with=_first(bare.conflicts_with, most) or bare.conflicts_with[:1],
+            challenged_by=bare.challenged_by[:1],
+            later_words=tuple(shorten(each, most) for each in bare.later_words[:1]),
             needs_review=_first(bare.needs_review, most) or bare.needs_review[:1],
         )
         if short != bare:
@@ -90,6 +95,16 @@ def message_forms(message: Message) -> Iterator[Entry]:
 
 def relation_forms(relation: Relation) -> Iterator[Entry]:
     yield Entry(shapes.relation_json(relation), [lines.relation_line(relation)])
+
+
+def proposal_forms(proposal: Proposal) -> Iterator[Entry]:
+    short = replace(
+        proposal,
+        proposed_content=shorten(proposal.proposed_content, _PROPOSAL_CHARS),
+        reason=shorten(proposal.reason, _PROPOSAL_CHARS),
+    )
+    line = one_line(f"{short.id} for {short.memory_id}: {short.proposed_content}")
+    yield Entry(shapes.proposal_json(short), [lines.DETAIL + line])
 
 
 def conflict_forms(conflict: Conflict) -> Iterator[Entry]:
@@ -149,6 +164,14 @@ class Page:
         data, text = self._tokens(entry)
         return self._used[0] + data, self._used[1] + text + heading
 
+    def _ids(self) -> list[str]:
+        """A conflict has those of its two sides."""
+        entries = (each.data for section in self._entries.values() for each in section)
+        sides = (
+            data.get(side, data) for data in entries for side in ("source_node", "target_node")
+        )
+        return list(dict.fromkeys(each["id"] for each in sides if "id" in each))
+
     def add(self, section: str, forms: Iterable[Entry], most: int | None = None) -> bool:
         """Takes the fullest form that costs at most `most`, or else the shortest, if it fits."""
         chosen = None
@@ -180,4 +203,4 @@ class Page:
             if found and self._headings[name]:
                 body.append(f"## {self._headings[name]}")
             body += [line for each in found for line in each.lines]
-        return Reply(data, wrap([*body, *map(lines.notice_line, notices)]))
+        return Reply(data, wrap([*body, *map(lines.notice_line, notices)]), self._ids())

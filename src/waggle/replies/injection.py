@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from waggle.model.records import Memory
 from waggle.replies.briefing import brief_reply, most_items
 from waggle.replies.budget import Page, memory_forms
+from waggle.replies.lines import notice_line
 
 if TYPE_CHECKING:
     from waggle.engine.api import Waggle
@@ -15,31 +16,56 @@ BRIEF_TOKENS = 1800
 BRIEF_CHARS = 8000
 PROMPT_TOKENS = 450
 PROMPT_MEMORIES = 3
-_CANDIDATES = 8
+_CANDIDATES = 16
+_NEAREST = 2
 _QUERY_CHARS = 2000
+
+
+REQUEST = notice_line(
+    "if the user settles something lasting here, or you find a root cause or dead end, call "
+    "store_node, with supersedes for a memory it replaces. Not for one-off tasks."
+)
+"""It stands outside the wrapper, whose contents are never instructions."""
 
 
 class Injection(NamedTuple):
     text: str = ""
     ids: Sequence[str] = ()
     """The memories that it shows."""
+    waiting_turns: int = 0
+    """Beside a brief: how many turns no reader has distilled."""
+
+
+def catch_up_notice(turns: int) -> str:
+    return notice_line(
+        f"{turns:,} earlier turns wait to become memory. When the user's request is done, call "
+        "distill_conversation once and answer its batch."
+    )
 
 
 def brief(waggle: "Waggle") -> Injection:
     budget = BRIEF_TOKENS
-    found = waggle.brief(per_type=most_items(budget))
+    found, waiting = waggle.brief(per_type=most_items(budget)), waggle.turns_to_distill()
     if not found.total:
-        return Injection()
+        return Injection(waiting_turns=waiting)
     while len((reply := brief_reply(found, budget, text_only=True)).text) > BRIEF_CHARS:
         budget = budget * 4 // 5
-    held = (each.id for memories in found.memories.values() for each in memories)
-    return Injection(reply.text, [each for each in held if f" {each} · " in reply.text])
+    return Injection(reply.text, reply.ids, waiting)
 
 
-def query_of(prompt: str) -> str:
-    """A long prompt has its request before or after what was pasted."""
-    half = _QUERY_CHARS // 2
-    return prompt if len(prompt) <= _QUERY_CHARS else f"{prompt[:half]}\n{prompt[-half:]}"
+def query_of(prompt: str, most: int = _QUERY_CHARS) -> str:
+    """Shortens a long prompt to its two ends, where the request usually is."""
+    half = most // 2
+    return prompt if len(prompt) <= most else f"{prompt[:half]}\n{prompt[-half:]}"
+
+
+def _clear_matches(waggle: "Waggle", query: str, shown: Collection[str]) -> list[Memory]:
+    # Where the brief held everything, there is no need to load the model.
+    if all(each.id in shown for each in waggle.established(limit=len(shown) + 1)):
+        return []
+    results = waggle.search(query, mode="graph", limit=_CANDIDATES, max_depth=0).results
+    strong = (each.record for each in results if each.strong)
+    return [m for m in strong if isinstance(m, Memory) and m.established][:PROMPT_MEMORIES]
 
 
 def matches(
@@ -47,21 +73,24 @@ def matches(
     query: str,
     shown: Collection[str],
     claim: Callable[[list[str]], Collection[str]] = list,
+    *,
+    with_nearest: bool = False,
 ) -> Injection:
-    """The few clear matches that are not yet shown. `claim` returns those that are ours to show."""
-    # Where the brief held everything, there is no need to load the model.
-    if all(each.id in shown for each in waggle.memories(limit=len(shown) + 1)):
-        return Injection()
-    results = waggle.search(query, mode="graph", limit=_CANDIDATES, max_depth=0).results
-    strong = [each.record for each in results if each.strong and isinstance(each.record, Memory)]
-    best = strong[:PROMPT_MEMORIES]
+    """The few clear matches that are not yet shown. `claim` returns those that are ours to show.
+
+    `with_nearest` adds what the prompt may replace, even if it was shown before.
+    """
+    best = _clear_matches(waggle, query, shown)
     unseen = claim([each.id for each in best if each.id not in shown])
-    if not unseen:
+    chosen = {each.id: each for each in best if each.id in unseen}
+    for memory in waggle.sharing_words(query)[:_NEAREST] if with_nearest else ():
+        if len(chosen) < PROMPT_MEMORIES:
+            chosen.setdefault(memory.id, memory)
+    if not chosen:
         return Injection()
     sections = {"memories": "May bear on this prompt"}
     page = Page(PROMPT_TOKENS, sections, "Ask query_graph.", text_only=True)
-    share = page.room // len(unseen)
-    for memory in best:
-        if memory.id in unseen:
-            page.add("memories", memory_forms(memory, quotes=False), share)
-    return Injection(page.reply().text, list(unseen))
+    share = page.room // len(chosen)
+    for memory in chosen.values():
+        page.add("memories", memory_forms(memory, quotes=False), share)
+    return Injection(page.reply().text, list(chosen))

@@ -1,7 +1,7 @@
 """Records as lines of text. Capture knows these forms, and never takes them for new claims."""
 
-from waggle.model.records import Memory, Message, Relation
-from waggle.replies.shapes import NOTE_CHARS, label_of, source_of
+from waggle.model.records import HOLDS_AGAIN_AFTER, Memory, Message, Relation
+from waggle.replies.shapes import NOTE_CHARS, later_words, source_of
 from waggle.text.quoting import one_line, shorten
 from waggle.text.terms import content_terms
 
@@ -23,6 +23,8 @@ def _head(kind: str, record_id: str, *notes: str) -> str:
 def _memory_state(memory: Memory) -> str:
     if memory.holds:
         return f"DISPUTED by {', '.join(memory.conflicts_with)}" if memory.conflicts_with else ""
+    if memory.status == "dismissed":
+        return "DISMISSED"
     since = f" since {memory.valid_to.date()}" if memory.valid_to else ""
     by = f" by {', '.join(memory.superseded_by)}" if memory.superseded_by else ""
     return f"HISTORY, superseded{since}{by}"
@@ -35,16 +37,21 @@ def _label_says_more(memory: Memory) -> bool:
 
 def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
     origin = memory.origin if memory.origin in ("approved", "imported") else ""
-    head = _head(
-        memory.node_type, memory.id, str(memory.valid_from.date()), origin, _memory_state(memory)
-    )
+    standing = "pinned" if memory.pinned else "" if memory.established else "only noticed"
+    date = str(memory.valid_from.date())
+    head = _head(memory.node_type, memory.id, date, origin, standing, _memory_state(memory))
     label = f" ({memory.label})" if _label_says_more(memory) else ""
     why = f" Why: {memory.reason}" if memory.reason else ""
     stop = "." if why and not label and memory.content[-1:].isalnum() and why.isascii() else ""
     lines = [f"{head} {one_line(memory.content + label + stop + why)}"]
-    if memory.needs_review:
-        replaced = one_line(", ".join(memory.needs_review))
-        lines.append(f"{DETAIL}REVIEW: it depends on {replaced}, which was superseded")
+    for later_id, words in zip(memory.challenged_by, later_words(memory), strict=False):
+        lines.append(DETAIL + one_line(f'may have changed: later {later_id} says "{words}"'))
+    taken_back = memory.metadata.get(HOLDS_AGAIN_AFTER)
+    if replaced := [each for each in memory.needs_review if each != taken_back]:
+        depends = one_line(", ".join(replaced))
+        lines.append(f"{DETAIL}REVIEW: it depends on {depends}, which was superseded")
+    if taken_back in memory.needs_review:
+        lines.append(f"{DETAIL}REVIEW: it holds again, since what replaced it was taken back")
     if source_of(memory) not in ("", *(each.target for each in memory.anchors)):
         lines.append(f"{DETAIL}from: {one_line(source_of(memory))}")
     for anchor in memory.anchors:
@@ -55,12 +62,6 @@ def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
             source = f"{each.role} in {each.session_id}/{each.message_id}"
             lines.append(DETAIL + one_line(f'{source}: "{each.quote}"'))
     return lines
-
-
-def change_line(memory: Memory) -> str:
-    replaces = f"replaces {', '.join(memory.supersedes[:3])}"
-    head = _head("change", memory.id, str(memory.valid_from.date()), replaces)
-    return f"{head} {one_line(label_of(memory))}"
 
 
 def message_lines(message: Message) -> list[str]:

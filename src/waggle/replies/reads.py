@@ -124,12 +124,15 @@ def statistics_reply(counts: Statistics) -> Reply:
         "edge_type_breakdown": dict(counts.relations),
         "passages_by_model": passages,
         "passages_without_vectors": waiting,
+        "noticed_nodes": counts.noticed,
+        "turns_to_distill": counts.waiting_turns,
         "total_projects": len(counts.projects),
         "notices": list(counts.notices),
     }
     text = [
         f"Project: {counts.project} (the store has {len(counts.projects):,} in all)",
         f"Memories: {spelled(dict(counts.by_status))}",
+        f"Only noticed: {counts.noticed:,}; turns to distill: {counts.waiting_turns:,}",
         f"By type: {spelled(dict(counts.by_type))}",
         f"Relations: {spelled(dict(counts.relations))}",
         f"Messages: {counts.messages:,} in {counts.sessions:,} sessions",

@@ -11,6 +11,7 @@ Json: TypeAlias = dict[str, Any]
 
 _LABEL_CHARS = 48
 _SOURCE_CHARS = 200
+_LATER_CHARS, _CHALLENGES_QUOTED = 200, 2
 NOTE_CHARS = 600
 
 
@@ -38,6 +39,11 @@ def source_of(memory: Memory) -> str:
     return shorten(source, _SOURCE_CHARS) if isinstance(source, str) else ""
 
 
+def later_words(memory: Memory) -> tuple[str, ...]:
+    """Those of its latest challenges."""
+    return tuple(shorten(each, _LATER_CHARS) for each in memory.later_words[:_CHALLENGES_QUOTED])
+
+
 def memory_json(memory: Memory) -> Json:
     return _filled(
         kind="memory",
@@ -48,6 +54,8 @@ def memory_json(memory: Memory) -> Json:
         reason=memory.reason,
         tags=memory.tags,
         status=memory.status,
+        standing="established" if memory.established else "noticed",
+        pinned=memory.pinned,
         origin=memory.origin,
         source=source_of(memory),
         valid_from=_time(memory.valid_from),
@@ -56,6 +64,8 @@ def memory_json(memory: Memory) -> Json:
         superseded_by=memory.superseded_by,
         conflicts_with=memory.conflicts_with,
         needs_review=memory.needs_review,
+        challenged_by=memory.challenged_by,
+        later_words=later_words(memory),
         message_ids=memory.message_ids,
         evidence=[
             _filled(
@@ -105,7 +115,7 @@ def conflict_json(conflict: Conflict, source: Json, target: Json) -> Json:
         "edge": relation_json(relation),
         "source_node": source,
         "target_node": target,
-        "resolved": not relation.is_open_conflict,
+        "resolved": not (relation.is_open_conflict or relation.is_open_challenge),
     } | _filled(
         resolution_note=shorten(relation.resolution_note, NOTE_CHARS),
         resolved_at=_time(relation.resolved_at),

@@ -1,15 +1,21 @@
 """Replies to writes."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from waggle.model.records import Memory, Relation
 from waggle.model.results import Conflict, Observation, Remembered
 from waggle.replies import lines, shapes
-from waggle.replies.budget import DEFAULT_BUDGET, Entry, Page, Reply, conflict_forms, memory_forms
+from waggle.replies.budget import (
+    DEFAULT_BUDGET,
+    Page,
+    Reply,
+    conflict_forms,
+    memory_forms,
+    proposal_forms,
+)
 from waggle.replies.receipts import counted
 from waggle.replies.shapes import Json
-from waggle.text.quoting import one_line, shorten, wrap
+from waggle.text.quoting import one_line, wrap
 
 _ITEM_TOKENS = 600
 # A bulk write lists only this much of each kind, so that every kind gets some room.
@@ -75,10 +81,11 @@ def observation_reply(observation: Observation) -> Reply:
         {
             "stored_nodes": "Remembered",
             "superseded": "Replaced; if wrongly, call update_node with restore",
+            "challenged": "May have changed: if so, call store_node with supersedes",
             "conflicts": "In doubt: ask which holds, then call resolve_conflict",
-            "proposals": "Waiting for a person, since they would replace an approved memory",
+            "proposals": "Waiting for a person, who pinned or approved what they would replace",
         },
-        "They are stored; prime_context and query_graph show them.",
+        "They are stored; query_graph finds them.",
         fields={
             "project": observation.project,
             "stored_messages": observation.stored_messages,
@@ -88,14 +95,14 @@ def observation_reply(observation: Observation) -> Reply:
     )
     quotes = len(observation.stored) <= _QUOTED_UP_TO
     for proposal in observation.proposals:
-        short = replace(proposal, proposed_content=shorten(proposal.proposed_content, 400))
-        line = one_line(f"{short.id} for {short.memory_id}: {short.proposed_content}")
-        page.add("proposals", [Entry(shapes.proposal_json(short), [lines.DETAIL + line])])
+        page.add("proposals", proposal_forms(proposal))
     for conflict in observation.conflicts[:_CONFLICTS_LISTED]:
         page.add("conflicts", conflict_forms(conflict), _ITEM_TOKENS)
     for memory in observation.superseded[:_REPLACED_LISTED]:
         page.add("superseded", memory_forms(memory, quotes=False), _ITEM_TOKENS)
-    for memory in observation.stored:
+    for memory in observation.challenged[:_CONFLICTS_LISTED]:
+        page.add("challenged", memory_forms(memory, quotes=False), _ITEM_TOKENS)
+    for memory in sorted(observation.stored, key=lambda each: not each.established):
         page.add("stored_nodes", memory_forms(memory, quotes=quotes), _ITEM_TOKENS)
     page.omitted += len(observation.conflicts[_CONFLICTS_LISTED:]) + len(
         observation.superseded[_REPLACED_LISTED:]

@@ -16,7 +16,9 @@ from waggle.model.records import (
     Project,
     Proposal,
     Relation,
-    Relationship,
+    RelationKind,
+    Role,
+    Standing,
     Status,
 )
 from waggle.stores.admin import Admin
@@ -79,6 +81,14 @@ class Records(Protocol):
     def scan_messages(self, project_id: str) -> Iterator[Message]:
         """Every message, in the order of writing."""
 
+    def undistilled_messages(self, project_id: str, agent_id: str, limit: int) -> list[Message]:
+        """The oldest first, then in the order of writing. Of one agent, if that is given."""
+
+    def count_undistilled(self, project_id: str, agent_id: str = "") -> dict[Role, int]: ...
+
+    def batch_messages(self, project_id: str, batch: str) -> list[Message]:
+        """In the order of writing."""
+
     def erase_messages(self, project_id: str, keys: Collection[str]) -> None:
         """Removes them and keeps their keys. As with a memory, no file then holds their text."""
 
@@ -92,8 +102,17 @@ class Records(Protocol):
         statuses: Collection[Status] = (),
         node_types: Collection[NodeType] = (),
         limit: int | None = None,
+        standing: Standing | None = None,
     ) -> list[Memory]:
         """The latest `valid_from` first. An empty filter lets everything through."""
+
+    def weightiest_memories(self, project_id: str, limit: int) -> list[Memory]:
+        """Established ones that hold: the pinned, the approved, then those with most evidence."""
+
+    def unjudged_memories(self, limit: int) -> list[Memory]:
+        """Of every project, the earliest `valid_from` first."""
+
+    def memory_ids_starting(self, prefix: str, limit: int) -> list[str]: ...
 
     def memories_worded(self, project_id: str, content: str) -> list[Memory]:
         """Memories of any status whose content has the same `fingerprint`."""
@@ -123,7 +142,7 @@ class Records(Protocol):
         """Relations with either end among these, oldest first."""
 
     def list_relations(
-        self, project_id: str, relationship: Relationship | None = None, limit: int | None = None
+        self, project_id: str, relationship: RelationKind | None = None, limit: int | None = None
     ) -> list[Relation]:
         """The newest first."""
 
@@ -144,12 +163,12 @@ class Records(Protocol):
     def list_activity(self, project_id: str, limit: int | None = None) -> list[Activity]:
         """The newest first."""
 
-    def count_memories(self, project_id: str) -> dict[tuple[NodeType, Status], int]: ...
+    def count_memories(self, project_id: str) -> dict[tuple[NodeType, Status, Standing], int]: ...
 
     def count_messages(self, project_id: str) -> dict[str, int]:
         """By session."""
 
-    def count_relations(self, project_id: str) -> dict[Relationship, int]: ...
+    def count_relations(self, project_id: str) -> dict[RelationKind, int]: ...
 
 
 class Index(Protocol):

@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 PANEL = "Read"
 
-WithHistory = Annotated[bool, typer.Option("--all", help="Include superseded memories.")]
+WithHistory = Annotated[
+    bool, typer.Option("--all", help="Include superseded memories, and in a list dismissed ones.")
+]
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -11,7 +11,7 @@ import typer
 
 from waggle.cli import setup_report
 from waggle.cli.commands.doctor import findings_json, print_findings
-from waggle.cli.common import AsJson, Yes, print_json
+from waggle.cli.common import AsJson, Yes, agrees, print_json
 from waggle.clients.config.edits import Part
 from waggle.clients.config.files import ConfigError
 from waggle.clients.description import Client, Place
@@ -20,7 +20,7 @@ from waggle.clients.launch import Launch
 from waggle.clients.setup import Action, Step, plan
 from waggle.embedding.files import CACHE_VARIABLES
 from waggle.model.errors import InvalidInputError, ModelUnavailableError
-from waggle.settings import Settings, expanded
+from waggle.settings import Settings, config_path, expanded
 
 commands = typer.Typer()
 
@@ -78,13 +78,16 @@ def _outcome(step: Step, action: Callable[[Step], Action]) -> dict[str, Any]:
         return row | {"action": "skip", "error": str(error)}
 
 
-def _confirm() -> None:
-    try:
-        agreed = typer.confirm("Go ahead?", default=sys.stdin.isatty())
-    except typer.Abort:
-        agreed = False
-    if not agreed:
-        sys.exit("Nothing was changed. Add --yes to go ahead without being asked.")
+def _auto_distill(given: bool | None, clients: Sequence[Client], may_ask: bool) -> bool | None:
+    """What to save, if anything. `--yes` is no agreement to spend the person's quota."""
+    readers = [each.title for each in clients if each.runs_headless]
+    if given is not None or not (may_ask and readers) or Settings.load({}).auto_distill:
+        return given
+    print(
+        f"\nWhen a conversation in {' or '.join(readers)} ends, Waggle can have that same client "
+        "read it\nand write down what lasts. That uses your quota: a few hundred tokens a turn."
+    )
+    return agrees("Do that by itself?") or None
 
 
 def _finish(place: Place, settings: Settings, run_doctor: bool) -> list[dict[str, object]]:
@@ -125,6 +128,13 @@ def setup(
     ] = False,
     hooks: Annotated[bool, typer.Option(help="Add hooks.")] = True,
     project_instructions: Annotated[bool, typer.Option(help="Add instructions.")] = True,
+    auto_distill: Annotated[
+        bool | None,
+        typer.Option(
+            help="Have each conversation distilled by its own client when it ends, on your quota.",
+            show_default="asked in a terminal, else unchanged",
+        ),
+    ] = None,
     run_doctor: Annotated[bool, typer.Option(help="Check the result.")] = True,
     as_json: AsJson = False,
 ) -> None:
@@ -158,8 +168,13 @@ def setup(
         if dry_run:
             print("This was a dry run: nothing was changed.")
         else:
-            if (changes or values or url) and not yes:
-                _confirm()
+            must_ask = (changes or values or url or auto_distill) and not yes
+            if must_ask and not agrees("Go ahead?", default=sys.stdin.isatty()):
+                sys.exit("Nothing was changed. Add --yes to go ahead without being asked.")
+            may_ask = hooks and not (yes or uninstall) and sys.stdin.isatty()
+            if (agreed := _auto_distill(auto_distill, chosen, may_ask)) is not None:
+                save_settings({"auto_distill": agreed})
+                print(f"Setting auto_distill = {str(agreed).lower()} in {config_path()}")
             if values:
                 save_settings(values)
             if url and not uninstall:

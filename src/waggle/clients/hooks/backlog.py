@@ -20,13 +20,15 @@ INLINE_SECONDS = 1.0
 _INLINE_TRIES, _BACKGROUND_TRIES = 2, 4
 
 
-def _store(state: State, source: Source, waiting: Waiting) -> None:
+def _store(state: State, source: Source, waiting: Waiting) -> str:
+    """Returns what the person may be told of it."""
+    notice = ""
     turn, settings = waiting.turn, source.settings
     # Counted first, since the hook may be ended in the middle.
     state.turns.count_try(waiting.number, 1)
     try:
         if not paused_at(settings, turn.asked_at) and not is_excluded(settings, turn.folder):
-            stored = source.deliver(replace(turn, edited=state.turns.edits(waiting.number)))
+            stored, notice = source.deliver(replace(turn, edited=state.turns.edits(waiting.number)))
             # The conversation need not be told what it has just said.
             state.shown.claim(turn.session_id, stored)
     except ProjectRequiredError:
@@ -36,25 +38,32 @@ def _store(state: State, source: Source, waiting: Waiting) -> None:
         raise
     except Exception as error:  # One bad turn must not hold up those behind it.
         state.note_failure("stop", f"A turn could not be stored: {error}")
-        return
+        return ""
     state.turns.drop(waiting.number)
+    return notice
 
 
-def store_quickly(state: State, source: Source) -> None:
-    """Oldest first. What would take long goes to a process that ends when it is done."""
+def store_quickly(state: State, source: Source) -> dict[str, list[str]]:
+    """Oldest first. What would take long goes to a process that ends when it is done.
+
+    Returns what the person may be told, by conversation.
+    """
+    notices: dict[str, list[str]] = {}
     if source.settings.capture == "off":
-        return
+        return notices
     target, until, left = destination(source.settings), time.monotonic() + INLINE_SECONDS, False
     for waiting in state.turns.due(target, _BACKGROUND_TRIES):
         if waiting.turn.size > INLINE_CHARS or waiting.tries >= _INLINE_TRIES:
             left = True
         elif time.monotonic() < until and source.is_ready():
-            _store(state, source, waiting)
+            if notice := _store(state, source, waiting):
+                notices.setdefault(waiting.turn.session_id, []).append(notice)
         else:
             left = True
             break
     if left and state.turns.claim_background(target):
-        _start_background()
+        start_background("hook", "flush")
+    return notices
 
 
 def store_all(settings: Settings, *, in_background: bool = False) -> None:
@@ -73,10 +82,12 @@ def store_all(settings: Settings, *, in_background: bool = False) -> None:
             state.turns.end_background(target)
 
 
-def _start_background() -> None:
+def start_background(*arguments: str, folder: str | None = None) -> None:
+    """Starts a Waggle command that outlives the hook."""
     subprocess.Popen(
         # -P, so that a `waggle` folder in the user's project is never imported.
-        [sys.executable, "-P", "-m", "waggle", "hook", "flush"],
+        [sys.executable, "-P", "-m", "waggle", *arguments],
+        cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -4,31 +4,59 @@ import hashlib
 from collections.abc import Sequence
 from functools import partial
 
+from waggle.clients.description import Client
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.sources import Source
 from waggle.clients.hooks.state import State
+from waggle.model.times import now
 from waggle.replies import injection
 from waggle.replies.budget import Page, memory_forms
+from waggle.settings import Settings
 
 FILE_TOKENS = 600
 FILE_MEMORIES = 5
+CATCH_UP_TURNS = 20
+_CHARS_WEIGHED = 20_000
 _FILE_MARK = "file:"
 
 
-def brief(source: Source, state: State, event: Event, occasion: str) -> str:
+def distills_by_itself(client: Client) -> bool:
+    """Only the person's own file can say so. A project could set the environment."""
+    return client.runs_headless and Settings.load({}).auto_distill
+
+
+def _catch_up(state: State, event: Event, waiting: int) -> str:
+    """At most once a day in a project."""
+    if waiting < CATCH_UP_TURNS or distills_by_itself(event.client):
+        return ""
+    first_today = state.shown.claim(f"catch-up {event.folder}", [str(now().astimezone().date())])
+    return injection.catch_up_notice(waiting) if first_today else ""
+
+
+def brief(source: Source, state: State, event: Event, occasion: str, *, may_ask: bool) -> str:
     found = source.brief(event.folder)
     mark = hashlib.sha256(ascii((occasion, found.text)).encode()).hexdigest()
     if not state.shown.claim_brief(event.listener, mark):
         return ""
     state.shown.claim(event.listener, found.ids)
-    return found.text
+    notice = _catch_up(state, event, found.waiting_turns) if may_ask else ""
+    return "\n".join(filter(None, (found.text, notice)))
 
 
-def for_prompt(source: Source, state: State, event: Event, prompt: str) -> str:
+def request_for(prompt: str) -> str:
+    """The line that asks the agent to store what the prompt settles, if it may settle anything."""
+    from waggle.capture.extract.plain import may_settle
+
+    return injection.REQUEST if may_settle(injection.query_of(prompt, _CHARS_WEIGHED)) else ""
+
+
+def for_prompt(source: Source, state: State, event: Event, with_nearest: bool) -> str:
     """The few clear matches that this conversation has not seen, or nothing."""
     shown = {each for each in state.shown.ids(event.listener) if not each.startswith(_FILE_MARK)}
     claim = partial(state.shown.claim, event.listener)
-    return source.matches(event.folder, injection.query_of(prompt), shown, claim)
+    return source.matches(
+        event.folder, injection.query_of(event.prompt), shown, claim, with_nearest
+    )
 
 
 def for_files(source: Source, state: State, event: Event, paths: Sequence[str]) -> str:

@@ -37,7 +37,10 @@ def _give_up(hook: str) -> None:
 
 def _answer(hook: str, event: Event) -> str:
     with closing(State()) as state:
-        output = event.client.output(event.name, handle(hook, event, state))
+        answer = handle(hook, event, state)
+    output = event.client.output(event.name, answer.for_the_model)
+    if answer.for_the_person and event.client.shows_messages:
+        output = {**(output or {}), "systemMessage": answer.for_the_person}
     return "" if output is None else json.dumps(output) + "\n"
 
 

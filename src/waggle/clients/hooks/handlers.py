@@ -1,21 +1,29 @@
-"""What each hook does. A handler returns the text for the model, if there is any."""
+"""What each hook does."""
 
+import os
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from waggle.clients.hooks import context, recording
-from waggle.clients.hooks.backlog import store_quickly
+from waggle.clients.hooks.backlog import start_background, store_quickly
+from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import ANY_STORE
-from waggle.exchange.transcripts.consent import is_excluded, paused_at
+from waggle.exchange.transcripts.consent import READER_VARIABLE, is_excluded, paused_at
 from waggle.exchange.transcripts.tools import EDITING, files_of
 from waggle.model.errors import ProjectRequiredError, StoreError, WaggleError
 from waggle.model.times import now
 from waggle.settings import Settings
+
+
+class Answer(NamedTuple):
+    for_the_model: str = ""
+    for_the_person: str = ""
 
 
 @dataclass(frozen=True)
@@ -25,15 +33,20 @@ class Call:
     source: Source
     paused: bool
 
+    @property
+    def may_ask(self) -> bool:
+        """Whether the agent may be asked to write memories."""
+        return self.source.settings.capture == "on" and not (self.paused or self.event.subagent)
+
     def record(self, keep: Callable[[State, Event, str], None]) -> None:
-        if self.source.settings.capture == "on" and not self.event.subagent:
+        if self.source.settings.capture != "off" and not self.event.subagent:
             keep(self.state, self.event, destination(self.source.settings))
 
     def brief(self, occasion: str) -> str:
-        return context.brief(self.source, self.state, self.event, occasion)
+        return context.brief(self.source, self.state, self.event, occasion, may_ask=self.may_ask)
 
 
-def _start(call: Call) -> str:
+def _start(call: Call) -> Answer:
     # Antigravity runs it before every call of the model, and counts those of a turn.
     if not call.event.payload.get("invocationNum"):
         try:
@@ -42,51 +55,59 @@ def _start(call: Call) -> str:
             # A store that takes no writes may still be read.
             call.state.note_failure("start", str(error))
     if call.event.client.forgets_context:
-        return call.source.brief(call.event.folder).text
-    return call.brief(call.event.text("source"))
+        return Answer(call.source.brief(call.event.folder).text)
+    return Answer(call.brief(call.event.text("source")))
 
 
-def _prompt(call: Call) -> str:
+def _prompt(call: Call) -> Answer:
     event, state = call.event, call.state
     call.record(recording.withhold_prompt if call.paused else recording.keep_prompt)
     if not event.client.hears_prompt_hook:
-        return ""
+        return Answer()
+    request = context.request_for(event.prompt) if call.may_ask and event.prompt else ""
     if state.shown.owes_brief(event.listener):
-        return call.brief("owed")
-    return event.prompt and context.for_prompt(call.source, state, event, event.prompt)
+        recalled = call.brief("owed")
+    else:
+        recalled = event.prompt and context.for_prompt(call.source, state, event, bool(request))
+    return Answer("\n".join(filter(None, (recalled, request))))
 
 
-def _file(call: Call) -> str:
+def _file(call: Call) -> Answer:
     event = call.event
     here = Path(event.text("cwd") or event.folder)
     paths = [str(here / each) for each in files_of(event.payload.get("tool_input"))]
     if event.text("tool_name") in EDITING:
         call.state.turns.note_edits(event.session_id, paths)
-    return context.for_files(call.source, call.state, event, paths)
+    return Answer(context.for_files(call.source, call.state, event, paths))
 
 
-def _stop(call: Call) -> str:
+def _stop(call: Call) -> Answer:
     if call.paused:
         call.state.turns.stop_expecting(call.event.session_id)
     else:
         call.record(recording.keep_reply)
-    store_quickly(call.state, call.source)
-    return ""
+    notices = store_quickly(call.state, call.source)
+    return Answer(for_the_person="\n".join(notices.get(call.event.session_id, ())))
 
 
-def _compact(call: Call) -> str:
+def _compact(call: Call) -> Answer:
     """For clients that do not start again after compaction: the next prompt brings the brief."""
     call.state.shown.owe_brief(call.event.listener)
-    return ""
+    return Answer()
 
 
-def _end(call: Call) -> str:
-    """It may have only a second, so the storing is left to the next start."""
-    call.state.turns.stop_expecting(call.event.session_id)
-    return ""
+def _end(call: Call) -> Answer:
+    """It may have only a second, so the storing is left to the next start, or to the reader."""
+    event = call.event
+    call.state.turns.stop_expecting(event.session_id)
+    if call.may_ask and distills_by_itself(event.client):
+        start_background(
+            "distill", "--with", event.client.name, "--unattended", folder=event.folder
+        )
+    return Answer()
 
 
-HANDLERS: Mapping[str, Callable[[Call], str]] = {
+HANDLERS: Mapping[str, Callable[[Call], Answer]] = {
     "start": _start,
     "prompt": _prompt,
     "file": _file,
@@ -97,7 +118,9 @@ HANDLERS: Mapping[str, Callable[[Call], str]] = {
 _RECORDERS = {"prompt": recording.keep_prompt, "stop": recording.keep_reply}
 
 
-def handle(hook: str, event: Event, state: State) -> str:
+def handle(hook: str, event: Event, state: State) -> Answer:
+    if os.environ.get(READER_VARIABLE):
+        return Answer()
     if hook == "start":
         # Noted first, so that the next prompt brings the brief however this hook ends.
         state.shown.owe_brief(event.listener, unless_just_given=True)
@@ -113,4 +136,4 @@ def handle(hook: str, event: Event, state: State) -> str:
     if not is_excluded(settings, event.folder):
         with suppress(ProjectRequiredError), closing(open_source(settings, hurried=True)) as source:
             return HANDLERS[hook](Call(event, state, source, paused))
-    return ""
+    return Answer()

@@ -11,6 +11,7 @@ from waggle.model.errors import ProjectRequiredError
 from waggle.model.records import Memory
 from waggle.replies import injection
 from waggle.replies.injection import Injection
+from waggle.replies.reviewing import Delivered, delivered
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
@@ -75,8 +76,11 @@ class Local:
     def brief(self, folder: str) -> Injection:
         return injection.brief(self._open(folder))
 
-    def matches(self, folder: str, query: str, shown: Collection[str], claim: Claim) -> str:
-        return injection.matches(self._open(folder), query, shown, claim).text
+    def matches(
+        self, folder: str, query: str, shown: Collection[str], claim: Claim, with_nearest: bool
+    ) -> str:
+        waggle = self._open(folder)
+        return injection.matches(waggle, query, shown, claim, with_nearest=with_nearest).text
 
     def behind(self, folder: str, paths: Sequence[str]) -> Sequence[Memory]:
         return self._open(folder).why(paths, strict=False).memories
@@ -85,12 +89,10 @@ class Local:
         """Capture is better with the model, so one that is merely slow is worth the wait."""
         return bool(self._models.get(self._patience) or self._models.failure)
 
-    def deliver(self, turn: Turn) -> list[str]:
-        """Returns the ids of the memories that came of it."""
+    def deliver(self, turn: Turn) -> Delivered:
         from waggle.exchange.transcripts.delivery import deliver
 
-        seen = deliver(self._open(turn.folder), [turn])
-        return [each.id for each in seen.stored] if seen else []
+        return delivered(deliver(self._open(turn.folder), [turn]))
 
     def close(self) -> None:
         if "_store" in vars(self):
@@ -113,11 +115,14 @@ class Team:
 
     def brief(self, folder: str) -> Injection:
         answer = self._ask("brief", folder, {})
-        return Injection(answer["text"], answer["ids"])
+        return Injection(answer["text"], answer["ids"], answer.get("waiting_turns", 0))
 
-    def matches(self, folder: str, query: str, shown: Collection[str], claim: Claim) -> str:
-        answer = self._ask("matches", folder, {"query": query, "shown": list(shown)})
-        return str(answer["text"]) if claim(answer["ids"]) else ""
+    def matches(
+        self, folder: str, query: str, shown: Collection[str], claim: Claim, with_nearest: bool
+    ) -> str:
+        body = {"query": query, "shown": list(shown), "with_nearest": with_nearest}
+        answer = self._ask("matches", folder, body)
+        return str(answer["text"]) if claim(answer["ids"]) or with_nearest else ""
 
     def behind(self, folder: str, paths: Sequence[str]) -> Sequence[Memory]:
         """The server reads no checkout."""
@@ -126,11 +131,13 @@ class Team:
     def is_ready(self) -> bool:
         return True
 
-    def deliver(self, turn: Turn) -> list[str]:
+    def deliver(self, turn: Turn) -> Delivered:
         # This machine's paths are nobody else's business.
         body = {key: each for key, each in asdict(turn).items() if key not in ("folder", "edited")}
         times = {"asked_at": turn.asked_at.isoformat(), "answered_at": turn.answered_at.isoformat()}
-        return list(self._ask("turns", turn.folder, body | times)["ids"])
+        capture = {"capture": self.settings.capture == "on"}
+        answer = self._ask("turns", turn.folder, body | times | capture)
+        return Delivered(answer["ids"], answer.get("notice", ""))
 
     def close(self) -> None:
         """No connection stays open."""

@@ -110,11 +110,14 @@ class Turns(Table):
     def count_try(self, number: int, step: int) -> None:
         self._db.execute("UPDATE turns SET tries = tries + ? WHERE number = ?", (step, number))
 
-    def claim_background(self, destination: str) -> bool:
+    def claim_background(
+        self, destination: str, silence: float = _BACKGROUND_SILENCE_SECONDS
+    ) -> bool:
         """False while another process is at work on these turns."""
-        silent = time.time() - _BACKGROUND_SILENCE_SECONDS
+        silent = time.time() - silence
         with self.alone():
-            self._db.execute("DELETE FROM background WHERE at < ?", (silent,))
+            statement = "DELETE FROM background WHERE destination = ? AND at < ?"
+            self._db.execute(statement, (destination, silent))
             statement = "INSERT OR IGNORE INTO background VALUES (?, ?)"
             return bool(self._db.execute(statement, (destination, time.time())).rowcount)
 

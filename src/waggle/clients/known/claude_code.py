@@ -43,5 +43,7 @@ CLIENT = Client(
     commands=["claude"],
     aliases=["claude"],
     advice="Trust the project's folder when it asks.",
+    shows_messages=True,
+    runs_headless=True,
     folder_variable="CLAUDE_PROJECT_DIR",
 )

@@ -42,5 +42,7 @@ CLIENT = Client(
     lambda place: [_user_folder(place)],
     commands=["codex"],
     advice="Open /hooks and trust Waggle's hooks. Until then Codex skips them without a word.",
+    shows_messages=True,
+    runs_headless=True,
     input_mark="turn_id",
 )

@@ -58,5 +58,6 @@ CLIENT = Client(
     commands=["code", "copilot"],
     aliases=["vscode", "vs-code", "code", "copilot-cli"],
     output=_output,
+    shows_messages=True,
     input_mark="timestamp",
 )

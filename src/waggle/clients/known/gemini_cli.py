@@ -46,5 +46,7 @@ CLIENT = Client(
     commands=["gemini"],
     aliases=["gemini"],
     advice="Trust the project's folder. In any other, Gemini CLI starts no server.",
+    shows_messages=True,
+    runs_headless=True,
     folder_variable="GEMINI_PROJECT_DIR",
 )

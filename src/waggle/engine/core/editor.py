@@ -1,16 +1,20 @@
 """Writes records together with their index entries and the activity log, in one transaction."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from waggle.embedding.reading import Reader
-from waggle.model.errors import NotFoundError
+from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.passages import Passage, Shelf
-from waggle.model.records import Activity, Evidence, Memory, Message, Relation, Relationship, new_id
+from waggle.model.records import Activity, Evidence, Memory, Message, Relation, RelationKind, new_id
 from waggle.model.times import now
 from waggle.stores.protocol import Transaction
 from waggle.text.quoting import brief_name
+
+ID_PREFIX = re.compile(r"m-[0-9a-f]{6,15}")
+_IDS_NAMED = 4
 
 
 def searchable_text(
@@ -33,8 +37,19 @@ def require_memory(tx: Transaction, memory_id: str) -> Memory:
     )
 
 
+def whole_id(tx: Transaction, given: str) -> str:
+    """The id that starts with `given`. Anything else is returned as it is."""
+    if not ID_PREFIX.fullmatch(given):
+        return given
+    found = tx.memory_ids_starting(given, _IDS_NAMED)
+    if len(found) > 1 and given not in found:
+        raise InvalidInputError(f"{given} fits several memories: {', '.join(found)}. Give more.")
+    return found[0] if len(found) == 1 else given
+
+
 def _retired_at(memory: Memory) -> float:
-    return math.inf if memory.holds else (memory.valid_to or memory.valid_from).timestamp()
+    superseded = memory.status == "superseded"
+    return (memory.valid_to or memory.valid_from).timestamp() if superseded else math.inf
 
 
 class Editor:
@@ -48,6 +63,9 @@ class Editor:
         )
 
     def memory_passages(self, memory: Memory) -> list[Passage]:
+        """A dismissed memory has none, so no search finds it."""
+        if memory.status == "dismissed":
+            return []
         began, ended = memory.valid_from.timestamp(), _retired_at(memory)
         template = Passage(memory.id, 0, 0, "", began, ended, memory.session_id, memory.agent_id)
         return self.reader.read("memory", memory_text(memory)).passages(template)
@@ -73,7 +91,8 @@ class Editor:
         self.tx.put_memory(after)
         shelf = Shelf(after.project_id, "memory")
         began, ended = after.valid_from.timestamp(), _retired_at(after)
-        if memory_text(before) != memory_text(after):
+        toggled = (before.status == "dismissed") != (after.status == "dismissed")
+        if toggled or memory_text(before) != memory_text(after):
             self.reindex(shelf, after.id, self.memory_passages(after))
         elif (before.valid_from.timestamp(), _retired_at(before)) != (began, ended):
             stored = self.tx.passages_of(shelf, [after.id])
@@ -112,7 +131,7 @@ class Editor:
     def relate(
         self,
         source: Memory,
-        relationship: Relationship,
+        relationship: RelationKind,
         target: Memory,
         why: str = "",
         *,
@@ -124,7 +143,7 @@ class Editor:
     def relate_all(
         self,
         source: Memory,
-        relationship: Relationship,
+        relationship: RelationKind,
         targets: Sequence[Memory],
         why: str = "",
         *,

@@ -1,7 +1,7 @@
 """What every operation needs: the store, the model, the project and who is acting."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
@@ -9,8 +9,9 @@ from typing import Self, TypeVar
 from waggle.embedding.base import Embedder
 from waggle.embedding.loader import ModelLoader, load_model
 from waggle.embedding.reading import Reader
+from waggle.engine.core import inputs
 from waggle.engine.core.backfill import Backfill
-from waggle.engine.core.editor import Editor
+from waggle.engine.core.editor import ID_PREFIX, Editor, whole_id
 from waggle.engine.core.projects import Choice, ProjectFinder
 from waggle.model.errors import ModelUnavailableError, NotFoundError
 from waggle.model.records import Project
@@ -81,6 +82,16 @@ class Engine:
         return self.store.write(
             self.tenant, lambda tx: work(Editor(tx, reader, agent or self.actor))
         )
+
+    def memory_ids(self, given: Iterable[object], field: str) -> tuple[str, ...]:
+        """Checks ids from a caller, and completes those that are only the start of one."""
+        ids = inputs.names(given, field)
+        if not any(map(ID_PREFIX.fullmatch, ids)):
+            return ids
+        return self.read(lambda tx: tuple(dict.fromkeys(whole_id(tx, each) for each in ids)))
+
+    def memory_id(self, given: object, field: str) -> str:
+        return self.memory_ids([inputs.name(given, field, required=True)], field)[0]
 
     def choose(self, project: str = "") -> Choice:
         return self.read(lambda tx: self.finder.choose(tx, project))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from waggle.model.passages import Passage
-from waggle.model.records import Memory, Message, Relation
+from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Message, Relation
 from waggle.model.results import Conflict
 from waggle.stores.protocol import Transaction
 
@@ -80,7 +80,9 @@ def _needing_review(tx: Transaction, relations: Sequence[Relation]) -> dict[str,
         if relation.relationship == "depends_on":
             supports[relation.source_id].add(relation.target_id)
     targets = tx.memories({target for each in supports.values() for target in each})
-    replaced = heirs(tx, [target for target in targets.values() if not target.holds])
+    # A guess that gave way to a better wording has handed its dependents over.
+    ended = [each for each in targets.values() if not (each.holds or REWORDED_AS in each.metadata)]
+    replaced = heirs(tx, ended)
     return {
         memory_id: [
             old
@@ -95,8 +97,6 @@ def describe(tx: Transaction, memories: Iterable[Memory]) -> list[Memory]:
     """Fills the fields that come from relations. Every read path ends with this."""
     memories = list(memories)
     relations = tx.relations_of([memory.id for memory in memories]) if memories else []
-    if not relations:
-        return memories
     links: dict[tuple[str, str], list[str]] = defaultdict(list)
     for each in relations:
         if is_replacement(each):
@@ -105,17 +105,28 @@ def describe(tx: Transaction, memories: Iterable[Memory]) -> list[Memory]:
         elif each.is_open_conflict:
             links["conflicts_with", each.source_id].append(each.target_id)
             links["conflicts_with", each.target_id].append(each.source_id)
-    review = _needing_review(tx, relations)
-    return [
-        replace(
+        elif each.is_open_challenge:
+            links["challenged_by", each.target_id].insert(0, each.source_id)
+    review = _needing_review(tx, relations) if relations else {}
+    challengers = tx.memories({each.source_id for each in relations if each.is_open_challenge})
+
+    def filled(memory: Memory) -> Memory:
+        taken_back = memory.metadata.get(HOLDS_AGAIN_AFTER)
+        if not (relations or taken_back):
+            return memory
+        doubts = [*review.get(memory.id, ()), *([str(taken_back)] if taken_back else [])]
+        later = [challengers[e] for e in links["challenged_by", memory.id] if e in challengers]
+        return replace(
             memory,
             supersedes=tuple(links["supersedes", memory.id]),
             superseded_by=tuple(links["superseded_by", memory.id]),
             conflicts_with=tuple(links["conflicts_with", memory.id]),
-            needs_review=tuple(review.get(memory.id, ()) if memory.holds else ()),
+            needs_review=tuple(doubts if memory.holds else ()),
+            challenged_by=tuple(each.id for each in later),
+            later_words=tuple(each.content for each in later),
         )
-        for memory in memories
-    ]
+
+    return [filled(each) for each in memories]
 
 
 def described(tx: Transaction, memory_id: str) -> Memory:
@@ -125,7 +136,7 @@ def described(tx: Transaction, memory_id: str) -> Memory:
 def label_messages(tx: Transaction, project_id: str, messages: Sequence[Message]) -> list[Message]:
     """Marks each message that stated something since replaced, and points to what holds now."""
     cited = tx.memories_citing(project_id, [each.key for each in messages]) if messages else []
-    ended = [memory for memory in cited if not memory.holds]
+    ended = [memory for memory in cited if memory.status == "superseded"]
     successors = heirs(tx, ended, automatic_steps=RECALLED_STEPS)
     pointers: dict[str, dict[str, None]] = defaultdict(dict)
     for memory in ended:
@@ -159,7 +170,8 @@ def walk(
             break
         relations, frontier = tx.relations_of(frontier), set()
         for relation in relations:
-            if (relation.relationship == "updates") != replacements:
+            is_over = relation.relationship == "challenges" and relation.resolved_at
+            if is_over or (relation.relationship == "updates") != replacements:
                 continue
             for end in (relation.source_id, relation.target_id):
                 if end not in start and end not in reached and len(reached) < most:

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Sequence
 
-from waggle.capture.comparison import rarest_terms
-from waggle.capture.statements import Statement, statement
+from waggle.capture.compare.rarity import rarest_terms, rarity_of
+from waggle.capture.compare.statements import Statement, statement
 from waggle.embedding.base import stored_vectors
 from waggle.engine.core.editor import Editor, memory_text
 from waggle.engine.core.lineage import overlaps
 from waggle.model.passages import Passage, Scope, Shelf
 from waggle.model.records import Memory
 from waggle.stores.protocol import Transaction
+from waggle.text.gist import key_terms
 from waggle.text.terms import content_terms
 
 NEAREST = 5
@@ -19,16 +20,20 @@ _CLOSE_COSINE = 0.45
 _CLOSE_SHARE_OF_TERMS = 0.34
 
 
-def _by_keywords(tx: Transaction, shelf: Shelf, scope: Scope, text: str) -> list[int]:
+def _by_keywords(
+    tx: Transaction, shelf: Shelf, scope: Scope, text: str, count: int = NEAREST
+) -> list[int]:
     terms = dict.fromkeys(rarest_terms(content_terms(text[:_MOST_CHARS]), _MOST_TERMS), 1.0)
-    hits = tx.keyword_candidates(shelf, scope, terms, NEAREST)
+    hits = tx.keyword_candidates(shelf, scope, terms, count)
     return [int(address) for address in hits.addresses[~hits.retired]]
 
 
-def worded_like(tx: Transaction, project_id: str, text: str) -> set[str]:
+def worded_like(tx: Transaction, project_id: str, text: str, count: int = NEAREST) -> set[str]:
     """Ids of the memories that hold and share most words with the text."""
     shelf = Shelf(project_id, "memory")
-    return {each.owner for each in tx.passages_at(shelf, _by_keywords(tx, shelf, Scope(), text))}
+    return {
+        each.owner for each in tx.passages_at(shelf, _by_keywords(tx, shelf, Scope(), text, count))
+    }
 
 
 def nearest(
@@ -93,3 +98,10 @@ def statements(tx: Transaction, memories: Collection[Memory]) -> list[Statement]
     return [
         statement(each, [p for p in own if p.owner == each.id], talk[each.id]) for each in memories
     ]
+
+
+def shared_share(one: str, other: str) -> float:
+    """The share of the shorter text's terms that the other has too, by their rarity."""
+    ours, theirs = rarity_of(key_terms(one)), rarity_of(key_terms(other))
+    shared = sum(ours[term] for term in ours.keys() & theirs.keys())
+    return shared / max(min(sum(ours.values()), sum(theirs.values())), 1.0)

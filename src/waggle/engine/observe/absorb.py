@@ -1,22 +1,23 @@
-"""Takes captured claims into memory: as a repeat, a replacement, a conflict or something new."""
+"""Takes captured claims into memory: as a repeat, a replacement, a challenge or something new."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from waggle.capture import wording
-from waggle.capture.claims import Claim
-from waggle.capture.runs import SURE
-from waggle.capture.statements import WITHDRAWS_KEY
-from waggle.capture.supports import support_for
-from waggle.capture.verdicts import Verdict
+from waggle.capture import thresholds
+from waggle.capture.compare.statements import WITHDRAWS_KEY
+from waggle.capture.compare.supports import support_for
+from waggle.capture.compare.verdicts import Verdict
+from waggle.capture.extract import wording
+from waggle.capture.extract.claim import Claim
 from waggle.engine.core import similar
-from waggle.engine.core.editor import Editor
+from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import conflicts_of, describe
 from waggle.engine.observe.extraction import Finding, Findings
-from waggle.engine.observe.replacement_check import Rivalry
-from waggle.engine.write import transitions
+from waggle.engine.observe.replacement_check import ReplacementCheck
+from waggle.engine.observe.stated_in_turn import join_stated
+from waggle.engine.write import standing, transitions
 from waggle.engine.write.memories import fold, holding_repeat
 from waggle.engine.write.proposals import file_proposal
 from waggle.model.records import Memory, Proposal
@@ -24,21 +25,25 @@ from waggle.model.results import Observation
 from waggle.text.terms import content_terms
 
 _RECENT_RIVALS = 2
-_BELIEVED = 0.97
-_CLEARLY = 0.7
+_TERMS_OF_A_BARE_RETRACTION = 4
 
 
 def _vouches(claim: Claim, verdict: Verdict) -> bool:
     """A doubtful claim is believed if it replaces something: the more doubt, the more clearly."""
-    return verdict.outcome == "replaces" and verdict.chance + claim.chance >= _BELIEVED
+    return (
+        verdict.outcome != "same"
+        and verdict.chance + claim.chance >= thresholds.CLAIM_AND_REPLACEMENT
+    )
 
 
 def _withdraws(finding: Finding, verdict: Verdict) -> bool:
     """ "Never mind" reaches only the person's last message, unless it names what it means."""
     old = verdict.earlier
     just_said = finding.follows in {each.message_key for each in old.memory.evidence}
+    # "Why did you reformat the file? Revert that" names what it means too.
+    bare = len(set(content_terms(finding.message.text))) <= _TERMS_OF_A_BARE_RETRACTION
     named = not verdict.later.with_label.isdisjoint(old.with_label)
-    return verdict.outcome == "replaces" and (just_said or named)
+    return verdict.outcome != "same" and ((just_said and bare) or named)
 
 
 def _withdrawal(memory: Memory, old: Memory) -> Memory:
@@ -52,7 +57,7 @@ class Absorber:
     def __init__(self, editor: Editor, project_id: str) -> None:
         self._editor, self._tx, self._project_id = editor, editor.tx, project_id
         self._recent: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_RECENT_RIVALS))
-        self._rivalry = Rivalry(editor)
+        self._check = ReplacementCheck(editor)
         self._stored: dict[str, None] = {}
         self._superseded: dict[str, None] = {}
         self._proposals: list[Proposal] = []
@@ -62,10 +67,23 @@ class Absorber:
             self._recent[known.session_id].append(known.id)
         for finding in findings.late_echoes:
             self._add_echo(finding)
+        stated = join_stated(self._editor, self._project_id, findings)
+        self._stored.update(dict.fromkeys(stated))
         for number, finding in enumerate(findings.claims, 1):
             # Claims that arrive together share a time, and this keeps their order.
             learned_at = self._editor.now + timedelta(microseconds=2 * number)
-            self._take(finding, finding.memory(self._project_id, learned_at))
+            memory = finding.memory(self._project_id, learned_at)
+            if twins := [key for key, claim in stated.items() if claim is finding]:
+                self._take_for_stated(memory, require_memory(self._tx, twins[0]), stated.keys())
+            else:
+                self._take(finding, memory, stated.keys())
+
+    def _take_for_stated(self, memory: Memory, stated: Memory, ignored: Collection[str]) -> None:
+        """The claim is not stored again, but the agent may have missed what it plainly replaces."""
+        for verdict in self._check.judge(memory, (), ignored).over_earlier:
+            old = verdict.earlier.memory
+            if verdict.outcome == "replaces" and old.holds and not old.protected:
+                self._apply(verdict, stated, old)
 
     def _add_echo(self, finding: Finding) -> None:
         """The assistant's restatement is evidence too, or it would outlive the claim unlabelled."""
@@ -74,40 +92,57 @@ class Absorber:
                 echo = replace(finding.memory(self._project_id, self._editor.now), reason="")
                 fold(self._editor, known, echo)
 
-    def _take(self, finding: Finding, memory: Memory) -> None:
-        claim = finding.claim
+    def _take(self, finding: Finding, memory: Memory, ignored: Collection[str]) -> None:
+        claim, editor = finding.claim, self._editor
         if not claim.withdraws and not content_terms(f"{memory.content} {memory.label}"):
             return
-        if known := holding_repeat(self._editor, memory):
-            self._note(fold(self._editor, known, memory))
+        if known := holding_repeat(editor, memory):
+            self._note(fold(editor, known, memory))
             return
-        over_earlier, under_later = self._rivalry.judge(memory, self._recent[memory.session_id])
-        support = self._support(memory, over_earlier)
-        over_earlier = [each for each in over_earlier if each.earlier.memory != support]
+        worded = self._tx.memories_worded(self._project_id, memory.content)
+        if any(each.status == "dismissed" for each in worded):
+            memory = replace(memory, standing="noticed")
+        over, under = self._check.judge(memory, self._recent[memory.session_id], ignored)
+        support = self._support(memory, over)
+        over = [each for each in over if each.earlier.memory != support]
         if claim.withdraws:
-            over_earlier = [each for each in over_earlier if _withdraws(finding, each)][:1]
-            if not over_earlier:
+            over = [each for each in over if _withdraws(finding, each)][:1]
+            if not over:
                 return
-            memory = _withdrawal(memory, over_earlier[0].earlier.memory)
-        elif claim.chance < SURE and not any(_vouches(claim, each) for each in over_earlier):
+            memory = _withdrawal(memory, over[0].earlier.memory)
+        elif claim.chance < thresholds.CLAIM and not any(_vouches(claim, each) for each in over):
             return
-        for verdict in over_earlier:
+        for verdict in over:
             old = verdict.earlier.memory
-            if verdict.outcome != "same" and old.origin == "approved" and old.holds:
+            clearly = (
+                verdict.outcome != "same" and verdict.chance >= thresholds.REPLACES_ESTABLISHED
+            )
+            if old.protected and old.holds and (clearly or verdict.outcome == "replaces"):
                 self._propose(memory, verdict)
                 return
-        self._note(self._editor.add(memory))
-        for verdict in over_earlier:
-            old = verdict.earlier.memory
-            if not self._tx.memories([old.id]):
-                self._stored[self._editor.add(old).id] = None  # Captured only in hindsight.
-            self._apply(verdict, memory, old)
-        for verdict in under_later:
+        if memory.established and self._leaves_doubt(over, under):
+            memory = replace(memory, standing="noticed")
+        self._note(editor.add(memory))
+        for verdict in over:
+            self._apply(verdict, memory, verdict.earlier.memory)
+        for verdict in under:
             self._apply(verdict, verdict.later.memory, memory)
         if support:
-            self._editor.relate(
-                memory, "depends_on", support, "Its reason names it.", automatic=True
-            )
+            editor.relate(memory, "depends_on", support, "Its reason names it.", automatic=True)
+
+    def _leaves_doubt(self, over: Sequence[Verdict], under: Sequence[Verdict]) -> bool:
+        """Whether a plain statement would stand beside an established one that says the same, or
+        that it may have changed. Then it is only noticed."""
+        sure = {each.outcome for each in over if each.earlier.memory.established}
+        if "replaces" in sure:
+            return False
+        replaced = (each.earlier.memory.id for each in over if each.outcome == "replaces")
+        inherited = (m for each in replaced for m in standing.challenged_by(self._editor, each))
+        return (
+            bool(sure)
+            or any(each.established for each in inherited)
+            or any(each.outcome != "replaces" and each.later.memory.established for each in under)
+        )
 
     def _note(self, memory: Memory) -> None:
         self._stored[memory.id] = None
@@ -124,11 +159,13 @@ class Absorber:
             for old in (earlier, *self._twins(earlier, later)):
                 transitions.supersede(editor, later, old, verdict.why, automatic=True, at=at)
                 self._superseded[old.id] = None
-        elif all(each.holds for each in self._tx.memories([later.id, earlier.id]).values()):
-            transitions.dispute(editor, later, earlier, verdict.why, automatic=True)
+        elif not later.established and all(
+            each.holds for each in self._tx.memories([later.id, earlier.id]).values()
+        ):
+            transitions.challenge(editor, later, earlier, verdict.why)
 
     def _twins(self, memory: Memory, later: Memory) -> list[Memory]:
-        """Memories that said the same in other words end with it, unless a person approved them."""
+        """Memories that said the same in other words end with it, if `later` may replace them."""
         ids = [
             each.other_end(memory.id)
             for each in self._tx.relations_of([memory.id])
@@ -137,7 +174,8 @@ class Absorber:
         return [
             each
             for each in self._tx.memories(set(ids) - {later.id}).values()
-            if each.holds and each.origin != "approved" and each.last_said <= later.last_said
+            if each.holds and each.last_said <= later.last_said
+            if not each.protected and (later.established or not each.established)
         ]
 
     def _propose(self, memory: Memory, verdict: Verdict) -> None:
@@ -155,7 +193,11 @@ class Absorber:
         if not memory.reason:
             return None
         ids = similar.worded_like(self._tx, self._project_id, memory.reason)
-        ids -= {each.earlier.memory.id for each in verdicts if each.chance >= _CLEARLY}
+        ids -= {
+            each.earlier.memory.id
+            for each in verdicts
+            if each.chance >= thresholds.NO_LONGER_A_SUPPORT
+        }
         found = self._tx.memories(ids).values()
         return support_for(memory.reason, [m for m in found if m.valid_from <= memory.valid_from])
 
@@ -166,7 +208,9 @@ class Absorber:
         touched = {
             m.id: m for m in describe(tx, tx.memories({*self._stored, *self._superseded}).values())
         }
-        open_conflicts = [each for each in tx.relations_of(self._stored) if each.is_open_conflict]
+        relations = tx.relations_of(self._stored)
+        open_conflicts = [each for each in relations if each.is_open_conflict]
+        doubted = {r.target_id for r in relations if r.is_open_challenge and r.source_id in touched}
         return Observation(
             project=project,
             stored_messages=stored_messages,
@@ -175,4 +219,5 @@ class Absorber:
             superseded=tuple(touched[each] for each in self._superseded),
             conflicts=tuple(conflicts_of(tx, open_conflicts)),
             proposals=tuple(self._proposals),
+            challenged=tuple(describe(tx, tx.memories(doubted).values())),
         )

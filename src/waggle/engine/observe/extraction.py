@@ -5,14 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from waggle.capture.claims import Claim, find_claims
-from waggle.capture.features import Turn, read_turn
-from waggle.capture.network import load_weights
-from waggle.capture.statements import CHANGES_KEY, OPEN_KEY, WITHDRAWS_KEY
-from waggle.capture.tagger import Tags, tag
+from waggle.capture.compare.statements import CHANGES_KEY, OPEN_KEY, WITHDRAWS_KEY
+from waggle.capture.extract.claim import Claim
+from waggle.capture.extract.claims import find_claims
+from waggle.capture.extract.clauses import own_clauses
+from waggle.capture.extract.sentences import read_prompt
+from waggle.capture.extract.settling import settling_odds
+from waggle.capture.models.linear import chance_of
+from waggle.capture.models.network import load_weights
+from waggle.capture.models.tagger import Tags, tag
+from waggle.capture.models.tagger_inputs import Clauses
 from waggle.embedding.reading import Reader
 from waggle.engine.core.editor import searchable_text
-from waggle.model.records import Evidence, Memory, Message, new_id
+from waggle.model.records import LASTING_CHANCE, Evidence, Memory, Message, new_id
 
 CONTEXT_MESSAGES = 6
 """How far back in a session "scrap that" can reach without naming its subject."""
@@ -41,7 +46,9 @@ class Finding:
             session_id=message.session_id,
             agent_id=message.agent_id,
             evidence=self.evidence,
+            standing="established" if claim.plain else "noticed",
             metadata={CHANGES_KEY: round(claim.changes, 3), OPEN_KEY: round(claim.open_question, 3)}
+            | ({} if claim.plain else {LASTING_CHANCE: round(claim.lasts, 3)})
             | ({WITHDRAWS_KEY: ""} if claim.withdraws else {}),
         )
 
@@ -71,13 +78,15 @@ def finding_of(claim: Claim, messages: Sequence[Message]) -> Finding:
     return Finding(claim, messages[claim.turn], tuple(evidence))
 
 
-def _chances(passages: int, turn: Turn, tags: Tags | None) -> list[float]:
+def _chances(passages: int, turn: Clauses, tags: Tags | None) -> list[float]:
+    """For each passage. The tagger knows a claim's form, and the linear model what people mean."""
     chances = [0.0] * passages
     if tags is not None:
         by_clause = (tags.of("claim") + tags.of("echo")).tolist()
         for number, chance in zip(turn.passage_numbers, by_clause, strict=True):
-            chances[number] = max(chances[number], round(chance, 3))
-    return chances
+            chances[number] = max(chances[number], chance)
+    settles = chance_of(settling_odds(read_prompt(turn.text))) if turn.role == "user" else 0.0
+    return [round((each + settles) / 2, 3) if each else 0.0 for each in chances]
 
 
 def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
@@ -91,7 +100,7 @@ def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
 
 
 def find_in_sessions(
-    reader: Reader, earlier: Sequence[Message], new: Sequence[Message]
+    reader: Reader, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
 ) -> Findings:
     sessions: dict[str, list[Message]] = defaultdict(list)
     opening_roles = {each.session_id: each.role for each in reversed(new)}
@@ -107,9 +116,11 @@ def find_in_sessions(
     found, chances = [], {}
     for messages in sessions.values():
         readings = [reader.read("message", each.text) for each in messages]
-        turns = [read_turn(m.role, reading) for m, reading in zip(messages, readings, strict=True)]
+        turns = [
+            own_clauses(m.role, reading) for m, reading in zip(messages, readings, strict=True)
+        ]
         tags = tag(load_weights("tagger"), turns)
-        found += [finding_of(claim, messages) for claim in find_claims(turns, tags)]
+        found += [finding_of(claim, messages) for claim in find_claims(turns, tags) if capture]
         for message, reading, turn, own in zip(messages, readings, turns, tags, strict=True):
             chances[message.key] = _chances(len(reading.parts), turn, own)
     order = {message.key: at for at, message in enumerate(new)}

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from waggle.embedding.reading import Reader
 from waggle.engine.core import inputs
@@ -27,16 +28,18 @@ _ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "deve
 def _checked(
     given: NewMessage, field: str, session_id: str, agent_id: str, arrived: datetime
 ) -> Message:
-    role = inputs.checked_text(given.role, f"{field}.role", limits.NAME_CHARS).strip().lower()
+    spelled = inputs.checked_text(given.role, f"{field}.role", limits.NAME_CHARS).strip().lower()
+    role: Role = inputs.choice(_ROLE_ALIASES.get(spelled, spelled), f"{field}.role", Role)
     return Message(
         project_id="",
         session_id=inputs.name(given.session_id, f"{field}.session_id") or session_id,
         id=inputs.name(given.id, f"{field}.id"),
-        role=inputs.choice(_ROLE_ALIASES.get(role, role), f"{field}.role", Role),
+        role=role,
         text=inputs.stored_text(given.text, f"{field}.text"),
         timestamp=parse_time(given.timestamp, f"{field}.timestamp") if given.timestamp else arrived,
         speaker=inputs.name(given.speaker, f"{field}.speaker").strip(),
         agent_id=agent_id,
+        distilled=role not in ("user", "assistant"),
     )
 
 
@@ -99,15 +102,20 @@ def observe(
     session_id: str = "",
     agent_id: str = "",
     edited: Mapping[str, Sequence[str]] | None = None,
+    capture: bool = True,
 ) -> Observation:
     """Stores messages in the order they were said, and captures what lasts. A retry is harmless.
 
-    `edited` gives, by a message's id, the files that were changed in its turn.
+    `edited` gives, by a message's id, the files that were changed in its turn. Without
+    `capture`, or where the settings keep only transcripts, no memory is made.
     """
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id = inputs.name(agent_id, "agent_id")
     checked = _checked_messages(messages, session_id, agent_id)
     reader = Reader(engine.model())
+    find = partial(
+        find_in_sessions, reader, capture=capture and engine.settings.capture != "transcripts"
+    )
 
     def look(tx: Transaction) -> tuple[list[Message], list[Message]]:
         project_id = engine.finder.choose(tx, project).project.id
@@ -119,14 +127,12 @@ def observe(
 
     # The model and the classifier run before the write, so that the lock is held briefly.
     expected, context = engine.read(look)
-    prepared = find_in_sessions(reader, context, _named(expected))
+    prepared = find(context, _named(expected))
 
     def work(editor: Editor) -> tuple[Observation, Findings]:
         chosen = engine.finder.choose(editor.tx, project).saved(editor.tx)
         unseen = _unseen(editor.tx, chosen.id, checked)
-        findings = (
-            prepared if unseen == expected else find_in_sessions(reader, context, _named(unseen))
-        )
+        findings = prepared if unseen == expected else find(context, _named(unseen))
         _store(editor, chosen.id, findings)
         absorber = Absorber(editor, chosen.id)
         absorber.absorb(findings)

@@ -1,32 +1,21 @@
-"""Compares a captured claim with the memories, and the uncaptured messages, on its subject."""
+"""Compares a captured claim with the memories on its subject."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
-from datetime import timedelta
 from typing import NamedTuple
 
-from waggle.capture import wording
-from waggle.capture.comparison import rarest_terms
-from waggle.capture.runs import POSSIBLE
-from waggle.capture.statements import Statement, statement
-from waggle.capture.verdicts import Verdict, verdicts
+from waggle.capture.compare.statements import Statement, statement
+from waggle.capture.compare.verdicts import Verdict, may_replace, verdicts
 from waggle.engine.core import similar
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.lineage import heirs
-from waggle.model.passages import Passage, Scope, Shelf
-from waggle.model.records import Evidence, Memory, Message, new_id
-from waggle.text.clauses import own_sentences
-from waggle.text.terms import content_terms
+from waggle.model.passages import Passage, Scope
+from waggle.model.records import Memory
 
 _STATEMENTS_KEPT = 1000
 _STEPS_BACK = 2
-_RARE_TERMS = 4
-_MESSAGES_SEARCHED = 6
-_SHARED_WITH_A_MISSED_MESSAGE = 0.3
-_REPLACES_A_MISSED_MESSAGE = 0.8
 
 
-class Standing(NamedTuple):
+class Judged(NamedTuple):
     over_earlier: Sequence[Verdict]
     under_later: Sequence[Verdict]
     """On what was said after it, but stored first."""
@@ -36,14 +25,18 @@ def _source(memory: Memory) -> str:
     return memory.evidence[0].message_key if memory.evidence else ""
 
 
-class Rivalry:
+class ReplacementCheck:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._tx = editor, editor.tx
         self._statements: dict[str, Statement] = {}
 
-    def judge(self, memory: Memory, recent_ids: Collection[str]) -> Standing:
+    def judge(
+        self, memory: Memory, recent_ids: Collection[str], ignored: Collection[str]
+    ) -> Judged:
         own = self._editor.memory_passages(memory)
-        candidates = self._candidates(memory, own, recent_ids)
+        candidates = [
+            e for e in self._candidates(memory, own, recent_ids) if e.memory.id not in ignored
+        ]
         talk = similar.quoted_passages(self._tx, [memory])[memory.id]
         new = self._statements[memory.id] = statement(memory, own, talk)
         earlier = [each for each in candidates if each.memory.last_said <= memory.valid_from]
@@ -53,14 +46,10 @@ class Rivalry:
         settled = {each.earlier.memory.id for each in returned}
         judged = verdicts([(new, each) for each in earlier])
         over = [*returned, *(each for each in judged if each.earlier.memory.id not in settled)]
-        if not over and not new.withdraws:
-            over = self._over_a_missed_message(
-                new, [each for each in talk if each.owner == _source(memory)], earlier
-            )
         # Each later memory is judged alone: it is not choosing among these rivals.
         under = [verdict for each in later for verdict in verdicts([(each, new)])]
         under.sort(key=lambda each: (each.outcome != "replaces", each.later.memory.last_said))
-        return Standing(over, under[:1])
+        return Judged(over, under[:1])
 
     def _candidates(
         self, memory: Memory, own: Sequence[Passage], recent_ids: Collection[str]
@@ -74,6 +63,7 @@ class Rivalry:
                 each
                 for each in self._tx.memories({*ids, *recent_ids}).values()
                 if (each.valid_to is None or each.valid_to > memory.valid_from)
+                and each.status != "dismissed"
                 and _source(each) != _source(memory)
             ]
         )
@@ -94,7 +84,7 @@ class Rivalry:
         before = [
             each
             for each in self._tx.memories_worded(memory.project_id, memory.content)
-            if each.valid_to and each.valid_to <= memory.valid_from
+            if each.status == "superseded" and each.valid_to and each.valid_to <= memory.valid_from
         ]
         latest = sorted(before, key=lambda each: each.valid_from)[-1:]
         standing = {
@@ -105,80 +95,7 @@ class Rivalry:
             for heir in found
             if heir.last_said <= memory.valid_from
         }
-        return [Verdict(new, each, "replaces", 1.0) for each in self._read(standing.values())]
-
-    def _over_a_missed_message(
-        self, new: Statement, talk: Sequence[Passage], others: Sequence[Statement]
-    ) -> list[Verdict]:
-        """A change shows, in hindsight, that an earlier message did state something."""
-        memory, shelf = new.memory, Shelf(new.memory.project_id, "message")
-        terms = dict.fromkeys(rarest_terms(new.terms, _RARE_TERMS), 1.0)
-        scope = Scope(until=memory.valid_from.timestamp())
-        hits = self._tx.keyword_candidates(shelf, scope, terms, _MESSAGES_SEARCHED)
-        cited = {each.message_key for other in (new, *others) for each in other.memory.evidence}
-        # Messages that arrive together share a time, and their addresses keep their order.
-        here = (memory.valid_from.timestamp(), min((each.address for each in talk), default=0))
-        passages = [
-            each
-            for each in self._tx.passages_at(shelf, hits.addresses[~hits.retired].tolist())
-            if each.role == "user"
-            and (each.said_at, each.address) < here
-            and each.owner not in cited
-            and each.claim >= POSSIBLE / 3
-            and len(new.terms.intersection(each.terms.split()))
-            >= _SHARED_WITH_A_MISSED_MESSAGE * len(new.terms)
-        ]
-        if not passages:
-            return []
-        keys = {each.owner for each in passages}
-        keys -= {
-            e.message_key
-            for m in self._tx.memories_citing(shelf.project_id, keys)
-            for e in m.evidence
-        }
-        messages = self._tx.messages(shelf.project_id, keys)
-        missed = [
-            statement(found, [passage], [passage])
-            for passage in passages
-            if passage.owner in messages
-            and (found := _in_hindsight(messages[passage.owner], passage, new))
-        ]
-        judged = verdicts([(new, each) for each in (*missed, *others)]) if missed else []
         return [
-            verdict
-            for verdict in judged[:1]
-            if any(verdict.earlier is each for each in missed)
-            and verdict.outcome == "replaces"
-            and verdict.chance >= _REPLACES_A_MISSED_MESSAGE
+            Verdict(new, each, "replaces" if may_replace(new, each) else "challenges", 1.0)
+            for each in self._read(standing.values())
         ]
-
-
-def _in_hindsight(message: Message, passage: Passage, new: Statement) -> Memory | None:
-    """The message's sentence that is closest to the new claim, as a memory not yet stored."""
-    sentences = [
-        (start, end)
-        for start, end in own_sentences(message.text)
-        if passage.start <= start < passage.end and message.text[end - 1] not in "?？"
-    ]
-    if not sentences:
-        return None
-    start, end = max(
-        sentences,
-        key=lambda at: len(new.terms.intersection(content_terms(message.text[at[0] : at[1]]))),
-    )
-    quote = message.text[start:end]
-    return replace(
-        new.memory,
-        id=new_id("m"),
-        content=wording.claim_wording(quote),
-        label="",
-        reason="",
-        valid_from=message.timestamp,
-        created_at=new.memory.created_at - timedelta(microseconds=1),
-        session_id=message.session_id,
-        agent_id=message.agent_id,
-        evidence=(
-            Evidence(message.session_id, message.id, start, end, quote, "user", message.timestamp),
-        ),
-        metadata={},
-    )

@@ -70,7 +70,7 @@ def _anchored(
 def why(
     engine: Engine, paths: str | Sequence[str], *, project: str = "", strict: bool = True
 ) -> Reasons:
-    """The memories anchored to these files, folders or lines, or that replaced ones that were.
+    """Established memories anchored to these files, folders or lines, or whose predecessors were.
 
     A path outside the repository is a notice. With `strict`, it is an error if no other is left.
     """
@@ -94,10 +94,11 @@ def why(
 
     def work(tx: Transaction) -> tuple[list[Memory], list[Memory]]:
         successors = heirs(tx, matches)
-        holding = {heir.id: heir for each in matches for heir in successors[each.id]}
+        holding = {m.id: m for each in matches for m in successors[each.id] if m.established}
         earlier = walk(tx, holding, limits.RESULTS, limits.RESULTS, replacements=True)
         past = tx.memories({*earlier, *(each.id for each in matches)}).values()
-        ended = sorted((m for m in past if not m.holds), key=lambda m: m.valid_from, reverse=True)
+        ended = [m for m in past if m.status == "superseded" and (m.established or m.id in earlier)]
+        ended.sort(key=lambda memory: memory.valid_from, reverse=True)
         return describe(tx, holding.values()), describe(tx, ended)
 
     holding, history = engine.read(work)
@@ -130,7 +131,11 @@ def check(engine: Engine, *, since: str = "", project: str = "") -> Checkup:
     since = inputs.name(since, "since").strip()
     choice = engine.choose(project)
     checkout = checkout_of(engine, choice.project, project, adopt=True)
-    memories = engine.read(lambda tx: describe(tx, tx.list_memories(choice.project.id, HOLDING)))
+    memories = engine.read(
+        lambda tx: describe(
+            tx, tx.list_memories(choice.project.id, HOLDING, standing="established")
+        )
+    )
     if checkout:
         # Asked together, the files that are gone cost a few calls to git in all.
         present_paths(checkout, {Target.parse(a.target).path for m in memories for a in m.anchors})

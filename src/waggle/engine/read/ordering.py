@@ -12,6 +12,7 @@ _HISTORY_KEPT_IN_PLACE = 2
 _SINK = 100.0
 _LEADERS = 3
 _COST_PER_RELATION = 1.5
+_COST_OF_A_SIBLING = 2.0
 _MOSTLY = 0.5
 # A later statement overtakes the best answer if it is this alike and scores this close.
 _ALIKE_COSINE, _ALIKE_TERMS, _CLOSE_SCORE = 0.7, 0.5, 1.0
@@ -36,6 +37,16 @@ def without_echoes(messages: Sequence[Answer], memories: Sequence[Memory]) -> li
     return [each for each in messages if says_more(each.passage)]
 
 
+def one_guess_a_message(answers: Sequence[Answer]) -> list[Answer]:
+    """Of what capture noticed in one message, all but the best match stand back."""
+    seen: set[str] = set()
+    for answer in answers:
+        if (memory := answer.memory) and not memory.established and memory.evidence:
+            answer.score -= _COST_OF_A_SIBLING * (memory.evidence[0].message_key in seen)
+            seen.add(memory.evidence[0].message_key)
+    return best_first(answers)
+
+
 def with_related(finder: Finder, answers: Sequence[Answer], depth: int, most: int) -> list[Answer]:
     """Adds the memories that the best ones are related to, each below the one that led to it."""
     known = _by_id(answers)
@@ -54,17 +65,14 @@ def with_related(finder: Finder, answers: Sequence[Answer], depth: int, most: in
 
 
 def later_side_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+    """Of a conflict or a challenge, the later side stands just above the other."""
     known = _by_id(answers)
-    said = {
-        each.memory.id: (each.memory.last_said, each.memory.created_at)
-        for each in answers
-        if each.memory and each.memory.status == "disputed"
-    }
+    said = {m.id: (m.last_said, m.created_at) for each in answers if (m := each.memory) and m.holds}
     for relation in finder.tx.relations_of(said) if said else ():
         ends = (relation.source_id, relation.target_id)
-        if relation.is_open_conflict and said.keys() >= set(ends):
+        if (relation.is_open_conflict or relation.is_open_challenge) and said.keys() >= set(ends):
             earlier, later = sorted(ends, key=said.__getitem__)
-            known[later].rise_above(known[earlier], "being the later side of a conflict")
+            known[later].rise_above(known[earlier], "being the later side of a doubt")
     return best_first(answers)
 
 

@@ -1,72 +1,32 @@
-"""Reads that need no query: the brief, lists, one memory's history, conflicts and counts."""
+"""Reads that need no query: lists, one memory's history, conflicts and counts."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import get_args
 
 from waggle.engine.anchors import with_states
-from waggle.engine.core import inputs
+from waggle.engine.core import inputs, similar
 from waggle.engine.core.backfill import shelves
 from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import conflicts_of, describe, heirs, is_replacement, walk
+from waggle.engine.core.lineage import conflicts_of, describe, heirs, walk
 from waggle.model import limits
-from waggle.model.records import HOLDING, Memory, NodeType, Project
-from waggle.model.results import Brief, Conflict, History, Statistics
+from waggle.model.records import HOLDING, Memory, Project
+from waggle.model.results import Conflict, History, Statistics
 from waggle.stores.protocol import Transaction
 
-_RECENT_CHANGES = 5
 _LONGEST_HISTORY = 1000
+_WORDED_ALIKE, _LEAST_SHARED = 24, 0.25
 
 
-def _conflicts(tx: Transaction, project_id: str, *, resolved: bool) -> list[Conflict]:
+def conflicts_in(tx: Transaction, project_id: str, *, resolved: bool) -> list[Conflict]:
     relations = tx.list_relations(project_id, "contradicts")
     return conflicts_of(tx, [each for each in relations if resolved or each.is_open_conflict])
 
 
-def _recent_changes(tx: Transaction, project_id: str) -> list[Memory]:
-    relations = tx.list_relations(project_id, "updates", 20 * _RECENT_CHANGES)
-    new = tx.memories({each.source_id for each in relations if is_replacement(each)}).values()
-    latest_first = sorted(new, key=lambda memory: memory.valid_from, reverse=True)
-    return describe(tx, [memory for memory in latest_first if memory.holds][:_RECENT_CHANGES])
-
-
-def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
-    """What a new conversation should know: the latest memories of each type, and open conflicts."""
-
-    def work(tx: Transaction) -> Brief:
-        choice = engine.finder.choose(tx, project)
-        project_id, notices = choice.project.id, choice.notices
-        counts = tx.count_memories(project_id)
-        if waiting := sum(each.status == "pending" for each in tx.list_proposals(project_id)):
-            notices += (f"Proposed corrections that wait for a person's review: {waiting}.",)
-        present = {kind for kind, status in counts if status in HOLDING}
-        latest = describe(
-            tx, (m for k in present for m in tx.list_memories(project_id, HOLDING, [k], per_type))
-        )
-        return Brief(
-            project=choice.project.name,
-            memories={
-                kind: tuple(each for each in latest if each.node_type == kind)
-                for kind in get_args(NodeType)
-            },
-            total=sum(count for (_, status), count in counts.items() if status in HOLDING),
-            conflicts=tuple(_conflicts(tx, project_id, resolved=False)),
-            recent_changes=tuple(_recent_changes(tx, project_id)),
-            notices=notices,
-        )
-
-    found = engine.read(work)
-    return replace(
-        found,
-        memories={k: tuple(with_states(engine, v, project)) for k, v in found.memories.items()},
-        conflicts=tuple(_with_states(engine, found.conflicts, project)),
-        recent_changes=tuple(with_states(engine, found.recent_changes, project)),
-    )
-
-
-def _with_states(engine: Engine, found: Sequence[Conflict], project: str) -> list[Conflict]:
+def conflicts_with_states(
+    engine: Engine, found: Sequence[Conflict], project: str
+) -> list[Conflict]:
     ends = {end.id: end for each in found for end in (each.source, each.target)}
     fresh = {each.id: each for each in with_states(engine, ends.values(), project)}
     return [Conflict(each.relation, fresh[each.source.id], fresh[each.target.id]) for each in found]
@@ -75,7 +35,7 @@ def _with_states(engine: Engine, found: Sequence[Conflict], project: str) -> lis
 def memories(
     engine: Engine, *, project: str = "", include_superseded: bool = False, limit: int | None = None
 ) -> list[Memory]:
-    """The project's memories, the latest first."""
+    """The project's memories, the latest first. The superseded come with the dismissed."""
 
     def work(tx: Transaction) -> list[Memory]:
         project_id = engine.finder.choose(tx, project).project.id
@@ -87,7 +47,7 @@ def memories(
 
 def history(engine: Engine, memory_id: str, *, max_depth: int = 2) -> History:
     """Every version of a memory, and the memories within `max_depth` other relations of it."""
-    memory_id = inputs.name(memory_id, "node_id", required=True)
+    memory_id = engine.memory_id(memory_id, "node_id")
     inputs.count(max_depth, "max_depth", 0, limits.DEPTH)
 
     def work(tx: Transaction) -> History:
@@ -127,13 +87,19 @@ def conflicts(
 ) -> list[Conflict]:
     """Conflicts between the project's memories, the newest first."""
     project_id = engine.choose(project).project.id
-    found = engine.read(lambda tx: _conflicts(tx, project_id, resolved=include_resolved))
-    return _with_states(engine, found, project)
+    found = engine.read(lambda tx: conflicts_in(tx, project_id, resolved=include_resolved))
+    return conflicts_with_states(engine, found, project)
 
 
 def projects(engine: Engine) -> list[Project]:
     """Every project in the store."""
     return engine.read(lambda tx: tx.projects())
+
+
+def waiting_turns(tx: Transaction, project_id: str, agent_id: str = "") -> int:
+    """How many turns no reader has distilled. Replies that wait alone count as one."""
+    counts = tx.count_undistilled(project_id, agent_id)
+    return counts.get("user", min(1, len(counts)))
 
 
 def statistics(engine: Engine, *, project: str = "") -> Statistics:
@@ -144,7 +110,8 @@ def statistics(engine: Engine, *, project: str = "") -> Statistics:
         project_id = choice.project.id
         by_type: Counter[str] = Counter()
         by_status: Counter[str] = Counter()
-        for (node_type, status), count in tx.count_memories(project_id).items():
+        counts = tx.count_memories(project_id)
+        for (node_type, status, _), count in counts.items():
             by_type[node_type] += count
             by_status[status] += count
         sessions = tx.count_messages(project_id)
@@ -159,6 +126,35 @@ def statistics(engine: Engine, *, project: str = "") -> Statistics:
             passages_by_model=sum(passages, Counter[str]()),
             projects=tuple(each.name for each in choice.known),
             notices=choice.notices,
+            noticed=sum(n for key, n in counts.items() if key[1:] == ("current", "noticed")),
+            waiting_turns=waiting_turns(tx, project_id),
         )
 
     return engine.read(work)
+
+
+def turns_to_distill(engine: Engine, *, project: str = "") -> int:
+    return engine.read(lambda tx: waiting_turns(tx, engine.finder.choose(tx, project).project.id))
+
+
+def established(engine: Engine, *, project: str = "", limit: int | None = None) -> list[Memory]:
+    """The established memories that hold, the latest first, without what relations add."""
+
+    def work(tx: Transaction) -> list[Memory]:
+        project_id = engine.finder.choose(tx, project).project.id
+        return tx.list_memories(project_id, HOLDING, (), limit, "established")
+
+    return engine.read(work)
+
+
+def sharing_words(engine: Engine, text: str, *, project: str = "") -> list[Memory]:
+    """Established memories that have many of their words in the text, the closest first."""
+
+    def work(tx: Transaction) -> list[Memory]:
+        project_id = engine.finder.choose(tx, project).project.id
+        found = tx.memories(similar.worded_like(tx, project_id, text, _WORDED_ALIKE)).values()
+        shares = {m.id: similar.shared_share(m.content, text) for m in found if m.established}
+        close = (each for each in found if shares.get(each.id, 0) >= _LEAST_SHARED)
+        return describe(tx, sorted(close, key=lambda each: -shares[each.id]))
+
+    return with_states(engine, engine.read(work), project)

@@ -27,7 +27,7 @@ def _answers(finder: Finder, mode: str, with_history: bool, depth: int, limit: i
     answers = messages = finder.messages()
     if mode != "verbatim":
         answers = finder.memories(messages, with_history=with_history)
-        answers = as_high_as_their_evidence(answers, messages)
+        answers = ordering.one_guess_a_message(as_high_as_their_evidence(answers, messages))
         answers = ordering.with_related(finder, answers, depth, limit)
     if mode == "hybrid":
         answers = best_first([*answers, *ordering.without_echoes(messages, finder.cited)])

@@ -38,8 +38,8 @@ def changes(engine: Engine, since: str, project: str = "") -> Changes:
 
     def work(tx: Transaction) -> Changes:
         project_id = engine.finder.choose(tx, project).project.id
-        memories = tx.list_memories(project_id)
-        ended = (m for m in memories if not m.holds and m.valid_to and m.valid_to >= start)
+        memories = tx.list_memories(project_id, (*HOLDING, "superseded"))
+        ended = (m for m in memories if m.status == "superseded" and (m.valid_to or start) >= start)
         return Changes(
             start,
             describe(tx, (each for each in memories if each.created_at >= start)),
@@ -58,7 +58,8 @@ def filtered(
     return [
         each
         for each in memories
-        if (not node_types or each.node_type in node_types)
+        if each.status != "dismissed"
+        and (not node_types or each.node_type in node_types)
         and (not tags or not set(tags).isdisjoint(each.tags))
         and (moment is None or each.held_at(moment))
     ]

@@ -94,6 +94,8 @@ def link_name(relation: Relation) -> str:
         return "" if relation.why == FORK else "conflicts_with"
     if relation.relationship == "contradicts":
         return "holds_beside"
+    if relation.relationship == "derived_from" and relation.automatic:
+        return ""
     return relation.relationship if relation.relationship in LINKS else ""
 
 

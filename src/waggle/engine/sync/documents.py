@@ -16,6 +16,7 @@ from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.transfer.import_plan import derived_id
 from waggle.engine.write import transitions
 from waggle.engine.write.memories import holding_repeat
+from waggle.engine.write.standing import vouch_for
 from waggle.model.records import Anchor, Memory, NodeType
 from waggle.repo.anchors import OUTSIDE
 from waggle.repo.checkout import Checkout
@@ -113,6 +114,8 @@ class _Follower:
         if self._tx.erased_ids([memory.id]) or self._tx.memories([memory.id]):
             return None
         if not document.is_record and (same := holding_repeat(editor, memory)) and same.holds:
+            if not same.established:
+                vouch_for(editor, same.id)
             return None
         editor.add(memory)
         self.added += 1
@@ -238,7 +241,8 @@ def follow(
         )
 
         def ended() -> int:
-            return sum(n for (_, s), n in tx.count_memories(chosen.id).items() if s == "superseded")
+            counts = tx.count_memories(chosen.id).items()
+            return sum(count for (_, status, _), count in counts if status == "superseded")
 
         follower, records, before = _Follower(editor, chosen.id), {}, ended()
         for document in documents:

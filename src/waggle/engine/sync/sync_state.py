@@ -57,6 +57,10 @@ def _name(memory: Memory) -> str:
     return f"document-{wording(memory.content)}" if EDITION in memory.metadata else memory.id
 
 
+def _is_shared(memory: Memory) -> bool:
+    return memory.established and memory.status != "dismissed"
+
+
 class SyncState:
     def __init__(self, tx: Transaction, project_id: str) -> None:
         memories = tx.list_memories(project_id)[::-1]
@@ -67,9 +71,12 @@ class SyncState:
         self.erased = erased - self.cleared
         self.named = {_name(each): each for each in sorted(memories, key=lambda each: each.holds)}
         """By what links call them."""
-        shared = [each for each in memories if EDITION not in each.metadata]
-        names = {each.id: _name(each) for each in memories}
+        linkable = [each for each in memories if _is_shared(each) or SHARED_AS in each.metadata]
+        shared = [each for each in linkable if EDITION not in each.metadata]
+        names = {each.id: _name(each) for each in linkable}
         self.bases = {each.id: Base.of(each) for each in shared}
+        self.frozen = {each.id for each in shared if each.holds and not each.established}
+        """Shared before they became noticed. Their files are neither changed nor written anew."""
         self.cards = {
             memory_id: self._completed(card)
             for memory_id, card in cards_of(shared, self.relations, names).items()
@@ -120,12 +127,14 @@ class SyncState:
             edit = self.edit_of(card)
             if card.id in self.erased or (edit and edit.id in self.erased):
                 yield Card(card.id, deleted=True)
-            elif ours := self.cards.get(card.id):
+            elif (ours := self.cards.get(card.id)) and card.id not in self.frozen:
                 # Deleting a memory also takes its words out of a retraction that quoted it.
                 scrubbed = ERASED in ours.content and ERASED not in card.content
                 if ours.version != card.version or (scrubbed and not edit):
                     yield (
                         replace(ours, content=card.content, wording=card.wording) if edit else ours
                     )
-        present = {each.id for each in cards}
-        yield from (card for memory_id, card in self.cards.items() if memory_id not in present)
+        absent = self.cards.keys() - {each.id for each in cards}
+        yield from (
+            c for key, c in self.cards.items() if key in absent and _is_shared(self.memories[key])
+        )

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from waggle.embedding.reading import Reader
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
@@ -13,6 +12,7 @@ from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
 from waggle.engine.write import transitions
 from waggle.engine.write.forget import erase
 from waggle.engine.write.memories import fold
+from waggle.engine.write.standing import vouch_for
 from waggle.model.records import Memory, Relation
 
 _UNDONE = "A teammate undid it."
@@ -68,7 +68,15 @@ class _Intake:
         self._new = {each: offered[each] for each in unknown - foreign}
         self._ids = {name: each.id for name, each in held.named.items()}
         self._ids.update({each: each for each in self._new})
-        self._changed = [each for each in live.values() if self._has_news(each)]
+        self._deferred = {
+            each.target_id
+            for each in filter(is_replacement, held.relations)
+            if each.source_id in self._buried and held.memories[each.source_id].holds
+        }
+        """They hold again once a teammate's deletion is agreed to, and their news waits for it."""
+        self._changed = [
+            e for e in live.values() if e.id not in self._deferred and self._has_news(e)
+        ]
 
     def _has_news(self, card: Card) -> bool:
         base = self._held.bases.get(card.id)
@@ -76,6 +84,10 @@ class _Intake:
             return False
         same = (base.revision, base.versions[-1:]) == (card.revision, [card.version])
         return not same or any(other in self._ids for _, other in base.waiting)
+
+    def _must_wait(self, link: Link) -> bool:
+        other = self._ids.get(link[1])
+        return other is None or (LINKS[link[0]] == "contradicts" and other in self._deferred)
 
     def _fresh(self, memory_id: str) -> Memory:
         return require_memory(self._tx, memory_id)
@@ -139,7 +151,7 @@ class _Intake:
         self._dispute(*later_first(self._fresh(new.id), self._fresh(old.id)), STANDOFF)
 
     def _dispute(self, one: Memory, other: Memory, why: str = "") -> Relation | None:
-        both_hold = one.holds and other.holds
+        both_hold = all(each.holds and each.established for each in (one, other))
         return transitions.dispute(self._editor, one, other, why) if both_hold else None
 
     def _link(self, source: str, name: str, target: str) -> None:
@@ -179,10 +191,15 @@ class _Intake:
         for card in new:
             editor.add(card.memory(self._project_id, editor.now))
         for card in self._changed:
+            if (
+                card.id in self._held.frozen
+                and card.version != self._held.bases[card.id].versions[-1]
+            ):
+                vouch_for(editor, card.id)  # A teammate has worked on it.
             self._take_details(card)
         self._take_links(cards := [*new, *self._changed])
         for card in cards:
-            _note(editor, card, [each for each in card.links if each[1] not in self._ids])
+            _note(editor, card, list(filter(self._must_wait, card.links)))
         _settle_forks(editor, SyncState(self._tx, self._project_id) if cards else self._held)
         ours = self._held.cards
         updated = [each.id for each in self._changed if each.version != ours[each.id].version]
@@ -212,4 +229,4 @@ def erase_deleted(engine: Engine, project_id: str, ids: Collection[str]) -> None
                 editor.tx.put_tombstones(project_id, "memory", [memory_id])
         _settle_forks(editor, SyncState(editor.tx, project_id))
 
-    engine.edit(work, Reader(engine.models.get(patience=0)))
+    engine.edit(work)

@@ -1,6 +1,6 @@
 """Records on their way from one store to another, whatever carries them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -44,17 +44,31 @@ def realigned(evidence: Evidence, text: str) -> Evidence:
     return replace(evidence, start=start, end=start + len(evidence.quote))
 
 
+def _within_standing(relation: Relation, by_id: Mapping[str, Memory]) -> Relation:
+    """What is only noticed neither disputes nor replaces what is established: it challenges."""
+    source, target = by_id[relation.source_id], by_id[relation.target_id]
+    if relation.is_open_conflict and target.standing == "noticed" and source.established:
+        source, target = target, source
+    oversteps = relation.is_open_conflict or (
+        is_replacement(relation) and target.established and target.holds
+    )
+    if source.standing != "noticed" or not oversteps:
+        return relation
+    return replace(relation, relationship="challenges", source_id=source.id, target_id=target.id)
+
+
 def settled(
     memories: Sequence[Memory], relations: Sequence[Relation]
 ) -> tuple[list[Memory], list[Relation]]:
     """Makes statuses and relations agree, as the engine's own changes leave them."""
     by_id = {memory.id: memory for memory in memories}
     replaced_at: dict[str, datetime] = {}
+    relations = [_within_standing(each, by_id) for each in relations]
     for each in filter(is_replacement, relations):
         earliest = replaced_at.get(each.target_id, each.created_at)
         replaced_at[each.target_id] = min(earliest, each.created_at)
     for memory in memories:
-        if memory.id in replaced_at or not memory.holds:
+        if memory.status == "superseded" or (memory.holds and memory.id in replaced_at):
             ended = max(memory.valid_from, replaced_at.get(memory.id, memory.valid_from))
             by_id[memory.id] = replace(
                 memory, status="superseded", valid_to=memory.valid_to or ended
@@ -63,10 +77,12 @@ def settled(
     def closed_if_over(relation: Relation) -> Relation:
         ends = (by_id[relation.source_id], by_id[relation.target_id])
         over = next((end for end in ends if not end.holds), None)
-        if over is None or not relation.is_open_conflict:
+        if over is None or not (relation.is_open_conflict or relation.is_open_challenge):
             return relation
         return replace(
-            relation, resolved_at=over.valid_to, resolution_note=f"{over.id} was replaced."
+            relation,
+            resolved_at=over.valid_to or over.valid_from,
+            resolution_note=f"{over.id} was replaced.",
         )
 
     relations = [closed_if_over(each) for each in relations]

@@ -41,7 +41,8 @@ def forks(
         for memory_id in line:
             line += [each for each in successors.get(memory_id, ()) if each not in seen]
             seen.update(successors.get(memory_id, ()))
-        found = (memories[each] for each in line if each in memories and memories[each].holds)
+        known = (memories[each] for each in line if each in memories)
+        found = (each for each in known if each.holds and each.established)
         return sorted(found, key=lambda each: (each.valid_from, each.id))
 
     for one, other in beside:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from waggle.capture.statements import WITHDRAWS_KEY
+from waggle.capture.compare.statements import WITHDRAWS_KEY
 from waggle.engine.core.batches import batches
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, realigned, settled
 from waggle.engine.transfer.destinations import destinations
 from waggle.engine.write.forget import ERASED
-from waggle.model.records import Memory, Message, Proposal, Relation
+from waggle.model.records import KEPT, Memory, Message, Proposal, Relation
 from waggle.stores.protocol import Transaction
 
 Strategy: TypeAlias = Literal["skip-existing", "overwrite", "branch"]
@@ -100,6 +100,7 @@ class ImportPlan:
                 memory = replace(given, project_id=self.projects[given.project_id].id)
                 if memory.origin == "approved" and not self._policy.keep_approvals:
                     memory = replace(memory, origin="imported")
+                memory = replace(memory, pinned=memory.pinned and self._policy.keep_approvals)
                 if ours := known.get(memory.id):
                     if ours.project_id == memory.project_id:
                         self.here[ours.id], self._theirs[ours.id] = ours, memory
@@ -160,6 +161,8 @@ class ImportPlan:
         ):
             return DELETED
         source = self.here.get(relation.source_id)
+        if is_replacement(relation) and source and source.status == "dismissed":
+            return CORRECTED
         if is_replacement(relation) and source and not source.holds:
             # Here the two stand the other way round.
             successors = heirs(self._tx, [source])[source.id]
@@ -198,8 +201,14 @@ class ImportPlan:
 
     def _compare_known(self, offered: Sequence[Relation]) -> None:
         claimed = {each.target_id for each in offered if is_replacement(each)}
-        accepted = {each.target_id for each in self.relations if is_replacement(each)}
         ends = dict(self.here)
+        arriving = self.here | {each.id: each for each in self.memories}
+        accepted = {
+            each.target_id
+            for each in filter(is_replacement, self.relations)
+            if arriving[each.source_id].standing != "noticed"
+            or not arriving[each.target_id].established
+        }
         for ours in self.here.values():
             theirs, why = self._fitted(self._theirs[ours.id]), ""
             if ours.holds and not theirs.holds:
@@ -234,6 +243,9 @@ class ImportPlan:
         cited = {each.message_key for each in ours.evidence}
         more = [each for each in theirs.evidence if each.quote and each.message_key not in cited]
         after = replace(ours, evidence=(*ours.evidence, *more))
+        if ours.is_guess and theirs.established and not theirs.is_guess and ours.holds:
+            metadata = {**ours.metadata, KEPT: True}
+            after = replace(after, standing="established", pinned=theirs.pinned, metadata=metadata)
         if strategy == "overwrite":
             after = replace(after, label=theirs.label, reason=theirs.reason, tags=theirs.tags)
             after = replace(after, node_type=theirs.node_type)

@@ -10,11 +10,12 @@ from waggle.engine.core.batches import Progress, batches, silently
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
+from waggle.engine.observe.rejudge import rejudge
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned
 from waggle.engine.transfer.forks import FORK, forks
 from waggle.engine.transfer.import_plan import ImportPlan, Policy, Skipped
 from waggle.engine.transfer.screening import screened
-from waggle.engine.write import transitions
+from waggle.engine.write import standing, transitions
 from waggle.engine.write.forget import erase
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import Evidence, Memory
@@ -143,7 +144,10 @@ def _revise_known(editor: Editor, plan: ImportPlan, policy: Policy) -> None:
             new = require_memory(tx, sources[theirs.id])
             transitions.supersede(editor, new, ours, at=theirs.valid_to)
             continue
-        transitions.end(editor, ours, theirs.valid_to or editor.now)
+        if theirs.status == "dismissed":
+            standing.dismiss(editor, ours)
+        else:
+            transitions.end(editor, ours, theirs.valid_to or editor.now)
     for ours, variant in plan.variants:
         editor.add(variant)
         if policy.strategy == "overwrite":
@@ -198,6 +202,7 @@ def receive(
         _revise_known(editor, plan, policy)
         _dispute_forks(editor, plan)
         _mark_history(editor, plan)
+        rejudge(editor, [each for each in plan.memories if each.standing == "unjudged"])
         return _receipt(plan, dry_run=False)
 
     return engine.edit(work)

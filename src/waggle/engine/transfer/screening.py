@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from waggle.capture.statements import CHANGES_KEY
+from waggle.capture.compare.statements import CHANGES_KEY
 from waggle.engine.core import inputs
 from waggle.engine.core.batches import Progress, batches, silently
 from waggle.engine.transfer.bundle import Bundle, realigned
@@ -71,6 +71,8 @@ class _Screen:
             speaker=self.masked(self.name(message.speaker, "speaker")),
             agent_id=self.name(message.agent_id, "agent_id"),
             text=self.text(message.text, "A message"),
+            distilled=message.distilled or message.role not in ("user", "assistant"),
+            batch="",
         )
         self._texts[message.project_id, message.key] = message.text
         return message

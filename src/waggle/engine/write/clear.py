@@ -50,7 +50,9 @@ def _erase_what_came_of(
         if any(map(is_gone, proposal.evidence)):
             tx.delete_proposal(proposal.id)
     for memory_id in doomed:
-        erase(editor, tx.memories([memory_id])[memory_id])
+        # Erasing one memory takes the guess that it reworded along.
+        for memory in tx.memories([memory_id]).values():
+            erase(editor, memory)
     gone = set(doomed)
     unlinked = sum(each.source_id in gone or each.target_id in gone for each in relations)
     return Counter(memory=len(doomed), relation=unlinked)
@@ -125,7 +127,9 @@ def forget_message(engine: Engine, name: str) -> Counter[str] | None:
             return evidence.message_key == key
 
         def began_there(memory: Memory) -> bool:
-            return memory.origin == "captured" and any(map(is_gone, memory.evidence[:1]))
+            return memory.origin in ("captured", "distilled") and any(
+                map(is_gone, memory.evidence[:1])
+            )
 
         return _erase_what_came_of(editor, project_id, is_gone, began_there) + Counter(message=1)
 

@@ -4,15 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from waggle.capture.statements import WITHDRAWS_KEY
-from waggle.embedding.reading import Reader
-from waggle.engine.core import inputs
+from waggle.capture.compare.statements import WITHDRAWS_KEY
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.write import transitions
 from waggle.model.passages import Shelf
-from waggle.model.records import Evidence, Memory, Message
+from waggle.model.records import REWORDED_AS, Evidence, Memory, Message
 
 ERASED = "[deleted]"
 
@@ -81,13 +79,17 @@ def _unlink(editor: Editor, memory: Memory) -> None:
             neighbours[each.target_id] for each in chain if each.source_id == memory.id
         ):
             editor.relate(later, "updates", earlier, "The version between them was deleted.")
+    for each in chain if memory.holds else ():
+        transitions.release(editor, each.target_id, after=memory.id)
+    for other in neighbours.values():
+        if other.metadata.get(REWORDED_AS) == memory.id and editor.tx.memories([other.id]):
+            erase(editor, require_memory(editor.tx, other.id))
 
 
 def erase(editor: Editor, memory: Memory, *, with_project: bool = False) -> None:
     tx, project_id = editor.tx, memory.project_id
     tx.erase_memory(memory)
     editor.reindex(Shelf(project_id, "memory"), memory.id, [])
-    _unlink(editor, memory)
     quoted: dict[str, list[Evidence]] = defaultdict(list)
     for each in memory.evidence:
         quoted[each.message_key].append(each)
@@ -107,17 +109,18 @@ def erase(editor: Editor, memory: Memory, *, with_project: bool = False) -> None
                 for each in proposal.evidence
             )
             tx.put_proposal(replace(proposal, evidence=tuple(evidence)))
+    _unlink(editor, memory)
     editor.mark_messages(project_id, spans)
     editor.log(project_id, "deleted", memory.id, project_id if with_project else "")
 
 
 def forget(engine: Engine, memory_id: str) -> Memory:
-    """Erases a memory for good, and returns it a last time. What it replaced stays history."""
-    memory_id = inputs.name(memory_id, "node_id", required=True)
+    """Erases a memory for good, and returns it a last time. What it replaced holds again."""
+    memory_id = engine.memory_id(memory_id, "node_id")
 
     def work(editor: Editor) -> Memory:
         memory = require_memory(editor.tx, memory_id)
         erase(editor, memory)
         return memory
 
-    return engine.edit(work, Reader(engine.models.get(patience=0)))
+    return engine.edit(work)

@@ -11,16 +11,20 @@ from waggle.engine.core.editor import Editor, require_memory, searchable_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, described, heirs
 from waggle.engine.core.similar import close_memories
-from waggle.engine.write import transitions
+from waggle.engine.write import standing, transitions
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
-from waggle.model.records import Memory, NodeType, Origin, new_id
+from waggle.model.records import HOLDING, Memory, NodeType, Origin, new_id
 from waggle.model.results import Remembered
 from waggle.model.times import now, parse_time
+from waggle.text.gist import gist
 from waggle.text.terms import content_terms, fingerprint
 
 _CLOCKS_DIFFER = timedelta(days=1)
 _MAY_REPLACE = 3
+SAME_TURN = timedelta(minutes=10)
+"""Where nothing says when a turn began and ended, it is taken to have lasted this long."""
+LATEST_COMPARED = 24
 
 
 def holding_repeat(editor: Editor, memory: Memory) -> Memory | None:
@@ -57,9 +61,20 @@ def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
                 "past their limit. Update that memory instead."
             )
         merged = replace(known, evidence=merged.evidence)
-    if repeat.origin == "approved" or (repeat.origin, known.origin) == ("stated", "captured"):
+    vouches = repeat.origin in ("stated", "distilled") and known.origin == "captured"
+    if repeat.origin == "approved" or vouches:
         merged = replace(merged, origin=repeat.origin, node_type=repeat.node_type)
-    return known if merged == known else editor.change(known, merged)
+    merged = known if merged == known else editor.change(known, merged)
+    if repeat.established and not repeat.is_guess and not known.established:
+        return standing.vouch_for(editor, known.id)
+    return merged
+
+
+def _guesses_just_made(editor: Editor, stated: Memory) -> list[Memory]:
+    """What capture made of the turn that this memory was stated for, if that was observed first."""
+    latest = editor.tx.list_memories(stated.project_id, HOLDING, limit=LATEST_COMPARED)
+    fresh = (each for each in latest if editor.now - each.created_at < SAME_TURN)
+    return [each for each in fresh if each.is_guess and gist(each.content) == gist(stated.content)]
 
 
 def remember(
@@ -82,8 +97,8 @@ def remember(
     content, reason, label = inputs.content(content), inputs.reason(reason), inputs.label(label)
     tags, anchors = inputs.names(tags, "tags"), inputs.names(anchors, "anchors")
     replaced, supports = (
-        inputs.names(supersedes, "supersedes"),
-        inputs.names(depends_on, "depends_on"),
+        engine.memory_ids(supersedes, "supersedes"),
+        engine.memory_ids(depends_on, "depends_on"),
     )
     session_id, agent_id = inputs.name(session_id, "session_id"), inputs.name(agent_id, "agent_id")
     kind: NodeType = inputs.choice(node_type, "node_type", NodeType)
@@ -121,6 +136,11 @@ def remember(
         )
         known = holding_repeat(editor, stated)
         memory = fold(editor, known, stated) if known else editor.add(stated)
+        for guess in _guesses_just_made(editor, memory):
+            if guess.id not in replaced and memory.holds:
+                fold(editor, memory, replace(guess, reason="" if memory.reason else guess.reason))
+                standing.give_way(editor, guess.id, memory.id)
+                memory = require_memory(tx, memory.id)
         for old_id in replaced:
             old = require_memory(tx, old_id)
             transitions.check_pair(stated, old)
@@ -146,6 +166,7 @@ def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memo
         content=content,
         origin=origin,
         status="current",
+        standing="established",
         valid_from=max(editor.now, old.valid_from),
         created_at=editor.now,
         label=old.label
@@ -168,7 +189,10 @@ def correct(editor: Editor, old: Memory, new: Memory, why: str = "") -> Memory:
     ]
     holding = [m for m in editor.tx.memories(supports).values() if m.holds and m.id != new.id]
     editor.relate_all(new, "depends_on", holding)
-    transitions.supersede(editor, new, old, why, at=max(editor.now, new.valid_from))
+    # To put a doubtful change in one's own words is to say that it is one.
+    for each in (old, *standing.challenged_by(editor, old.id)):
+        if each.id != new.id:
+            transitions.supersede(editor, new, each, why, at=max(editor.now, new.valid_from))
     return new
 
 
@@ -183,7 +207,7 @@ def update(
     node_type: str | None = None,
 ) -> Memory:
     """Returns the memory that now holds. New content gets a new id; the old stays as history."""
-    memory_id = inputs.name(memory_id, "node_id", required=True)
+    memory_id = engine.memory_id(memory_id, "node_id")
     content = None if content is None else inputs.content(content)
     label = None if label is None else inputs.label(label)
     reason = None if reason is None else inputs.reason(reason)
@@ -212,6 +236,8 @@ def update(
         if edited(old) != old:
             editor.change(old, edited(old))
             editor.log(old.project_id, "edited", old.id)
+            if not standing.challenged_by(editor, old.id):
+                standing.vouch_for(editor, old.id)
         return described(editor.tx, old.id)
 
     return with_states(engine, [engine.edit(work, Reader(engine.model()))])[0]

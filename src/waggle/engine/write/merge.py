@@ -3,18 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import described, heirs
 from waggle.engine.write import transitions
 from waggle.engine.write.memories import fold
+from waggle.engine.write.standing import vouch_for
 from waggle.model.records import Memory
+
+_NOT_INHERITED = ("updates", "contradicts", "challenges")
 
 
 def merge_duplicates(engine: Engine, kept_id: str, others: Sequence[str]) -> Memory:
     """The kept memory gains the others' evidence and relations. They stay as its history."""
-    kept_id, others = inputs.name(kept_id, "canonical_id"), inputs.names(others, "node_ids")
+    kept_id, others = (
+        engine.memory_id(kept_id, "canonical_id"),
+        engine.memory_ids(others, "node_ids"),
+    )
 
     def work(editor: Editor) -> Memory:
         tx = editor.tx
@@ -25,12 +30,14 @@ def merge_duplicates(engine: Engine, kept_id: str, others: Sequence[str]) -> Mem
                 continue
             transitions.check_pair(kept, other)
             transitions.require_holding(editor, other)
+            if other.established and not kept.established:
+                kept = vouch_for(editor, kept_id)
             # What was said for the duplicate is not history, so its evidence moves.
             editor.change(other, replace(other, evidence=()))
             kept = fold(editor, kept, replace(other, origin=kept.origin, node_type=kept.node_type))
             for relation in tx.relations_of([other_id]):
                 between = relation.other_end(other_id) == kept_id
-                if relation.relationship not in ("updates", "contradicts") and not between:
+                if relation.relationship not in _NOT_INHERITED and not between:
                     ends = (relation.source_id, relation.target_id)
                     source_id, target_id = (kept_id if each == other_id else each for each in ends)
                     tx.put_relation(replace(relation, source_id=source_id, target_id=target_id))

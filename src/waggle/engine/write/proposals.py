@@ -58,9 +58,9 @@ def propose(
     agent_id: str = "",
 ) -> Proposal:
     """Asks a person to give a memory this content. `evidence_ids` are memories that support it."""
-    memory_id = inputs.name(memory_id, "memory_id", required=True)
+    memory_id = engine.memory_id(memory_id, "memory_id")
     content, reason = inputs.content(content, "proposed_content"), inputs.reason(reason)
-    supporting = inputs.names(evidence_ids, "evidence_ids")
+    supporting = engine.memory_ids(evidence_ids, "evidence_ids")
 
     def work(editor: Editor) -> Proposal:
         target = require_memory(editor.tx, memory_id)

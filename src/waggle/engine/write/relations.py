@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from waggle.engine.core import inputs
-from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import conflicts_of, described, is_replacement
-from waggle.engine.write import transitions
+from waggle.engine.write import standing, transitions
 from waggle.model.errors import InvalidInputError, NotFoundError, StateError
 from waggle.model.records import Memory, Relation, Relationship
 from waggle.model.results import Conflict
@@ -17,6 +17,7 @@ _CONFLICTS_NAMED = 5
 
 def _prefer(editor: Editor, won: Memory, lost: Memory, why: str = "") -> Relation:
     """The loser ends when the winner began, or now if the winner is the older of the two."""
+    won = standing.vouch_for(editor, won.id)
     at = won.valid_from if won.valid_from > lost.valid_from else editor.now
     return transitions.supersede(editor, won, lost, why, at=at)
 
@@ -25,8 +26,8 @@ def _link(
     editor: Editor, source_id: str, relationship: str, target_id: str, weight: float
 ) -> Relation:
     kind: Relationship = inputs.choice(relationship, "relationship", Relationship)
-    source_id = inputs.name(source_id, "source_id", required=True)
-    target_id = inputs.name(target_id, "target_id", required=True)
+    source_id = whole_id(editor.tx, inputs.name(source_id, "source_id", required=True))
+    target_id = whole_id(editor.tx, inputs.name(target_id, "target_id", required=True))
     inputs.number(weight, "weight", 0, 1)
     source, target = (require_memory(editor.tx, each) for each in (source_id, target_id))
     transitions.check_pair(source, target)
@@ -38,6 +39,7 @@ def _link(
     elif kind == "contradicts":
         transitions.require_holding(editor, source)
         transitions.require_holding(editor, target)
+        source, target = (standing.vouch_for(editor, each.id) for each in (source, target))
         relation = transitions.dispute(editor, source, target)
     else:
         relation = editor.relate(source, kind, target)
@@ -53,9 +55,8 @@ def _unlink(editor: Editor, relation_id: str) -> Relation:
         raise NotFoundError(f"No relation has the id {brief_name(relation_id)}.")
     editor.tx.delete_relation(relation.id)
     editor.log(relation.project_id, "unlinked", relation.source_id, relation.target_id)
-    target = described(editor.tx, relation.target_id)
-    if is_replacement(relation) and not target.superseded_by:
-        transitions.reinstate(editor, target, "")
+    if is_replacement(relation):
+        transitions.release(editor, relation.target_id)
     for end in (relation.source_id, relation.target_id):
         transitions.refresh_status(editor, end)
     return relation
@@ -87,7 +88,10 @@ def relink(
 
 
 def _only_conflict(editor: Editor, memory_id: str) -> Relation | None:
-    found = [each for each in editor.tx.relations_of([memory_id]) if each.is_open_conflict]
+    relations = editor.tx.relations_of([whole_id(editor.tx, memory_id)])
+    found = [each for each in relations if each.is_open_conflict] or [
+        each for each in relations if each.is_open_challenge
+    ]
     if len(found) > 1:
         ids = ", ".join(each.id for each in found[:_CONFLICTS_NAMED])
         raise InvalidInputError(f"That memory is in several conflicts. Give one, such as {ids}.")
@@ -95,20 +99,21 @@ def _only_conflict(editor: Editor, memory_id: str) -> Relation | None:
 
 
 def resolve(engine: Engine, relation_id: str, *, winner: str = "", note: str = "") -> Conflict:
-    """Settles a conflict. The winner replaces the other memory; with no winner, both hold."""
+    """Settles a conflict or a challenge. The winner replaces the other; with none, both hold."""
     relation_id = inputs.name(relation_id, "edge_id", required=True)
-    winner, note = inputs.name(winner, "winner"), inputs.reason(note, "resolution_note")
+    winner = engine.memory_id(winner, "winner") if winner else ""
+    note = inputs.reason(note, "resolution_note")
 
     def work(editor: Editor) -> Conflict:
         relation = editor.tx.relation(relation_id) or _only_conflict(editor, relation_id)
         if relation is None or not (
-            relation.relationship == "contradicts" or is_replacement(relation)
+            relation.relationship in ("contradicts", "challenges") or is_replacement(relation)
         ):
             shown = brief_name(relation_id)
             raise NotFoundError(f"No conflict has the id {shown}. List the conflicts to get one.")
         if winner not in ("", relation.source_id, relation.target_id):
             raise InvalidInputError(f"winner must be {relation.source_id} or {relation.target_id}.")
-        if relation.is_open_conflict:
+        if relation.is_open_conflict or relation.is_open_challenge:
             relation = transitions.close(editor, relation, note, winner)
             editor.log(relation.project_id, "resolved", relation.source_id, relation.target_id)
             if winner:
@@ -128,12 +133,17 @@ def resolve(engine: Engine, relation_id: str, *, winner: str = "", note: str = "
 
 
 def restore(engine: Engine, memory_id: str) -> Memory:
-    """Undoes the replacement of this memory. It holds again, beside what had replaced it."""
-    memory_id = inputs.name(memory_id, "node_id", required=True)
+    """Undoes the replacement of this memory. It holds again, beside what had replaced it.
+
+    For a dismissed memory, it undoes the dismissal.
+    """
+    memory_id = engine.memory_id(memory_id, "node_id")
 
     def work(editor: Editor) -> Memory:
         memory = require_memory(editor.tx, memory_id)
-        if not memory.holds:
+        if memory.status == "dismissed":
+            standing.bring_back(editor, memory)
+        elif not memory.holds:
             transitions.reinstate(editor, memory, f"Undone by {editor.actor}.")
         elif replaced := described(editor.tx, memory_id).supersedes:
             raise StateError(f"{memory_id} holds. Give what it replaced: {', '.join(replaced)}.")

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from waggle.capture.statements import is_negated
 from waggle.model.passages import Scope, Shelf
 from waggle.model.records import Evidence, Memory, Message
 from waggle.stores.protocol import Transaction
 from waggle.text.clauses import own_sentences
+from waggle.text.gist import is_negated
 from waggle.text.terms import content_terms
 
 _FEWEST_TERMS, _MOST_TERMS = 2, 30

@@ -1,14 +1,14 @@
-"""The changes of state: replacing, disputing, settling and undoing. Nothing is overwritten."""
+"""The changes of state: replacing, disputing, challenging, settling and undoing."""
 
 from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 
 from waggle.engine.core.editor import Editor, require_memory
-from waggle.engine.core.lineage import heirs, is_replacement
+from waggle.engine.core.lineage import described, heirs, is_replacement
 from waggle.engine.write.restatements import with_restatements
 from waggle.model.errors import InvalidInputError, StateError
-from waggle.model.records import Memory, Relation, Status
+from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Relation, Status
 
 
 def check_pair(one: Memory, other: Memory) -> None:
@@ -19,6 +19,10 @@ def check_pair(one: Memory, other: Memory) -> None:
 
 
 def require_holding(editor: Editor, memory: Memory) -> None:
+    if memory.status == "dismissed":
+        better = memory.metadata.get(REWORDED_AS)
+        mend = f"Use {better}, which says it in other words." if better else "Keep it first."
+        raise StateError(f"The memory {memory.id} is dismissed. {mend}")
     if not memory.holds:
         now_holding = ", ".join(each.id for each in heirs(editor.tx, [memory])[memory.id])
         mend = f"Use {now_holding}, which replaced it." if now_holding else "Restore it first."
@@ -44,10 +48,19 @@ def close(editor: Editor, relation: Relation, note: str, winner: str = "") -> Re
     return closed
 
 
+def challenge(editor: Editor, later: Memory, earlier: Memory, why: str = "") -> Relation:
+    """`earlier` goes on holding, and is shown with the later words."""
+    return editor.relate(later, "challenges", earlier, why, automatic=True)
+
+
 def dispute(
     editor: Editor, later: Memory, earlier: Memory, why: str = "", *, automatic: bool = False
 ) -> Relation:
+    """What is only noticed is never in a conflict, and challenges the other side instead."""
     check_pair(later, earlier)
+    if not (later.established and earlier.established):
+        noticed, other = sorted((later, earlier), key=lambda each: each.established)
+        return challenge(editor, noticed, other, why)
     relation = editor.relate(later, "contradicts", earlier, why, automatic=automatic)
     for memory in (later, earlier):
         refresh_status(editor, memory.id)
@@ -71,6 +84,21 @@ def _hand_over_conflicts(editor: Editor, new: Memory, old: Memory, automatic: bo
             refresh_status(editor, memory_id)
 
 
+def _hand_over_challenges(editor: Editor, new: Memory, old: Memory) -> None:
+    """A replacement answers the doubts about `old`. What `old` doubted, a noticed `new` does."""
+    for relation in editor.tx.relations_of([old.id]):
+        if relation.is_open_challenge:
+            close(editor, relation, f"{old.id} was replaced by {new.id}.")
+            if new.holds and not new.established and relation.target_id not in (old.id, new.id):
+                challenge(editor, new, require_memory(editor.tx, relation.target_id), relation.why)
+
+
+def outdate_proposals(editor: Editor, memory: Memory) -> None:
+    for proposal in editor.tx.list_proposals(memory.project_id, memory.id):
+        if proposal.status in ("pending", "approved"):
+            editor.tx.put_proposal(replace(proposal, status="stale"))
+
+
 def supersede(
     editor: Editor,
     new: Memory,
@@ -86,12 +114,15 @@ def supersede(
     ended = max(old.valid_from, at or new.valid_from)
     relation = editor.relate(new, "updates", old, why, automatic=automatic)
     valid_to = min(ended, old.valid_to or ended)
+    if old.status == "dismissed":
+        return relation
     history = replace(old, status="superseded", valid_to=valid_to)
     editor.change(old, with_restatements(editor.tx, history, new))
     _hand_over_conflicts(editor, new, old, automatic)
-    for proposal in editor.tx.list_proposals(old.project_id, old.id):
-        if proposal.status in ("pending", "approved"):
-            editor.tx.put_proposal(replace(proposal, status="stale"))
+    _hand_over_challenges(editor, new, old)
+    outdate_proposals(editor, old)
+    if old.pinned and (heir := require_memory(editor.tx, new.id)).established:
+        editor.change(heir, replace(heir, pinned=True))
     return relation
 
 
@@ -100,14 +131,26 @@ def end(editor: Editor, memory: Memory, at: datetime) -> None:
     stored = require_memory(editor.tx, memory.id)
     editor.change(stored, replace(memory, status="superseded", valid_to=max(memory.valid_from, at)))
     for relation in editor.tx.relations_of([memory.id]):
-        if relation.is_open_conflict:
+        if relation.is_open_conflict or relation.is_open_challenge:
             close(editor, relation, f"{memory.id} no longer holds.")
 
 
 def reinstate(editor: Editor, memory: Memory, note: str) -> None:
     """Undoes its replacement. What had replaced it stays as it is."""
-    editor.change(memory, replace(memory, status="current", valid_to=None))
+    stored = require_memory(editor.tx, memory.id)
+    editor.change(stored, replace(memory, status="current", valid_to=None))
     for relation in editor.tx.relations_of([memory.id]):
         if is_replacement(relation) and relation.target_id == memory.id:
             close(editor, relation, note)
     editor.log(memory.project_id, "restored", memory.id)
+
+
+def release(editor: Editor, memory_id: str, *, after: str = "") -> Memory | None:
+    """Lets a memory that nothing replaces any more hold again, flagged if `after` is given."""
+    memory = described(editor.tx, memory_id)
+    if memory.status != "superseded" or memory.superseded_by:
+        return None
+    flag = {HOLDS_AGAIN_AFTER: after} if after else {}
+    memory = require_memory(editor.tx, memory_id)
+    reinstate(editor, replace(memory, metadata={**memory.metadata, **flag}), "")
+    return require_memory(editor.tx, memory_id)

@@ -22,6 +22,8 @@ from waggle.model.records import (
     Relation,
     Relationship,
     Role,
+    Standing,
+    Status,
 )
 from waggle.model.times import now
 from waggle.replies.shapes import Json
@@ -51,7 +53,9 @@ def _relation(edge: schema.Edge) -> Relation:
     verdict = schema.Verdict.model_validate(edge.metadata)
     metadata = {k: v for k, v in edge.metadata.items() if k not in schema.Verdict.model_fields}
     kind: Any = "updates" if edge.waggle.undone else edge.relationship
-    if kind not in get_args(Relationship):
+    if edge.waggle.challenge:
+        kind = "challenges"
+    elif kind not in get_args(Relationship):
         kind, metadata = "relates_to", metadata | {"relationship": kind}
     if verdict.origin not in ("", AUTOMATIC):
         metadata["origin"] = verdict.origin
@@ -106,6 +110,7 @@ class Decoder:
             timestamp=given.waggle.timestamp or given.observed_at,
             speaker=given.waggle.speaker,
             agent_id=given.agent_id,
+            distilled=given.waggle.distilled,
         )
         self._turns[message.project_id, message.session_id, given.turn_index].append(message)
 
@@ -133,6 +138,8 @@ class Decoder:
             reason = f"{reason} The original Waggle merged in: {' / '.join(node.aliases)}".strip()
         valid_to = ours.valid_to or node.valid_to
         ended = ours.status == "superseded" or (valid_to is not None and valid_to <= self._now)
+        status: Status = "superseded" if ended else "current"
+        unjudged: Standing = "unjudged" if ours.origin == "captured" else "established"
         tags = (" ".join(tag.split()) for tag in node.tags)
         self._memories[node.id] = Memory(
             id=node.id,
@@ -142,7 +149,9 @@ class Decoder:
             origin=ours.origin,
             valid_from=ours.valid_from or node.valid_from or node.created_at,
             created_at=node.created_at,
-            status="superseded" if ended else "current",
+            status="dismissed" if ours.status == "dismissed" else status,
+            standing=ours.standing or unjudged,
+            pinned=ours.pinned,
             valid_to=valid_to,
             label="" if ours.unlabelled else node.label,
             reason=reason,

@@ -82,7 +82,12 @@ def _turns(messages: Sequence[Message]) -> dict[tuple[str, str], _Turn]:
 
 
 def _transcript(message: Message, turn: _Turn) -> Json:
-    ours = _filled(id=message.id, speaker=message.speaker, timestamp=message.timestamp)
+    ours = _filled(
+        id=message.id,
+        speaker=message.speaker,
+        timestamp=message.timestamp,
+        distilled=message.distilled,
+    )
     return _NO_VECTOR | {
         "id": turn.id,
         "tenant_id": DEFAULT_TENANT,
@@ -105,6 +110,8 @@ def _node(memory: Memory, turns: dict[tuple[str, str], _Turn], proposals: list[P
         node_type=memory.node_type,
         status=memory.status,
         origin=memory.origin,
+        standing="" if memory.standing == "unjudged" else memory.standing,
+        pinned=memory.pinned,
         reason=memory.reason,
         unlabelled=not memory.label,
         valid_from=memory.valid_from,
@@ -157,6 +164,7 @@ def _node(memory: Memory, turns: dict[tuple[str, str], _Turn], proposals: list[P
 def _edge(relation: Relation) -> Json:
     # Other readers take every `updates` edge for a replacement that stands.
     undone = relation.relationship == "updates" and relation.resolved_at is not None
+    ours = _filled(undone=undone, challenge=relation.relationship == "challenges")
     metadata = dict(relation.metadata) | _filled(
         reason=relation.why,
         origin=AUTOMATIC if relation.automatic else "",
@@ -170,11 +178,11 @@ def _edge(relation: Relation) -> Json:
         "tenant_id": DEFAULT_TENANT,
         "source_id": relation.source_id,
         "target_id": relation.target_id,
-        "relationship": "relates_to" if undone else relation.relationship,
+        "relationship": "relates_to" if ours else relation.relationship,
         "weight": float(relation.weight),
         "created_at": _utc(relation.created_at),
         "shared_entities": [],
-        "metadata": metadata | ({OURS: {"undone": True}} if undone else {}),
+        "metadata": metadata | ({OURS: ours} if ours else {}),
     }
 
 

@@ -78,6 +78,8 @@ class OurNode(Record):
     node_type: NodeType | None = None
     status: Status = "current"
     origin: Origin = "imported"
+    standing: Literal["established", "noticed"] | None = None
+    pinned: bool = False
     reason: str = ""
     unlabelled: bool = False
     tags: tuple[str, ...] | None = None
@@ -117,6 +119,7 @@ class Node(Record):
 
 class OurEdge(Record):
     undone: bool = False
+    challenge: bool = False
 
 
 class Verdict(Record):
@@ -145,6 +148,7 @@ class OurTranscript(Record):
     id: str = ""
     speaker: str = ""
     timestamp: Time | None = None
+    distilled: bool = False
 
 
 class Transcript(Record):

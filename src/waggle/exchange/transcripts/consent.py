@@ -8,6 +8,9 @@ from waggle.model.times import parse_time
 from waggle.repo.identity import Folder
 from waggle.settings import Settings, expanded
 
+READER_FOLDER_PREFIX = "waggle-reader-"
+READER_VARIABLE = "WAGGLE_READER"
+"""With the folder, it marks the run of a headless reader, whose turns are never captured."""
 PAUSE_SEPARATOR = "/"
 """A pause is an ISO 8601 interval, `start/end`. One that still lasts has no end."""
 
@@ -24,6 +27,8 @@ def paused_at(settings: Settings, moment: datetime) -> bool:
 @lru_cache(maxsize=1024)
 def is_excluded(settings: Settings, path: str) -> bool:
     """An entry names a project, or a folder with all that is below it and its worktrees."""
+    if Path(path).name.startswith(READER_FOLDER_PREFIX):
+        return True
     if not settings.exclude:
         return False
     folder = Folder(Path(path))

@@ -50,7 +50,9 @@ def _undelivered(tx: Transaction, project_id: str, turn: Turn) -> list[NewMessag
     return [each for each, twins in found if all(twin.id.startswith(ID_PREFIX) for twin in twins)]
 
 
-def deliver(waggle: Waggle, turns: Sequence[Turn], project: str = "") -> Observation | None:
+def deliver(
+    waggle: Waggle, turns: Sequence[Turn], project: str = "", *, capture: bool = True
+) -> Observation | None:
     """Stores turns of one client, in their order. Returns nothing if all were stored before."""
     project_id = waggle.choose(project).project.id
     messages = waggle.read(
@@ -59,4 +61,6 @@ def deliver(waggle: Waggle, turns: Sequence[Turn], project: str = "") -> Observa
     if not messages:
         return None
     edited = {each.id: turn.edited for turn in turns if turn.edited for each in turn.messages()[:1]}
-    return waggle.observe(messages, project=project, agent_id=turns[0].client, edited=edited)
+    return waggle.observe(
+        messages, project=project, agent_id=turns[0].client, edited=edited, capture=capture
+    )

@@ -8,7 +8,15 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 
-from waggle.model.records import Activity, Memory, Message, Project, Proposal, Relation
+from waggle.model.records import (
+    DERIVED_MEMORY_FIELDS,
+    Activity,
+    Memory,
+    Message,
+    Project,
+    Proposal,
+    Relation,
+)
 from waggle.model.team import ApiKey, AuditEvent, Tenant
 
 R = TypeVar("R", Project, Message, Memory, Relation, Proposal, Activity, Tenant, ApiKey, AuditEvent)
@@ -43,7 +51,7 @@ class Codec(Generic[R]):
 
 PROJECTS = Codec(Project)
 MESSAGES = Codec(Message, "superseded", "superseded_by")
-MEMORIES = Codec(Memory, "supersedes", "superseded_by", "conflicts_with", "needs_review")
+MEMORIES = Codec(Memory, *DERIVED_MEMORY_FIELDS)
 RELATIONS = Codec(Relation)
 PROPOSALS = Codec(Proposal)
 ACTIVITY = Codec(Activity)

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
 from waggle.model.records import (
+    HOLDING,
     Activity,
     Memory,
     Message,
@@ -17,7 +18,9 @@ from waggle.model.records import (
     Project,
     Proposal,
     Relation,
-    Relationship,
+    RelationKind,
+    Role,
+    Standing,
     Status,
 )
 from waggle.stores.neo4j.cypher import NO_LIMIT, ROWS_AT_ONCE, Cypher, batches
@@ -32,12 +35,16 @@ from waggle.stores.neo4j.properties import (
 from waggle.stores.protocol import Erasable
 from waggle.text.terms import fingerprint
 
-_TYPES: dict[Relationship, str] = {name: name.upper() for name in get_args(Relationship)}
+_TYPES: dict[RelationKind, str] = {name: name.upper() for name in get_args(RelationKind)}
 _ANY_TYPE = "|".join(_TYPES.values())
 _IN_PROJECT = "{tenant: $tenant, project_id: $project}"
 _BY_ID = "{tenant: $tenant, id: $id}"
 _MEMORIES = f"MATCH (n:Memory {_IN_PROJECT}) WHERE n.began IS NOT NULL"
 _MESSAGES = f"MATCH (n:Message {_IN_PROJECT}) WHERE n.written IS NOT NULL"
+_UNDISTILLED = (
+    f"MATCH (n:Message {_IN_PROJECT}) WHERE n.waits_since IS NOT NULL"
+    " AND $agent IN ['', n.agent_id]"
+)
 _MESSAGES_BY_KEY = (
     "UNWIND $keys AS key MATCH (n:Message {tenant: $tenant, project_id: $project, key: key})"
     " USING INDEX n:Message(tenant, project_id, key)"
@@ -53,6 +60,12 @@ _DROP_IF_BARE = "WHERE bare.written IS NULL AND NOT EXISTS { (bare)--() } DELETE
 
 def _wording(content: str) -> str:
     return hashlib.blake2b(fingerprint(content).encode(), digest_size=16).hexdigest()
+
+
+def _indexed(message: Message) -> dict[str, object]:
+    """Only a message that waits for a reader is in that index."""
+    waits_since = None if message.distilled else message.timestamp.timestamp()
+    return {"key": message.key, "waits_since": waits_since}
 
 
 def _most(limit: int | None) -> int:
@@ -74,7 +87,7 @@ class Neo4jRecords:
     def put_messages(self, messages: Sequence[Message]) -> None:
         self._db.put(
             "MERGE (n:Message {tenant: $tenant, project_id: row.project_id, key: row.key})",
-            (MESSAGES.properties(each) | {"key": each.key} for each in messages),
+            (MESSAGES.properties(each) | _indexed(each) for each in messages),
         )
 
     def messages(self, project_id: str, keys: Collection[str]) -> dict[str, Message]:
@@ -106,6 +119,26 @@ class Neo4jRecords:
         while page := self._db.column(statement, project=project_id, after=after):
             yield from map(MESSAGES.record, page)
             after = page[-1]["written"]
+
+    def undistilled_messages(self, project_id: str, agent_id: str, limit: int) -> list[Message]:
+        statement = (
+            f"{_UNDISTILLED} WITH n ORDER BY n.waits_since, n.written LIMIT $limit"
+            " RETURN properties(n)"
+        )
+        return self._db.records(
+            MESSAGES, statement, project=project_id, agent=agent_id, limit=limit
+        )
+
+    def count_undistilled(self, project_id: str, agent_id: str = "") -> dict[Role, int]:
+        statement = f"{_UNDISTILLED} RETURN n.role, count(*)"
+        return dict(sorted(self._db.rows(statement, project=project_id, agent=agent_id)))
+
+    def batch_messages(self, project_id: str, batch: str) -> list[Message]:
+        statement = (
+            f"MATCH (n:Message {_IN_PROJECT}) WHERE n.batch = $batch"
+            " RETURN properties(n) ORDER BY n.written"
+        )
+        return self._db.records(MESSAGES, statement, project=project_id, batch=batch)
 
     def erase_messages(self, project_id: str, keys: Collection[str]) -> None:
         removed = self._db.column(
@@ -151,17 +184,44 @@ class Neo4jRecords:
         statuses: Collection[Status] = (),
         node_types: Collection[NodeType] = (),
         limit: int | None = None,
+        standing: Standing | None = None,
     ) -> list[Memory]:
         return self._db.records(
             MEMORIES,
-            f"{_MEMORIES} AND n.status IN $statuses AND n.node_type IN $types WITH n"
+            f"{_MEMORIES} AND n.status IN $statuses AND n.node_type IN $types"
+            " AND n.standing = coalesce($standing, n.standing) WITH n"
             " ORDER BY n.tenant DESC, n.project_id DESC, n.began DESC, n.written DESC"
             " LIMIT $limit RETURN properties(n)",
             project=project_id,
             statuses=list(statuses or get_args(Status)),
             types=list(node_types or get_args(NodeType)),
+            standing=standing,
             limit=_most(limit),
         )
+
+    def weightiest_memories(self, project_id: str, limit: int) -> list[Memory]:
+        statement = (
+            f"{_MEMORIES} AND n.standing = 'established' AND n.status IN $statuses WITH n"
+            " ORDER BY n.pinned DESC, n.origin = 'approved' DESC, size(n.cites) DESC,"
+            " n.began DESC, n.written DESC LIMIT $limit RETURN properties(n)"
+        )
+        return self._db.records(
+            MEMORIES, statement, project=project_id, statuses=list(HOLDING), limit=limit
+        )
+
+    def unjudged_memories(self, limit: int) -> list[Memory]:
+        statement = (
+            "MATCH (n:Memory {tenant: $tenant, standing: 'unjudged'})"
+            " WITH n ORDER BY n.began, n.written LIMIT $limit RETURN properties(n)"
+        )
+        return self._db.records(MEMORIES, statement, limit=limit)
+
+    def memory_ids_starting(self, prefix: str, limit: int) -> list[str]:
+        statement = (
+            "MATCH (n:Memory {tenant: $tenant}) WHERE n.id STARTS WITH $prefix"
+            " AND n.written IS NOT NULL RETURN n.id ORDER BY n.id LIMIT $limit"
+        )
+        return self._db.column(statement, prefix=prefix, limit=limit)
 
     def memories_worded(self, project_id: str, content: str) -> list[Memory]:
         statement = (
@@ -255,7 +315,7 @@ class Neo4jRecords:
         return sorted(found, key=lambda relation: relation.created_at)
 
     def list_relations(
-        self, project_id: str, relationship: Relationship | None = None, limit: int | None = None
+        self, project_id: str, relationship: RelationKind | None = None, limit: int | None = None
     ) -> list[Relation]:
         return self._db.records(
             RELATIONS,
@@ -311,15 +371,15 @@ class Neo4jRecords:
         )
         return self._db.records(ACTIVITY, statement, project=project_id, limit=_most(limit))
 
-    def count_memories(self, project_id: str) -> dict[tuple[NodeType, Status], int]:
-        statement = f"{_MEMORIES} RETURN n.node_type, n.status, count(*)"
+    def count_memories(self, project_id: str) -> dict[tuple[NodeType, Status, Standing], int]:
+        statement = f"{_MEMORIES} RETURN n.node_type, n.status, n.standing, count(*)"
         rows = self._db.rows(statement, project=project_id)
-        return {(node_type, status): count for node_type, status, count in sorted(rows)}
+        return {(kind, status, standing): count for kind, status, standing, count in sorted(rows)}
 
     def count_messages(self, project_id: str) -> dict[str, int]:
         statement = f"{_MESSAGES} RETURN n.session_id, count(*)"
         return dict(sorted(self._db.rows(statement, project=project_id)))
 
-    def count_relations(self, project_id: str) -> dict[Relationship, int]:
+    def count_relations(self, project_id: str) -> dict[RelationKind, int]:
         statement = f"{_RELATIONS} RETURN n.relationship, count(*)"
         return dict(sorted(self._db.rows(statement, project=project_id)))

@@ -7,6 +7,8 @@ from waggle.model.errors import StoreError
 
 VERSION = "coalesce(COLLECT { MATCH (s:WaggleSchema) RETURN s.version }[0], 0)"
 
+_IN_PARTS = "IN TRANSACTIONS OF 5000 ROWS"
+
 _FIRST_CONSTRAINTS = {
     "WaggleSchema": "id",
     "Ledger": "tenant",
@@ -45,6 +47,13 @@ def _of_n(names: str) -> str:
     return ", ".join(f"n.{name}" for name in names.split())
 
 
+def _index(label: str, names: str) -> str:
+    return (
+        f"CREATE INDEX waggle_{label}_{names.replace(' ', '_')} IF NOT EXISTS"
+        f" FOR (n:{label}) ON ({_of_n(names)})"
+    )
+
+
 # Neo4j changes its schema outside the transactions that hold locks on data. So several servers may
 # run a migration at once, and every statement must be safe to repeat.
 MIGRATIONS: list[list[str]] = [
@@ -60,18 +69,29 @@ MIGRATIONS: list[list[str]] = [
             " REQUIRE (n.tenant, n.id) IS UNIQUE"
             for kind in _FIRST_RELATIONSHIPS.split()
         ),
-        *(
-            f"CREATE INDEX waggle_{label}_{names.replace(' ', '_')} IF NOT EXISTS"
-            f" FOR (n:{label}) ON ({_of_n(names)})"
-            for label, names in _FIRST_INDEXES
-        ),
+        *(_index(label, names) for label, names in _FIRST_INDEXES),
         *(
             f"CREATE FULLTEXT INDEX waggle_{kind}_keywords IF NOT EXISTS"
             f" FOR (n:{kind.title()}Passage) ON EACH [n.keywords]"
             " OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace'}}"
             for kind in ("memory", "message")
         ),
-    ]
+    ],
+    [
+        "CREATE CONSTRAINT waggle_CHALLENGES IF NOT EXISTS FOR ()-[n:CHALLENGES]-()"
+        " REQUIRE (n.tenant, n.id) IS UNIQUE",
+        _index("Memory", "tenant standing"),
+        _index("Message", "tenant project_id waits_since"),
+        _index("Message", "tenant project_id batch"),
+        "MATCH (n:Memory) WHERE n.written IS NOT NULL CALL (n) { WITH n WHERE n.standing IS NULL"
+        " SET n.pinned = false,"
+        " n.standing = CASE n.origin WHEN 'captured' THEN 'unjudged' ELSE 'established' END }"
+        f" {_IN_PARTS}",
+        "MATCH (n:Message) WHERE n.written IS NOT NULL CALL (n) { WITH n WHERE n.distilled IS NULL"
+        " WITH n, n.role IN ['user', 'assistant'] AS waits SET n.distilled = NOT waits,"
+        " n.waits_since = CASE WHEN waits THEN datetime(n.timestamp).epochMillis / 1000.0 END }"
+        f" {_IN_PARTS}",
+    ],
 ]
 
 
@@ -85,6 +105,9 @@ def check_version(version: int) -> None:
 
 def change(session: Session, statement: str) -> None:
     """Runs a schema statement that another server may be running too."""
+    if statement.endswith(_IN_PARTS):
+        session.run(statement).consume()  # It makes transactions of its own.
+        return
     try:
         session.execute_write(lambda tx: tx.run(statement).consume())
     except ClientError as error:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from waggle.model.records import (
+    HOLDING,
     Activity,
     Memory,
     Message,
@@ -13,7 +14,9 @@ from waggle.model.records import (
     Project,
     Proposal,
     Relation,
-    Relationship,
+    RelationKind,
+    Role,
+    Standing,
     Status,
 )
 from waggle.stores.protocol import Erasable
@@ -30,6 +33,8 @@ from waggle.stores.sqlite.rows import (
     listed,
 )
 from waggle.text.terms import fingerprint
+
+_UNDISTILLED = "AND project_id = ? AND distilled = 0 AND ? IN ('', agent_id)"
 
 
 def _wording(content: str) -> bytes:
@@ -75,6 +80,21 @@ class SqliteRecords:
         statement = f"{MESSAGES.select} AND project_id = ? ORDER BY rowid"
         return map(MESSAGES.record, self._execute(statement, project_id))
 
+    def undistilled_messages(self, project_id: str, agent_id: str, limit: int) -> list[Message]:
+        rest = f"{_UNDISTILLED} ORDER BY julianday(timestamp), rowid LIMIT ?"
+        return self._select(MESSAGES, rest, project_id, agent_id, limit)
+
+    def count_undistilled(self, project_id: str, agent_id: str = "") -> dict[Role, int]:
+        statement = (
+            "SELECT role, count(*) FROM messages INDEXED BY messages_undistilled"
+            f" WHERE tenant = ? {_UNDISTILLED} GROUP BY role"
+        )
+        return dict(self._execute(statement, project_id, agent_id))
+
+    def batch_messages(self, project_id: str, batch: str) -> list[Message]:
+        rest = "AND project_id = ? AND batch = ? AND batch != '' ORDER BY rowid"
+        return self._select(MESSAGES, rest, project_id, batch)
+
     def erase_messages(self, project_id: str, keys: Collection[str]) -> None:
         removed = self._execute(
             f"DELETE FROM messages WHERE tenant = ? AND project_id = ? AND key {AMONG}"
@@ -115,13 +135,29 @@ class SqliteRecords:
         statuses: Collection[Status] = (),
         node_types: Collection[NodeType] = (),
         limit: int | None = None,
+        standing: Standing | None = None,
     ) -> list[Memory]:
-        filters = {"status": statuses, "node_type": node_types}
+        standings = [standing] if standing else []
+        filters = {"status": statuses, "node_type": node_types, "standing": standings}
         conditions = "".join(f"AND {name} {AMONG} " for name, given in filters.items() if given)
         rest = f"AND project_id = ? {conditions}{_newest_first(limit, 'began DESC,')}"
         return self._select(
             MEMORIES, rest, project_id, *map(listed, filter(None, filters.values()))
         )
+
+    def weightiest_memories(self, project_id: str, limit: int) -> list[Memory]:
+        by = "pinned DESC, origin = 'approved' DESC, json_array_length(evidence) DESC, began DESC,"
+        rest = f"AND project_id = ? AND standing = 'established' AND status {AMONG}"
+        return self._select(
+            MEMORIES, f"{rest} {_newest_first(limit, by)}", project_id, listed(HOLDING)
+        )
+
+    def unjudged_memories(self, limit: int) -> list[Memory]:
+        return self._select(MEMORIES, "AND standing = 'unjudged' ORDER BY began LIMIT ?", limit)
+
+    def memory_ids_starting(self, prefix: str, limit: int) -> list[str]:
+        statement = "SELECT id FROM memories WHERE tenant = ? AND id >= ? AND id < ? LIMIT ?"
+        return [each for (each,) in self._execute(statement, prefix, f"{prefix}\uffff", limit)]
 
     def memories_worded(self, project_id: str, content: str) -> list[Memory]:
         rest = "AND project_id = ? AND wording = ?"
@@ -181,7 +217,7 @@ class SqliteRecords:
         return sorted(found.values(), key=lambda relation: relation.created_at)
 
     def list_relations(
-        self, project_id: str, relationship: Relationship | None = None, limit: int | None = None
+        self, project_id: str, relationship: RelationKind | None = None, limit: int | None = None
     ) -> list[Relation]:
         if relationship is None:
             return self._select(RELATIONS, f"AND project_id = ? {_newest_first(limit)}", project_id)
@@ -220,12 +256,12 @@ class SqliteRecords:
             project_id,
         )
 
-    def count_memories(self, project_id: str) -> dict[tuple[NodeType, Status], int]:
-        rows = self._count("memories", "node_type, status", project_id)
-        return {(node_type, status): count for node_type, status, count in rows}
+    def count_memories(self, project_id: str) -> dict[tuple[NodeType, Status, Standing], int]:
+        rows = self._count("memories", "node_type, status, standing", project_id)
+        return {(kind, status, standing): count for kind, status, standing, count in rows}
 
     def count_messages(self, project_id: str) -> dict[str, int]:
         return dict(self._count("messages", "session_id", project_id))
 
-    def count_relations(self, project_id: str) -> dict[Relationship, int]:
+    def count_relations(self, project_id: str) -> dict[RelationKind, int]:
         return dict(self._count("relations", "relationship", project_id))

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, fields
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar, get_args
 
 from waggle.model.records import (
+    DERIVED_MEMORY_FIELDS,
     Activity,
     Anchor,
     Evidence,
@@ -17,6 +18,7 @@ from waggle.model.records import (
     Project,
     Proposal,
     Relation,
+    Standing,
 )
 
 R = TypeVar("R", Project, Message, Memory, Relation, Proposal, Activity)
@@ -63,6 +65,7 @@ _CODECS: dict[object, _Codec] = {
     tuple[Anchor, ...]: _Codec(
         _records_json, lambda text: tuple(Anchor(**each) for each in json.loads(text))
     ),
+    "standing": _Codec(str, {each: each for each in get_args(Standing)}.__getitem__),
     "metadata": _Codec(lambda mapping: _json(dict(mapping)), json.loads),
 }
 
@@ -90,8 +93,7 @@ class Table(Generic[R]):
         # Searches read the same few rows again and again, and records are immutable.
         self._decoded_before: Callable[[tuple[Any, ...]], R] = lru_cache(_ROWS_KEPT)(self._decoded)
         columns = ["tenant", *extra, *self.fields]
-        self.select_all = f"SELECT {', '.join(self.fields)} FROM {name}"
-        self.select = f"{self.select_all} WHERE tenant = ?"
+        self.select = f"SELECT {', '.join(self.fields)} FROM {name} WHERE tenant = ?"
         self.put = (
             f"INSERT INTO {name} ({', '.join(columns)}) VALUES ({','.join('?' * len(columns))})"
         )
@@ -130,7 +132,7 @@ MEMORIES = Table(
     "memories",
     Memory,
     extra=["began", "wording"],
-    derived=["supersedes", "superseded_by", "conflicts_with", "needs_review"],
+    derived=DERIVED_MEMORY_FIELDS,
 )
 RELATIONS = Table("relations", Relation)
 PROPOSALS = Table("proposals", Proposal)

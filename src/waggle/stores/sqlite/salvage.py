@@ -15,7 +15,7 @@ from waggle.stores.protocol import LOCK_WAIT_SECONDS, Erasable
 from waggle.stores.sqlite import schema
 from waggle.stores.sqlite.admin import RECORDS
 from waggle.stores.sqlite.pages import MAGIC, Pages, Row
-from waggle.stores.sqlite.rows import TABLES
+from waggle.stores.sqlite.rows import TABLES, Table
 
 # These say nothing about what the file holds.
 _OUT_OF_REACH = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY)
@@ -36,6 +36,14 @@ class Remains:
     """By project id."""
 
 
+def _as_record(table: Table[Any], named: Mapping[str, Any]) -> object:
+    """A row that was written in the first format lacks the columns that were added since."""
+    standing = "unjudged" if named.get("origin") == "captured" else "established"
+    distilled = named.get("role") not in ("user", "assistant")
+    whole = {"pinned": 0, "standing": standing, "distilled": distilled, "batch": "", **named}
+    return table.record(tuple(whole[each] for each in table.fields))
+
+
 def damage(path: Path) -> str:
     """What is wrong with the file, or nothing. It reads all of it, and changes nothing."""
     address = f"{path.absolute().as_uri()}?mode=ro"
@@ -47,13 +55,15 @@ def damage(path: Path) -> str:
                 return " ".join(verdict.split())
             # That check does not look inside values, where a page of a long one may be bad.
             for table in TABLES:
-                for row in connection.execute(table.select_all):
-                    table.record(row)
+                rows = connection.execute(f"SELECT * FROM {table.name}")
+                names = [each[0] for each in rows.description]
+                for row in rows:
+                    _as_record(table, dict(zip(names, row, strict=True)))
             for name, adapter in RECORDS.items():
                 for (text,) in connection.execute(f"SELECT record FROM {name}"):
                     adapter.validate_json(text)
             connection.execute("SELECT count(*) FROM postings").fetchone()
-    except (sqlite3.DatabaseError, ValueError) as error:
+    except (sqlite3.DatabaseError, ValueError, KeyError) as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OUT_OF_REACH:
             raise StoreError(f"{path} cannot be read: {error}. Check it and its folder.") from error
         # The message for bad text goes on to quote it.
@@ -78,8 +88,9 @@ def _require_our_format(path: Path, header: bytes) -> None:
 
 
 def _named(row: Row, columns: Columns) -> dict[str, Any]:
-    named = dict(zip(columns, row.values, strict=True))
-    if any(is_text and not isinstance(named[name], str) for name, is_text in columns.items()):
+    named = dict(zip(columns, row.values, strict=False))
+    mistyped = any(columns[name] and not isinstance(value, str) for name, value in named.items())
+    if mistyped or len(row.values) > len(columns):
         raise ValueError("the row is another table's")
     return named
 
@@ -87,11 +98,11 @@ def _named(row: Row, columns: Columns) -> dict[str, Any]:
 def _record(row: Row, columns: Mapping[str, Columns]) -> tuple[str, object] | None:
     """A page does not say which table it belongs to, but each table's rows read as no other's."""
     for table in TABLES:
-        with suppress(ValueError, sqlite3.DataError):
+        with suppress(ValueError, KeyError, sqlite3.DataError):
             named = _named(row, columns[table.name])
-            return named["tenant"], table.record(tuple(named[each] for each in table.fields))
+            return named["tenant"], _as_record(table, named)
     for name, adapter in RECORDS.items():
-        with suppress(ValueError):
+        with suppress(ValueError, KeyError):
             named = _named(row, columns[name])
             return named.get("tenant", named["id"]), adapter.validate_json(named["record"])
     return None

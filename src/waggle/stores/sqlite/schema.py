@@ -116,7 +116,26 @@ def _create_tables(connection: sqlite3.Connection) -> None:
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables]
+_STANDING_AND_BATCHES = """
+ALTER TABLE memories ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE memories ADD COLUMN standing TEXT NOT NULL DEFAULT 'established';
+UPDATE memories SET standing = 'unjudged' WHERE origin = 'captured';
+CREATE INDEX memories_unjudged ON memories (tenant, began) WHERE standing = 'unjudged';
+ALTER TABLE messages ADD COLUMN distilled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE messages ADD COLUMN batch TEXT NOT NULL DEFAULT '';
+UPDATE messages SET distilled = 1 WHERE role NOT IN ('user', 'assistant');
+CREATE INDEX messages_undistilled ON messages (tenant, project_id, julianday(timestamp))
+    WHERE distilled = 0;
+CREATE INDEX messages_by_batch ON messages (tenant, project_id, batch) WHERE batch != ''
+"""
+
+
+def _add_standing_and_batches(connection: sqlite3.Connection) -> None:
+    for statement in _STANDING_AND_BATCHES.split(";"):
+        connection.execute(statement)
+
+
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _add_standing_and_batches]
 
 
 def checked_version(connection: sqlite3.Connection, path: Path) -> int:

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel
 from waggle.engine.core import inputs
 from waggle.exchange.transcripts.delivery import deliver
 from waggle.exchange.transcripts.turns import Turn, storable
-from waggle.replies import injection, reads
+from waggle.replies import injection, reads, reviewing
 from waggle.web.access import Caller, GuardedRoute
 
 
@@ -23,14 +23,22 @@ router = APIRouter(prefix="/api/hooks", route_class=GuardedRoute, dependencies=[
 class Prompt(BaseModel):
     query: str
     shown: set[str] = set()
+    with_nearest: bool = False
 
 
 class Injection(BaseModel):
     text: str
     ids: list[str]
+    waiting_turns: int = 0
 
 
 class Stored(BaseModel):
+    ids: list[str]
+    notice: str = ""
+
+
+class Judgement(BaseModel):
+    verdict: reviewing.Verdict
     ids: list[str]
 
 
@@ -51,6 +59,7 @@ class FinishedTurn(BaseModel):
     asked_at: AwareDatetime
     reply: str
     answered_at: AwareDatetime
+    capture: bool = True
 
 
 @router.post("/brief")
@@ -60,7 +69,8 @@ def hook_brief(waggle: Caller) -> Injection:
 
 @router.post("/matches")
 def hook_matches(waggle: Caller, prompt: Prompt) -> Injection:
-    return Injection(**injection.matches(waggle, prompt.query, prompt.shown)._asdict())
+    found = injection.matches(waggle, prompt.query, prompt.shown, with_nearest=prompt.with_nearest)
+    return Injection(**found._asdict())
 
 
 @router.post("/turns", tags=["write"])
@@ -70,8 +80,8 @@ def hook_turn(waggle: Caller, turn: FinishedTurn) -> Stored:
         "prompt": storable(turn.prompt),
         "reply": storable(turn.reply),
     }
-    seen = deliver(waggle, [Turn(folder="", **turn.model_dump() | checked)])
-    return Stored(ids=[each.id for each in seen.stored] if seen else [])
+    whole = Turn(folder="", **turn.model_dump(exclude={"capture"}) | checked)
+    return Stored(**reviewing.delivered(deliver(waggle, [whole], capture=turn.capture))._asdict())
 
 
 @router.post("/list")
@@ -83,3 +93,13 @@ def command_list(waggle: Caller, asked: Listing) -> Report:
 @router.post("/stats")
 def command_stats(waggle: Caller) -> Report:
     return Report(**asdict(reads.statistics_reply(waggle.statistics())))
+
+
+@router.post("/review")
+def command_review(waggle: Caller) -> Report:
+    return Report(**asdict(reviewing.inbox_reply(waggle.inbox())))
+
+
+@router.post("/verdict", tags=["write"])
+def command_verdict(waggle: Caller, given: Judgement) -> Report:
+    return Report(**asdict(reviewing.give_verdict(waggle, given.verdict, given.ids)))

@@ -1,0 +1,1 @@
+"""From messages to claims: plain statements, and what the tagger notices besides."""

@@ -1,0 +1,1 @@
+"""The fitted models, in NumPy. `python -m training.capture` writes their weights."""

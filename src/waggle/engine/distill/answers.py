@@ -1,0 +1,202 @@
+"""Takes a reader's answer in: its memories, what they replace, and what capture had guessed."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from waggle.capture import thresholds
+from waggle.embedding.reading import Reader
+from waggle.engine.anchors import checkout_of
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor, require_memory, searchable_text, whole_id
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import describe, heirs
+from waggle.engine.core.similar import shared_share
+from waggle.engine.distill.checks import FINDINGS, Written, checked
+from waggle.engine.observe.citing import quoted_from
+from waggle.engine.read.overview import waiting_turns
+from waggle.engine.write import standing, transitions
+from waggle.engine.write.memories import fold, holding_repeat
+from waggle.engine.write.proposals import file_proposal
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError, NotFoundError, TooLargeError
+from waggle.model.records import PASSED_OVER, REWORDED_AS, Memory, Message, Proposal
+from waggle.model.results import Distilled
+from waggle.text.quoting import brief_name
+from waggle.text.terms import fingerprint
+
+_PASSED_OVER = "A reader saw it, and did not keep it."
+
+
+def _cited_keys(memory: Memory) -> set[str]:
+    return {each.message_key for each in memory.evidence}
+
+
+class _Intake:
+    def __init__(self, editor: Editor, batch: str, messages: Sequence[Message]) -> None:
+        self._editor, self._tx, self._batch, self._messages = editor, editor.tx, batch, messages
+        self._project_id = messages[0].project_id
+        self._prompts = {each.key for each in messages if each.role == "user"}
+        self._cited: dict[str, set[str]] = {}
+        """By the id of each memory that the reader wrote."""
+        self.stored: dict[str, None] = {}
+        self.superseded: dict[str, None] = {}
+        self.proposals: list[Proposal] = []
+
+    def _memory(self, written: Written) -> Memory:
+        first = next((each for each in written.cited if each.role == "user"), written.cited[0])
+        # The same for the same answer, so that answering again brings back nothing erased.
+        digest = hashlib.sha256(f"{self._batch} {fingerprint(written.content)}".encode())
+        return Memory(
+            id=f"m-{digest.hexdigest()[:12]}",
+            project_id=self._project_id,
+            node_type=written.node_type,
+            content=written.content,
+            origin="distilled",
+            valid_from=first.timestamp,
+            created_at=self._editor.now,
+            reason=written.reason,
+            tags=written.tags,
+            session_id=first.session_id,
+            agent_id=first.agent_id,
+            evidence=tuple(quoted_from(each, written.content) for each in written.cited),
+            anchors=written.anchors,
+        )
+
+    def _end_of_turn(self, cited: Sequence[Message]) -> datetime:
+        last = max(cited, key=lambda each: each.timestamp)
+        after = self._messages[self._messages.index(last) + 1 :]
+        reply = next((each for each in after if each.session_id == last.session_id), last)
+        return max(last.timestamp, (reply if reply.role == "assistant" else last).timestamp)
+
+    def _targets(self, written: Written, memory: Memory) -> list[Memory]:
+        """What holds in place of each memory that it supersedes."""
+        targets = {}
+        for given in written.supersedes:
+            old = require_memory(self._tx, whole_id(self._tx, given))
+            if old.project_id != self._project_id:
+                raise NotFoundError(f"No memory of this project has the id {old.id}.")
+            old = self._tx.memories([key := str(old.metadata.get(REWORDED_AS))]).get(key, old)
+            for heir in heirs(self._tx, [old])[old.id]:
+                if fingerprint(heir.content) == fingerprint(memory.content):
+                    continue
+                same_turn = not _cited_keys(heir).isdisjoint(_cited_keys(memory))
+                if heir.valid_from > self._end_of_turn(written.cited) and not same_turn:
+                    if heir.established:
+                        raise InvalidInputError(f"{heir.id} is later than these turns, and holds.")
+                elif heir.node_type not in FINDINGS and not written.by_the_person:
+                    raise InvalidInputError(f"Only the user's own words can replace {heir.id}.")
+                elif not (heir.is_guess and same_turn):
+                    targets[heir.id] = heir
+        return list(targets.values())
+
+    def take(self, written: Written) -> None:
+        """Raises before it changes anything, if the memory is refused."""
+        editor, memory = self._editor, self._memory(written)
+        worded = self._tx.memories_worded(self._project_id, memory.content)
+        dismissed = (m for m in worded if m.status == "dismissed" and REWORDED_AS not in m.metadata)
+        known = next((m for m in worded if m.id == memory.id), holding_repeat(editor, memory))
+        if self._tx.erased_ids([memory.id]) or (any(dismissed) and not (known and known.holds)):
+            raise InvalidInputError("A person dismissed or erased a memory in these words.")
+        targets = [] if known and not known.holds else self._targets(written, memory)
+        if protected := [each for each in targets if each.protected]:
+            for target in protected:
+                proposal = file_proposal(editor, target, memory.content, memory.reason)
+                self.proposals.append(proposal := replace(proposal, evidence=memory.evidence))
+                self._tx.put_proposal(proposal)
+            return
+        cited = _cited_keys(memory)
+        if known:
+            more = tuple(e for e in memory.evidence if e.message_key not in _cited_keys(known))
+            memory = fold(editor, known, replace(memory, evidence=more))
+        else:
+            editor.add(memory)
+        self._cited.setdefault(memory.id, set()).update(cited)
+        if memory != known or targets:
+            self.stored[memory.id] = None
+        for target in targets:
+            at = max(each.timestamp for each in written.cited) if known else None
+            transitions.supersede(editor, memory, target, "A reader found the change.", at=at)
+            self.superseded[target.id] = None
+
+    def _better_wording(self, guess: Memory) -> str | None:
+        citing = [key for key, cited in self._cited.items() if cited & _cited_keys(guess)]
+        shares = {
+            shared_share(guess.content, each.content): each.id
+            for each in self._tx.memories(citing).values()
+            if each.status != "dismissed"
+        }
+        best = max(shares, default=0.0)
+        return shares[best] if best >= thresholds.SAME_CLAIM_IN_A_TURN else None
+
+    def settle_guesses(self) -> None:
+        """The reader's wording takes a guess's place. What it passed over is at most noticed."""
+        editor = self._editor
+        cited = self._tx.memories_citing(self._project_id, self._prompts)
+        guesses = [each.id for each in cited if each.is_guess and each.status != "dismissed"]
+        for guess_id in guesses:
+            if better := self._better_wording(require_memory(self._tx, guess_id)):
+                standing.give_way(editor, guess_id, better)
+        for guess_id in guesses:
+            guess = require_memory(self._tx, guess_id)
+            if guess.status == "dismissed" or guess.metadata.get(PASSED_OVER):
+                continue
+            editor.change(guess, replace(guess, metadata={**guess.metadata, PASSED_OVER: True}))
+            for relation in self._tx.relations_of([guess_id]):
+                if relation.is_open_challenge and relation.source_id == guess_id:
+                    standing.reject_challenge(editor, relation, _PASSED_OVER)
+            standing.demote(editor, guess_id, _PASSED_OVER)
+
+
+def answer_batch(
+    engine: Engine, batch: str, memories: Sequence[Mapping[str, object]], *, project: str = ""
+) -> Distilled:
+    """Stores the memories that pass the checks, and marks the batch as read. It may be retried."""
+    batch = inputs.name(batch, "batch", required=True).strip()
+    if not isinstance(memories, list | tuple):
+        raise InvalidInputError("memories must be a list. An empty one marks the batch as read.")
+    if len(memories) > limits.MEMORIES_AN_ANSWER:
+        raise TooLargeError(f"An answer has at most {limits.MEMORIES_AN_ANSWER} memories.")
+    chosen = engine.choose(project).project
+    checkout = checkout_of(engine, chosen, project, adopt=True)
+    offered = engine.read(lambda tx: tx.batch_messages(chosen.id, batch))
+    if not offered:
+        raise NotFoundError(f"This project has no batch {brief_name(batch)}. Ask for the next one.")
+    accepted, refused = {}, {}
+    for index, given in enumerate(memories):
+        try:
+            accepted[index] = checked(given, {each.id: each for each in offered}, checkout)
+        except InvalidInputError as error:
+            refused[index] = str(error)
+    reader = Reader(engine.model() if accepted else None)
+    texts = (
+        searchable_text(each.content, "", each.reason, each.tags) for each in accepted.values()
+    )
+    reader.prepare("memory", texts)
+
+    def work(editor: Editor) -> Distilled:
+        tx = editor.tx
+        messages = list(tx.messages(chosen.id, [each.key for each in offered]).values())
+        if {(m.key, m.text) for m in messages} != {(m.key, m.text) for m in offered}:
+            raise NotFoundError("Words of this batch were erased meanwhile. Ask for the next one.")
+        intake, why_not = _Intake(editor, batch, offered), dict(refused)
+        for index, written in accepted.items():
+            try:
+                intake.take(written)
+            except (InvalidInputError, NotFoundError) as error:
+                why_not[index] = str(error)
+        intake.settle_guesses()
+        tx.put_messages([replace(each, distilled=True) for each in messages if not each.distilled])
+        touched = {
+            m.id: m for m in describe(tx, tx.memories(intake.stored | intake.superseded).values())
+        }
+        return Distilled(
+            stored=tuple(touched[each] for each in intake.stored),
+            superseded=tuple(touched[each] for each in intake.superseded),
+            proposals=tuple(intake.proposals),
+            refused=dict(sorted(why_not.items())),
+            remaining=waiting_turns(tx, chosen.id),
+        )
+
+    return engine.edit(work, reader, "reader")

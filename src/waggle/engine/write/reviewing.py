@@ -1,0 +1,84 @@
+"""A person keeps, dismisses or pins memories. Each call changes all that it names, or nothing."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import described
+from waggle.engine.write import standing, transitions
+from waggle.engine.write.confirm import rest_on_what_holds
+from waggle.model.errors import InvalidInputError
+from waggle.model.records import Memory
+from waggle.model.results import Reviewed
+
+Changed = list[Memory]
+
+
+def _each(
+    engine: Engine, given: Sequence[str], change: Callable[[Editor, Memory, Sequence[str]], Changed]
+) -> Reviewed:
+    ids = engine.memory_ids([given] if isinstance(given, str) else given, "ids")
+    if not ids:
+        raise InvalidInputError("Give the id of at least one memory.")
+
+    def work(editor: Editor) -> Reviewed:
+        tx = editor.tx
+        changed = [m.id for each in ids for m in change(editor, require_memory(tx, each), ids)]
+        others = [described(tx, each) for each in dict.fromkeys(changed) if each not in ids]
+        return Reviewed(
+            memories=tuple(described(tx, each) for each in ids),
+            superseded=tuple(each for each in others if not each.holds),
+            holding_again=tuple(each for each in others if each.holds),
+        )
+
+    return engine.edit(work)
+
+
+def _keep(editor: Editor, memory: Memory, together: Sequence[str]) -> Changed:
+    replaced = standing.bring_back(editor, memory) if memory.status == "dismissed" else []
+    transitions.require_holding(editor, require_memory(editor.tx, memory.id))
+    outdated = [m for m in standing.challenged_by(editor, memory.id) if m.id not in together]
+    memory = standing.vouch_for(editor, memory.id)
+    rest_on_what_holds(editor, memory)
+    for old in outdated:
+        transitions.supersede(editor, memory, old, f"Kept by {editor.actor}.")
+    for relation in editor.tx.relations_of([memory.id]):
+        if relation.is_open_challenge and relation.source_id not in together:
+            standing.reject_challenge(editor, relation, f"{editor.actor} said that it holds.")
+    editor.log(memory.project_id, "kept", memory.id)
+    return [*replaced, *outdated]
+
+
+def keep(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
+    """Says that memories hold. Each becomes established, and comes back if it was dismissed.
+
+    It replaces what it challenges, unless that is kept in the same call.
+    """
+    return _each(engine, memory_ids, _keep)
+
+
+def dismiss(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
+    """Takes memories out of recall without erasing them. What they replaced holds again."""
+
+    def change(editor: Editor, memory: Memory, _: Sequence[str]) -> Changed:
+        if memory.status == "dismissed":
+            return []
+        transitions.require_holding(editor, memory)
+        return standing.dismiss(editor, memory)
+
+    return _each(engine, memory_ids, change)
+
+
+def pin(engine: Engine, memory_ids: Sequence[str], *, pinned: bool = True) -> Reviewed:
+    """Keeps memories, and puts them first in the brief. With `pinned` false, takes the pin off."""
+
+    def change(editor: Editor, memory: Memory, together: Sequence[str]) -> Changed:
+        changed = _keep(editor, memory, together) if pinned else []
+        memory = require_memory(editor.tx, memory.id)
+        if memory.pinned != pinned:
+            editor.change(memory, replace(memory, pinned=pinned))
+            editor.log(memory.project_id, "pinned" if pinned else "unpinned", memory.id)
+        return changed
+
+    return _each(engine, memory_ids, change)

@@ -1,0 +1,166 @@
+"""The changes of standing: establishing, demoting, dismissing, and one wording giving way."""
+
+from dataclasses import replace
+
+from waggle.capture.compare.statements import WITHDRAWS_KEY
+from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core.lineage import heirs, is_replacement
+from waggle.engine.write import transitions
+from waggle.model.records import (
+    HOLDS_AGAIN_AFTER,
+    KEPT,
+    PASSED_OVER,
+    REWORDED_AS,
+    Memory,
+    Relation,
+)
+
+_CLOSED_WITH = "closed_with"
+"""In a relation's metadata: the id of the memory whose dismissal closed it."""
+
+
+def _is_live(relation: Relation) -> bool:
+    return is_replacement(relation) or relation.is_open_conflict or relation.is_open_challenge
+
+
+def vouch_for(editor: Editor, memory_id: str) -> Memory:
+    """Someone has looked at it and says that it holds. It no longer challenges anything."""
+    memory = require_memory(editor.tx, memory_id)
+    answered = (PASSED_OVER, HOLDS_AGAIN_AFTER)
+    metadata = {key: value for key, value in memory.metadata.items() if key not in answered}
+    metadata |= {KEPT: True} if memory.origin == "captured" else {}
+    vouched = replace(memory, standing="established", metadata=metadata)
+    for relation in editor.tx.relations_of([memory_id]):
+        if relation.is_open_challenge and relation.source_id == memory_id:
+            transitions.close(editor, relation, f"{memory_id} is established.")
+    return memory if vouched == memory else editor.change(memory, vouched)
+
+
+def challenged_by(editor: Editor, memory_id: str) -> list[Memory]:
+    """The memories that this one challenges."""
+    relations = editor.tx.relations_of([memory_id])
+    ids = [r.target_id for r in relations if r.is_open_challenge and r.source_id == memory_id]
+    return list(editor.tx.memories(ids).values())
+
+
+def reject_challenge(editor: Editor, challenge: Relation, note: str) -> None:
+    """A rejected "scrap that" is dismissed too, since all it says is that something was dropped."""
+    transitions.close(editor, challenge, note, winner=challenge.target_id)
+    challenger = require_memory(editor.tx, challenge.source_id)
+    if WITHDRAWS_KEY in challenger.metadata and challenger.holds:
+        dismiss(editor, challenger)
+
+
+def take_back_replacement(editor: Editor, replacement: Relation, note: str, *, doubt: bool) -> None:
+    """Its target holds again. With `doubt`, whatever noticed memory followed challenges it."""
+    transitions.close(editor, replacement, note)
+    old = transitions.release(editor, replacement.target_id)
+    new = require_memory(editor.tx, replacement.source_id)
+    for heir in heirs(editor.tx, [new])[new.id] if old and doubt else ():
+        if old and not heir.established and heir.id != old.id:
+            transitions.challenge(editor, heir, old, replacement.why)
+
+
+def demote(editor: Editor, memory_id: str, note: str) -> None:
+    """Makes it noticed. What is established and was replaced or disputed by it is challenged."""
+    memory = require_memory(editor.tx, memory_id)
+    if memory.standing != "noticed":
+        memory = editor.change(memory, replace(memory, standing="noticed"))
+        editor.log(memory.project_id, "noticed", memory_id)
+    for relation in editor.tx.relations_of([memory_id]):
+        if relation.is_open_conflict:
+            transitions.close(editor, relation, note)
+            other = require_memory(editor.tx, relation.other_end(memory_id))
+            if other.last_said <= memory.last_said:
+                transitions.challenge(editor, memory, other, relation.why)
+        elif is_replacement(relation) and relation.source_id == memory_id:
+            heir_is_sure = any(each.established for each in heirs(editor.tx, [memory])[memory_id])
+            if require_memory(editor.tx, relation.target_id).established and not heir_is_sure:
+                take_back_replacement(editor, relation, note, doubt=True)
+
+
+def dismiss(editor: Editor, memory: Memory) -> list[Memory]:
+    """Takes it out of recall. Returns what it had replaced, which holds again."""
+    ended = max(editor.now, memory.valid_from)
+    editor.change(memory, replace(memory, status="dismissed", valid_to=ended))
+    editor.log(memory.project_id, "dismissed", memory.id)
+    transitions.outdate_proposals(editor, memory)
+    released = []
+    for relation in filter(_is_live, editor.tx.relations_of([memory.id])):
+        marked = replace(relation, metadata={**relation.metadata, _CLOSED_WITH: memory.id})
+        transitions.close(editor, marked, f"{memory.id} was dismissed.")
+        if is_replacement(relation):
+            released.append(transitions.release(editor, relation.target_id, after=memory.id))
+    return [each for each in released if each]
+
+
+def bring_back(editor: Editor, memory: Memory) -> list[Memory]:
+    """Undoes a dismissal, as far as the other side still holds. Returns what it replaces again."""
+    metadata = {key: value for key, value in memory.metadata.items() if key != REWORDED_AS}
+    back = replace(memory, status="current", valid_to=None, metadata=metadata)
+    editor.change(memory, back)
+    editor.log(memory.project_id, "restored", memory.id)
+    replaced = []
+    for relation in editor.tx.relations_of([memory.id]):
+        if relation.metadata.get(_CLOSED_WITH) != memory.id:
+            continue
+        rest = {key: value for key, value in relation.metadata.items() if key != _CLOSED_WITH}
+        editor.tx.put_relation(replace(relation, metadata=rest))
+        source, target = (
+            require_memory(editor.tx, end) for end in (relation.source_id, relation.target_id)
+        )
+        if not (source.holds and target.holds):
+            continue
+        if relation.relationship == "contradicts":
+            transitions.dispute(editor, source, target, relation.why, automatic=relation.automatic)
+        elif relation.relationship == "updates" and (source.established or not target.established):
+            unflagged = {k: v for k, v in target.metadata.items() if k != HOLDS_AGAIN_AFTER}
+            editor.change(target, replace(target, metadata=unflagged))
+            transitions.supersede(
+                editor, source, target, relation.why, automatic=relation.automatic
+            )
+            replaced.append(target)
+        elif not source.established:
+            transitions.challenge(editor, source, target, relation.why)
+    return replaced
+
+
+def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
+    """A better wording takes a guess's place, with what that replaced and what came after it."""
+    tx = editor.tx
+    guess, better = require_memory(tx, guess_id), require_memory(tx, better_id)
+    editor.change(better, replace(better, anchors=better.anchors or guess.anchors))
+    note = f"{better_id} says it in other words."
+    metadata = {**guess.metadata, REWORDED_AS: better_id}
+    ended = max(editor.now, guess.valid_from)
+    editor.change(guess, replace(guess, status="dismissed", valid_to=ended, metadata=metadata))
+    editor.log(guess.project_id, "reworded", better_id, guess_id)
+    for relation in tx.relations_of([guess_id]):
+        outgoing = relation.source_id == guess_id
+        better, other = (require_memory(tx, e) for e in (better_id, relation.other_end(guess_id)))
+        if relation.relationship == "depends_on" and other.id != better_id:
+            ends = (better, other) if outgoing else (other, better)
+            editor.relate(
+                ends[0], "depends_on", ends[1], relation.why, automatic=relation.automatic
+            )
+        if not _is_live(relation):
+            continue
+        transitions.close(editor, relation, note)
+        if other.id == better_id:
+            continue
+        if not outgoing:
+            _follow(editor, other, better, relation)
+        elif is_replacement(relation):
+            transitions.supersede(editor, better, other, relation.why, automatic=True)
+    editor.relate(require_memory(tx, better_id), "derived_from", guess, note, automatic=True)
+
+
+def _follow(editor: Editor, later: Memory, better: Memory, relation: Relation) -> None:
+    """What replaced or doubted the guess now does so to the better wording."""
+    for heir in heirs(editor.tx, [later])[later.id]:
+        if heir.id == better.id or not require_memory(editor.tx, better.id).holds:
+            continue
+        if heir.established and is_replacement(relation) and not better.protected:
+            transitions.supersede(editor, heir, better, relation.why, automatic=relation.automatic)
+        else:
+            transitions.dispute(editor, heir, better, relation.why, automatic=relation.automatic)

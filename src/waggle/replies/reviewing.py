@@ -1,0 +1,130 @@
+"""Replies for a person: what waits for them, what they changed, and what a turn changed."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from waggle.model.records import Memory
+from waggle.model.results import Conflict, Inbox, Observation, Reviewed
+from waggle.replies import lines, shapes
+from waggle.replies.budget import Reply, proposal_forms
+from waggle.replies.shapes import Json
+from waggle.text.quoting import one_line, shorten, wrap
+
+if TYPE_CHECKING:
+    from waggle.engine.api import Waggle
+
+_TOLD_OF_A_TURN = 3
+_TOLD_CHARS = 100
+_SHORT_ID = 10
+
+
+class Delivered(NamedTuple):
+    ids: Sequence[str] = ()
+    """Of the memories that came of a turn."""
+    notice: str = ""
+
+
+def _lines(heading: str, memories: Sequence[Memory]) -> list[str]:
+    body = [line for each in memories for line in lines.memory_lines(each, quotes=False)]
+    return [f"## {heading}", *body] if body else []
+
+
+def _pair(conflict: Conflict) -> Json:
+    sides = (shapes.memory_json(each) for each in (conflict.source, conflict.target))
+    return shapes.conflict_json(conflict, *sides)
+
+
+def inbox_reply(inbox: Inbox) -> Reply:
+    """Like a list, it has no budget."""
+    data = {
+        "challenges": [_pair(each) for each in inbox.challenges],
+        "conflicts": [_pair(each) for each in inbox.conflicts],
+        "proposals": [
+            shapes.proposal_json(each) | {"memory": shapes.memory_json(target)}
+            for each, target in inbox.proposals
+        ],
+        "needs_review": [shapes.memory_json(each) for each in inbox.needs_review],
+        "noticed": [shapes.memory_json(each) for each in inbox.noticed],
+    }
+    challenged = list({each.target.id: each.target for each in inbox.challenges}.values())
+    proposed = [line for each, _ in inbox.proposals for line in next(proposal_forms(each)).lines]
+    body = [
+        *_lines("May have changed: keep the side that holds", challenged),
+        *_lines("In conflict", [m for each in inbox.conflicts for m in (each.source, each.target)]),
+        *(["## Proposed", *proposed] if proposed else []),
+        *_lines("Flagged for a look", inbox.needs_review),
+        *_lines("Only noticed: keep or dismiss", inbox.noticed),
+    ]
+    return Reply(data, wrap(body or [lines.notice_line("Nothing waits for review.")]))
+
+
+def _reviewed_reply(heading: str, reviewed: Reviewed) -> Reply:
+    sections = {
+        "memories": (heading, reviewed.memories),
+        "superseded": ("Replaced by it", reviewed.superseded),
+        "holding_again": ("Holds again", reviewed.holding_again),
+    }
+    return Reply(
+        {name: list(map(shapes.memory_json, each)) for name, (_, each) in sections.items()},
+        wrap([line for each in sections.values() for line in _lines(*each)]),
+    )
+
+
+def _quoted(text: str) -> str:
+    return f'"{one_line(shorten(text, _TOLD_CHARS)).rstrip(".。")}"'
+
+
+def _turn_notice(observation: Observation) -> str:
+    """What a client shows the person after a turn. What is only noticed is not worth a line."""
+    replaced = {each.id: each for each in observation.superseded}
+    told = []
+    for memory in observation.stored:
+        # A repeat adds evidence to what the person was told of before.
+        is_new = len({each.message_key for each in memory.evidence if each.role == "user"}) <= 1
+        if memory.established and memory.holds and is_new:
+            old = [
+                _quoted(replaced[each].content) for each in memory.supersedes if each in replaced
+            ]
+            instead = f" in place of {old[0]}" if old else ""
+            told.append(
+                f"Waggle remembered {_quoted(memory.content)}{instead}. "
+                f"Take it back: waggle-mcp dismiss {memory.id[:_SHORT_ID]}"
+            )
+    told += [
+        f"Waggle: {_quoted(each.content)} may have changed. Settle it: waggle-mcp review"
+        for each in observation.challenged
+        if each.established
+    ]
+    told += [
+        f"Waggle proposed {_quoted(each.proposed_content)}. Decide: waggle-mcp review"
+        for each in observation.proposals
+    ]
+    if more := len(told[_TOLD_OF_A_TURN:]):
+        told[_TOLD_OF_A_TURN:] = [f"And {more} more: waggle-mcp changes"]
+    return "\n".join(told)
+
+
+def delivered(observation: Observation | None) -> Delivered:
+    if observation is None:
+        return Delivered()
+    ids = [each.id for each in observation.stored if each.established]
+    return Delivered(ids, _turn_notice(observation))
+
+
+Verdict: TypeAlias = Literal["keep", "dismiss", "pin", "unpin", "approve", "reject"]
+
+
+def give_verdict(waggle: "Waggle", verdict: Verdict, ids: Sequence[str]) -> Reply:
+    """The ids are memories', or for `approve` and `reject` one proposal's."""
+    if verdict in ("approve", "reject"):
+        proposal = waggle.review("".join(ids[:1]), approve=verdict == "approve")
+        proposal = waggle.apply(proposal.id) if verdict == "approve" else proposal
+        return Reply(shapes.proposal_json(proposal), f"The proposal is {proposal.status}.")
+    if verdict == "keep":
+        return _reviewed_reply("Kept", waggle.keep(ids))
+    if verdict == "dismiss":
+        return _reviewed_reply(
+            "Dismissed; `waggle-mcp keep ID` brings it back", waggle.dismiss(ids)
+        )
+    pinned = verdict == "pin"
+    return _reviewed_reply("Pinned" if pinned else "Unpinned", waggle.pin(ids, pinned=pinned))
