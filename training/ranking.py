@@ -49,12 +49,12 @@ SHARES = {
         "locomo": 0.15,
         "longmemeval": 0.15,
         "jsquad": 0.15,
-        "examples": 1.0,
+        "examples": 1.5,
         "real": 1.0,
         "distilled": 1.0,
     },
 }
-_MISSED_BY_A_READER = 5
+_MISSED_BY_A_READER = 8
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 

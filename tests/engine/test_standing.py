@@ -185,6 +185,14 @@ def test_standing_survives_export_and_import(waggle, challenge, replacement, tmp
             assert seen(other) == seen(waggle)
 
 
+def test_a_rejected_challenge_is_no_replacement_after_an_import(waggle, challenge, tmp_path):
+    waggle.keep([challenge[0].id])
+    waggle.dismiss([challenge[1].id])
+    with open_at(tmp_path / "other.db") as other:
+        import_bytes(other, exported(waggle))
+        assert [each.supersedes for each in other.memories(project="shop")] == [()]
+
+
 def test_an_old_export_undoes_no_dismissal(waggle, replacement):
     before = exported(waggle)
     waggle.dismiss([replacement[1].id])

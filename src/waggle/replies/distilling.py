@@ -52,9 +52,10 @@ language, with no secrets. Say each thing once. Where the turns change their min
 the outcome.
 node_type is constraint, decision, preference, goal or fact. message_ids are all the messages that \
 state, repeat or accept it. Anything but a fact must cite a user message.
-If the turns change a known memory, put its id in supersedes. If they repeat one, copy its content \
-exactly and cite them. Skip what a later known memory overrides. A known memory marked "guess" is \
-dropped unless you write it again, in better words if you can.
+Known memories are the closest ones, not all. If the turns change one, write what holds now, with \
+any part that is still true, and put its id in supersedes. If they repeat one, copy its content \
+exactly and cite them. Skip what a later one overrides. One marked "guess" is dropped unless you \
+write it anew, which needs no supersedes.
 {_SHAPE}
 An empty list is a good answer when nothing lasts."""
 

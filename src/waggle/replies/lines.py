@@ -31,6 +31,8 @@ def _memory_state(memory: Memory) -> str:
 
 
 def _label_says_more(memory: Memory) -> bool:
+    if memory.is_guess and memory.established:
+        return False  # It reads on its own, and its label is only the assistant's echo.
     named = set(content_terms(memory.label))
     return bool(named) and not named.issubset(content_terms(memory.content[:_COMPARED_CHARS]))
 

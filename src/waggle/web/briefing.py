@@ -10,6 +10,7 @@ from itertools import chain
 from waggle.model.records import Memory
 from waggle.model.results import Brief
 from waggle.model.times import now
+from waggle.replies.shapes import later_words
 from waggle.text.quoting import shorten
 from waggle.web import schemas, views
 
@@ -43,19 +44,23 @@ def recalled(memory: Memory, most: int = views.LISTED_CHARS) -> schemas.Recalled
         content=shorten(memory.content, most),
         reason=shorten(memory.reason, most),
         status=memory.status,
+        standing="established" if memory.established else "noticed",
+        pinned=memory.pinned,
         created_at=memory.created_at.isoformat(),
         updated_at=memory.valid_from.isoformat(),
         source=memory.origin,
         supersedes=list(memory.supersedes),
         conflicts_with=list(memory.conflicts_with),
+        challenged_by=list(memory.challenged_by),
+        later_words=list(later_words(memory)),
         check_this=bool(memory.needs_review) or any(a.state != "intact" for a in memory.anchors),
     )
 
 
 def project_brief(brief: Brief) -> schemas.Brief:
     sections: dict[str, list[schemas.Recalled]] = defaultdict(list)
-    holding = sorted(chain(*brief.memories.values()), key=lambda memory: memory.id)
-    for memory in sorted(holding, key=lambda memory: memory.valid_from, reverse=True):
+    places = {memory_id: place for place, memory_id in enumerate(brief.by_worth)}
+    for memory in sorted(chain(*brief.memories.values()), key=lambda memory: places[memory.id]):
         if len(section := sections[section_of(memory)]) < SECTION_ITEMS:
             section.append(recalled(memory))
     changes = [recalled(each) for each in brief.recent_changes]
@@ -63,12 +68,15 @@ def project_brief(brief: Brief) -> schemas.Brief:
     return schemas.Brief(
         project=schemas.ProjectName(id=brief.project, name=brief.project),
         goal="\n".join(each.content for each in sections["goal"]),
+        goals=sections["goal"],
         current_state=sections["current_state"],
         decisions=sections["decisions"],
         constraints=sections["constraints"],
         open_questions=sections["open_questions"],
         recent_changes=changes,
         supporting_memory_ids=shown,
-        omitted=brief.total - len(shown),
+        # A recent change may be a second wording, which the total does not count.
+        omitted=max(0, brief.total - len(shown)),
+        noticed=brief.noticed,
         generated_at=now().isoformat(),
     )

@@ -11,6 +11,7 @@ from waggle.model.errors import ProjectRequiredError
 from waggle.model.records import Memory
 from waggle.web import schemas, views
 from waggle.web.access import Caller, Granted, GuardedRoute
+from waggle.web.keeping import replaced_by_keeping
 
 MEMORIES_SHOWN = 20_000
 ACTIVITY_SHOWN = 500
@@ -61,6 +62,7 @@ def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
         project=chosen.name,
         revision=read_at,
         memories=[views.listed(each) for each in memories],
+        by_worth=list(waggle.brief(project=project).by_worth),
         omitted=max(0, total - MEMORIES_SHOWN),
         relations=[
             views.relation(each)
@@ -104,6 +106,7 @@ def detail(waggle: Caller, id: str) -> schemas.Detail:
             [views.turn(each) for each in stretch]
             for stretch in browsing.excerpts(waggle, history.memory)
         ],
+        keeping_replaces=waggle.read(lambda tx: replaced_by_keeping(tx, history.memory)),
     )
 
 
@@ -130,6 +133,21 @@ def undo_replacement(waggle: Caller, id: str) -> schemas.Memory:
 @router.post("/graph/confirm", tags=["write"])
 def confirm_memory(waggle: Caller, id: str) -> schemas.Memory:
     return views.whole(waggle.confirm(id))
+
+
+@router.post("/graph/keep", tags=["write"])
+def keep_memory(waggle: Caller, id: str) -> schemas.Memory:
+    return views.whole(waggle.keep([id]).memories[0])
+
+
+@router.post("/graph/dismiss", tags=["write"])
+def dismiss_memory(waggle: Caller, id: str) -> schemas.Memory:
+    return views.whole(waggle.dismiss([id]).memories[0])
+
+
+@router.post("/graph/pin", tags=["write"])
+def pin_memory(waggle: Caller, id: str, pinned: bool = True) -> schemas.Memory:
+    return views.whole(waggle.pin([id], pinned=pinned).memories[0])
 
 
 @router.post("/graph/edges", tags=["write"])

@@ -4,9 +4,18 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from waggle.model.records import NodeType, Origin, ProposalStatus, Relationship, Role, Status
+from waggle.model.records import (
+    NodeType,
+    Origin,
+    ProposalStatus,
+    RelationKind,
+    Relationship,
+    Role,
+    Status,
+)
 
 Mode = Literal["local", "demo", "team"]
+Standing = Literal["established", "noticed"]
 
 
 class Shape(BaseModel):
@@ -36,6 +45,10 @@ class Memory(Shape):
     reason: str = ""
     tags: list[str] = []
     status: Status
+    standing: Standing = "established"
+    pinned: bool = False
+    kept: bool = False
+    """Capture made it, and a person said that it holds."""
     origin: Origin
     created_at: str
     valid_from: str
@@ -44,6 +57,13 @@ class Memory(Shape):
     superseded_by: list[str] = []
     conflicts_with: list[str] = []
     needs_review: list[str] = []
+    holds_again_after: str = ""
+    """The one of `needs_review` that had replaced it, and was dismissed or erased."""
+    challenged_by: list[str] = []
+    later_words: list[str] = []
+    """What the first few of `challenged_by` say."""
+    reworded_as: str = ""
+    """The memory in whose favour it was dismissed."""
     anchors: list[Anchor] = []
 
 
@@ -51,7 +71,7 @@ class Relation(Shape):
     id: str
     source_id: str
     target_id: str
-    relationship: Relationship
+    relationship: RelationKind
     created_at: str
     why: str = ""
     automatic: bool = False
@@ -110,6 +130,8 @@ class Snapshot(Shape):
     project: str
     revision: str
     memories: list[Memory]
+    by_worth: list[str]
+    """The ids of the memories that the brief draws on, the best first."""
     omitted: int
     relations: list[Relation]
     proposals: list[Proposal]
@@ -133,6 +155,8 @@ class Detail(Shape):
     memory: Memory
     versions: list[Memory]
     excerpts: list[list[Turn]]
+    keeping_replaces: list[str]
+    """The memories that would become history if a person kept this one."""
 
 
 class Recalled(Shape):
@@ -141,11 +165,15 @@ class Recalled(Shape):
     content: str
     reason: str
     status: Status
+    standing: Standing
+    pinned: bool
     created_at: str
     updated_at: str
     source: Origin
     supersedes: list[str]
     conflicts_with: list[str]
+    challenged_by: list[str]
+    later_words: list[str]
     check_this: bool
 
 
@@ -157,6 +185,7 @@ class ProjectName(Shape):
 class Brief(Shape):
     project: ProjectName
     goal: str
+    goals: list[Recalled]
     current_state: list[Recalled]
     decisions: list[Recalled]
     constraints: list[Recalled]
@@ -164,6 +193,7 @@ class Brief(Shape):
     recent_changes: list[Recalled]
     supporting_memory_ids: list[str]
     omitted: int
+    noticed: int
     generated_at: str
 
 

@@ -3,7 +3,15 @@
 from datetime import datetime
 
 from waggle.engine.read.browsing import Turn
-from waggle.model.records import Activity, Memory, Proposal, Relation
+from waggle.model.records import (
+    HOLDS_AGAIN_AFTER,
+    KEPT,
+    REWORDED_AS,
+    Activity,
+    Memory,
+    Proposal,
+    Relation,
+)
 from waggle.replies.shapes import memory_json, relation_json
 from waggle.text.quoting import shorten
 from waggle.web import schemas
@@ -17,7 +25,13 @@ def _time(moment: datetime | None) -> str | None:
 
 
 def whole(memory: Memory) -> schemas.Memory:
-    own = {"label": memory.label, "created_at": memory.created_at.isoformat()}
+    own = {
+        "label": memory.label,
+        "created_at": memory.created_at.isoformat(),
+        "kept": bool(memory.metadata.get(KEPT)),
+        "holds_again_after": str(memory.metadata.get(HOLDS_AGAIN_AFTER) or ""),
+        "reworded_as": str(memory.metadata.get(REWORDED_AS) or ""),
+    }
     return schemas.Memory.model_validate({"content": ""} | memory_json(memory) | own)
 
 

@@ -1,5 +1,6 @@
 import AxeBuilder from "@axe-core/playwright";
-import { expect, propose, row, test } from "./fixtures";
+import type { Page } from "@playwright/test";
+import { expect, fillWithStandings, propose, row, test } from "./fixtures";
 
 const SETUPS = {
   "light, wide, English": { colorScheme: "light", locale: "en" },
@@ -10,21 +11,22 @@ const SETUPS = {
   },
 } as const;
 
+async function check(page: Page) {
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+  expect
+    .soft(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)))
+    .toEqual([]);
+  const spills = await page
+    .locator("html, .view, .panel-body")
+    .evaluateAll((boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth));
+  expect.soft(spills, page.url()).toBe(false);
+}
+
 for (const [name, setup] of Object.entries(SETUPS)) {
   test.describe(name, () => {
     test.use(setup);
 
     test("every page passes axe and fits the window", async ({ page, demo }) => {
-      const check = async () => {
-        const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-        expect
-          .soft(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)))
-          .toEqual([]);
-        const spills = await page
-          .locator("html, .view")
-          .evaluateAll((boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth));
-        expect.soft(spills, page.url()).toBe(false);
-      };
       await page.goto(demo.link);
       await expect(page.locator("html")).toHaveAttribute("lang", setup.locale);
       await propose(page, "storage", "Storage: inspections are kept in Realm on the tablet.");
@@ -32,17 +34,32 @@ for (const [name, setup] of Object.entries(SETUPS)) {
       for (const key of "cpagibm") {
         await page.keyboard.type(`g${key}`);
         await expect(page.locator(".loading, [aria-busy=true]")).toHaveCount(0);
-        await check();
+        await check(page);
       }
       await row(page, "kept in SQLite").click();
       await expect(page.locator("mark")).toBeVisible();
-      await check();
+      await check(page);
       for (const key of ["e", "l", "Control+k"]) {
         await page.keyboard.press(key);
         await expect(page.getByRole("dialog")).toBeVisible();
-        await check();
+        await check(page);
         await page.keyboard.press("Escape");
         await expect(page.getByRole("dialog")).toBeHidden();
+      }
+    });
+
+    test("every standing passes axe and fits the window", async ({ page, local }) => {
+      const project = `standing-${setup.locale}`;
+      const ids = fillWithStandings(local, project);
+      for (const path of ["context?", "memories?status=all&"]) {
+        await page.goto(local.at(`${path}project=${project}`));
+        await expect(row(page, "8100")).toBeVisible();
+        await check(page);
+      }
+      for (const part of ["challenged", "challenger", "dismissed", "holds again"]) {
+        await page.goto(local.at(`context?project=${project}&memory=${ids[part]}`));
+        await expect(page.locator(".panel .notice")).toBeVisible();
+        await check(page);
       }
     });
   });

@@ -93,6 +93,13 @@ export const test = base.extend<object, Record<"demo" | "local" | "team", Server
   },
 });
 
+/** Gives a project a memory of every standing. Returns their ids by their part in the story. */
+export const fillWithStandings = (server: Server, project: string) =>
+  server.python<Record<string, string>>(
+    project,
+    "from tests.web.standings import fill\nprint(json.dumps(fill(waggle)))",
+  );
+
 interface Tools {
   getTools(): Promise<{ name: string }[]>;
   executeTool(tool: unknown, input: object): Promise<string>;

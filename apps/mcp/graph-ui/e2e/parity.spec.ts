@@ -1,11 +1,13 @@
 // The private copy beside the Python engine: the same file must give the same memories.
 import fc from "fast-check";
 import { readFileSync } from "node:fs";
+import { marksOf } from "../src/data/memory";
 import type { Detail, Memory, Recalled, Snapshot } from "../src/data/types";
 import { openCopy } from "../src/private/copy";
 import { graphOf } from "../src/private/graph";
 import { detailOf, proposalOf } from "../src/private/reading";
 import { redact } from "../src/private/secrets";
+import { byWorth } from "../src/private/worth";
 import { expect, loadPrivately, press, SAMPLE, type Server, test, tool } from "./fixtures";
 
 type Seen = { statuses: Record<string, string> } & Record<string, string[]>;
@@ -80,6 +82,27 @@ test("any history has the same statuses and links in a private copy", async ({ l
   expect(waiting(copy.proposals.map((each) => proposalOf(copy, each)))).toEqual(
     waiting(stored.proposals),
   );
+});
+
+test("any verdicts leave the same standing, challenges and order in a private copy", async ({
+  local,
+}, info) => {
+  local.python("judged", "from tests.web.standings import wander\nwander(waggle, 300)");
+  const { stored, copy } = await bothWays(local, "judged", info.outputPath("a.abhi"));
+  const standing = (memories: Memory[]) =>
+    Object.fromEntries(
+      memories.map((each) => [
+        each.id,
+        [
+          [each.status, each.standing, each.pinned, each.kept, each.holds_again_after],
+          [each.challenged_by, each.later_words],
+          [each.supersedes.toSorted(), each.needs_review.toSorted()],
+        ],
+      ]),
+    );
+  expect(new Set(stored.memories.flatMap(marksOf)).size).toBe(7);
+  expect(standing(graphOf(copy).memories)).toEqual(standing(stored.memories));
+  expect(byWorth(copy).map(({ id }) => id)).toEqual(stored.by_worth);
 });
 
 test("replacements that run in circles end the same way in a private copy", async ({

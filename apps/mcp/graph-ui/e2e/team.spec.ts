@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { expect, press, row, test } from "./fixtures";
+import { expect, panel, press, row, test } from "./fixtures";
 
 async function signIn(page: Page, key: string) {
   await page.getByLabel("API key").fill(key);
@@ -36,6 +36,13 @@ test("a team's workspace follows the key: its scopes, its tenant and its end", a
   await expect(page.getByText("Ninja")).toHaveCount(0);
   await signIn(page, writer.key);
   await expect(page.getByRole("alert")).toContainText("revoked");
+
+  await signIn(page, keyFor("acme", "Alan", "graph:read").key);
+  await row(page, "Builds use Ninja.").click();
+  await expect(panel(page)).toContainText("Stated directly");
+  await expect(panel(page).getByRole("button", { name: /Keep|Pin|Dismiss/ })).toHaveCount(0);
+  await press(page, "Close");
+  await press(page, "Sign out Alan");
 
   await signIn(page, reader.key);
   await expect(page.getByText("Nothing is remembered yet")).toBeVisible();

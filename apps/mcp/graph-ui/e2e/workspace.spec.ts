@@ -49,6 +49,8 @@ test("memories are added, corrected, found and deleted from the keyboard", async
   await expect(panel(page)).toContainText("Fridays");
   await page.keyboard.press("Delete");
   await press(page, "Delete");
+  await expect(page.locator("main .claim")).toHaveText(["Releases ship on Tuesdays."]);
+  await page.getByRole("searchbox").fill("fridays");
   await expect(page.getByText("No memories match")).toBeVisible();
   await page.keyboard.press("Control+k");
   await page.keyboard.type("activ");

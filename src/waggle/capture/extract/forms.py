@@ -137,7 +137,8 @@ DISQUALIFIERS = {
         r"|\binstead(?:[,.]|$)",
         "points at something unnamed": rf"\b(?:this(?! {_THE_PROJECT})|these|those|above|below)\b"
         r"|^(?:\S+ ){0,3}(?:it|them|they|that one)\b|\b(?:do|to|with|of|like|use|before) that\b"
-        r"|\b(?:using|with|for|about|to|of) it\W*$|\b(?:something|the one|the approach)\b"
+        r"|\b(?:using|with|for|about|to|of) it\W*$"
+        r"|\b(?:something|the one|the \w+ ones|the approach)\b"
         r"|\b(?:your|the) (?:suggest|recommend|propos)\w+|\bwith [a-e1-9]\b"
         r"|\b(?:(?:option|approach) \w\b|the (?:first|second|third|last|other|same)(?: one)?\W*$)"
         r"|[こそ]れ(?!から)|[こそ]の(?!プロジェクト|リポ)|[这這那][个個些样樣](?!项目|專案|仓库)",

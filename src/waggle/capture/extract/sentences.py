@@ -38,6 +38,11 @@ class Prompt:
     has_pasted: bool
 
 
+def is_main_clause(text: str) -> bool:
+    """Whether it opens as a request or a rule does, and so explains nothing."""
+    return bool(_OPENS_A_MAIN_CLAUSE.match(text)) or text.lower().startswith(("never ", "don't "))
+
+
 def _is_wrapped(text: str, before: Clause, clause: Clause) -> bool:
     """Whether an editor broke the line here, in mid-sentence."""
     line = text[max(0, before.end - _WRAPPED_CHARS.stop) : before.end].rpartition("\n")[2]

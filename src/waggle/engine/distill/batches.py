@@ -101,6 +101,12 @@ def _known(
     established = tx.list_memories(project_id, HOLDING, (), _MEMORIES_WEIGHED, "established")
     guesses = {m.id for m in tx.memories_citing(project_id, [each.message.key for each in turns])}
     challenged = {each.target_id for each in tx.relations_of(guesses) if each.is_open_challenge}
+    # A guess from later turns gets its own reading. Here its rough words would only be copied.
+    established = [
+        each
+        for each in established
+        if not each.is_guess or each.id in guesses or each.valid_from <= turns[-1].message.timestamp
+    ]
     terms = {each.id: set(key_terms(each.content)) for each in established}
     said = [set(key_terms(f"{each.follows} {each.message.text}")) for each in turns]
     counts = Counter(term for each in (*terms.values(), *said) for term in each)

@@ -16,8 +16,10 @@ from waggle.text.tokens import estimate_tokens
 
 Span = tuple[int, int]
 
-LONGEST_PROMPT, _PLAIN_PROMPT, _PASTED = 450, 110, 25
-_PLAN, _FINDING, _REPORT, _SENTENCE = 260, 110, 30, 70
+LONGEST_PROMPT, _PLAIN_PROMPT, _PASTED = 550, 140, 70
+_PLAN, _FINDING, _REPORT, _SENTENCE = 380, 170, 55, 80
+_SHORTEST_SENTENCE = 8
+_SHORT_ANSWER = 25
 _SENTENCES_WEIGHED = 5000
 _GAP = " … "
 _CHANGE = re.compile(
@@ -38,6 +40,7 @@ _PROPOSES = re.compile(
     r"|[?？]|おすすめ|推奨|提案|方針|建[议議]|方案",
     re.IGNORECASE,
 )
+_CHOICE = re.compile(r"\b(?:options?|recommend\w*)\b|おすすめ|推奨|方針|方案", re.IGNORECASE)
 _FOUND = re.compile(
     r"\b(?:root cause|the (?:real |actual |underlying )?(?:cause|culprit|problem|issue|catch) "
     r"(?:is|was)|caused by|turn(?:s|ed) out|gotcha|pitfall|caveat|silently|not supported|workaround"
@@ -64,7 +67,7 @@ def _best(
         words = _tidy(text[slice(*spans[number])], min(room, longest) if not kept else longest)
         if (tokens := estimate_tokens(words) + 1) <= room or not kept:
             kept[number], room = words, room - tokens
-        if room < _PASTED // 3:
+        if room < _SHORTEST_SENTENCE:
             break
     pieces, at = [], 0
     for number in sorted(kept):
@@ -75,10 +78,10 @@ def _best(
 
 def short_prompt(text: str, most: int = LONGEST_PROMPT) -> str:
     prompt = read_prompt(text)
+    if estimate_tokens(text) <= min(most, _PLAIN_PROMPT) and prompt.sentences:
+        return _tidy(text, most)
     if not prompt.sentences:
         return f"(pasted) {_tidy(text, min(most, _PASTED))}"
-    if estimate_tokens(text) <= min(most, _PLAIN_PROMPT) and not prompt.has_pasted:
-        return _tidy(text, most)
     half = _SENTENCES_WEIGHED // 2
     sentences = [*prompt.sentences[:half], *prompt.sentences[half:][-half:]]
     seen: set[frozenset[str]] = set()
@@ -95,7 +98,9 @@ def short_prompt(text: str, most: int = LONGEST_PROMPT) -> str:
 
 
 def may_accept(prompt: str, reply_before: str) -> bool:
-    return bool(_AGREES.match(prompt) and _PROPOSES.search(reply_before))
+    """A yes after a proposal, or any short answer after a choice was laid out."""
+    picks = prompt and estimate_tokens(prompt) <= _SHORT_ANSWER and _CHOICE.search(reply_before)
+    return bool(picks or (_AGREES.match(prompt) and _PROPOSES.search(reply_before)))
 
 
 def short_reply(text: str, answer: str, most: int = _PLAN) -> str:
@@ -117,8 +122,11 @@ def short_reply(text: str, answer: str, most: int = _PLAN) -> str:
         # The sentence after "Root cause:" is the cause.
         finding = 2 * found[number] + 1.5 * (number > 0 and found[number - 1])
         if not accepted:
-            return finding + (number == 0) - number / len(spans) / 2
-        offers = 2 * bool(_PROPOSES.search(words)) + 2 * bool(_ITEM.match(words))
+            # "Here is what changed:" says nothing itself.
+            return finding - words.rstrip("*").endswith((":", "：")) - number / len(spans)
+        leads = number > 0 and said[number - 1].rstrip("*").endswith((":", "："))
+        introduced = leads and _PROPOSES.search(said[number - 1])
+        offers = 2 * bool(introduced or _PROPOSES.search(words)) + 2 * bool(_ITEM.match(words))
         shared = min(2, len(named.intersection(key_terms(words))))
         return offers + shared + finding / 2 + number / len(spans)
 

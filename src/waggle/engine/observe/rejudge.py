@@ -7,12 +7,13 @@ from functools import cache
 from waggle.capture import thresholds
 from waggle.capture.compare.statements import WITHDRAWS_KEY
 from waggle.capture.compare.verdicts import Outcome, verdicts
-from waggle.capture.extract.plain import plain_statements
-from waggle.capture.extract.sentences import read_prompt
+from waggle.capture.extract.plain import PlainStatement, plain_statements
+from waggle.capture.extract.sentences import is_main_clause, read_prompt
 from waggle.engine.core import similar
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.write import standing, transitions
+from waggle.model.passages import Scope, Shelf
 from waggle.model.records import KEPT, Memory, Relation
 from waggle.text.gist import key_terms
 
@@ -46,30 +47,47 @@ class _Rejudging:
         relations = self._tx.relations_of([memory.id])
         return memory.id in self._touched(memory.project_id) or any(map(vouches, relations))
 
-    def _is_plain(self, memory: Memory) -> bool:
+    def _plain_statement(self, memory: Memory) -> PlainStatement | None:
         keys = [each.message_key for each in memory.evidence if each.role == "user"][:1]
         said = self._tx.messages(memory.project_id, keys).values()
         alone = f"{memory.content.rstrip('.')} because {memory.reason}"
         text = next((each.text for each in said), alone if memory.reason else memory.content)
         own = set(key_terms(memory.content))
-        wordings = (set(key_terms(each.content)) for each in plain_statements(read_prompt(text)))
-        return any(len(own & each) >= _SAME_WORDS * len(own | each) for each in wordings)
+
+        def is_its(statement: PlainStatement) -> bool:
+            terms = set(key_terms(statement.content))
+            return len(own & terms) >= _SAME_WORDS * len(own | terms)
+
+        return next(filter(is_its, plain_statements(read_prompt(text))), None)
 
     def _judged(self, memory: Memory) -> Memory:
         if memory.standing != "unjudged":
             return memory
         if self._was_vouched_for(memory):
             return replace(memory, standing="established", metadata={**memory.metadata, KEPT: True})
-        if self._is_plain(memory):
-            return replace(memory, standing="established", label="")
-        return replace(memory, standing="noticed")
+        if (plain := self._plain_statement(memory)) is None:
+            return replace(memory, standing="noticed")
+        memory = replace(memory, standing="established")
+        if memory.node_type == "question":
+            memory = replace(memory, node_type=plain.node_type)
+        if memory.reason and not plain.reason and is_main_clause(memory.reason):
+            metadata = {**memory.metadata, "mistaken_reason": memory.reason}
+            memory = replace(memory, reason="", metadata=metadata)
+        return memory
 
     def _outcome(self, later: Memory, earlier: Memory) -> Outcome | None:
-        """With no other rival beside it a pair looks likelier than it is, so the bar is higher."""
-        new, old = similar.statements(self._tx, [later, self._judged(earlier)])
-        for verdict in verdicts([(new, old)]):
-            sure = old.memory.established or verdict.chance >= thresholds.REPLACES_A_SECOND
-            return "challenges" if verdict.outcome == "replaces" and not sure else verdict.outcome
+        """Beside other memories that came before, since a pair alone looks likelier than it is."""
+        own = self._tx.passages_of(Shelf(later.project_id, "memory"), [later.id])
+        began = later.valid_from.timestamp()
+        near = similar.nearest(self._tx, later, own, Scope(until=began, retired_by=began - 1))
+        rivals = [self._judged(earlier), *self._tx.memories(near.keys() - {earlier.id}).values()]
+        new, old, *others = similar.statements(self._tx, [later, *rivals])
+        for verdict in verdicts([(new, each) for each in (old, *others)]):
+            if verdict.earlier is old:
+                sure = old.memory.established or verdict.chance >= thresholds.REPLACES_A_SECOND
+                return (
+                    "challenges" if verdict.outcome == "replaces" and not sure else verdict.outcome
+                )
         return None
 
     def judge(self, unjudged: Memory) -> None:

@@ -15,7 +15,7 @@ from waggle.model.records import (
     Relation,
 )
 
-_CLOSED_WITH = "closed_with"
+CLOSED_WITH = "closed_with"
 """In a relation's metadata: the id of the memory whose dismissal closed it."""
 
 
@@ -87,7 +87,7 @@ def dismiss(editor: Editor, memory: Memory) -> list[Memory]:
     transitions.outdate_proposals(editor, memory)
     released = []
     for relation in filter(_is_live, editor.tx.relations_of([memory.id])):
-        marked = replace(relation, metadata={**relation.metadata, _CLOSED_WITH: memory.id})
+        marked = replace(relation, metadata={**relation.metadata, CLOSED_WITH: memory.id})
         transitions.close(editor, marked, f"{memory.id} was dismissed.")
         if is_replacement(relation):
             released.append(transitions.release(editor, relation.target_id, after=memory.id))
@@ -102,9 +102,9 @@ def bring_back(editor: Editor, memory: Memory) -> list[Memory]:
     editor.log(memory.project_id, "restored", memory.id)
     replaced = []
     for relation in editor.tx.relations_of([memory.id]):
-        if relation.metadata.get(_CLOSED_WITH) != memory.id:
+        if relation.metadata.get(CLOSED_WITH) != memory.id:
             continue
-        rest = {key: value for key, value in relation.metadata.items() if key != _CLOSED_WITH}
+        rest = {key: value for key, value in relation.metadata.items() if key != CLOSED_WITH}
         editor.tx.put_relation(replace(relation, metadata=rest))
         source, target = (
             require_memory(editor.tx, end) for end in (relation.source_id, relation.target_id)

@@ -181,7 +181,7 @@ class Decoder:
         for each in self._relations:
             if each.resolved_at and each.winner in (each.source_id, each.target_id):
                 loser = self._memories[each.other_end(each.winner)]
-                if not loser.holds and loser.id not in replaced:
+                if loser.status == "superseded" and loser.id not in replaced:
                     yield Relation(
                         *(derived_id("r", each.id), "", each.winner, loser.id, "updates"),
                         created_at=each.resolved_at,

@@ -30,7 +30,9 @@ from waggle.web.team.watch import Watch
 
 UPLOAD_BYTES = 32 * 2**20
 _SPARE_THREADS = 40
-_MEMORY_PATHS = ("/api/graph/nodes", "/api/graph/restore", "/api/graph/confirm")
+_MEMORY_PATHS = tuple(
+    f"/api/graph/{name}" for name in ("nodes", "restore", "confirm", "keep", "dismiss", "pin")
+)
 
 
 def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:

@@ -2,7 +2,7 @@ import { Command } from "cmdk";
 import { Folder, Languages, Moon, Plus, Sun } from "lucide-react";
 import { useState } from "react";
 import { closeDialog, Dialog, showDialog } from "../components/dialog";
-import { TypeIcon } from "../components/memory-parts";
+import { StandingFlag, TypeIcon } from "../components/memory-parts";
 import { folded, holds } from "../data/memory";
 import { useProject } from "../data/queries";
 import { AddMemory } from "../features/memories/memory-forms";
@@ -67,9 +67,14 @@ export function Palette() {
           )}
           {memories.length > 0 && (
             <Command.Group heading={t("page.memories")}>
-              {memories.map(({ id, node_type, content }) => (
-                <Command.Item key={id} value={id} onSelect={choose(() => openMemory(id))}>
-                  <TypeIcon type={node_type} /> <span>{content}</span>
+              {memories.map((each) => (
+                <Command.Item
+                  key={each.id}
+                  value={each.id}
+                  onSelect={choose(() => openMemory(each.id))}
+                >
+                  <TypeIcon type={each.node_type} /> <span>{each.content}</span>
+                  <StandingFlag memory={each} />
                 </Command.Item>
               ))}
             </Command.Group>

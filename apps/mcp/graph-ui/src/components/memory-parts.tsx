@@ -11,7 +11,7 @@ import {
   StickyNote,
   Target,
 } from "lucide-react";
-import { holds, needsCheck } from "../data/memory";
+import { holds, isChallenged, isReplaced, type Mark, marksOf } from "../data/memory";
 import { useProject } from "../data/queries";
 import type { Memory, NodeType } from "../data/types";
 import { dayAndClock, shortDay, t } from "../i18n";
@@ -42,16 +42,19 @@ export function TypeIcon({ type }: { type: NodeType }) {
   );
 }
 
-export function Flags({ memory }: { memory: Memory }) {
-  return (
-    <>
-      {memory.status !== "current" && (
-        <span className={`badge ${memory.status}`}>{t(`status.${memory.status}`)}</span>
-      )}
-      {needsCheck(memory) && <span className="badge check">{t("status.check")}</span>}
-    </>
-  );
-}
+const badge = (mark: Mark) => (
+  <span key={mark} className={`badge ${mark}`}>
+    {t(`status.${mark}`)}
+  </span>
+);
+
+export const Flags = ({ memory }: { memory: Memory }) => marksOf(memory).map(badge);
+
+/** For a mere mention of a memory: only whether it is noticed or dismissed. */
+export const StandingFlag = ({ memory }: { memory: Memory }) =>
+  marksOf(memory)
+    .filter((mark) => mark === "noticed" || mark === "dismissed")
+    .map(badge);
 
 export function When({ moment }: { moment: string }) {
   return (
@@ -68,14 +71,48 @@ export function MemoryLink({ id }: { id: string }) {
   return (
     <Link className={`memory-link ${holds(memory) ? "" : "past"}`} to={{ ...address, memory: id }}>
       <TypeIcon type={memory.node_type} />
-      <span>{memory.content}</span>
+      <span className="words">{memory.content}</span>
+      <StandingFlag memory={memory} />
     </Link>
+  );
+}
+
+/** The latest words that challenge a memory, each a link to where they were said. */
+export function LaterWords({ memory }: { memory: Memory }) {
+  const address = useAddress();
+  if (!isChallenged(memory)) return null;
+  return (
+    <div className="later">
+      {memory.later_words.map((words, at) => (
+        <Link key={at} to={{ ...address, memory: memory.challenged_by[at] }}>
+          {t("memory.saidLater", { words })}
+        </Link>
+      ))}
+    </div>
+  );
+}
+
+/** What else a change will touch. They are not links, since a form may lie in front. */
+export function Affected({ title, ids }: { title: string; ids: string[] }) {
+  const { byId } = useProject();
+  const memories = ids.flatMap((id) => byId.get(id) ?? []);
+  if (!memories.length) return null;
+  return (
+    <div className="affected">
+      <p className="faint">{title}</p>
+      {memories.map(({ id, content }) => (
+        <p key={id} className="quoted">
+          {content}
+        </p>
+      ))}
+    </div>
   );
 }
 
 function MemoryRow({ memory, detailed }: { memory: Memory; detailed?: boolean }) {
   const address = useAddress();
-  const earlier = useProject().byId.get(memory.supersedes[0] ?? "");
+  const { byId } = useProject();
+  const earlier = memory.supersedes.flatMap((id) => byId.get(id) ?? []).find(isReplaced);
   return (
     <Link
       className={`memory-row ${holds(memory) ? "" : "past"}`}
@@ -113,6 +150,7 @@ export function MemoryRows({ memories, detailed }: { memories: Memory[]; detaile
       {memories.map((memory) => (
         <li key={memory.id}>
           <MemoryRow memory={memory} detailed={detailed} />
+          <LaterWords memory={memory} />
         </li>
       ))}
     </ul>

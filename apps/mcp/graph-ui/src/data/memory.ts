@@ -1,5 +1,5 @@
 // What follows from a record's fields. `waggle/web/briefing.py` is the server's counterpart.
-import type { Memory, NodeType, Proposal, Relation } from "./types";
+import type { Memory, NodeType, Proposal, Relation, Relationship } from "./types";
 
 export type Section = "goal" | "decisions" | "constraints" | "open_questions" | "current_state";
 
@@ -24,9 +24,27 @@ export function sectionOf(memory: Memory): Section {
   return SECTIONS[memory.node_type] ?? "current_state";
 }
 
-export const holds = (memory: Memory) => memory.status !== "superseded";
+export const holds = ({ status }: Memory) => status === "current" || status === "disputed";
+
+export const isReplaced = ({ status }: Memory) => status === "superseded";
+
+export const isDismissed = ({ status }: Memory) => status === "dismissed";
+
+/** Only these may be lines of a brief. */
+export const isEstablished = (memory: Memory) => holds(memory) && memory.standing === "established";
+
+export const isNoticed = (memory: Memory) => holds(memory) && memory.standing === "noticed";
+
+export const isPinned = (memory: Memory) => holds(memory) && memory.pinned;
+
+export const isChallenged = (memory: Memory) => memory.challenged_by.length > 0;
+
+/** Capture made it, and no person or reader has vouched for it. */
+export const isGuess = ({ origin, pinned, kept }: Memory) =>
+  origin === "captured" && !pinned && !kept;
 
 export const heldAt = (memory: Memory, moment: number) =>
+  !isDismissed(memory) &&
   Date.parse(memory.valid_from) <= moment &&
   (memory.valid_to ? moment < Date.parse(memory.valid_to) : holds(memory));
 
@@ -34,11 +52,42 @@ export const needsCheck = (memory: Memory) =>
   holds(memory) &&
   (memory.needs_review.length > 0 || memory.anchors.some(({ state }) => state !== "intact"));
 
+const MARKS = {
+  superseded: isReplaced,
+  dismissed: isDismissed,
+  noticed: isNoticed,
+  disputed: ({ status }: Memory) => status === "disputed",
+  challenged: isChallenged,
+  check: needsCheck,
+  pinned: isPinned,
+};
+
+export type Mark = keyof typeof MARKS;
+
+/** What a reader must know before relying on a memory, the weightiest first. */
+export const marksOf = (memory: Memory) =>
+  (Object.keys(MARKS) as Mark[]).filter((mark) => MARKS[mark](memory));
+
 export const isOpenConflict = (relation: Relation) =>
   relation.relationship === "contradicts" && !relation.resolved_at;
 
 export const isReplacement = (relation: Relation) =>
   relation.relationship === "updates" && !relation.resolved_at;
+
+export const isOpenChallenge = (relation: Relation) =>
+  relation.relationship === "challenges" && !relation.resolved_at;
+
+export type EditableRelation = Relation & { relationship: Relationship };
+
+/** A challenge is settled by keeping or dismissing a side. */
+export const isEditable = (relation: Relation): relation is EditableRelation =>
+  relation.relationship !== "challenges";
+
+/** The ids of the memories that this one challenges. */
+export const challengedBy = (relations: Relation[], id: string) =>
+  relations
+    .filter((each) => isOpenChallenge(each) && each.source_id === id)
+    .map(({ target_id }) => target_id);
 
 export const isWaiting = ({ status }: Proposal) => status === "pending" || status === "approved";
 

@@ -47,6 +47,8 @@ export interface components {
             project: components["schemas"]["ProjectName"];
             /** Goal */
             goal: string;
+            /** Goals */
+            goals: components["schemas"]["Recalled"][];
             /** Current State */
             current_state: components["schemas"]["Recalled"][];
             /** Decisions */
@@ -61,6 +63,8 @@ export interface components {
             supporting_memory_ids: string[];
             /** Omitted */
             omitted: number;
+            /** Noticed */
+            noticed: number;
             /** Generated At */
             generated_at: string;
         };
@@ -83,6 +87,8 @@ export interface components {
             versions: components["schemas"]["Memory"][];
             /** Excerpts */
             excerpts: components["schemas"]["Turn"][][];
+            /** Keeping Replaces */
+            keeping_replaces: string[];
         };
         /** Export */
         Export: {
@@ -128,12 +134,28 @@ export interface components {
              * Status
              * @enum {string}
              */
-            status: "current" | "disputed" | "superseded";
+            status: "current" | "disputed" | "superseded" | "dismissed";
+            /**
+             * Standing
+             * @default established
+             * @enum {string}
+             */
+            standing: "established" | "noticed";
+            /**
+             * Pinned
+             * @default false
+             */
+            pinned: boolean;
+            /**
+             * Kept
+             * @default false
+             */
+            kept: boolean;
             /**
              * Origin
              * @enum {string}
              */
-            origin: "captured" | "stated" | "approved" | "imported";
+            origin: "captured" | "stated" | "distilled" | "approved" | "imported";
             /** Created At */
             created_at: string;
             /** Valid From */
@@ -160,6 +182,26 @@ export interface components {
              * @default []
              */
             needs_review: string[];
+            /**
+             * Holds Again After
+             * @default
+             */
+            holds_again_after: string;
+            /**
+             * Challenged By
+             * @default []
+             */
+            challenged_by: string[];
+            /**
+             * Later Words
+             * @default []
+             */
+            later_words: string[];
+            /**
+             * Reworded As
+             * @default
+             */
+            reworded_as: string;
             /**
              * Anchors
              * @default []
@@ -336,7 +378,14 @@ export interface components {
              * Status
              * @enum {string}
              */
-            status: "current" | "disputed" | "superseded";
+            status: "current" | "disputed" | "superseded" | "dismissed";
+            /**
+             * Standing
+             * @enum {string}
+             */
+            standing: "established" | "noticed";
+            /** Pinned */
+            pinned: boolean;
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -345,11 +394,15 @@ export interface components {
              * Source
              * @enum {string}
              */
-            source: "captured" | "stated" | "approved" | "imported";
+            source: "captured" | "stated" | "distilled" | "approved" | "imported";
             /** Supersedes */
             supersedes: string[];
             /** Conflicts With */
             conflicts_with: string[];
+            /** Challenged By */
+            challenged_by: string[];
+            /** Later Words */
+            later_words: string[];
             /** Check This */
             check_this: boolean;
         };
@@ -382,7 +435,7 @@ export interface components {
              * Relationship
              * @enum {string}
              */
-            relationship: "updates" | "contradicts" | "depends_on" | "part_of" | "relates_to" | "derived_from" | "similar_to";
+            relationship: "updates" | "contradicts" | "depends_on" | "part_of" | "relates_to" | "derived_from" | "similar_to" | "challenges";
             /** Created At */
             created_at: string;
             /**
@@ -449,6 +502,8 @@ export interface components {
             revision: string;
             /** Memories */
             memories: components["schemas"]["Memory"][];
+            /** By Worth */
+            by_worth: string[];
             /** Omitted */
             omitted: number;
             /** Relations */

@@ -49,6 +49,10 @@ export const edits = {
   erase: (id: string) => call<null>("DELETE", "graph/nodes", { query: { id } }),
   restore: (id: string) => call<Memory>("POST", "graph/restore", { query: { id } }),
   confirm: (id: string) => call<Memory>("POST", "graph/confirm", { query: { id } }),
+  keep: (id: string) => call<Memory>("POST", "graph/keep", { query: { id } }),
+  dismiss: (id: string) => call<Memory>("POST", "graph/dismiss", { query: { id } }),
+  pin: (id: string, pinned: boolean) =>
+    call<Memory>("POST", "graph/pin", { query: { id, pinned } }),
   link: (body: NewRelation) => call<Relation>("POST", "graph/edges", { body }),
   relink: (id: string, body: NewRelation) =>
     call<Relation>("PATCH", "graph/edges", { query: { id }, body }),

@@ -22,7 +22,8 @@ export type Turn = Shapes["Turn"];
 export type Verdict = Shapes["Verdict"];
 
 export type NodeType = Memory["node_type"];
-export type Relationship = Relation["relationship"];
+export type Relationship = NewRelation["relationship"];
+export type RelationKind = Relation["relationship"];
 export type Caller = "person" | "agent";
 
 export const NODE_TYPES = [
@@ -37,6 +38,7 @@ export const NODE_TYPES = [
   "concept",
 ] as const satisfies NodeType[];
 
+/** What a person may make. */
 export const RELATIONSHIPS = [
   "updates",
   "contradicts",
@@ -46,6 +48,8 @@ export const RELATIONSHIPS = [
   "relates_to",
   "similar_to",
 ] as const satisfies Relationship[];
+
+export const RELATION_KINDS = [...RELATIONSHIPS, "challenges"] as const satisfies RelationKind[];
 
 /** One project's memory, on the server or in this tab. Pages and tools use nothing else to read. */
 export interface Workspace {

@@ -12,7 +12,8 @@ export const PAGES = [
 ] as const;
 export type Page = (typeof PAGES)[number];
 
-type Parameter = "project" | "memory" | "q" | "type" | "status" | "at" | "focus" | "depth" | "hide";
+type Parameter =
+  "project" | "memory" | "q" | "type" | "status" | "at" | "focus" | "depth" | "hide" | "show";
 export type Address = { page: Page } & Partial<Record<Parameter, string>>;
 
 function read(): Address {

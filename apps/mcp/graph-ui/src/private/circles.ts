@@ -1,4 +1,4 @@
-// The rule of `waggle/engine/moving/circles.py`, for a file that never reaches the server.
+// The rule of `waggle/engine/transfer/cycles.py`, for a file that never reaches the server.
 import { isReplacement } from "../data/memory";
 import type { Memory, Relation } from "../data/types";
 import { grouped } from "../lib/grouped";

@@ -1,4 +1,4 @@
-// A memory's evidence amid its conversation, as `waggle/engine/reading/browsing.py` gathers it.
+// A memory's evidence amid its conversation, as `waggle/engine/read/browsing.py` gathers it.
 import { shorten } from "../data/memory";
 import type { Turn } from "../data/types";
 import { grouped } from "../lib/grouped";

@@ -1,5 +1,14 @@
 // What follows from a file's records about each memory, as the server's import works it out.
-import { heirs, holds, isOpenConflict, isReplacement } from "../data/memory";
+import {
+  heirs,
+  holds,
+  isEstablished,
+  isOpenChallenge,
+  isOpenConflict,
+  isReplaced,
+  isReplacement,
+  shorten,
+} from "../data/memory";
 import { type Memory, type Relation, RELATIONSHIPS } from "../data/types";
 import { grouped } from "../lib/grouped";
 import { breakCircles } from "./circles";
@@ -15,6 +24,8 @@ import {
 
 // A memory whose support was replaced more often than this is flagged without looking further.
 const REPLACEMENTS_FOLLOWED = 200;
+const CHALLENGES_QUOTED = 2;
+const LATER_CHARS = 200;
 
 function relationOf({
   id,
@@ -24,10 +35,9 @@ function relationOf({
   created_at,
   metadata,
 }: EdgeRecord): Relation {
-  const { undone } = metadata.waggle;
-  const kind = undone
-    ? "updates"
-    : (RELATIONSHIPS.find((each) => each === relationship) ?? "relates_to");
+  const { undone, challenge } = metadata.waggle;
+  const named = RELATIONSHIPS.find((each) => each === relationship) ?? "relates_to";
+  const kind = challenge ? "challenges" : undone ? "updates" : named;
   // The original marks a replacement as resolved when it confirms it. Here that means undone.
   const confirmed = kind === "updates" && !undone && metadata.winner !== target_id;
   const resolved_at =
@@ -50,7 +60,7 @@ function memoryOf({
   content,
   created_at,
   valid_to,
-  metadata: { waggle: ours },
+  metadata: { waggle: ours, kept, holds_again_after, reworded_as },
   ...node
 }: NodeRecord): Memory {
   const ended =
@@ -63,7 +73,11 @@ function memoryOf({
     label: ours.unlabelled ? "" : node.label,
     reason: ours.reason,
     tags: ours.tags ?? node.tags,
-    status: ended ? "superseded" : "current",
+    status: ours.status === "dismissed" ? "dismissed" : ended ? "superseded" : "current",
+    // The server would judge an older capture again, and a tab has no model to do that.
+    standing: ours.standing ?? (ours.origin === "captured" ? "noticed" : "established"),
+    pinned: ours.pinned,
+    kept,
     origin: ours.origin,
     valid_from: node.valid_from ?? created_at,
     valid_to,
@@ -72,13 +86,26 @@ function memoryOf({
     superseded_by: [],
     conflicts_with: [],
     needs_review: [],
+    holds_again_after,
+    challenged_by: [],
+    later_words: [],
+    reworded_as,
   };
 }
 
 const laterOf = (one: string, other: string) => (Date.parse(one) < Date.parse(other) ? other : one);
 
+/** What is only noticed neither disputes nor replaces what is established: it challenges. */
+function withinStanding(relation: Relation, [source, target]: readonly [Memory, Memory]): Relation {
+  const conflict = isOpenConflict(relation);
+  if (conflict && source.standing === "established") [source, target] = [target, source];
+  const oversteps = conflict || (isReplacement(relation) && isEstablished(target));
+  if (source.standing !== "noticed" || !oversteps) return relation;
+  return { ...relation, relationship: "challenges", source_id: source.id, target_id: target.id };
+}
+
 function settle(byId: Map<string, Memory>, edges: EdgeRecord[]): Relation[] {
-  const relations = edges.map(relationOf);
+  let relations = edges.map(relationOf);
   const ends = (each: Relation) => [byId.get(each.source_id)!, byId.get(each.target_id)!] as const;
   const replaced = new Set(relations.filter(isReplacement).map((each) => each.target_id));
   // The original ends a conflict's loser without saying what replaces it.
@@ -86,7 +113,7 @@ function settle(byId: Map<string, Memory>, edges: EdgeRecord[]): Relation[] {
     const conflict = relations[at]!;
     const loser = ends(conflict).find(({ id }) => id !== winner);
     const decided = conflict.resolved_at && ends(conflict).some(({ id }) => id === winner);
-    if (!decided || !loser || holds(loser) || replaced.has(loser.id)) return;
+    if (!decided || !loser || !isReplaced(loser) || replaced.has(loser.id)) return;
     relations.push({
       ...conflict,
       id: `${conflict.id}-won`,
@@ -98,22 +125,29 @@ function settle(byId: Map<string, Memory>, edges: EdgeRecord[]): Relation[] {
     });
   });
   breakCircles(byId, relations);
+  relations = relations.map((each) => withinStanding(each, ends(each)));
   for (const relation of relations.filter(isReplacement)) {
     const [later, earlier] = ends(relation);
-    earlier.status = "superseded";
+    if (holds(earlier)) earlier.status = "superseded";
     earlier.valid_to ??= laterOf(relation.created_at, earlier.valid_from);
     earlier.superseded_by.push(later.id);
     later.supersedes.push(earlier.id);
   }
-  for (const conflict of relations.filter(isOpenConflict)) {
-    const [one, other] = ends(conflict);
-    const over = [one, other].find((end) => !holds(end));
-    if (over) conflict.resolved_at = over.valid_to ?? over.valid_from;
-    else {
-      one.status = other.status = "disputed";
-      one.conflicts_with.push(other.id);
-      other.conflicts_with.push(one.id);
-    }
+  for (const doubt of relations.filter((each) => isOpenConflict(each) || isOpenChallenge(each))) {
+    const over = ends(doubt).find((end) => !holds(end));
+    if (over) doubt.resolved_at = over.valid_to ?? over.valid_from;
+  }
+  for (const [one, other] of relations.filter(isOpenConflict).map(ends)) {
+    one.status = other.status = "disputed";
+    one.conflicts_with.push(other.id);
+    other.conflicts_with.push(one.id);
+  }
+  const latestFirst = relations
+    .filter(isOpenChallenge)
+    .sort((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at));
+  for (const [later, earlier] of latestFirst.map(ends)) {
+    if (earlier.challenged_by.push(later.id) <= CHALLENGES_QUOTED)
+      earlier.later_words.push(shorten(later.content, LATER_CHARS));
   }
   return relations;
 }
@@ -123,13 +157,17 @@ function flagForReview(byId: Map<string, Memory>, relations: Relation[]): void {
   const links = relations.filter(({ relationship }) => relationship === "depends_on");
   const depends = new Set(links.map((each) => `${each.source_id}\n${each.target_id}`));
   for (const { source_id, target_id } of links) {
-    const memory = byId.get(source_id)!;
-    if (!holds(memory) || holds(byId.get(target_id)!)) continue;
+    const [memory, support] = [byId.get(source_id)!, byId.get(target_id)!];
+    // A guess that gave way to a better wording has handed its dependents over.
+    if (!holds(memory) || holds(support) || support.reworded_as) continue;
     const looked = heirs(byId, target_id, new Set(), REPLACEMENTS_FOLLOWED).some(
       (heir) => heir === memory || depends.has(`${source_id}\n${heir.id}`),
     );
     if (!looked) memory.needs_review.push(target_id);
   }
+  for (const memory of byId.values())
+    if (holds(memory) && memory.holds_again_after)
+      memory.needs_review.push(memory.holds_again_after);
 }
 
 function read(copy: Contents) {

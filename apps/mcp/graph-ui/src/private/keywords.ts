@@ -1,6 +1,6 @@
 // Recall in a tab, which has no sentence model: keywords, weighted by how rare they are.
 import { stemmer } from "stemmer";
-import { folded, heirs, holds } from "../data/memory";
+import { folded, heirs, holds, isDismissed } from "../data/memory";
 import type { Memory } from "../data/types";
 
 // These scripts have no spaces between words, or join particles to them, so they are cut in pairs.
@@ -51,7 +51,7 @@ function termsOf(memory: Memory): Set<string> {
 /** The best first. Without history, a replaced memory that matches gives way to what holds now. */
 export function search(byId: Map<string, Memory>, query: string, withHistory: boolean): Memory[] {
   const own = new Map<Memory, number>();
-  const memories = [...byId.values()];
+  const memories = [...byId.values()].filter((memory) => !isDismissed(memory));
   for (const term of new Set(tellingTerms(query))) {
     const having = memories.filter((memory) => termsOf(memory).has(term));
     const rarity = Math.log(1 + (memories.length + 0.5) / (having.length + 0.5));

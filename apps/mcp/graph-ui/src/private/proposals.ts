@@ -1,5 +1,13 @@
-// The rules of `waggle/engine/changing/proposals.py` for a copy. Each returns a new copy and a proposal's id.
-import { folded, heirs, holds, isOpenConflict, shorten } from "../data/memory";
+// The rules of `waggle/engine/write/proposals.py` for a copy. Each returns a new copy and a proposal's id.
+import {
+  challengedBy,
+  folded,
+  heirs,
+  holds,
+  isDismissed,
+  isOpenConflict,
+  shorten,
+} from "../data/memory";
 import { type Caller, Failure, type Memory, type NewProposal, type Verdict } from "../data/types";
 import type { Row } from "./container";
 import type { Copy, StoredProposal } from "./copy";
@@ -60,6 +68,8 @@ export function propose(copy: Copy, change: NewProposal, caller: Caller): [Copy,
   const { memory_id, evidence_ids = [] } = change;
   const target = requireMemory(copy, memory_id);
   const proposed_content = stored(change.proposed_content, "proposed_content", true);
+  if (isDismissed(target))
+    throw new Failure("wrong_state", "The memory is dismissed. Recall what holds now.");
   if (!holds(target)) {
     const later = heirs(graphOf(copy).byId, memory_id).map(({ id }) => id);
     throw new Failure(
@@ -127,6 +137,7 @@ function successor(
   { approved_content: content, reason }: StoredProposal,
   id: string,
   at: string,
+  pinned: boolean,
 ): Row {
   const kept = new Set(tellingTerms(content));
   const dropped = new Set(tellingTerms(old.content).filter((term) => !kept.has(term)));
@@ -150,6 +161,8 @@ function successor(
         tags,
         anchors,
         origin: "approved",
+        standing: "established",
+        pinned,
         unlabelled: !label,
         reason: reason || (dropped.size ? "" : old.reason),
       },
@@ -169,6 +182,8 @@ export function apply(copy: Copy, id: string, caller: Caller): [Copy, string] {
   // A true repeat of the approved text gives way to it too, so that it is not said twice.
   const ending = new Set([
     old.id,
+    // To put a doubtful change in one's own words is to say that it is one.
+    ...challengedBy(relations, old.id),
     ...memories
       .filter(
         (each) =>
@@ -197,21 +212,22 @@ export function apply(copy: Copy, id: string, caller: Caller): [Copy, string] {
   const rivals = relations
     .filter(isOpenConflict)
     .flatMap(({ source_id, target_id }) =>
-      source_id === old.id ? target_id : target_id === old.id ? source_id : [],
+      ending.has(source_id) ? target_id : ending.has(target_id) ? source_id : [],
     );
+  const pinned = [...ending].some((each) => byId.get(each)!.pinned);
   const changed: Copy = {
     ...copy,
     nodes: [
       ...copy.nodes.map((each) =>
         ending.has(String(each.id)) ? { ...each, valid_to: at, updated_at: at } : each,
       ),
-      successor(row, old, proposal, result, at),
+      successor(row, old, proposal, result, at, pinned),
     ],
     edges: [
       ...copy.edges,
       ...[...ending].map(edge("updates")),
       ...supports.filter(carried).map(edge("depends_on")),
-      ...rivals.filter(carried).map(edge("contradicts")),
+      ...[...new Set(rivals)].filter(carried).map(edge("contradicts")),
     ],
   };
   return [

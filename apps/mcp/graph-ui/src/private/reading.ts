@@ -1,5 +1,14 @@
 // A copy in the shapes that the server sends. `tests/web/vectors.json` holds both to one result.
-import { holds, isWaiting, needsCheck, type Section, sectionOf, shorten } from "../data/memory";
+import {
+  holds,
+  isEstablished,
+  isNoticed,
+  isWaiting,
+  needsCheck,
+  type Section,
+  sectionOf,
+  shorten,
+} from "../data/memory";
 import {
   type Brief,
   type Detail,
@@ -11,6 +20,7 @@ import {
 import type { Copy, StoredProposal } from "./copy";
 import { excerptsOf } from "./excerpts";
 import { graphOf } from "./graph";
+import { byWorth } from "./worth";
 
 export const PERSON = "workspace";
 const SECTION_ITEMS = 6;
@@ -36,17 +46,22 @@ export function recalled(memory: Memory, most = LISTED_CHARS): Recalled {
     content: shorten(memory.content, most),
     reason: shorten(memory.reason, most),
     status: memory.status,
+    standing: memory.standing,
+    pinned: memory.pinned,
     created_at: memory.created_at,
     updated_at: memory.valid_from,
     source: memory.origin,
     supersedes: memory.supersedes,
     conflicts_with: memory.conflicts_with,
+    challenged_by: memory.challenged_by,
+    later_words: memory.later_words,
     check_this: needsCheck(memory),
   };
 }
 
 export function briefOf(copy: Copy): Brief {
-  const holding = graphOf(copy).memories.filter(holds);
+  const latestFirst = graphOf(copy).memories;
+  const established = byWorth(copy);
   const shown = new Set<string>();
   const take = (memories: Memory[], most: number) =>
     memories.slice(0, most).map((memory) => {
@@ -55,24 +70,25 @@ export function briefOf(copy: Copy): Brief {
     });
   const section = (name: Section) =>
     take(
-      holding.filter((memory) => sectionOf(memory) === name),
+      established.filter((memory) => sectionOf(memory) === name),
       SECTION_ITEMS,
     );
+  const goals = section("goal");
   return {
     project: { id: copy.project, name: copy.project },
-    goal: section("goal")
-      .map(({ content }) => content)
-      .join("\n"),
+    goal: goals.map(({ content }) => content).join("\n"),
+    goals,
     current_state: section("current_state"),
     decisions: section("decisions"),
     constraints: section("constraints"),
     open_questions: section("open_questions"),
     recent_changes: take(
-      holding.filter(({ supersedes }) => supersedes.length),
+      latestFirst.filter((memory) => isEstablished(memory) && memory.supersedes.length),
       RECENT_CHANGES,
     ),
     supporting_memory_ids: [...shown].sort(),
-    omitted: holding.length - shown.size,
+    omitted: established.length - shown.size,
+    noticed: latestFirst.filter(isNoticed).length,
     generated_at: new Date().toISOString(),
   };
 }
@@ -109,5 +125,12 @@ export function detailOf(copy: Copy, id: string): Detail {
   for (const each of chain)
     [...each.supersedes, ...each.superseded_by].forEach((other) => chain.add(byId.get(other)!));
   const versions = [...chain].sort((a, b) => Date.parse(a.valid_from) - Date.parse(b.valid_from));
-  return { memory, versions: versions.map(listed), excerpts: excerptsOf(copy, id) };
+  // A copy changes by proposal only, so nothing is kept in it.
+  const keeping_replaces: string[] = [];
+  return {
+    memory,
+    versions: versions.map(listed),
+    excerpts: excerptsOf(copy, id),
+    keeping_replaces,
+  };
 }

@@ -12,6 +12,8 @@ const or = <Shape extends z.ZodType>(shape: Shape, absent: z.output<Shape>) =>
 const id = z.string().min(1);
 const text = or(z.string(), "");
 const flag = or(z.boolean(), false);
+/** Another program may use the same key of a node's metadata for anything. */
+const otherId = z.string().catch("");
 const list = <Shape extends z.ZodType>(shape: Shape) => or(z.array(shape), []);
 const time = z
   .string()
@@ -63,10 +65,15 @@ const nodeRecord = z.object({
     }),
   ),
   metadata: part({
+    kept: z.coerce.boolean().catch(false),
+    holds_again_after: otherId,
+    reworded_as: otherId,
     waggle: part({
       node_type: or(z.enum(NODE_TYPES).nullable(), null),
       status: text,
-      origin: or(z.enum(["captured", "stated", "approved", "imported"]), "imported"),
+      origin: or(z.enum(["captured", "stated", "distilled", "approved", "imported"]), "imported"),
+      standing: or(z.enum(["established", "noticed"]).nullable(), null),
+      pinned: flag,
       reason: text,
       unlabelled: flag,
       tags: or(z.array(z.string()).nullable(), null),
@@ -90,7 +97,7 @@ const edgeRecord = z.object({
     resolved: flag,
     resolved_at: maybeTime,
     winner: text,
-    waggle: part({ undone: flag }),
+    waggle: part({ undone: flag, challenge: flag }),
   }),
 });
 

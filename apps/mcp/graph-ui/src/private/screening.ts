@@ -1,4 +1,4 @@
-// What a file's records go through before a tab keeps them, as in `waggle/engine/moving/screening.py`.
+// What a file's records go through before a tab keeps them, as in `waggle/engine/transfer/screening.py`.
 import { Failure } from "../data/types";
 import { isRow, type Row } from "./container";
 import { redact, REDACTED } from "./secrets";

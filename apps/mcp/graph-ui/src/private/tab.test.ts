@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { strToU8, zipSync } from "fflate";
 import { beforeEach, expect, test, vi } from "vitest";
 import { Failure } from "../data/types";
-import { canonical } from "./container";
+import { canonical, unpack } from "./container";
 import { loadCopy, privateWorkspace as workspace } from "./tab";
 
 const sample = (name: string) => new Uint8Array(testFile(`exchange/samples/${name}`));
@@ -145,7 +145,7 @@ test("a record with any value in any field is read, or refused with a cause", as
   const property = fc.asyncProperty(
     fields("schema_version members encryption project __proto__"),
     fields("id content label tags valid_to evidence_records project metadata"),
-    fields("status origin reason anchors proposals evidence tags"),
+    fields("status origin reason anchors proposals evidence tags standing pinned"),
     fields("id source_id target_id relationship metadata"),
     fields("session_id turn_index role metadata"),
     async (manifest, own, ours, edge, turn) => {
@@ -198,6 +198,23 @@ test("only a person vouches for what a file calls approved", async () => {
       (await loadCopy(file, "shop.abhi", "shop", caller)).brief.current_state[0]?.source,
     );
   expect(sources).toEqual(["approved", "imported"]);
+});
+
+test("an older capture counts as noticed, and is saved again without a standing", async () => {
+  const { brief } = await load(
+    await fileWith([{ ...node, metadata: { waggle: { origin: "captured" } } }]),
+  );
+  expect(brief).toMatchObject({ current_state: [], noticed: 1 });
+  expect((await workspace.recall("tabs", 5)).memories).toMatchObject([{ standing: "noticed" }]);
+  const saved = await unpack(await bytesOf(await workspace.download("")), (row) => row);
+  expect(saved.nodes[0]?.metadata).toEqual({ waggle: { origin: "captured" } });
+});
+
+test("a search with history finds nothing dismissed", async () => {
+  await load(
+    await fileWith([node, { ...node, id: "b", metadata: { waggle: { status: "dismissed" } } }]),
+  );
+  expect(await workspace.search("tabs", true)).toMatchObject([{ id: "a" }]);
 });
 
 test.each([

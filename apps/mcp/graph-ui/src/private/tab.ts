@@ -8,6 +8,7 @@ import { search } from "./keywords";
 import * as proposals from "./proposals";
 import { briefOf, detailOf, listed, proposalOf, recalled, requireMemory } from "./reading";
 import { redact } from "./secrets";
+import { byWorth } from "./worth";
 
 const KEY = "waggle.private-copy.1";
 const NAME_CHARS = 512;
@@ -95,6 +96,7 @@ export const privateWorkspace: Workspace = {
       project: copy.project,
       revision: "",
       memories: memories.map(listed),
+      by_worth: byWorth(copy).map(({ id }) => id),
       relations,
       omitted: 0,
       proposals: copy.proposals.map((each) => proposalOf(copy, each)),

@@ -47,6 +47,30 @@ test.each(["Routine note. ", "日々の記録。"])(
   },
 );
 
+test("a brief fits though every memory has long later words", async () => {
+  const words = "日々の記録。".repeat(100);
+  const held = [...Array(30).keys()].map((at) => ({
+    ...memory(at, TYPES[at % 5]!, words),
+    metadata: { waggle: { reason: words } },
+  }));
+  const later = [...Array(90).keys()].map((at) => ({
+    ...memory(100 + at, "note", words),
+    metadata: { waggle: { standing: "noticed" } },
+  }));
+  const challenges = [...Array(90).keys()].map((at) => ({
+    id: `r-${at}`,
+    source_id: `m-${100 + at}`,
+    target_id: `m-${at % 30}`,
+    relationship: "relates_to",
+    created_at: "2025-02-01T00:00:00Z",
+    metadata: { waggle: { challenge: true } },
+  }));
+  await loadCopy(await fileWith([...held, ...later], challenges), "a.abhi", "shop", "person");
+  const result = JSON.stringify(await call("get_project_brief", {}));
+  expect(estimateTokens(result)).toBeLessThanOrEqual(TOKEN_BUDGET);
+  expect(result.match(/"later_words":\["日々/g)).toHaveLength(30);
+});
+
 test("recall says so when nothing is known", async () => {
   expect(await call("recall_memory", { query: "invoices" })).toMatchObject({
     memories: [],

@@ -1,11 +1,15 @@
 import {
   ArrowRightLeft,
   Check,
+  Ear,
+  EyeOff,
   GitPullRequestArrow,
   History,
   Link2,
   type LucideIcon,
   Pencil,
+  Pin,
+  PinOff,
   Plus,
   Split,
   Trash2,
@@ -17,13 +21,20 @@ import { MemoryLink } from "../../components/memory-parts";
 import { Page, Section } from "../../components/page";
 import { Empty, Paged } from "../../components/states";
 import { useProject } from "../../data/queries";
-import { type Activity, RELATIONSHIPS } from "../../data/types";
+import { type Activity, RELATION_KINDS } from "../../data/types";
 import { actorName, clock, day, t, tOr } from "../../i18n";
 import { grouped } from "../../lib/grouped";
 
 const ICONS: Record<string, LucideIcon> = {
   updates: ArrowRightLeft,
   contradicts: Split,
+  challenges: Split,
+  noticed: Ear,
+  dismissed: EyeOff,
+  kept: Check,
+  pinned: Pin,
+  unpinned: PinOff,
+  reworded: Pencil,
   resolved: Check,
   confirmed: Check,
   edited: Pencil,
@@ -36,7 +47,7 @@ const ICONS: Record<string, LucideIcon> = {
 };
 
 function Entry({ entry: { action, actor, at, subject_id, other_id } }: { entry: Activity }) {
-  const relationship = RELATIONSHIPS.find((each) => each === action);
+  const relationship = RELATION_KINDS.find((each) => each === action);
   const Icon = ICONS[action] ?? (relationship ? Link2 : Plus);
   const hasOther = useProject().byId.has(other_id);
   return (
@@ -85,7 +96,7 @@ function changesIn(activity: Activity[]): Activity[] {
   return activity.filter((each) =>
     each.action === "updates"
       ? !applying.has(keyOf(each))
-      : !(["captured", "stated"].includes(each.action) && replacing.has(keyOf(each))),
+      : !(["captured", "stated", "distilled"].includes(each.action) && replacing.has(keyOf(each))),
   );
 }
 

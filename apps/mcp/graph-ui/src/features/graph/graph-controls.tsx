@@ -1,31 +1,49 @@
 import type { ReactNode } from "react";
 import { Button } from "../../components/controls";
-import { NODE_TYPES, RELATIONSHIPS } from "../../data/types";
+import { isDismissed, isNoticed } from "../../data/memory";
+import { useProject } from "../../data/queries";
+import { NODE_TYPES, RELATION_KINDS } from "../../data/types";
 import { day, t } from "../../i18n";
-import { adjust } from "../../lib/address";
+import { adjust, useAddress } from "../../lib/address";
 import { MOST_IN_RANKS } from "./geometry";
 import { LINES } from "./painter";
 import type { Graph } from "./scene";
 
+const CARD_MARK = { x: 2, y: 4, width: 12, height: 8, rx: 2, stroke: "currentColor" };
+const PAST_MARK = <rect {...CARD_MARK} fill="none" strokeDasharray="2 2" />;
+
+interface EntryProps {
+  label: string;
+  mark: ReactNode;
+  shown: boolean;
+  toggle: () => void;
+}
+
+function Entry({ label, mark, shown, toggle }: EntryProps) {
+  return (
+    <button aria-pressed={shown} onClick={toggle}>
+      <svg viewBox="0 0 16 16" aria-hidden>
+        {mark}
+      </svg>
+      {label}
+    </button>
+  );
+}
+
 /** Each entry explains a mark, and hides or shows what carries it. */
 export function Legend({ graph, hidden }: { graph: Graph; hidden: string[] }) {
+  const { memories } = useProject();
+  const withDismissed = useAddress().show === "dismissed";
   const entry = (name: string, label: string, mark: ReactNode) => {
     const shown = !hidden.includes(name);
     const toggle = () =>
       adjust({
         hide: (shown ? [...hidden, name] : hidden.filter((each) => each !== name)).join(","),
       });
-    return (
-      <button key={name} aria-pressed={shown} onClick={toggle}>
-        <svg viewBox="0 0 16 16" aria-hidden>
-          {mark}
-        </svg>
-        {label}
-      </button>
-    );
+    return <Entry key={name} label={label} mark={mark} shown={shown} toggle={toggle} />;
   };
   const types = NODE_TYPES.filter((type) => graph.memories.some((each) => each.node_type === type));
-  const kinds = RELATIONSHIPS.filter((kind) =>
+  const kinds = RELATION_KINDS.filter((kind) =>
     graph.relations.some((each) => each.relationship === kind),
   );
   return (
@@ -33,19 +51,16 @@ export function Legend({ graph, hidden }: { graph: Graph; hidden: string[] }) {
       {types.map((type) =>
         entry(type, t(`type.${type}`), <circle cx={8} cy={8} r={4.5} fill={`var(--${type})`} />),
       )}
-      {entry(
-        "superseded",
-        t("status.superseded"),
-        <rect
-          x={2}
-          y={4}
-          width={12}
-          height={8}
-          rx={2}
-          fill="none"
-          stroke="currentColor"
-          strokeDasharray="2 2"
-        />,
+      {graph.memories.some(isNoticed) &&
+        entry("noticed", t("status.noticed"), <rect {...CARD_MARK} fill="var(--line)" />)}
+      {entry("superseded", t("status.superseded"), PAST_MARK)}
+      {memories.some(isDismissed) && (
+        <Entry
+          label={t("status.dismissed")}
+          mark={PAST_MARK}
+          shown={withDismissed}
+          toggle={() => adjust({ show: withDismissed ? "" : "dismissed" })}
+        />
       )}
       {kinds.map((kind) =>
         entry(

@@ -5,6 +5,7 @@ import { showDialog } from "../../components/dialog";
 import { MemoryRows, SearchBox } from "../../components/memory-parts";
 import { NoMemories } from "../../components/no-memories";
 import { Paged } from "../../components/states";
+import { isEditable } from "../../data/memory";
 import { useProject } from "../../data/queries";
 import { t } from "../../i18n";
 import { address, adjust, go, openMemory, useAddress } from "../../lib/address";
@@ -13,7 +14,7 @@ import { RelationForm } from "../memories/relation-form";
 import { useSearch } from "../memories/use-search";
 import { GraphCanvas } from "./graph-canvas";
 import { Legend, momentOf, TimeSlider } from "./graph-controls";
-import { neighbourhood, sceneOf } from "./scene";
+import { neighbourhood, sceneOf, withoutDismissed } from "./scene";
 import type { Handlers } from "./viewer";
 
 const DEPTHS = [1, 2, 3, 4];
@@ -21,23 +22,27 @@ const DEPTHS = [1, 2, 3, 4];
 const handlersFor = (canEdit: boolean): Handlers => ({
   select: openMemory,
   focus: (id) => go({ ...address.get(), focus: id }),
-  editRelation: (relation) => canEdit && showDialog(<RelationForm relation={relation} />),
+  editRelation: (relation) => {
+    if (!isEditable(relation)) openMemory(relation.source_id);
+    else if (canEdit) showDialog(<RelationForm relation={relation} />);
+  },
   connect: (from, to) => canEdit && showDialog(<RelationForm from={from} to={to} />),
 });
 
 export function GraphPage() {
   const { memories, relations, byId, canEdit } = useProject();
   const here = useAddress();
-  const { q = "", hide = "", focus = "" } = here;
+  const { q = "", hide = "", focus = "", show } = here;
   const depth = DEPTHS.find((each) => `${each}` === here.depth) ?? 2;
   const centre = byId.get(focus);
   const moment = momentOf(here.at);
   const hidden = useMemo(() => hide.split(",").filter(Boolean), [hide]);
-  const graph = useMemo(
-    () =>
-      centre ? neighbourhood({ memories, relations }, centre.id, depth) : { memories, relations },
-    [memories, relations, centre, depth],
-  );
+  const graph = useMemo(() => {
+    // Distilling dismisses many guesses, which would leave gaps if they were only hidden.
+    const stored = { memories, relations };
+    const whole = show === "dismissed" ? stored : withoutDismissed(stored);
+    return centre ? neighbourhood(whole, centre.id, depth) : whole;
+  }, [memories, relations, show, centre, depth]);
   const scene = useMemo(() => sceneOf(graph, hidden, moment), [graph, hidden, moment]);
   const { found } = useSearch(q, true);
   const matches = useMemo(() => (q.trim() ? new Set(found.map(({ id }) => id)) : null), [found, q]);
@@ -110,7 +115,7 @@ export function GraphPage() {
           <TimeSlider
             graph={graph}
             moment={moment}
-            held={scene.nodes.filter(({ state }) => state !== "superseded").length}
+            held={scene.nodes.filter(({ held }) => held).length}
           />
         </>
       )}

@@ -1,6 +1,7 @@
 // Draws the graph: cards and labelled arrows when they can be read, dots from further away.
 import type { ZoomTransform } from "d3-zoom";
-import type { Relation, Relationship } from "../../data/types";
+import type { Mark } from "../../data/memory";
+import type { Relation, RelationKind } from "../../data/types";
 import { t } from "../../i18n";
 import { CARD, type Point } from "./geometry";
 import type { SceneNode } from "./scene";
@@ -8,7 +9,7 @@ import { wrapped } from "./wrapping";
 
 export const CARDS_FROM_SCALE = 0.4;
 
-export const LINES: Record<Relationship, { color: string; dash: number[] }> = {
+export const LINES: Record<RelationKind, { color: string; dash: number[] }> = {
   updates: { color: "accent-text", dash: [] },
   contradicts: { color: "danger", dash: [5, 4] },
   depends_on: { color: "decision", dash: [] },
@@ -16,6 +17,17 @@ export const LINES: Record<Relationship, { color: string; dash: number[] }> = {
   derived_from: { color: "fact", dash: [] },
   relates_to: { color: "note", dash: [] },
   similar_to: { color: "note", dash: [2, 4] },
+  challenges: { color: "accent-text", dash: [2, 3] },
+};
+
+const PILLS: Record<Mark, [ink: string, paper: string]> = {
+  superseded: ["faint", "canvas"],
+  dismissed: ["faint", "canvas"],
+  noticed: ["soft", "line"],
+  disputed: ["danger", "danger-soft"],
+  challenged: ["accent-text", "accent-soft"],
+  check: ["accent-text", "accent-soft"],
+  pinned: ["good", "good-soft"],
 };
 
 export type Placed = SceneNode & Point & { lines?: string[] };
@@ -178,13 +190,19 @@ export class Painter {
   ): void {
     const { pen } = this;
     for (const node of nodes) {
-      const { memory, state, x, y } = node;
+      const { memory, held, x, y } = node;
       const radius = Math.max(
         memory.id === selected ? 7 / k : 0,
         (lit && isLit(node) ? 3 : 1.6) / k,
         26,
       );
-      pen.globalAlpha = !isLit(node) ? FADED : state === "superseded" ? 0.35 : 1;
+      pen.globalAlpha = !isLit(node)
+        ? FADED
+        : !held
+          ? 0.35
+          : memory.standing === "noticed"
+            ? 0.6
+            : 1;
       pen.fillStyle = this.color(memory.node_type);
       if (radius * k < 2.5) {
         pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
@@ -225,12 +243,16 @@ export class Painter {
     pen.globalAlpha = 1;
   }
 
+  private pillWidth(text: string): number {
+    this.pen.font = `500 11px ${this.font}`;
+    return this.pen.measureText(text).width + 8;
+  }
+
   private pill(text: string, x: number, y: number, ink: string, paper: string): void {
     const { pen } = this;
-    pen.font = `500 11px ${this.font}`;
+    const width = this.pillWidth(text);
     pen.textAlign = "center";
     pen.textBaseline = "middle";
-    const width = pen.measureText(text).width + 8;
     pen.fillStyle = this.color(paper);
     pen.beginPath();
     pen.roundRect(x - width / 2, y - 8, width, 16, 5);
@@ -241,9 +263,9 @@ export class Painter {
 
   private card(node: Placed, selected: boolean): void {
     const { pen } = this;
-    const { memory, state } = node;
+    const { memory, held, marks } = node;
     const [left, top] = [node.x - CARD.width / 2, node.y - CARD.height / 2];
-    const past = state === "superseded";
+    const past = !held;
     pen.beginPath();
     pen.roundRect(left, top, CARD.width, CARD.height, 9);
     pen.fillStyle = this.color(past ? "canvas" : "raised");
@@ -269,12 +291,13 @@ export class Painter {
       pen.fillText(line, left + 18, node.y + 1 + (at - (lines.length - 1) / 2) * 16),
     );
 
-    if (state === "current") return;
-    const [ink, paper] = past
-      ? ["faint", "canvas"]
-      : state === "check"
-        ? ["accent-text", "accent-soft"]
-        : ["danger", "danger-soft"];
-    this.pill(t(`status.${state}`), left + CARD.width - 38, top - 2, ink, paper);
+    let right = left + CARD.width - 10;
+    for (const mark of marks) {
+      const text = t(`status.${mark}`);
+      const width = this.pillWidth(text);
+      if (right - width < left) break;
+      this.pill(text, right - width / 2, top - 2, ...PILLS[mark]);
+      right -= width + 4;
+    }
   }
 }

@@ -1,5 +1,5 @@
 // Which part of the stored graph is drawn, and how each memory stands on the chosen date.
-import { heldAt, holds, needsCheck } from "../../data/memory";
+import { heldAt, holds, isDismissed, type Mark, marksOf } from "../../data/memory";
 import type { Memory, Relation } from "../../data/types";
 
 export interface Graph {
@@ -9,7 +9,8 @@ export interface Graph {
 
 export interface SceneNode {
   memory: Memory;
-  state: "current" | "disputed" | "check" | "superseded";
+  held: boolean;
+  marks: Mark[];
 }
 
 export interface Scene {
@@ -19,6 +20,11 @@ export interface Scene {
 
 function among(relations: Relation[], ids: Set<string>): Relation[] {
   return relations.filter((each) => ids.has(each.source_id) && ids.has(each.target_id));
+}
+
+export function withoutDismissed(graph: Graph): Graph {
+  const memories = graph.memories.filter((memory) => !isDismissed(memory));
+  return { memories, relations: among(graph.relations, new Set(memories.map(({ id }) => id))) };
 }
 
 export function neighbourhood(
@@ -39,14 +45,15 @@ export function neighbourhood(
   };
 }
 
-function stateOf(memory: Memory, moment: number | null): SceneNode["state"] {
-  if (moment !== null) return heldAt(memory, moment) ? "current" : "superseded";
-  return holds(memory) && memory.status !== "disputed" && needsCheck(memory)
-    ? "check"
-    : memory.status;
+/** Pins and doubts have no date, so the past is drawn without them. */
+function nodeOf(memory: Memory, moment: number | null): SceneNode {
+  if (moment === null || isDismissed(memory))
+    return { memory, held: holds(memory), marks: marksOf(memory) };
+  if (!heldAt(memory, moment)) return { memory, held: false, marks: ["superseded"] };
+  return { memory, held: true, marks: memory.standing === "noticed" ? ["noticed"] : [] };
 }
 
-/** `hidden` names types, relationships and "superseded". A `moment` of null is now. */
+/** `hidden` names types, kinds of relation and marks. A `moment` of null is now. */
 export function sceneOf(
   { memories, relations }: Graph,
   hidden: string[],
@@ -54,8 +61,10 @@ export function sceneOf(
 ): Scene {
   const nodes = memories
     .filter((memory) => moment === null || Date.parse(memory.valid_from) <= moment)
-    .map((memory) => ({ memory, state: stateOf(memory, moment) }))
-    .filter(({ memory, state }) => !hidden.includes(memory.node_type) && !hidden.includes(state));
+    .map((memory) => nodeOf(memory, moment))
+    .filter(
+      ({ memory, marks }) => ![memory.node_type, ...marks].some((name) => hidden.includes(name)),
+    );
   const stood = ({ resolved_at }: Relation) =>
     !resolved_at || (moment !== null && moment < Date.parse(resolved_at));
   const drawn = relations.filter((each) => stood(each) && !hidden.includes(each.relationship));

@@ -4,7 +4,16 @@ import { MemoryRows, SearchBox } from "../../components/memory-parts";
 import { NoMemories } from "../../components/no-memories";
 import { Page } from "../../components/page";
 import { Empty, InlineFailure, Loading, Paged } from "../../components/states";
-import { holds, needsCheck } from "../../data/memory";
+import {
+  holds,
+  isChallenged,
+  isDismissed,
+  isEstablished,
+  isNoticed,
+  isPinned,
+  isReplaced,
+  needsCheck,
+} from "../../data/memory";
 import { useProject } from "../../data/queries";
 import { type Memory, NODE_TYPES } from "../../data/types";
 import { type Key, t } from "../../i18n";
@@ -14,9 +23,14 @@ import { useSearch } from "./use-search";
 
 const STATUSES: [value: string, label: Key, keep: (memory: Memory) => boolean][] = [
   ["", "memories.holding", holds],
+  ["established", "status.established", isEstablished],
+  ["noticed", "status.noticed", isNoticed],
+  ["pinned", "status.pinned", isPinned],
+  ["challenged", "status.challenged", isChallenged],
   ["check", "status.check", needsCheck],
   ["disputed", "status.disputed", ({ status }) => status === "disputed"],
-  ["superseded", "status.superseded", (memory) => !holds(memory)],
+  ["superseded", "status.superseded", isReplaced],
+  ["dismissed", "status.dismissed", isDismissed],
   ["all", "memories.all", () => true],
 ];
 

@@ -1,6 +1,8 @@
 import { Plus } from "lucide-react";
 import { Button, Field } from "../../components/controls";
 import { closeDialog, FormDialog, showDialog } from "../../components/dialog";
+import { Affected } from "../../components/memory-parts";
+import { challengedBy, holds, isReplaced } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import {
@@ -94,6 +96,7 @@ export function AddMemoryButton() {
 }
 
 export function CorrectMemory({ memory }: { memory: Memory }) {
+  const { relations } = useProject();
   const correct = useChange((change: MemoryChange) => edits.correct(memory.id, change), {
     done: t("memory.corrected"),
     then: show,
@@ -123,6 +126,7 @@ export function CorrectMemory({ memory }: { memory: Memory }) {
         </Field>
       </div>
       <p className="faint">{t("memory.correctHelp")}</p>
+      <Affected title={t("memory.alsoReplaces")} ids={challengedBy(relations, memory.id)} />
     </FormDialog>
   );
 }
@@ -155,6 +159,15 @@ export function ProposeCorrection({ memory }: { memory: Memory }) {
 }
 
 export function DeleteMemory({ memory }: { memory: Memory }) {
+  const { memories } = useProject();
+  const idsOf = (test: (other: Memory) => boolean) => memories.filter(test).map(({ id }) => id);
+  const released = idsOf(
+    (other) =>
+      holds(memory) &&
+      isReplaced(other) &&
+      memory.supersedes.includes(other.id) &&
+      other.superseded_by.length === 1,
+  );
   const erase = useChange(() => edits.erase(memory.id), {
     done: t("memory.deleted"),
     inline: true,
@@ -173,6 +186,11 @@ export function DeleteMemory({ memory }: { memory: Memory }) {
     >
       <p className="quoted">{memory.content}</p>
       <p className="faint">{t("memory.deleteHelp")}</p>
+      <Affected title={t("memory.deleteReleases")} ids={released} />
+      <Affected
+        title={t("memory.deleteWordings")}
+        ids={idsOf((other) => other.reworded_as === memory.id)}
+      />
     </FormDialog>
   );
 }

@@ -5,22 +5,29 @@ import { showDialog } from "../../components/dialog";
 import { Flags, MemoryLink, TypeIcon } from "../../components/memory-parts";
 import { Section } from "../../components/page";
 import { Failed, Loading } from "../../components/states";
-import { holds, needsCheck } from "../../data/memory";
+import { holds, isDismissed, isEstablished, isReplaced, needsCheck } from "../../data/memory";
 import { useChange, useDetail, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import type { Detail, Memory } from "../../data/types";
 import { day, t } from "../../i18n";
 import { go, openMemory, pageAddress } from "../../lib/address";
 import { CorrectMemory, DeleteMemory, ProposeCorrection } from "./memory-forms";
+import { Standing } from "./memory-standing";
 import { Evidence, Relations, UndoReplacement, Versions } from "./memory-story";
 
 function CheckThis({ memory }: { memory: Memory }) {
-  const { canEdit } = useProject();
+  const { canEdit, byId } = useProject();
   const confirm = useChange(() => edits.confirm(memory.id), { done: t("memory.confirmed") });
+  const takenBack = memory.holds_again_after;
+  const supports = memory.needs_review.filter((id) => id !== takenBack);
+  // A noticed memory loses the flag "holds again" only by being kept.
+  const confirmable = isEstablished(memory) || needsCheck({ ...memory, needs_review: supports });
   return (
     <div className="notice stack">
-      {memory.needs_review.length > 0 && <p>{t("memory.restsOn")}</p>}
-      {memory.needs_review.map((id) => (
+      {takenBack && <p>{t("memory.holdsAgain")}</p>}
+      {byId.has(takenBack) && <MemoryLink id={takenBack} />}
+      {supports.length > 0 && <p>{t("memory.restsOn")}</p>}
+      {supports.map((id) => (
         <MemoryLink key={id} id={id} />
       ))}
       {memory.anchors.map(
@@ -31,7 +38,7 @@ function CheckThis({ memory }: { memory: Memory }) {
             </p>
           ),
       )}
-      {canEdit && (
+      {canEdit && confirmable && (
         <Button icon={Check} disabled={confirm.isPending} onClick={() => confirm.mutate()}>
           {t("memory.stillHolds")}
         </Button>
@@ -40,7 +47,7 @@ function CheckThis({ memory }: { memory: Memory }) {
   );
 }
 
-function Body({ memory, versions, excerpts }: Detail) {
+function Body({ memory, versions, excerpts, keeping_replaces }: Detail) {
   const { canEdit, canReview } = useProject();
   const from = day(memory.valid_from);
   return (
@@ -60,6 +67,7 @@ function Body({ memory, versions, excerpts }: Detail) {
             </span>
           ))}
         </p>
+        <Standing memory={memory} keeping_replaces={keeping_replaces} />
         {holds(memory) && canReview && (
           <div className="row wrap">
             {canEdit && (
@@ -83,7 +91,7 @@ function Body({ memory, versions, excerpts }: Detail) {
         )}
       </div>
       {needsCheck(memory) && <CheckThis memory={memory} />}
-      {!holds(memory) && (
+      {isReplaced(memory) && (
         <div className="notice plain stack">
           <p>{t("memory.replacedBy")}</p>
           {memory.superseded_by.map((id) => (
@@ -137,7 +145,14 @@ export function MemoryPanel({ id }: { id: string }) {
             icon={Focus}
             data-key="f"
             label={t("memory.inGraph")}
-            onClick={() => go({ ...pageAddress("graph"), focus: id, memory: id })}
+            onClick={() =>
+              go({
+                ...pageAddress("graph"),
+                focus: id,
+                memory: id,
+                show: isDismissed(memory) ? "dismissed" : "",
+              })
+            }
           />
         )}
         {memory && canEdit && (

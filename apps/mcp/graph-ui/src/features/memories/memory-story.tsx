@@ -6,7 +6,7 @@ import { Difference } from "../../components/difference";
 import { MemoryLink } from "../../components/memory-parts";
 import { Section } from "../../components/page";
 import { Paged } from "../../components/states";
-import { holds, isReplacement } from "../../data/memory";
+import { holds, isEditable, isReplaced, isReplacement } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import type { Detail, Memory, Turn } from "../../data/types";
@@ -61,7 +61,7 @@ export function UndoReplacement({ id }: { id: string }) {
   );
 }
 
-export function Versions({ memory, versions }: Omit<Detail, "excerpts">) {
+export function Versions({ memory, versions }: Pick<Detail, "memory" | "versions">) {
   const address = useAddress();
   const { relations } = useProject();
   if (versions.length < 2) return null;
@@ -79,7 +79,7 @@ export function Versions({ memory, versions }: Omit<Detail, "excerpts">) {
             {change.automatic && <span className="tag">{t("memory.automatic")}</span>} {change.why}
           </p>
         )}
-        {holds(memory) && memory.supersedes.includes(version.id) && (
+        {holds(memory) && isReplaced(version) && memory.supersedes.includes(version.id) && (
           <UndoReplacement id={version.id} />
         )}
       </li>
@@ -112,7 +112,7 @@ export function Relations({ memory: { id } }: { memory: Memory }) {
                   {t(`${outward ? "relation" : "inverse"}.${relation.relationship}`)}
                 </span>
                 <MemoryLink id={outward ? relation.target_id : relation.source_id} />
-                {canEdit && (
+                {canEdit && isEditable(relation) && (
                   <IconButton
                     icon={Pencil}
                     label={t("link.edit")}

@@ -3,16 +3,11 @@ import { ArrowDownUp, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Button, IconButton } from "../../components/controls";
 import { closeDialog, FormDialog } from "../../components/dialog";
-import { TypeIcon } from "../../components/memory-parts";
-import { containing, holds } from "../../data/memory";
+import { StandingFlag, TypeIcon } from "../../components/memory-parts";
+import { containing, type EditableRelation, holds } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
-import {
-  type NewRelation,
-  type Relation,
-  RELATIONSHIPS,
-  type Relationship,
-} from "../../data/types";
+import { type NewRelation, RELATIONSHIPS, type Relationship } from "../../data/types";
 import { t } from "../../i18n";
 
 interface EndProps {
@@ -49,6 +44,7 @@ function End({ id, other, onPick }: EndProps) {
           <Command.Item key={each.id} value={each.id} onSelect={() => onPick(each.id)}>
             <TypeIcon type={each.node_type} />
             <span>{each.content}</span>
+            <StandingFlag memory={each} />
           </Command.Item>
         ))}
       </Command.List>
@@ -62,7 +58,7 @@ export function RelationForm({
   from = "",
   to = "",
 }: {
-  relation?: Relation;
+  relation?: EditableRelation;
   from?: string;
   to?: string;
 }) {

@@ -2,15 +2,15 @@ import { Check, Pencil, X } from "lucide-react";
 import { useState } from "react";
 import { Button, CopyButton, Link } from "../../components/controls";
 import { Difference } from "../../components/difference";
-import { MemoryLink, When } from "../../components/memory-parts";
-import { isWaiting } from "../../data/memory";
+import { Affected, MemoryLink, When } from "../../components/memory-parts";
+import { challengedBy, isWaiting } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import type { Proposal, Verdict } from "../../data/types";
 import { actorName, t } from "../../i18n";
 import { useAddress } from "../../lib/address";
 
 export function ProposalCard({ proposal }: { proposal: Proposal }) {
-  const { workspace, canReview } = useProject();
+  const { workspace, relations, canReview } = useProject();
   const address = useAddress();
   const { proposal_id: id, status, target, reviewed_by } = proposal;
   const [draft, setDraft] = useState<string | null>(null);
@@ -62,6 +62,12 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
             <MemoryLink key={each} id={each} />
           ))}
         </div>
+      )}
+      {isWaiting(proposal) && (
+        <Affected
+          title={t("memory.alsoReplaces")}
+          ids={challengedBy(relations, target.memory_id)}
+        />
       )}
       <footer className="row wrap">
         <Link
