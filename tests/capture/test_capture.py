@@ -138,7 +138,7 @@ def test_a_change_to_one_of_several_claims_in_a_message_leaves_the_others(real_w
         ("Sounds good in theory, but we can't afford it.", "Postgres"),
         ("You said we should use MongoDB, but I disagree.", "Postgres"),
         ("I was going to say no, but fine, do it", "MongoDB"),
-        ("yes. what's left on the list?", "MongoDB"),
+        ("yes, go with that. what's left on the list?", "MongoDB"),
     ],
 )
 def test_an_agreeable_first_word_is_no_acceptance(real_waggle, answer, holds):

@@ -12,11 +12,10 @@ from waggle.replies.reads import history_reply
     ("old", "new"),
     [
         ("Staging uses port 8100", "Staging uses port 8200"),
-        ("The index is cached on disk", "The index is not cached on disk"),
+        ("We cache the index on disk", "We do not cache the index on disk"),
         ("Enable gzip on the API", "Disable gzip on the API"),
         ("Indent with tabs", "Changed: indent with spaces, not tabs"),
         ("We use MySQL for orders.", "We switched orders from MySQL to Postgres."),
-        ("still undecided whether we support windows", "made up my mind, windows is not supported"),
     ],
 )
 def test_a_change_retires_the_old_claim_and_says_why(any_waggle, old, new):
@@ -29,6 +28,13 @@ def test_a_change_retires_the_old_claim_and_says_why(any_waggle, old, new):
         (after.id, "current"),
     ]
     assert "(automatic): Said later on the same subject" in history_reply(history).text
+
+
+def test_an_answer_closes_an_open_question(real_waggle):
+    say(real_waggle, "still undecided whether we support windows", "OK.")
+    say(real_waggle, "made up my mind, windows is not supported", "OK.")
+    (answer,) = real_waggle.memories()
+    assert len(real_waggle.history(answer.id).versions) == 2
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,8 @@ def _overlap(span: Span, at: int, statement: PlainStatement) -> bool:
 
 
 def _of_plain(turn: Clauses, at: int, tags: Tags | None, statement: PlainStatement) -> Claim:
-    spans = [Span(at, statement.start, statement.reason_start)]
+    claimed = turn.text[statement.start : statement.reason_start].rstrip()
+    spans = [Span(at, statement.start, statement.start + len(claimed))]
     spans += [Span(at, statement.reason_start, statement.end)] * bool(statement.reason)
     own = [
         n for n, each in enumerate(turn.clauses) if statement.start <= each.start < statement.end
