@@ -11,16 +11,19 @@ from waggle.model.errors import InvalidInputError, StoreBusyError, StoreError
 from waggle.model.times import now
 from waggle.stores.protocol import LOCK_WAIT_SECONDS
 from waggle.stores.sqlite import schema
+from waggle.stores.sqlite.connections import is_stale, open_to_read, open_to_write
 from waggle.stores.sqlite.salvage import damage
 from waggle.stores.sqlite.store import DAMAGED
 
+_STEP_WAIT_SECONDS = 5
+
 
 def dated_beside(path: Path, word: str) -> Path:
-    return path.with_name(f"{path.stem}.{word}-{now():%Y%m%d-%H%M%S-%f}{path.suffix}")
+    return path.with_name(f"{path.stem}.{word}-{now().astimezone():%Y%m%d-%H%M%S-%f}{path.suffix}")
 
 
 def _reading(path: Path) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True))
+    return closing(open_to_read(path, _STEP_WAIT_SECONDS))
 
 
 def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
@@ -31,6 +34,8 @@ def _copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
             raise StoreBusyError("The database is locked by another process. Try again.")
 
     source.backup(target, progress=give_up_if_locked)
+    if is_stale(source):
+        raise StoreBusyError("Another process wrote to the database meanwhile. Try again.")
 
 
 def refuse_to_replace(output: Path) -> None:
@@ -50,6 +55,8 @@ def back_up(store: Path, output: Path) -> None:
             with _reading(store) as source, closing(sqlite3.connect(draft)) as target:
                 if not schema.checked_version(source, store):
                     raise InvalidInputError(f"{store} is empty, so there is nothing to back up.")
+                # A network share cannot hold the shared memory that WAL mode otherwise needs.
+                target.execute("PRAGMA locking_mode = EXCLUSIVE")
                 _copy(source, target)
                 target.execute("PRAGMA journal_mode = DELETE")
         except sqlite3.Error as error:
@@ -103,7 +110,10 @@ def restore(backup: Path, store: Path) -> Path | None:
         store.touch(mode=0o600)
     try:
         # Through SQLite and not by renaming, so that running servers see the change.
-        with _reading(backup) as source, closing(sqlite3.connect(store)) as target:
+        with (
+            _reading(backup) as source,
+            closing(open_to_write(store, _STEP_WAIT_SECONDS)) as target,
+        ):
             _copy(source, target)
             target.execute("PRAGMA journal_mode = WAL")
     except sqlite3.Error as error:

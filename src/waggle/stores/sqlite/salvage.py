@@ -14,6 +14,7 @@ from waggle.model.times import now
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Erasable
 from waggle.stores.sqlite import schema
 from waggle.stores.sqlite.admin import RECORDS
+from waggle.stores.sqlite.connections import open_to_read
 from waggle.stores.sqlite.pages import MAGIC, Pages, Row
 from waggle.stores.sqlite.rows import TABLES, Table
 
@@ -46,9 +47,8 @@ def _as_record(table: Table[Any], named: Mapping[str, Any]) -> object:
 
 def damage(path: Path) -> str:
     """What is wrong with the file, or nothing. It reads all of it, and changes nothing."""
-    address = f"{path.absolute().as_uri()}?mode=ro"
     try:
-        with closing(sqlite3.connect(address, LOCK_WAIT_SECONDS, uri=True)) as connection:
+        with closing(open_to_read(path, LOCK_WAIT_SECONDS)) as connection:
             connection.execute("BEGIN")
             (verdict,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
             if verdict != "ok":

@@ -6,15 +6,24 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
 from waggle.model.errors import StoreBusyError, StoreError
+from waggle.model.refusals import may_not_write
 from waggle.stores.admin import Admin
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction
 from waggle.stores.sqlite import schema
 from waggle.stores.sqlite.catalog import Catalogs
+from waggle.stores.sqlite.checkpoints import Log, identity
+from waggle.stores.sqlite.connections import (
+    empty_snapshot,
+    is_stale,
+    log_of,
+    open_to_read,
+    open_to_write,
+)
 from waggle.stores.sqlite.index import SqliteIndex
 from waggle.stores.sqlite.records import SqliteRecords
 
@@ -24,15 +33,7 @@ logger = logging.getLogger(__name__)
 _BUSY_CODES = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
 # The first with RETURNING, and with an upsert that names no columns.
 _OLDEST_SQLITE = (3, 35)
-_PRAGMAS = (
-    "synchronous = FULL",
-    # On macOS a plain fsync leaves the write in the disk's cache. Elsewhere this does nothing.
-    "fullfsync = ON",
-    "secure_delete = ON",
-    "cache_size = -16000",
-    # Or the log would keep the size of the largest import for as long as anyone has it open.
-    "journal_size_limit = 16000000",
-)
+_STATEMENT_WAIT_SECONDS = 0.05
 DAMAGED = (
     "is damaged or is not a database. Run `waggle-mcp salvage` to keep all that is still "
     "readable, or restore a backup"
@@ -56,11 +57,24 @@ def _code(error: sqlite3.DatabaseError) -> int:
     return sqlite3.SQLITE_CORRUPT if unreadable else 0
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
-    with suppress(FileNotFoundError):
-        status = path.stat()
-        return status.st_dev, status.st_ino
-    return None
+class _ChangedMeanwhileError(sqlite3.OperationalError):
+    sqlite_errorcode = sqlite3.SQLITE_BUSY
+
+
+def _stand_in(path: Path) -> sqlite3.Connection:
+    """For reading where nothing may be written. What the file lacks is made up in memory."""
+    copy = empty_snapshot(path)
+    if path.exists():
+        with ExitStack() as opened:
+            file = opened.enter_context(closing(open_to_read(path, _STATEMENT_WAIT_SECONDS)))
+            if schema.checked_version(file, path) == len(schema.MIGRATIONS):
+                opened.pop_all()
+                copy.close()
+                return file
+            file.backup(copy)
+    schema.migrate(copy, path)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
 
 
 class SqliteTransaction(SqliteRecords, SqliteIndex):
@@ -78,6 +92,8 @@ class SqliteStore:
         self._lock_wait = lock_wait
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
+        self._log: Log | None = None
+        """`None` while the file is open only for reading."""
         self._opened: tuple[int, int] | None = None
         self._catalogs = Catalogs()
 
@@ -88,10 +104,10 @@ class SqliteStore:
         return SqliteAdmin(self)
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
-        return self._patiently(lambda: self._transact("BEGIN", tenant, work))
+        return self._patiently(lambda: self._transact(tenant, work, writes=False))
 
     def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
-        return self._patiently(lambda: self._transact("BEGIN IMMEDIATE", tenant, work))
+        return self._patiently(lambda: self._transact(tenant, work, writes=True))
 
     def close(self) -> None:
         with self._lock:
@@ -100,7 +116,7 @@ class SqliteStore:
     def _disconnect(self) -> None:
         if self._connection is not None:
             self._connection.close()
-        self._connection = None
+        self._connection = self._log = None
         self._catalogs.clear()
 
     def _patiently(self, attempt: Callable[[], T]) -> T:
@@ -129,14 +145,11 @@ class SqliteStore:
                 )
             time.sleep(random.uniform(0.002, 0.02))
 
-    def _transact(self, begin: str, tenant: str, work: Callable[[Transaction], T]) -> T:
-        if _identity(self.path) != self._opened:
-            # The file was moved away or replaced, and what went into it would never be read.
-            self._disconnect()
-        connection = self._connection = self._connection or self._connect()
+    def _transact(self, tenant: str, work: Callable[[Transaction], T], *, writes: bool) -> T:
+        connection = self._connected(writes=writes)
         transaction = SqliteTransaction(connection, tenant, self._catalogs)
         changes_before = connection.total_changes
-        connection.execute(begin)
+        connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
         try:
             if connection.execute("PRAGMA user_version").fetchone()[0] > len(schema.MIGRATIONS):
                 schema.checked_version(connection, self.path)
@@ -145,26 +158,47 @@ class SqliteStore:
                 # FTS5 only marks entries as deleted until it merges its segments.
                 connection.execute("INSERT INTO keywords (keywords) VALUES ('optimize')")
             connection.commit()
-        except BaseException:
+        except BaseException as error:
             connection.rollback()
             if connection.total_changes != changes_before:
                 self._catalogs.clear()
-            raise
-        if transaction.has_erased:
-            self._empty_log(connection)
+            if not (isinstance(error, Exception) and is_stale(connection)):
+                raise
+            raise _ChangedMeanwhileError from error
+        if is_stale(connection):
+            raise _ChangedMeanwhileError
+        if self._log and writes:
+            self._tidy(self._log, has_erased=transaction.has_erased)
         return result
 
-    def _empty_log(self, connection: sqlite3.Connection) -> None:
-        """The write-ahead log still holds the pages as they were before an erasure."""
-        deadline = time.monotonic() + self._lock_wait
-        with suppress(sqlite3.OperationalError):
-            while time.monotonic() < deadline:
-                if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                    return
-        logger.warning(
-            "Deleted text stays in %s-wal until its other readers finish and the disk has room.",
-            self.path,
-        )
+    def _tidy(self, log: Log, *, has_erased: bool) -> None:
+        # The log still holds the pages as they were before an erasure.
+        if not has_erased:
+            log.shorten()
+        elif not log.empty(self._lock_wait):
+            logger.warning(
+                "Deleted text stays in %s until its other readers finish and the disk has room.",
+                log_of(self.path),
+            )
+
+    def _connected(self, *, writes: bool) -> sqlite3.Connection:
+        if self._connection and (
+            # The file was moved away or replaced, and what went into it would never be read.
+            identity(self.path) != self._opened
+            or is_stale(self._connection)
+            or (writes and not self._log)
+        ):
+            self._disconnect()
+        if not self._connection:
+            try:
+                self._connection = self._connect()
+                self._log = Log(self._connection, self.path)
+            except (sqlite3.DatabaseError, OSError) as error:
+                if writes or not may_not_write(error) or self.path.is_dir():
+                    raise
+                self._opened = identity(self.path)
+                self._connection = _stand_in(self.path)
+        return self._connection
 
     def _connect(self) -> sqlite3.Connection:
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
@@ -176,16 +210,14 @@ class SqliteStore:
         with suppress(FileExistsError):
             # SQLite gives the log and the shared memory file the same permissions.
             self.path.touch(mode=0o600, exist_ok=False)
-        self._opened = _identity(self.path)
-        if Path(f"{self.path}-wal").exists():
+        self._opened = identity(self.path)
+        if log_of(self.path).exists():
             # Closing a writable connection would fold the log into a file that may not be ours.
-            with closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", 0.05, uri=True)) as peek:
+            with closing(open_to_read(self.path, _STATEMENT_WAIT_SECONDS)) as peek:
                 schema.checked_version(peek, self.path)
-        connection = sqlite3.connect(self.path, 0.05, isolation_level=None, check_same_thread=False)
+        connection = open_to_write(self.path, _STATEMENT_WAIT_SECONDS)
         try:
             version = schema.checked_version(connection, self.path)
-            for pragma in _PRAGMAS:
-                connection.execute(f"PRAGMA {pragma}")
             if version == 0:
                 self.path.chmod(0o600)
                 connection.execute(f"PRAGMA page_size = {schema.PAGE_SIZE}")
