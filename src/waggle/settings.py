@@ -41,6 +41,13 @@ def expanded(path: str) -> Path:
     return Path(os.path.expanduser(os.path.expandvars(path)))  # noqa: PTH111 (Path's may raise)
 
 
+def name_socks_version() -> None:
+    """Desktops export their proxy as `socks://`, which httpx refuses."""
+    for name, value in list(os.environ.items()):
+        if name.lower().endswith("_proxy") and value.lower().startswith("socks://"):
+            os.environ[name] = f"socks5h{value[len('socks') :]}"
+
+
 @dataclass(frozen=True)
 class Settings:
     """Each field is set by `WAGGLE_<FIELD>`. `docs/configuration.md` describes them."""

@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from waggle.embedding.exiting import before_exit
 from waggle.model.errors import ModelUnavailableError
-from waggle.settings import DEFAULT_MODEL, expanded
+from waggle.settings import DEFAULT_MODEL, expanded, name_socks_version
 
 # Capture and the ranking were fitted on exactly these weights.
 DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
@@ -77,15 +78,21 @@ def is_folder(model: str) -> bool:
 def download(model: str) -> ModelFiles:
     """Fetches the model, with progress on standard error."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    # Xet has a network client and threads of its own. Plain HTTP takes the same proxy throughout.
+    os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
+    name_socks_version()
+    with before_exit():
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        from waggle.embedding.progress import Progress
 
     name = _hub_name(model)
     # The default model is public, so the user's token for the hub is not sent.
     revision, token = (DEFAULT_REVISION, False) if name == DEFAULT_MODEL else (None, None)
     # Offline this fails at once, where a download would retry for half a minute.
     get_hf_file_metadata(hf_hub_url(name, _TOKENIZER, revision=revision), token=token)
-    fetch = partial(hf_hub_download, name, revision=revision, token=token)
+    fetch = partial(hf_hub_download, name, revision=revision, token=token, tqdm_class=Progress)
     tokenizer = Path(fetch(_TOKENIZER))
     for network in _NETWORKS:
         try:

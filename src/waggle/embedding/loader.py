@@ -9,6 +9,7 @@ from collections.abc import Callable
 from waggle.embedding import files
 from waggle.embedding.base import Embedder
 from waggle.embedding.deterministic import DETERMINISTIC, DeterministicEmbedder
+from waggle.embedding.exiting import before_exit
 from waggle.model.errors import ModelUnavailableError
 
 logger = logging.getLogger(__name__)
@@ -20,7 +21,8 @@ def load_model(model: str, *, download: bool = True) -> Embedder:
     """`model` is a hub name, a folder or `deterministic`."""
     if model.lower() == DETERMINISTIC:
         return DeterministicEmbedder()
-    from waggle.embedding.onnx import OnnxEmbedder
+    with before_exit():
+        from waggle.embedding.onnx import OnnxEmbedder
 
     found = files.local_files(model)
     if found is None:
@@ -28,9 +30,11 @@ def load_model(model: str, *, download: bool = True) -> Embedder:
             raise files.incomplete(model)
         if not download:
             raise ModelUnavailableError(f"{model} is not downloaded yet")
-        print(f"Waggle is fetching its embedding model, {model}.", file=sys.stderr, flush=True)
+        with before_exit():
+            print(f"Waggle is fetching its embedding model, {model}.", file=sys.stderr, flush=True)
         found = files.download(model)
-    return OnnxEmbedder(files.stored_name(model, found), found)
+    with before_exit():
+        return OnnxEmbedder(files.stored_name(model, found), found)
 
 
 def cause_of(error: Exception) -> str:
@@ -69,4 +73,6 @@ class ModelLoader:
             self._model, self.failure = self._load(), ""
         except Exception as error:
             self.failure = cause_of(error)
-            logger.warning("The embedding model could not be loaded: %s", self.failure)
+            # A process that is ending refuses new threads, which is no fault of the model.
+            if threading.main_thread().is_alive():
+                logger.warning("The embedding model could not be loaded: %s", self.failure)

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from waggle.embedding import glossary
 from waggle.embedding.base import Embedding, Floats, sign_bits, unit
+from waggle.embedding.exiting import before_exit
 from waggle.embedding.files import ModelFiles
 from waggle.model.errors import ModelUnavailableError
 from waggle.text.terms import STOP_WORDS, mostly_cjk
@@ -54,7 +55,8 @@ class OnnxEmbedder:
         # One text a run: a quantised model scales by the whole batch, so batching would make a
         # text's vector depend on its company. Threads are also faster than padded batches.
         if len(texts) == 1:
-            return [self._embed(texts[0])]
+            with before_exit():
+                return [self._embed(texts[0])]
         return list(self._workers.map(self._embed, texts))
 
     def _token_ids(self, text: str) -> list[int]:

@@ -1,0 +1,15 @@
+"""The download's progress bar."""
+
+from typing import Any
+
+from huggingface_hub.utils.tqdm import tqdm
+
+from waggle.embedding.exiting import before_exit
+
+
+class Progress(tqdm):
+    """A background thread draws it, and must not be ended while it writes to standard error."""
+
+    def refresh(self, *arguments: Any, **options: Any) -> Any:
+        with before_exit():
+            return super().refresh(*arguments, **options)
