@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from pathlib import Path
 
 from waggle.model.errors import WaggleError
 
@@ -22,6 +23,8 @@ def _serve_quickly() -> None:
 def main() -> None:
     # Our matrices are small, and the idle threads of NumPy's BLAS spin on a whole core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A closed input is one more way of having nobody to ask.
+    sys.stdin = sys.stdin or Path(os.devnull).open(encoding="utf-8")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)

@@ -72,7 +72,12 @@ def restore(
     path, settings = path_of(file, input_), Settings.load()
     store = settings.db_path if settings.backend == "sqlite" else "Neo4j"
     backups.check(path)
-    if not yes and sys.stdin.isatty():
+    if not yes:
+        if not sys.stdin.isatty():
+            raise InvalidInputError(
+                f"This replaces everything in {store}, and there is no terminal to ask on. "
+                "Nothing was changed. Add --yes to go ahead."
+            )
         typer.confirm(f"Replace everything in {store} with {path}?", abort=True, err=True)
     if settings.backend == "sqlite":
         earlier = backups.restore(path, settings.db_path)
