@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 from huggingface_hub.constants import HF_HUB_CACHE
@@ -61,6 +62,21 @@ def home(tmp_path, monkeypatch):
     work.mkdir()
     monkeypatch.chdir(work)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def live_in():
+    """Tests are in UTC until they move."""
+    with pytest.MonkeyPatch.context() as patch:
+
+        def move(zone):
+            patch.setenv("TZ", zone)
+            tzset()
+
+        tzset = getattr(time, "tzset", lambda: None)
+        move("UTC")
+        yield move
+    tzset()
 
 
 @pytest.fixture

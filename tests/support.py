@@ -12,7 +12,7 @@ from waggle import Memory, NewMessage
 from waggle.mcp.server import build_server
 
 WAGGLE = [sys.executable, "-m", "waggle"]
-_PASSED_ON = ("HOME", "USERPROFILE", "PATH", "SYSTEMROOT", "HF_", "SSL_", "WAGGLE_")
+_PASSED_ON = ("HOME", "USERPROFILE", "PATH", "SYSTEMROOT", "HF_", "SSL_", "TZ", "WAGGLE_")
 
 
 def cleared_environment(**more):

@@ -17,6 +17,7 @@ from waggle.exchange.front_matter import (
 )
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory
+from waggle.model.times import as_seen
 from waggle.replies.shapes import label_of
 from waggle.repo.checkout import read_text
 
@@ -60,7 +61,7 @@ def written(memory: Memory, links: Sequence[tuple[str, Memory]]) -> str:
         "label": memory.label,
         "reason": memory.reason,
         "tags": list(memory.tags),
-        "valid_from": memory.valid_from.isoformat(),
+        "valid_from": as_seen(memory.valid_from).isoformat(),
     }
     tail = [f"- {word}: [[{stem(other)}]]" for word, other in links]
     quotes = (" ".join(each.quote.split()).replace(MARKER, "") for each in memory.evidence)

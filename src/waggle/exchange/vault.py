@@ -103,7 +103,7 @@ def export_vault(engine: Engine, root: Path, selection: Selection) -> Reply:
 def _memory(note: notes.Note, key: str, project: str, old: Memory | None) -> Memory:
     refuse_merge_markers(note.content, note.path)
     kind = note.text("type", note.text("node_type", old.node_type if old else "note"))
-    began = "" if old else note.text("valid_from")
+    began, field = "" if old else note.text("valid_from"), f"valid_from in {note.path}"
     said = (note.content, note.text("label"), note.text("reason"), kind, *note.tags)
     return Memory(
         id=(not old and note.text("id")) or derived_id("m", old.id if old else key, project, *said),
@@ -111,7 +111,7 @@ def _memory(note: notes.Note, key: str, project: str, old: Memory | None) -> Mem
         node_type=inputs.choice(kind, f"The type in {note.path}", NodeType),
         content=note.content,
         origin="imported",
-        valid_from=parse_time(began, f"valid_from in {note.path}") if began else now(),
+        valid_from=parse_time(began, field, typed=True) if began else now(),
         created_at=now(),
         status=_ENDED.get("" if old else note.text("status").lower(), "current"),
         standing="noticed"

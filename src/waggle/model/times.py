@@ -1,13 +1,19 @@
-"""Times as people and programs write them. A time keeps its offset, and has UTC without one."""
+"""Times as people and programs write them, and the days that people see.
+
+A time keeps its offset. A date alone is midnight where the person is, and a time that is exactly
+midnight stands for its date in every zone.
+"""
 
 import re
 import unicodedata
-from datetime import UTC, datetime, time, timedelta
+from contextlib import suppress
+from contextvars import ContextVar
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
 from waggle.model.errors import InvalidInputError
 
 _LONGEST_SPELLING = 100
-_YEARS = range(1900, 3000)
+YEARS = range(1900, 3000)
 _MEND = "Write it like 2026-03-10, 2026-03-10T09:30:00+09:00, yesterday or 7d."
 # Two defaults that differ in every part of the date, to notice a part that the text lacks.
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
@@ -22,14 +28,42 @@ _POSIX = re.compile(r"(\d{10})(?:\.\d+|\d{3})?")
 _ZONE_WORDS = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)|\([^()]*\)$", re.IGNORECASE)
 _MARKS = str.maketrans("年月日년월일時时시", "-- -- :::", "分분")
 _HAS_HOUR = re.compile(r":|\d ?[ap]m|\dT\d", re.IGNORECASE)
+_EPOCH_YEAR = 1970
+
+PERSONS_ZONE: ContextVar[tzinfo | None] = ContextVar("zone", default=None)
+"""This machine's, unless a team's server is answering someone who is elsewhere."""
 
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
-def parse_time(value: str | datetime, field: str, *, end_of_day: bool = False) -> datetime:
-    """Read a time. A date alone is the start of that day, or its end with `end_of_day`."""
+def local(moment: datetime) -> datetime:
+    """On the person's clock, which is also where a time without a zone is taken to be."""
+    zone = PERSONS_ZONE.get()
+    if zone is None and moment.year <= _EPOCH_YEAR:
+        zone = now().astimezone().tzinfo  # Windows has no local time before then.
+    shown = moment.astimezone(zone) if moment.tzinfo or not zone else moment.replace(tzinfo=zone)
+    return shown.replace(tzinfo=timezone(shown.utcoffset() or timedelta()))
+
+
+def as_seen(moment: datetime) -> datetime:
+    """UTC is a machine's clock, and becomes the person's. A speaker's own offset stays."""
+    return moment if moment.utcoffset() or moment.time() == time.min else local(moment)
+
+
+def day_of(moment: datetime) -> date:
+    return as_seen(moment).date()
+
+
+def parse_time(
+    value: str | datetime, field: str, *, end_of_day: bool = False, typed: bool = False
+) -> datetime:
+    """Read a time. A date alone is the start of the person's day, or its end with `end_of_day`.
+
+    An hour without an offset is UTC from a program, and the person's if it was `typed`.
+    """
+    names_a_day = False
     if isinstance(value, datetime):
         moment = value
     elif not isinstance(value, str) or len(value) > _LONGEST_SPELLING:
@@ -37,21 +71,31 @@ def parse_time(value: str | datetime, field: str, *, end_of_day: bool = False) -
     else:
         text = " ".join(unicodedata.normalize("NFKC", value).translate(_MARKS).split())
         moment = _relative(text.lower()) or _absolute(text, field)
-        names_a_day = not (_HAS_HOUR.search(text) or _POSIX.fullmatch(text))
-        if end_of_day and names_a_day and moment.time() == time.min:
+        has_hour = _HAS_HOUR.search(text) or _POSIX.fullmatch(text)
+        names_a_day = not has_hour and moment.time() == time.min
+        if end_of_day and names_a_day:
             moment = datetime.combine(moment, time.max, moment.tzinfo)
-    if moment.year not in _YEARS:
-        raise InvalidInputError(f"{field} must be in the years {_YEARS[0]} to {_YEARS[-1]}.")
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if moment.year not in YEARS:
+        raise InvalidInputError(f"{field} must be in the years {YEARS[0]} to {YEARS[-1]}.")
+    if moment.tzinfo:
+        return moment
+    return local(moment) if names_a_day or typed else moment.replace(tzinfo=UTC)
+
+
+def with_offset(typed: str) -> str:
+    """An hour that a person typed, in a form that means the same to a tool. The rest stays."""
+    with suppress(InvalidInputError):
+        if _HAS_HOUR.search(unicodedata.normalize("NFKC", typed).translate(_MARKS)):
+            return parse_time(typed, "", typed=True).isoformat()
+    return typed
 
 
 def _relative(text: str) -> datetime | None:
-    """Today and yesterday are the days of this machine's zone."""
     if text == "now":
         return now()
     if text in _DAYS_BACK:
-        day = now().astimezone().date() - timedelta(days=_DAYS_BACK[text])
-        return datetime.combine(day, time.min).astimezone()
+        day = local(now()).date() - timedelta(days=_DAYS_BACK[text])
+        return datetime.combine(day, time.min)
     if not (ago := _AGO.fullmatch(text)):
         return None
     count, unit = int(ago[1] or 1), ago[2] or ago[3]
@@ -90,7 +134,7 @@ def _spelled_out(text: str, field: str) -> datetime:
     return readings.pop()
 
 
-def _known_offset(name: str | None, offset: int | None) -> int:
+def _known_offset(name: str | None, offset: int | None) -> int | None:
     if name and offset is None:
         raise ValueError("abbreviations such as CST name more than one zone")
-    return offset or 0
+    return offset

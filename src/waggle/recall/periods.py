@@ -5,6 +5,8 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from waggle.model.times import YEARS, as_seen, local
+
 
 class Period(NamedTuple):
     start: datetime
@@ -83,6 +85,8 @@ def _calendar_period(match: re.Match[str], last_said: Callable[[], datetime]) ->
     number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
     try:
         year = int(parts.get("year") or latest.year - (number > latest.month))
+        if year not in YEARS:
+            return None
         start = datetime(year, number, int(day or 1), tzinfo=latest.tzinfo)
         return Period(start, _start_of(unit, start, -1))
     except (ValueError, OverflowError):
@@ -91,6 +95,15 @@ def _calendar_period(match: re.Match[str], last_said: Callable[[], datetime]) ->
 
 def find_period(text: str, now: datetime, last_said: Callable[[], datetime]) -> Period | None:
     """A month without a year is the last such month before the project's talk ended."""
+    now = as_seen(now)
+    period = _named_period(text, now, lambda: last_said().astimezone(now.tzinfo))
+    if period and now.utcoffset() == local(now).utcoffset():
+        # The person's clocks may have been put forward or back since then.
+        return Period(*(local(each.replace(tzinfo=None)) for each in period))
+    return period
+
+
+def _named_period(text: str, now: datetime, last_said: Callable[[], datetime]) -> Period | None:
     for pattern in _CALENDAR:
         if (match := pattern.search(text)) and (period := _calendar_period(match, last_said)):
             return period

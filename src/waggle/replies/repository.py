@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from waggle.model.records import Memory
 from waggle.model.results import Checkup, Reasons
+from waggle.model.times import day_of
 from waggle.replies import lines, shapes
 from waggle.replies.budget import DEFAULT_BUDGET, Page, Reply, conflict_forms, memory_forms
 from waggle.text.quoting import one_line, shorten, wrap
@@ -81,7 +82,7 @@ def _code(text: str) -> str:
 
 def _item(memory: Memory) -> list[str]:
     return [
-        f"- **{_plain(memory.content)}** ({memory.valid_from.date()}, {_code(memory.id)})",
+        f"- **{_plain(memory.content)}** ({day_of(memory.valid_from)}, {_code(memory.id)})",
         *([f"  - Why: {_plain(memory.reason)}"] if memory.reason else []),
         *(
             f"  - {_code(each.target)}" + ("" if each.state == "intact" else f" is {each.state}")

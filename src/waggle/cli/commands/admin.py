@@ -5,11 +5,13 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from waggle.cli.common import AsJson, print_json, show
+from waggle.model.times import local
 from waggle.replies import team
 from waggle.replies.budget import Reply
 from waggle.settings import Settings
@@ -47,11 +49,15 @@ def _tenant(tenant_id: str) -> Iterator[tuple["Admin", str]]:
         yield store.admin, require_tenant(store.admin, wanted).id
 
 
+def _on_our_clock(time: re.Match[str]) -> str:
+    return local(datetime.fromisoformat(time[0])).isoformat(timespec="seconds")
+
+
 def _cell(value: object) -> str:
     if isinstance(value, dict):
         return " ".join(f"{name}={_cell(each)}" for name, each in value.items())
     text = ",".join(value) if isinstance(value, list) else "-" if value in (None, "") else value
-    return one_line(re.sub(r"(?<=:\d\d)\.\d+\+00:00$", "Z", str(text)))
+    return one_line(re.sub(r"^\d{4}-\d\d-\d\dT[\d:.]+\+00:00$", _on_our_clock, str(text)))
 
 
 def _list(rows: Sequence[Mapping[str, Any]], columns: str, as_json: bool) -> None:

@@ -23,6 +23,7 @@ from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:
     from waggle.engine.api import Waggle
+from waggle.model.times import with_offset
 
 commands = typer.Typer()
 PANEL = "Read"
@@ -72,7 +73,7 @@ def search(
         project=project,
         max_nodes=limit,
         retrieval_mode=mode,
-        as_of=as_of,
+        as_of=with_offset(as_of),
         include_invalidated=everything,
         max_depth=max_depth,
         token_budget=limits.MAX_TOKEN_BUDGET if explain else token_budget,

@@ -14,6 +14,7 @@ from waggle.clients.doctor.finding import RUN_FIX, Finding
 from waggle.clients.hooks.state import State, state_path
 from waggle.clients.known import all_clients
 from waggle.clients.setup import Step, is_present, understanding
+from waggle.model.times import local, parse_time
 from waggle.settings import Settings, expanded
 
 
@@ -72,7 +73,7 @@ def _summary(client: Client, place: Place, present: Sequence[Edit]) -> Iterator[
         yield Finding(client.name, "warning", message, setup, expected=True)
         return
     scope = "this project" if place.project else "this user"
-    last = f" Hooks last ran at {ran}." if ran else ""
+    last = f" Hooks last ran at {local(parse_time(ran, 'at')):%Y-%m-%d %H:%M}." if ran else ""
     yield Finding(client.name, "ok", f"Set up for {scope}: {', '.join(parts)}.{last}")
     if "hooks" in parts and not ran:
         mend = f"Restart {client.title}. {client.advice}".strip()

@@ -16,7 +16,7 @@ from waggle.model import limits
 from waggle.model.passages import Passage, Scope
 from waggle.model.records import Memory, Message, Project, RetrievalMode
 from waggle.model.results import Found, Result
-from waggle.model.times import now, parse_time
+from waggle.model.times import local, now, parse_time
 from waggle.recall.query import Query, read_query
 from waggle.recall.ranking import Ranking
 from waggle.stores.protocol import Transaction
@@ -100,7 +100,7 @@ def search(
 
     def answer(tx: Transaction, choice: Choice, catching_up: bool) -> Found:
         project_id = choice.project.id
-        ranking = Ranking(tx, project_id, asked, scope, moment or now().astimezone(), limit)
+        ranking = Ranking(tx, project_id, asked, scope, moment or local(now()), limit)
         finder = Finder(tx, project_id, ranking, scope, moment)
         answers = (
             _answers(finder, mode, include_superseded, max_depth, limit) if asked.terms else []

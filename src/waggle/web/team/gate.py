@@ -12,7 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from waggle.engine.admin.tenancy import key_for
 from waggle.model.errors import StoreError
-from waggle.model.times import now
+from waggle.model.times import PERSONS_ZONE, now
+from waggle.model.zones import ZONE_HEADER, zone_named
 from waggle.settings import Settings
 from waggle.web.access import bearer_token
 from waggle.web.bodies import read_body, replayed
@@ -77,6 +78,7 @@ class Gate:
             await self._app(scope, receive, send)
             return
         request = Request(scope)
+        PERSONS_ZONE.set(zone_named(request.headers.get(ZONE_HEADER, "")))
         try:
             # Probes come by address, and learn nothing.
             if not scope["path"].startswith("/health/"):
