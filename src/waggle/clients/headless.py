@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import IO
 
 from waggle.clients.known import claude_code, client_named, codex, gemini_cli
-from waggle.exchange.transcripts.consent import READER_FOLDER_PREFIX, READER_VARIABLE
 from waggle.model.errors import WaggleError
+from waggle.repo.consent import READER_FOLDER_PREFIX, READER_VARIABLE
 from waggle.text.quoting import brief_name, one_line
 from waggle.text.secrets import redact
 

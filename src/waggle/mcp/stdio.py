@@ -38,6 +38,7 @@ class _LazyWaggle:
                     actor="agent",
                     patience=_MODEL_PATIENCE_SECONDS,
                 )
+                self._waggle.follows_config = True
             return self._waggle
 
     def warm_up_soon(self) -> None:

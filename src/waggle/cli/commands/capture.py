@@ -29,7 +29,7 @@ def hook(
 def _set_paused(paused: bool) -> bool:
     """Returns whether capture is paused now, which the environment has a say in."""
     from waggle.clients.config.toml import save_settings
-    from waggle.exchange.transcripts.consent import PAUSE_SEPARATOR, paused_at
+    from waggle.repo.consent import PAUSE_SEPARATOR, paused_at
 
     saved, moment = Settings.load({}), now().isoformat(timespec="milliseconds")
     if not paused:
@@ -66,7 +66,7 @@ def exclude(
     undo: Annotated[bool, typer.Option("--undo", help="Include it again.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Keep hooks and ingest out of a project."""
+    """Keep a project's conversations from being stored."""
     from waggle.clients.config.toml import save_settings
     from waggle.repo.identity import Folder
 

@@ -94,6 +94,8 @@ def demo(as_json: AsJson = False) -> None:
             backend="sqlite",
             project="ticket-shop",
             capture="on",
+            pauses=(),
+            exclude=(),
         )
         with Waggle(settings, folder=None, actor="demo") as waggle:
             story = [_INTRODUCTION, *_conversations(waggle), *_distilling(waggle)]

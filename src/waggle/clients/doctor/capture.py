@@ -9,8 +9,8 @@ from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.sources import destination
 from waggle.clients.hooks.state import State, state_path
 from waggle.clients.hooks.waiting import ANY_STORE
-from waggle.exchange.transcripts.consent import paused_at
-from waggle.model.times import now
+from waggle.model.times import local, now, parse_time
+from waggle.repo.consent import paused_at
 from waggle.settings import Settings
 
 
@@ -47,8 +47,9 @@ def hooks(settings: Settings | None) -> Iterator[Finding]:
             )
             yield Finding("hooks", "warning", message, mend)
     if failure:
+        at = local(parse_time(failure.at, "at"))
         message = (
-            f"The {failure.hook} hook failed at {failure.at}: {failure.message} "
+            f"The {failure.hook} hook failed at {at:%Y-%m-%d %H:%M}: {failure.message} "
             f"Failures since this was last cleared: {failure.times:,}."
         )
         mend = "Once the cause is mended, `waggle-mcp doctor --fix` clears this."

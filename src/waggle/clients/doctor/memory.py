@@ -10,9 +10,9 @@ from waggle.embedding import files
 from waggle.embedding.deterministic import DETERMINISTIC
 from waggle.embedding.loader import cause_of, load_model
 from waggle.engine.api import Waggle
-from waggle.exchange.transcripts.consent import paused_at
 from waggle.model.errors import ModelUnavailableError, WaggleError
 from waggle.model.times import now
+from waggle.repo.consent import paused_at
 from waggle.settings import Settings
 from waggle.stores import open_store
 from waggle.stores.sqlite.salvage import damage

@@ -10,8 +10,8 @@ from dataclasses import replace
 from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import Waiting
-from waggle.exchange.transcripts.consent import is_excluded, paused_at
 from waggle.model.errors import ProjectRequiredError, StoreError
+from waggle.repo.consent import is_excluded, paused_at
 from waggle.settings import Settings
 
 INLINE_CHARS = 20_000

@@ -40,12 +40,15 @@ class Engine:
         `actor` is named in the activity log. `patience` is how many seconds after it starts to load
         the model is still waited for; by default it always is.
         """
+        self.follows_config = settings is None
+        """Whether a pause or an exclusion that is made later holds here too."""
         self.settings = settings = settings or Settings.load()
         self.tenant = settings.default_tenant_id
         self.actor = actor
         self.store = store or open_store(settings)
         self.models = models or ModelLoader(lambda: load_model(settings.model))
-        self.finder = ProjectFinder(None if folder is None else _existing(folder), settings.project)
+        self.folder = None if folder is None else _existing(folder)
+        self.finder = ProjectFinder(self.folder, settings.project)
         self.backfill = Backfill(self.store, self.tenant)
         self._patience = {"strict": None, "fast": 0.0, "normal": patience}[settings.startup_mode]
 
@@ -63,6 +66,9 @@ class Engine:
     def close(self) -> None:
         self.backfill.stop()
         self.store.close()
+
+    def latest_settings(self) -> Settings:
+        return Settings.load() if self.follows_config else self.settings
 
     def model(self) -> Embedder | None:
         model = self.models.get(self._patience)

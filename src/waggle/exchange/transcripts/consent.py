@@ -1,43 +1,5 @@
-"""What the user keeps out of automatic capture: excluded projects, and paused times."""
+"""These are in `waggle.repo.consent`."""
 
-from datetime import datetime
-from functools import lru_cache
-from pathlib import Path
+from waggle.repo.consent import READER_VARIABLE, is_excluded, paused_at
 
-from waggle.model.times import parse_time
-from waggle.repo.identity import Folder
-from waggle.settings import Settings, expanded
-
-READER_FOLDER_PREFIX = "waggle-reader-"
-READER_VARIABLE = "WAGGLE_READER"
-"""With the folder, it marks the run of a headless reader, whose turns are never captured."""
-PAUSE_SEPARATOR = "/"
-"""A pause is an ISO 8601 interval, `start/end`. One that still lasts has no end."""
-
-
-def paused_at(settings: Settings, moment: datetime) -> bool:
-    periods = (each.partition(PAUSE_SEPARATOR) for each in settings.pauses)
-    return settings.capture == "off" or any(
-        parse_time(start, "WAGGLE_PAUSES") <= moment
-        and (not end or moment < parse_time(end, "WAGGLE_PAUSES"))
-        for start, _, end in periods
-    )
-
-
-@lru_cache(maxsize=1024)
-def is_excluded(settings: Settings, path: str) -> bool:
-    """An entry names a project, or a folder with all that is below it and its worktrees."""
-    if Path(path).name.startswith(READER_FOLDER_PREFIX):
-        return True
-    if not settings.exclude:
-        return False
-    folder = Folder(Path(path))
-    names = {each.casefold() for each in (settings.project, *folder.names)}
-    for entry in settings.exclude:
-        excluded = expanded(entry)
-        if not excluded.is_absolute():
-            if entry.casefold() in names:
-                return True
-        elif any(each.is_relative_to(excluded.resolve()) for each in (folder.path, folder.root)):
-            return True
-    return False
+__all__ = ["READER_VARIABLE", "is_excluded", "paused_at"]

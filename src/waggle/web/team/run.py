@@ -70,7 +70,8 @@ def serve(settings: Settings) -> None:
     """On SIGTERM or Ctrl-C it takes no more requests, finishes those it has, and returns."""
     _check(settings)
     host = settings.http_host.strip("[]")
-    settings = replace(settings, http_host=host)
+    # What its operator keeps out of their own capture is no rule for the team's.
+    settings = replace(settings, http_host=host, pauses=(), exclude=())
     store = open_store(settings)
     listeners = listen(host, settings.http_port)
     log_as_json(settings.log_level)
