@@ -12,9 +12,10 @@ from typing import NoReturn
 
 from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.event import Event
-from waggle.clients.hooks.handlers import HANDLERS, handle
-from waggle.clients.hooks.state import State, set_aside_if_damaged
+from waggle.clients.hooks.handlers import HANDLERS, Answer, handle
+from waggle.clients.hooks.state import State, set_aside_if_damaged, state_path
 from waggle.model.errors import InvalidInputError, TooLargeError, WaggleError
+from waggle.model.refusals import may_not_write
 from waggle.settings import Settings
 
 INPUT_BYTES = 64_000_000
@@ -35,9 +36,21 @@ def _give_up(hook: str) -> None:
     os._exit(0)
 
 
+def _handled(hook: str, event: Event) -> Answer:
+    try:
+        with closing(State()) as state:
+            return handle(hook, event, state)
+    except (OSError, sqlite3.OperationalError) as error:
+        if not may_not_write(error):
+            raise
+        _report(hook, f"{state_path()} cannot be written, so no turn can wait there: {error}")
+    # Recall needs no writing.
+    with closing(State(in_memory=True)) as state:
+        return handle(hook, event, state)
+
+
 def _answer(hook: str, event: Event) -> str:
-    with closing(State()) as state:
-        answer = handle(hook, event, state)
+    answer = _handled(hook, event)
     output = event.client.output(event.name, answer.for_the_model)
     if answer.for_the_person and event.client.shows_messages:
         output = {**(output or {}), "systemMessage": answer.for_the_person}

@@ -14,10 +14,10 @@ from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import ANY_STORE
-from waggle.exchange.transcripts.consent import READER_VARIABLE, is_excluded, paused_at
 from waggle.exchange.transcripts.tools import EDITING, files_of
 from waggle.model.errors import ProjectRequiredError, StoreError, WaggleError
 from waggle.model.times import now
+from waggle.repo.consent import READER_VARIABLE, is_excluded, paused_at
 from waggle.settings import Settings
 
 

@@ -57,12 +57,16 @@ def set_aside_if_damaged() -> Path | None:
     return path.replace(path.with_suffix(".damaged"))
 
 
+def _created(path: Path) -> Path:
+    path.parent.mkdir(mode=0o700, exist_ok=True)
+    if not path.exists():
+        path.touch(mode=0o600)
+    return path
+
+
 class State:
-    def __init__(self) -> None:
-        path = state_path()
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)
+    def __init__(self, *, in_memory: bool = False) -> None:
+        path = ":memory:" if in_memory else _created(state_path())
         self._db = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None)
         try:
             self._db.executescript(_SCHEMA)

@@ -74,7 +74,8 @@ class Turns(Table):
 
     def answer(self, number: int, reply: str) -> None:
         self._db.execute(
-            "UPDATE turns SET reply = ?, answered_at = ?, due = 0 WHERE number = ?",
+            "UPDATE turns SET reply = iif(prompt = '', '', ?), answered_at = ?, due = 0"
+            " WHERE number = ?",
             (reply, now().isoformat(), number),
         )
 

@@ -12,6 +12,7 @@ from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.observe.absorb import Absorber
+from waggle.engine.observe.consent import allowed
 from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Findings, find_in_sessions
 from waggle.engine.observe.file_anchors import anchor_captured
 from waggle.model import limits
@@ -103,15 +104,22 @@ def observe(
     agent_id: str = "",
     edited: Mapping[str, Sequence[str]] | None = None,
     capture: bool = True,
+    consented: bool = False,
 ) -> Observation:
     """Stores messages in the order they were said, and captures what lasts. A retry is harmless.
 
     `edited` gives, by a message's id, the files that were changed in its turn. Without
-    `capture`, or where the settings keep only transcripts, no memory is made.
+    `capture`, or where the settings keep only transcripts, no memory is made. Nothing is stored
+    in a pause or an excluded project, unless the caller has checked both and says `consented`.
     """
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id = inputs.name(agent_id, "agent_id")
     checked = _checked_messages(messages, session_id, agent_id)
+    notices: tuple[str, ...] = ()
+    if not consented:
+        checked, notices = allowed(engine, checked, project)
+    if not checked:
+        return Observation(engine.choose(project).project.name, 0, 0, notices=notices)
     reader = Reader(engine.model())
     find = partial(
         find_in_sessions, reader, capture=capture and engine.settings.capture != "transcripts"
@@ -141,9 +149,8 @@ def observe(
     observation, findings = engine.edit(work, reader, agent_id or "capture")
     observation = anchor_captured(engine, observation, findings.messages, edited or {}, project)
     if reader.model is None:
-        notice = "The embedding model is not ready. Vectors will be filled in once it is."
-        return replace(observation, notices=(notice,))
-    return observation
+        notices += ("The embedding model is not ready. Vectors will be filled in once it is.",)
+    return replace(observation, notices=notices)
 
 
 def _named(messages: Sequence[Message]) -> list[Message]:

@@ -53,7 +53,10 @@ def _undelivered(tx: Transaction, project_id: str, turn: Turn) -> list[NewMessag
 def deliver(
     waggle: Waggle, turns: Sequence[Turn], project: str = "", *, capture: bool = True
 ) -> Observation | None:
-    """Stores turns of one client, in their order. Returns nothing if all were stored before."""
+    """Stores turns of one client, in their order. Returns nothing if all were stored before.
+
+    The caller has left out those of a pause, by the time of their prompt, or of an exclusion.
+    """
     project_id = waggle.choose(project).project.id
     messages = waggle.read(
         lambda tx: [message for turn in turns for message in _undelivered(tx, project_id, turn)]
@@ -62,5 +65,10 @@ def deliver(
         return None
     edited = {each.id: turn.edited for turn in turns if turn.edited for each in turn.messages()[:1]}
     return waggle.observe(
-        messages, project=project, agent_id=turns[0].client, edited=edited, capture=capture
+        messages,
+        project=project,
+        agent_id=turns[0].client,
+        edited=edited,
+        capture=capture,
+        consented=True,
     )
