@@ -2,11 +2,14 @@ import shutil
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support import git, repository, statuses
 from waggle import Settings, Waggle
 from waggle.model.errors import ProjectRequiredError
-from waggle.repo.identity import Folder, normalise_remote
+from waggle.repo.git_files import config_values
+from waggle.repo.identity import normalise_remote
 
 
 @pytest.fixture
@@ -69,7 +72,7 @@ def test_a_folder_that_says_nothing_asks_for_the_project(home, at):
     cache = home / ".codex" / "plugins" / "cache" / "waggle"
     cache.mkdir(parents=True)
     at(None).remember("x", project="blog")
-    for folder in (Path(home.anchor), cache, None):
+    for folder in (Path(home.anchor), home, cache, None):
         with pytest.raises(ProjectRequiredError, match="Known projects: blog"):
             at(folder).brief()
 
@@ -121,12 +124,27 @@ def test_subfolders_share_the_project_where_git_cannot_run(tmp_path, at, monkeyp
     assert list(statuses(at(source.parent))) == ["Uses gRPC"]
 
 
-def test_an_amended_first_commit_is_still_known(tmp_path):
-    one, two = (repository(tmp_path / each) for each in ("one", "two"))
-    keys = Folder(one).keys
-    git(one, "commit", "--amend", "--allow-empty", "-m", "Begin")
-    assert Folder(one).has_history_of(keys)
-    assert not Folder(two).has_history_of(keys)
+_VALUES = st.text(' \\"#;=[]/:@.é日a', min_size=1, max_size=12).filter(str.strip)
+_REMOTE_NAMES = st.text('\\"#].a Z', min_size=1, max_size=5)
+
+
+@settings(max_examples=40)
+@given(st.dictionaries(_REMOTE_NAMES, _VALUES, max_size=3))
+def test_remotes_are_read_as_git_wrote_them(tmp_path_factory, urls):
+    file = tmp_path_factory.mktemp("git") / "config"
+    for name, url in urls.items():
+        for key, value in (("pushurl", "no"), ("url", url), ("url", "second")):
+            git(file.parent, "config", "--file", file, "--add", f"remote.{name}.{key}", value)
+        git(file.parent, "config", "--file", file, f"submodule.{name}.url", "no")
+    assert config_values(file, "remote", "url") == urls
+
+
+def test_a_configuration_is_read_as_people_type_it(tmp_path):
+    (file := tmp_path / "config").write_bytes(
+        b'\xef\xbb\xbf[Remote "origin"] ; ours\r\n# url = old\r\n  URL=a:b/\\\r\nc # note\r\n'
+        b"[remote.up] url = \xff\n"
+    )
+    assert config_values(file, "remote", "url") == {"origin": "a:b/c", "up": "\ufffd"}
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,13 @@
 
 import gc
 import os
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NoReturn
 
+from waggle.repo.checkout import working_tree
+from waggle.repo.identity import is_not_a_project
 from waggle.settings import Settings
 
 
@@ -12,13 +16,28 @@ def uses_team(settings: Settings, folder: str, project: str = "") -> bool:
     """An excluded project stays on this machine."""
     if not settings.url:
         return False
-    from waggle.exchange.transcripts.consent import is_excluded
+    from waggle.repo.consent import is_excluded
 
     return not is_excluded(replace(settings, project=project or settings.project), folder)
 
 
-def serve_client(settings: Settings) -> NoReturn:
-    folder = os.environ.get("CLAUDE_PROJECT_DIR") or "."
+def client_folder(given: str = "") -> str:
+    """The first of the client's hints that may be a project. Cursor starts servers at home."""
+    # Cursor joins a workspace's folders with commas, which a name may hold too.
+    parts = os.environ.get("WORKSPACE_FOLDER_PATHS", "").split(",")
+    cursor = (",".join(parts[:count]) for count in range(1, len(parts) + 1))
+    claude = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    for hint in filter(None, (given, claude or ".", *cursor)):
+        # With no folder open, a client leaves its variable as it is written.
+        with suppress(OSError, ValueError):
+            path = Path(os.path.expanduser(hint)).resolve(strict=True)  # noqa: PTH111
+            if path.is_dir() and not is_not_a_project(path):
+                return str(working_tree(path, str(Path.cwd())) if hint == claude else path)
+    return claude or "."
+
+
+def serve_client(settings: Settings, given_folder: str = "") -> NoReturn:
+    folder = client_folder(given_folder)
     # Importing the SDK builds many objects and frees none; collecting meanwhile only costs time.
     gc.disable()
     if uses_team(settings, folder):

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from waggle.engine.core.engine import Engine
+from waggle.engine.core.project_rule import own_folder, project_of
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Anchor, Memory, Project
 from waggle.repo import anchors
 from waggle.repo.checkout import Checkout, Target
-from waggle.repo.identity import is_not_a_project
+from waggle.repo.identity import Folder, is_not_a_project
 from waggle.stores.protocol import Transaction
 
 
@@ -25,12 +25,16 @@ def checkout_of(
         return None
     named = engine.finder.folder_for(given) if given not in ("", project.name) else None
     for folder in filter(None, (named, working)):
-        if project.root and (str(folder.root) == project.root or folder.remote_key in project.keys):
+        if is_not_a_project(folder.path):
+            continue
+        if (found := project_of([project], folder)) and isinstance(found.folder, Folder):
+            return Checkout(found.folder.top, folder.path)
+        if not project.keys and str(folder.root) == project.root:
             return Checkout.around(folder.path)
     if project.name == engine.settings.project or (adopt and not project.root):
         return None if is_not_a_project(working.path) else Checkout.around(working.path)
-    root = Path(project.root)
-    return Checkout.around(root) if project.root and root.is_dir() else None
+    own = own_folder(project)
+    return Checkout.around(own.path) if own else None
 
 
 def require_checkout(engine: Engine, project: str) -> tuple[Project, Checkout]:
@@ -50,8 +54,9 @@ def rooted(tx: Transaction, project: Project, checkout: Checkout | None) -> Proj
 def made(checkout: Checkout | None, targets: Sequence[str]) -> tuple[Anchor, ...]:
     if checkout is None:
         return tuple(Anchor(str(Target.parse(each))) for each in targets)
-    places = dict.fromkeys(map(checkout.target, targets))
-    return tuple(anchors.anchor_at(checkout, each) for each in places)
+    # Lines are read in the worktree that the caller names.
+    places = {checkout.target(each): checkout.worktree_of(each.strip()) for each in targets}
+    return tuple(anchors.anchor_at(tree, each) for each, tree in places.items())
 
 
 def checked_in(checkout: Checkout | None, memory: Memory) -> Memory:

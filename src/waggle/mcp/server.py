@@ -14,6 +14,7 @@ from waggle import __version__
 from waggle.mcp.default_tools import DEFAULT_TOOLS
 from waggle.mcp.guidance import INSTRUCTIONS, POLICY_PROMPT, RESOURCES
 from waggle.mcp.tool import Tool
+from waggle.mcp.workspace import in_workspace
 from waggle.model.errors import NotFoundError, WaggleError
 from waggle.text.quoting import one_line, shorten
 
@@ -74,7 +75,7 @@ def build_server(
                     "more than the default ones only with WAGGLE_TOOLS=all."
                 )
             arguments = tool.parse(params.arguments or {})
-            reply = tool.run(waggle_for(context), arguments)
+            reply = tool.run(in_workspace(waggle_for(context), context), arguments)
         except Exception as error:
             return failure(error)
         return _result(reply.data, reply.text)
@@ -108,7 +109,9 @@ def build_server(
                 {"uri": str(params.uri)},
             )
         try:
-            text = await to_thread.run_sync(lambda: resource.read(waggle_for(context)))
+            text = await to_thread.run_sync(
+                lambda: resource.read(in_workspace(waggle_for(context), context))
+            )
         except WaggleError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         contents = types.TextResourceContents(uri=params.uri, mime_type="text/plain", text=text)

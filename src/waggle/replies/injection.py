@@ -44,10 +44,16 @@ def catch_up_notice(turns: int) -> str:
 
 
 def brief(waggle: "Waggle") -> Injection:
+    from waggle.engine.core.projects import UnclearFolderError
+
+    try:
+        moved = waggle.choose().move_notices
+    except UnclearFolderError as error:
+        return Injection(notice_line(f"Memory is off in this folder. {error}"))
     budget = BRIEF_TOKENS
     found, waiting = waggle.brief(per_type=most_items(budget)), waggle.turns_to_distill()
     if not found.total:
-        return Injection(waiting_turns=waiting)
+        return Injection("\n".join(map(notice_line, moved)), waiting_turns=waiting)
     while len((reply := brief_reply(found, budget, text_only=True)).text) > BRIEF_CHARS:
         budget = budget * 4 // 5
     return Injection(reply.text, reply.ids, waiting)

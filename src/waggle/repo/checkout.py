@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.repo.git_files import common_folder
 from waggle.text.quoting import one_line
 
 FILE_BYTES = 5_000_000
 TEAM_FOLDER = ".waggle/memories"
 
 _LINES = re.compile(r"(.+?)(?::|#)L?(\d{1,9})(?:[-–]L?(\d{1,9})|:\d{1,9})?")
+# Where Claude Code puts worktrees. One may be gone by the time that its paths are read.
+_WORKTREE = re.compile(r"^\.claude/worktrees/[^/]+/")
 
 Stamp = tuple[int, ...]
 
@@ -28,7 +31,8 @@ class Target(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Target":
-        if not (match := _LINES.fullmatch(text := text.strip().replace("\\", "/"))):
+        text = _WORKTREE.sub("", text.strip().replace("\\", "/"))
+        if not (match := _LINES.fullmatch(text)):
             return cls(posixpath.normpath(text))
         first, last = sorted(max(1, int(each)) for each in (match[2], match[3] or match[2]))
         return cls(posixpath.normpath(match[1]), first, last)
@@ -95,12 +99,27 @@ class Checkout:
     def has_git(self) -> bool:
         return _is_top(self.top)
 
+    def worktree_of(self, path: str | Path) -> "Checkout":
+        """The other worktree of this repository that the path lies in, or else this one."""
+        try:
+            top = Checkout.around(Path(os.path.realpath(self.top / path))).top
+        except (OSError, ValueError):
+            return self
+        is_other = top != self.top and _is_top(top) and self.has_git
+        is_ours = is_other and common_folder(top) == common_folder(self.top)
+        return Checkout(top, top) if is_ours else self
+
     def inside(self, path: str | Path) -> str | None:
         """The path from the root, after links. `None` where it leads out."""
         try:
             return Path(os.path.realpath(self.top / path)).relative_to(self.top).as_posix()
         except (OSError, ValueError):
             return None
+
+    def named(self, path: str | Path) -> str | None:
+        """Like `inside`, but a file has one name in all the repository's worktrees."""
+        found = self.worktree_of(path).inside(self.top / path)
+        return found and _WORKTREE.sub("", found)
 
     def has(self, path: str) -> bool:
         version = self.version(path)
@@ -113,12 +132,19 @@ class Checkout:
         """What a caller typed: absolute, from the root, or from where they stand."""
         target = Target.parse(given)
         bases = (self.here, self.top) if nearest_first else (self.top, self.here)
-        paths = [path for base in bases if (path := self.inside(base / target.path))]
+        paths = [path for base in bases if (path := self.named(base / target.path))]
         if not paths:
             raise InvalidInputError(
                 f"{one_line(given)} leads out of the repository. Give a path inside {self.top}."
             )
         return target._replace(path=next(filter(self.has, paths), paths[0]))
+
+
+def working_tree(folder: Path, current: str) -> Path:
+    """The folder, unless `current` lies in another worktree of its repository."""
+    checkout = Checkout.around(Path(os.path.realpath(folder)))
+    tree = checkout.worktree_of(current) if current else checkout
+    return folder if tree is checkout else tree.top
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from waggle.model.times import now, parse_time
-from waggle.repo.identity import Folder
+from waggle.repo.identity import folder_at
 from waggle.settings import Settings, expanded
 
 READER_FOLDER_PREFIX = "waggle-reader-"
@@ -32,14 +32,16 @@ def is_excluded(settings: Settings, path: str) -> bool:
         return True
     if not settings.exclude:
         return False
-    folder = Folder(Path(path))
-    names = {each.casefold() for each in (settings.project, *folder.names)}
+    folder = folder_at(Path(path))
+    around = [folder, *folder.enclosing]
+    names = {name.casefold() for each in around for name in (settings.project, *each.names)}
+    places = [folder.path, *(each.root for each in around)]
     for entry in settings.exclude:
         excluded = expanded(entry)
         if not excluded.is_absolute():
             if entry.casefold() in names:
                 return True
-        elif any(each.is_relative_to(excluded.resolve()) for each in (folder.path, folder.root)):
+        elif any(each.is_relative_to(excluded.resolve()) for each in places):
             return True
     return False
 

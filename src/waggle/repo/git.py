@@ -16,7 +16,7 @@ _PLAINLY = (
 )
 
 
-def git(folder: Path, *arguments: str) -> str | None:
+def git(folder: Path, *arguments: str, seconds: float = _TIMEOUT_SECONDS) -> str | None:
     """The command's output, or `None` where it fails or git is not installed."""
     environment = {key: value for key, value in os.environ.items() if key not in _REDIRECTS}
     # `check-ignore` refuses the setting, and takes its paths as they are.
@@ -29,7 +29,7 @@ def git(folder: Path, *arguments: str) -> str | None:
             encoding="utf-8",
             errors="replace",
             env=environment,
-            timeout=_TIMEOUT_SECONDS,
+            timeout=seconds,
             check=True,
         )
     except (OSError, subprocess.SubprocessError):

@@ -37,6 +37,9 @@ def serve(
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="With http.", show_default="8080")
     ] = None,
+    folder: Annotated[
+        str, typer.Option(help="With stdio, the project's folder.", show_default="this one")
+    ] = "",
 ) -> None:
     """Run the MCP server."""
     settings = Settings.load()
@@ -47,4 +50,4 @@ def serve(
     else:
         from waggle.clients.serving import serve_client
 
-        serve_client(settings)
+        serve_client(settings, folder)

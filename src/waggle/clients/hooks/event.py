@@ -15,6 +15,7 @@ from waggle.engine.core import inputs
 from waggle.exchange.transcripts.turns import storable
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import DEFAULT_SESSION
+from waggle.repo.checkout import working_tree
 from waggle.text.blocks import blocks
 
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udfff]")
@@ -69,14 +70,15 @@ class Event:
     def turn_id(self) -> str:
         return inputs.name(self.text("prompt_id", "turn_id", "generation_id"), "turn_id")
 
-    @property
+    @cached_property
     def folder(self) -> str:
+        """The project's folder, or the worktree of it that the agent is in."""
         # The agent may have moved elsewhere, while the variable still names the project.
         given = os.environ.get(self.client.folder_variable)
         path = given or self.text("workspace_roots", "workspacePaths", "cwd")
         if _NOT_IN_A_PATH.search(path):
             raise InvalidInputError("The hook's input names a folder that cannot exist.")
-        return str(Path(path).absolute())
+        return str(working_tree(Path(path).absolute(), self.text("cwd")))
 
     @cached_property
     def prompt(self) -> str:

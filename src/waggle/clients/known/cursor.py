@@ -16,8 +16,11 @@ def _edits(place: Place) -> list[Edit]:
         theirs: {"command": place.hook(ours, NAME, "powershell"), "timeout": HOOK_SECONDS}
         for theirs, ours in _EVENTS.items()
     }
+    entry = place.launch.entry()
+    # Cursor starts a server in the home folder, and fills this in.
+    entry["args"] = [*entry["args"], "--folder=${workspaceFolder}"]
     return [
-        Server(folder / "mcp.json", {"type": "stdio"} | place.launch.entry()),
+        Server(folder / "mcp.json", {"type": "stdio"} | entry),
         Hooks(folder / "hooks.json", hooks, required={"version": 1}),
         skill(place.base / ".agents"),
         *([Instructions(place.project / "AGENTS.md", instructions())] if place.project else []),

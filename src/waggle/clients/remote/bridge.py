@@ -3,7 +3,6 @@
 So no client's configuration holds the key, and the project comes from the laptop's repository.
 """
 
-from functools import cache
 from typing import Any, NoReturn
 
 from anyio import to_thread
@@ -11,10 +10,19 @@ from mcp import types
 from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
-from waggle.clients.remote.server import CALL_SECONDS, TeamServer, given_name, shared_name
+from waggle.clients.remote.kept_out import STORING_TURNS, kept_out
+from waggle.clients.remote.server import (
+    CALL_SECONDS,
+    TeamServer,
+    given_folder,
+    given_name,
+    shared_name,
+)
 from waggle.mcp.pipes import run_on_pipes
 from waggle.mcp.server import Context, build_server, failure, offered_tools
+from waggle.mcp.workspace import workspace
 from waggle.model.errors import WaggleError
+from waggle.repo.consent import is_excluded
 from waggle.settings import Settings
 
 
@@ -25,21 +33,32 @@ def _no_local_store(_: Context) -> NoReturn:
 def build_bridge(settings: Settings, folder: str) -> Server[Any]:
     """It lists its tools itself, so a client starts at once, even while the server is away."""
     team = TeamServer(settings, CALL_SECONDS)
-    own_project = cache(lambda: shared_name(settings, folder))
 
-    def call(params: types.CallToolRequestParams) -> types.CallToolResult:
+    def shared(place: str) -> str:
+        # The server was chosen for the folder that it started in, and this may be another.
+        if is_excluded(settings, place):
+            raise WaggleError("That project is excluded, so nothing of it goes to the team.")
+        return place
+
+    def call(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = dict(params.arguments or {})
-        if isinstance(project := arguments.get("project"), str):
-            arguments["project"] = given_name(project, folder)
+        place, project = workspace(folder, context), arguments.get("project")
+        if params.name in STORING_TURNS and (refused := kept_out(place, project)):
+            return refused
         try:
-            result = team.call_tool(params.name, arguments, own_project())
+            shared(place)
+            if isinstance(project, str):
+                shared(str(given_folder(project, place) or place))
+                arguments["project"] = given_name(project, place)
+            result = team.call_tool(params.name, arguments, shared_name(settings, place))
         except WaggleError as error:
             return failure(error)
         return types.CallToolResult.model_validate(result)
 
-    def read(params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    def read(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         try:
-            result = team.request("resources/read", {"uri": str(params.uri)}, own_project())
+            project = shared_name(settings, shared(workspace(folder, context)))
+            result = team.request("resources/read", {"uri": str(params.uri)}, project)
         except WaggleError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         return types.ReadResourceResult.model_validate(result)
@@ -48,12 +67,12 @@ def build_bridge(settings: Settings, folder: str) -> Server[Any]:
     server.add_request_handler(
         "tools/call",
         types.CallToolRequestParams,
-        lambda _, params: to_thread.run_sync(call, params, abandon_on_cancel=True),
+        lambda context, params: to_thread.run_sync(call, context, params, abandon_on_cancel=True),
     )
     server.add_request_handler(
         "resources/read",
         types.ReadResourceRequestParams,
-        lambda _, params: to_thread.run_sync(read, params, abandon_on_cancel=True),
+        lambda context, params: to_thread.run_sync(read, context, params, abandon_on_cancel=True),
     )
     return server
 

@@ -12,8 +12,10 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
+from waggle.clients.remote.socks import SocksHandler
 from waggle.model.errors import InvalidInputError, SettingsError, StoreError
-from waggle.repo.identity import Folder, is_not_a_project, normalise_remote
+from waggle.model.zones import ZONE_HEADER, own_zone
+from waggle.repo.identity import Folder, folder_at, is_not_a_project, normalise_remote
 from waggle.settings import Settings, expanded
 from waggle.text.quoting import one_line, shorten
 
@@ -21,6 +23,7 @@ CHECK_SECONDS = 10
 # Longer than the server's own limit, and shorter than Codex's.
 CALL_SECONDS = 50
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_DESCRIBED = "\0"
 _REPLY_BYTES = 16 * 2**20
 _ORIGIN = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?", re.ASCII)
 
@@ -41,28 +44,33 @@ def server_url(given: str) -> str:
 
 
 def shared_name(settings: Settings, place: str) -> str:
-    """What every teammate calls the project in this folder, or nothing if it does not say."""
+    """How the server is told which project this folder is, or nothing if it does not say."""
     if settings.project:
         return given_name(settings.project, place)
-    return _name_of(Folder(Path(place)))
+    return _name_of(folder_at(Path(place)))
+
+
+def given_folder(project: str, place: str) -> Path | None:
+    """A bare word stays a name, even beside a folder that is called the same."""
+    path = place / expanded(project)
+    is_path = project.startswith((".", "~")) or Path(project).is_absolute()
+    return path if is_path and os.path.isdir(path) else None  # noqa: PTH112 (Path's may raise)
 
 
 def given_name(project: str, place: str) -> str:
     """A caller's name for a project, without this machine's paths or a remote's credentials."""
     if (remote := normalise_remote(project)) and "://" in project:
         return f"https://{remote}"
-    # A bare word stays a name, even beside a folder that is called the same.
-    if project.startswith((".", "~")) or Path(project).is_absolute():
-        path = place / expanded(project)
-        if os.path.isdir(path):  # noqa: PTH112 (Path's raises on odd names)
-            return _name_of(Folder(path))
-    return project
+    path = given_folder(project, place)
+    return _name_of(folder_at(path)) if path else project
 
 
 def _name_of(folder: Folder) -> str:
+    """Its name, and after `_DESCRIBED` what the server needs to apply the rule for projects."""
     if is_not_a_project(folder.path):
         return ""
-    return f"https://{folder.remote}" if folder.remote else folder.names[0]
+    name = f"https://{folder.remote}" if folder.remote else folder.names[0]
+    return f"{name}{_DESCRIBED}{folder.description()}"
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -88,16 +96,19 @@ class TeamServer:
             raise StoreError(
                 f"There is no usable key for {url}. Run `waggle-mcp setup --url {url}`."
             )
+        query = dict(zip(("project", "folder"), project.split(_DESCRIBED), strict=False))
         request = Request(
-            f"{url}{path}?{urlencode({'project': project}, errors='replace')}",
+            f"{url}{path}?{urlencode(query, errors='replace')}",
             None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace"),
             {
                 "Authorization": f"Bearer {key}",
                 "Content-Type": "application/json",
                 "Accept": "application/json, text/event-stream",
+                ZONE_HEADER: own_zone(),
             },
         )
-        proxies = ProxyHandler({} if urlsplit(url).hostname in _LOOPBACK else None)
+        is_here = urlsplit(url).hostname in _LOOPBACK
+        proxies = ProxyHandler({}) if is_here else SocksHandler(_REPLY_BYTES)
         try:
             with build_opener(_NoRedirects, proxies).open(request, timeout=self.seconds) as reply:
                 answer = json.loads(reply.read(_REPLY_BYTES))
@@ -124,4 +135,6 @@ class TeamServer:
         raise StoreError(f"{self.settings.url} does not answer as Waggle does. Check the address.")
 
     def call_tool(self, name: str, arguments: dict[str, Any], project: str) -> dict[str, Any]:
+        if _DESCRIBED in str(arguments.get("project")):
+            project, arguments = arguments["project"], arguments | {"project": ""}
         return self.request("tools/call", {"name": name, "arguments": arguments}, project)

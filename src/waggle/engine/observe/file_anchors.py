@@ -42,7 +42,7 @@ def _captured(
         for each in turn
         for anchor in anchors.named_in(checkout, each.text[:_CHARS_SEARCHED])
     ]
-    paths = (checkout.inside(checkout.here / path) for m in turn for path in edited.get(m.id, ()))
+    paths = (checkout.named(checkout.here / path) for m in turn for path in edited.get(m.id, ()))
     found += [Anchor(path) for path in paths if path and checkout.has(path)]
     storable = (each for each in found if inputs.stored_text(each.target, "path") == each.target)
     by_target = {each.target: each for each in storable}

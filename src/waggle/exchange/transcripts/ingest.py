@@ -10,13 +10,13 @@ from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from waggle.engine.api import Waggle
-from waggle.exchange.transcripts.consent import is_excluded, paused_at
 from waggle.exchange.transcripts.delivery import deliver
 from waggle.exchange.transcripts.reading import Transcript
 from waggle.exchange.transcripts.turns import Turn
 from waggle.model.errors import InvalidInputError, StateError
 from waggle.model.times import now
 from waggle.repo.checkout import Checkout
+from waggle.repo.consent import is_excluded, paused_at
 
 if sys.version_info >= (3, 14):
     from compression import zstd

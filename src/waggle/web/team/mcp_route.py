@@ -75,7 +75,8 @@ class McpRoute:
         if context.method != "tools/call":
             visit.operation, visit.audited = "resource.read", True
             visit.require("graph:read")
-        return self._tenants.for_visit(visit, context.request.query_params.get("project", ""))
+        query = context.request.query_params
+        return self._tenants.for_visit(visit, query.get("project", ""), query.get("folder", ""))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         visit = visit_of(scope)

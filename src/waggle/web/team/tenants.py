@@ -1,7 +1,6 @@
 """The engine as a remote caller gets it: one tenant, no files, and errors that tell no secrets."""
 
 import logging
-import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,10 +13,12 @@ from waggle.embedding.base import Embedder
 from waggle.embedding.loader import ModelLoader
 from waggle.embedding.reading import Reader
 from waggle.engine.api import Waggle
+from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
-from waggle.engine.core.projects import Choice, ProjectFinder
+from waggle.engine.core.projects import Choice, ProjectFinder, is_path, of_folder
 from waggle.model import limits
 from waggle.model.errors import ModelUnavailableError, ProjectRequiredError, StoreError
+from waggle.repo.identity import Identity
 from waggle.settings import Settings
 from waggle.stores.protocol import Database, Transaction
 from waggle.text.quoting import one_line, shorten
@@ -27,7 +28,6 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 _MODEL_PATIENCE_SECONDS = 10.0
-_PATH = re.compile(r"[/\\~]|\.\.?(?:[/\\]|$)|[A-Za-z]:[/\\]")
 
 
 @contextmanager
@@ -68,17 +68,30 @@ class _DiscreetStore:
         """The server closes it."""
 
 
+def _described(description: str) -> Identity:
+    folder = Identity.from_description(description)
+    for each in (folder, *folder.enclosing):
+        is_named = each is folder or each.is_repository
+        each.names = [inputs.name(name, "project", required=is_named) for name in each.names]
+    return folder
+
+
 class _NamedProjects(ProjectFinder):
     """A path would give each laptop a project of its own, so the caller is asked for a name."""
 
-    def __init__(self, default_name: str) -> None:
+    def __init__(self, default_name: str, description: str) -> None:
         super().__init__(None, "")
-        self._default = default_name
+        self._default, self._description = default_name, description
+
+    def identity_for(self, given: str) -> Identity | None:
+        return _described(self._description) if self._description and not given else None
 
     def choose(self, tx: Transaction, given: str) -> Choice:
+        if folder := self.identity_for(given.strip()):
+            return of_folder(tx.projects(), folder)
         given = given.strip() or self._default
         choice = super().choose(tx, given) if given else None
-        if choice is None or (not choice.exists and _PATH.match(given)):
+        if choice is None or (not choice.exists and is_path(given)):
             names = one_line(shorten(", ".join(each.name for each in tx.projects()[::-1]), 600))
             raise ProjectRequiredError(
                 "This is a team's server, which cannot see your folders. Give `project`: its name, "
@@ -124,11 +137,12 @@ class Tenants:
                 )
             return self._opened[tenant_id]
 
-    def for_visit(self, visit: Visit, default_project: str = "") -> RemoteWaggle:
+    def for_visit(self, visit: Visit, default_project: str = "", folder: str = "") -> RemoteWaggle:
+        """`folder` is a laptop's description of the folder that the call comes from."""
         key = visit.caller
         waggle = copy(self.open(key.tenant_id))
         waggle.visit, waggle.actor = visit, key.name or key.id
-        waggle.finder = _NamedProjects(default_project.strip())
+        waggle.finder = _NamedProjects(default_project.strip(), folder)
         return waggle
 
     def close(self) -> None:
