@@ -23,6 +23,7 @@ from tests.exchange.support import (
 from tests.exchange.test_round_trip import STEPS, play
 from tests.repo.support import command
 from tests.support import files_holding, git, repository, run, run_json, statuses
+from waggle import WaggleError
 from waggle.engine.transfer.import_plan import Policy
 from waggle.exchange import backups, compare
 from waggle.exchange.archive import import_bytes, read_archive
@@ -176,7 +177,7 @@ def test_the_file_commands(waggle, home):
 
 def test_an_empty_export_replaces_no_file():
     Path("memory.abhi").write_bytes(PLAIN)
-    with pytest.raises(InvalidInputError, match="nothing to export"):
+    with pytest.raises(WaggleError, match="nothing to export"):
         command("export")
     assert Path("memory.abhi").read_bytes() == PLAIN
 
@@ -185,15 +186,16 @@ def test_an_import_says_when_names_and_repositories_disagree(open_waggle, tmp_pa
     one, two = (repository(tmp_path / each / "api") for each in ("one", "two"))
     git(tmp_path, "clone", one, "renamed")
     (source := open_waggle(None, folder=one)).remember("Uses gRPC")
-    for folder, notice in (
-        (two, "another repository"),
-        (tmp_path / "renamed", "the repository of renamed"),
+    for folder, notice, count in (
+        (two, "another repository", 1),
+        (shutil.copytree(one, tmp_path / "copy"), "copies of a template", 1),
+        (tmp_path / "renamed", "the repository of renamed", 2),
     ):
         with open_at(folder / "store.db") as other:
             other.remember("Uses REST", project=str(folder))
             assert notice in import_bytes(other, exported(source), dry_run=True).notices[0]
             import_bytes(other, exported(source))
-            assert len(other.memories(project=str(folder))) == 2
+            assert len(other.memories(project=str(folder))) == count
 
 
 def test_a_merge_of_opposite_verdicts_is_a_conflict_again(waggle, tmp_path):

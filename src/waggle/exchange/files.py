@@ -12,6 +12,17 @@ from waggle.exchange.archive import Archive, read_archive
 from waggle.exchange.errors import BadFileError
 from waggle.model.errors import InvalidInputError, TooLargeError
 
+_OTHER_FORMATS = {
+    **dict.fromkeys((".md", ".markdown", ".mdx", ".mdc"), "export-markdown-vault FOLDER"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "list --all --json"),
+    **dict.fromkeys((".db", ".sqlite", ".sqlite3"), "backup"),
+    ".txt": "list",
+    **dict.fromkeys((".csv", ".tsv", ".xlsx", ".yaml", ".yml", ".toml", ".xml", ".sql"), ""),
+    **dict.fromkeys((".html", ".htm", ".rst", ".org", ".adoc", ".pdf", ".docx", ".rtf"), ""),
+    **dict.fromkeys((".zip", ".tar", ".gz", ".tgz", ".graphml", ".dot", ".svg", ".png"), ""),
+}
+"""With the command that writes it, if there is one."""
+
 
 def named(path: str | Path) -> Path:
     """With `~` as a shell reads it. `$` stays, so that no reply can be made to show a variable."""
@@ -60,8 +71,19 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
             draft.replace(path)
 
 
+def check_archive_name(path: Path) -> None:
+    """Refuses a name that promises another format."""
+    if (suffix := path.suffix.lower()) in _OTHER_FORMATS:
+        instead = _OTHER_FORMATS[suffix]
+        raise InvalidInputError(
+            f"This writes an .abhi file, not {suffix}. Name it {path.stem}.abhi."
+            + (instead and f" For {suffix}, run `waggle-mcp {instead}`.")
+        )
+
+
 def save_archive(path: Path, data: bytes, *, force: bool = False) -> None:
     """Replaces an earlier `.abhi` file, and any other file only with `force`."""
+    check_archive_name(path)
     with replacing(path) as draft:
         if path.exists() and read_bytes(path, 4) not in (layout.MAGIC, b"") and not force:
             raise InvalidInputError(

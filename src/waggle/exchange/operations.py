@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from waggle.engine.api import Waggle
 from waggle.engine.core.batches import Progress, silently
 from waggle.engine.transfer.bundle import Bundle
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.gather import OTHER_PROJECTS, Selection
 from waggle.engine.transfer.import_plan import Policy
 from waggle.engine.transfer.receive import Receipt, receive
 from waggle.engine.transfer.screening import screened
@@ -67,6 +67,7 @@ def export_file(
     force: bool = False,
     progress: Progress = silently,
 ) -> Reply:
+    files.check_archive_name(path)
     written = export_bytes(
         waggle,
         selection,
@@ -75,8 +76,11 @@ def export_file(
         key_folder=key_folder,
         progress=progress,
     )
-    if not any(written.manifest["counts"].values()) and not force and os.path.lexists(path):
-        raise InvalidInputError(f"There is nothing to export, so {path} was left as it is.")
+    if not any(written.manifest["counts"].values()) and not force:
+        if os.path.lexists(path):
+            raise InvalidInputError(f"There is nothing to export, so {path} was left as it is.")
+        if not (selection.session_id or selection.agent_id or selection.since):
+            raise InvalidInputError(f"There is nothing to export. {OTHER_PROJECTS}")
     files.save_archive(path, written.data, force=force)
     return _written(path, written)
 

@@ -1,4 +1,4 @@
-"""The summary of an import."""
+"""The summaries of an import and of a move."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from waggle.replies.lines import DETAIL, notice_line
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:
+    from waggle.engine.transfer.move import Moved
     from waggle.engine.transfer.receive import Receipt
 
 _LISTED = 20
@@ -64,4 +65,26 @@ def receipt_reply(receipt: "Receipt", most: int | None = _LISTED) -> Reply:
         )
     if any(each.why.startswith("deleted") for each in receipt.skipped):
         text.append("To bring back what was deleted here, import with --restore-deleted.")
+    if any(each.why.startswith("in another project") for each in receipt.skipped):
+        text.append("To copy those, import with --project. To move them, run `move-project`.")
     return Reply(data, "\n".join([*text, *map(notice_line, receipt.notices)]))
+
+
+def moved_reply(moved: "Moved") -> Reply:
+    name = moved.project.name
+    data = {
+        "dry_run": moved.dry_run,
+        "old": moved.old_name,
+        "project": name,
+        "merged": moved.merged,
+        **{key: moved.counts[kind] for kind, key in _KEYS.items()},
+    }
+    verbs = ("Would merge", "Merged") if moved.merged else ("Would give", "Gave")
+    way = "into" if moved.merged else "to"
+    text = ["Dry run: nothing was changed."] if moved.dry_run else []
+    text.append(
+        f"{verbs[not moved.dry_run]} {counted(moved.counts)} of {moved.old_name} {way} {name}."
+    )
+    if moved.left_folder:
+        text.append(f"{moved.left_folder} starts afresh.")
+    return Reply(data, "\n".join(map(one_line, text)))

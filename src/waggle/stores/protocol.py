@@ -71,6 +71,12 @@ class Records(Protocol):
 
     def put_project(self, project: Project) -> None: ...
 
+    def merge_projects(self, source_id: str, target_id: str) -> None:
+        """Gives the target all the source's records, in their order of writing, and removes it.
+
+        The two share no message key, and the source has no passages left.
+        """
+
     def put_messages(self, messages: Sequence[Message]) -> None: ...
 
     def messages(self, project_id: str, keys: Collection[str]) -> dict[str, Message]: ...

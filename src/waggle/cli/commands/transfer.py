@@ -21,7 +21,7 @@ from waggle.cli.filing import (
     progress_shown,
     unlocked,
 )
-from waggle.model.errors import InvalidInputError, ModelUnavailableError, ProjectRequiredError
+from waggle.model.errors import InvalidInputError, ModelUnavailableError
 from waggle.model.times import parse_time
 from waggle.replies.receipts import receipt_reply
 from waggle.settings import waggle_home
@@ -47,13 +47,6 @@ def _embed(waggle: "Waggle", projects: Sequence[str], progress: "Progress") -> N
 
     for name in projects:
         waggle.backfill.fill(waggle.choose(name).project.id, model, step)
-
-
-def _has_default_project(waggle: "Waggle") -> bool:
-    try:
-        return bool(waggle.settings.project) or waggle.choose().exists
-    except ProjectRequiredError:
-        return False
 
 
 @commands.command("checkpoint-context", hidden=True)
@@ -87,9 +80,9 @@ def export(
     if (scope == "session" and not session_id) or (scope == "since-date" and not since_date):
         raise InvalidInputError("Give --session-id or --since-date to go with that --scope.")
     passphrase = new_passphrase(passphrase_env) if encrypt or passphrase_env else ""
-    since = parse_time(since_date, "--since-date") if since_date else None
+    since = parse_time(since_date, "--since-date", typed=True) if since_date else None
     with open_waggle() as waggle, progress_shown() as progress:
-        one = project or scope == "project" or (scope != "all" and _has_default_project(waggle))
+        one = project or scope != "all"
         reply = export_file(
             waggle,
             path_of(output, file, Path("memory.abhi")),
@@ -100,8 +93,6 @@ def export(
             force=force,
             progress=progress,
         )
-    if not one and scope != "all":
-        print("This folder has no project, so the export holds every project.", file=sys.stderr)
     show(reply, as_json)
 
 
@@ -116,7 +107,10 @@ def import_(
         bool, typer.Option("--restore-deleted", help="Bring back what was deleted here.")
     ] = False,
     into: Annotated[
-        str, typer.Option("--project", "--namespace", help="Put everything in this project.")
+        str,
+        typer.Option(
+            "--project", "--namespace", help="Put everything in this project, copying if need be."
+        ),
     ] = "",
     merge_strategy: Annotated[
         Literal["skip-existing", "overwrite", "branch"],

@@ -1,46 +1,82 @@
-"""Which of this store's projects each of a bundle's is: by its name, else by its repository."""
+"""Which of this store's projects each of a bundle's is. A name alone joins no two repositories."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from waggle.engine.core.project_rule import former, own_folder, values
+from waggle.engine.core.projects import free_name
 from waggle.model.records import Project, new_id
-from waggle.repo.identity import REMOTE, portable
+from waggle.repo.identity import COMMIT, REMOTE, last_part, portable
 
 
-def _is_another_repository(one: Project, other: Project) -> bool:
-    ours, theirs = (set(portable(each.keys)) for each in (one, other))
-    return bool(ours and theirs and ours.isdisjoint(theirs))
+def _shares_remote(given: Project, ours: Project) -> bool:
+    return any(key.startswith(REMOTE) for key in {*ours.keys, *former(ours)} & set(given.keys))
 
 
-def _is_same_repository(one: Project, other: Project) -> bool:
-    """Forks and copies of a template share a first commit, but not a remote."""
-    shared = set(portable(one.keys)).intersection(other.keys)
-    remotes = [{key for key in each.keys if key.startswith(REMOTE)} for each in (one, other)]
-    return bool(shared) and (not all(remotes) or not remotes[0].isdisjoint(remotes[1]))
+def _is_namesake(given: Project, ours: Project) -> bool:
+    """The copies of a template share a first commit, so that counts only with the name."""
+    theirs, own = (set(portable(each.keys)) for each in (given, ours))
+    if not (theirs and own):
+        return given.name.casefold() == ours.name.casefold()
+    names = [
+        {last_part(name).casefold() for name in (each.name, *values(each, REMOTE))}
+        for each in (given, ours)
+    ]
+    # An earlier import may have found its name taken.
+    numbered = re.fullmatch(rf"{re.escape(given.name)}-\d+", ours.name)
+    is_named_alike = bool(numbered or names[0] & names[1])
+    return is_named_alike and any(key.startswith(COMMIT) for key in theirs & own)
+
+
+def _is_a_clone(given: Project, ours: Project) -> bool:
+    """A clone of a repository on disk has no remote, and any name."""
+    if set(values(given, COMMIT)).isdisjoint(values(ours, COMMIT)):
+        return False
+    return bool((own := own_folder(ours)) and own.cloned_from)
 
 
 def destinations(
-    known: Sequence[Project], offered: Sequence[Project]
+    known: Sequence[Project], offered: Sequence[Project], holders: Mapping[str, str]
 ) -> tuple[dict[str, Project], list[str]]:
-    """By the bundle's names, with a notice wherever names and repositories disagree."""
-    names = {each.name for each in offered}
-    exactly = {each.name: each for each in known}
-    unclaimed = {each.name.casefold(): each for each in known if each.name not in names}
-    taken = {key for each in known for key in each.keys}
-    found, notices = {}, []
-    for given in {each.name: each for each in offered}.values():
-        project = exactly.get(given.name) or unclaimed.pop(given.name.casefold(), None)
-        twins = (name for name, each in unclaimed.items() if _is_same_repository(given, each))
-        if project is None and (twin := next(twins, None)):
-            project = unclaimed.pop(twin)
-            notices.append(f"The file's {given.name} is the repository of {project.name} here.")
-        elif project is None:
-            keys = tuple(key for key in given.keys if key not in taken)
-            project = replace(given, id=new_id("p"), keys=keys)
-        elif _is_another_repository(given, project):
+    """By the bundle's names, with a notice wherever the name here is another.
+
+    `holders` gives, by the same names, the id of the project here that has some of the memories.
+    """
+    waiting = {each.name: each for each in offered}
+    found: dict[str, Project] = {}
+    for is_it in (
+        lambda given, ours: given.name == ours.name and (given.keys == ours.keys),
+        _shares_remote,
+        lambda given, ours: given.name == ours.name and _is_namesake(given, ours),
+        lambda given, ours: holders.get(given.name) == ours.id,
+        _is_namesake,
+        _is_a_clone,
+    ):
+        for given in [each for name, each in waiting.items() if name not in found]:
+            free = (each for each in known if is_it(given, each) and each not in found.values())
+            if project := next(free, None):
+                found[given.name] = project
+    notices = [
+        f"The file's {name} is the repository of {ours.name} here."
+        for name, ours in found.items()
+        if name.casefold() != ours.name.casefold()
+    ]
+    taken = {key for each in known for key in each.keys if not key.startswith(COMMIT)}
+    names = {each.name.casefold() for each in known}
+    for given in [each for name, each in waiting.items() if name not in found]:
+        name = given.name
+        if name.casefold() in names:
+            name = free_name([*known, *offered, *found.values()], [name])
             notices.append(
-                f"The file's {given.name} comes from another repository than the one here. "
-                "--project NAME keeps them apart."
+                f"The file's {given.name} comes from another repository than the one here, so it "
+                f"is the project {name}. `waggle-mcp move-project` can join the two."
             )
-        found[given.name] = project
-    return found, notices
+        elif kin := [p for p in known if set(values(p, COMMIT)) & set(values(given, COMMIT))]:
+            notices.append(
+                f"The file's {name} has the first commit of {kin[0].name} here, as two copies of a "
+                "template do. If they are one project, `waggle-mcp move-project` joins them."
+            )
+        keys = tuple(key for key in given.keys if key not in taken)
+        found[given.name] = replace(given, id=new_id("p"), name=name, keys=keys)
+    return {name: found[name] for name in waiting}, notices

@@ -5,8 +5,11 @@ from datetime import datetime
 
 from waggle.engine.core.engine import Engine, chosen_projects
 from waggle.engine.transfer.bundle import Bundle
+from waggle.model.errors import NotFoundError
 from waggle.model.records import Memory, Project
 from waggle.stores.protocol import Transaction
+
+OTHER_PROJECTS = "Name a project, or for all of them run `waggle-mcp export --scope all`."
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +66,10 @@ def gather(engine: Engine, selection: Selection) -> Bundle:
     """The selected records, with their history. A relation comes along if both its ends do."""
 
     def work(tx: Transaction) -> Bundle:
-        projects = chosen_projects(engine, tx, selection.project)
+        try:
+            projects = chosen_projects(engine, tx, selection.project)
+        except NotFoundError as error:
+            raise NotFoundError(f"There is nothing to export. {error} {OTHER_PROJECTS}") from None
         parts = [_of_project(tx, project, selection) for project in projects]
         return Bundle(
             projects=[replace(each, id=each.name) for each in projects],

@@ -1,19 +1,19 @@
 """Decides what of a bundle may enter the store. It only reads, so it is also the dry run."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from waggle.capture.compare.statements import WITHDRAWS_KEY
-from waggle.engine.core.batches import batches
+from waggle.engine.core.batches import BATCH, batches
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, realigned, settled
 from waggle.engine.transfer.destinations import destinations
 from waggle.engine.write.forget import ERASED
-from waggle.model.records import KEPT, Memory, Message, Proposal, Relation
+from waggle.model.records import KEPT, Memory, Message, Project, Proposal, Relation
 from waggle.stores.protocol import Transaction
 
 Strategy: TypeAlias = Literal["skip-existing", "overwrite", "branch"]
@@ -53,14 +53,30 @@ def _details(memory: Memory) -> object:
     return memory.label, memory.reason, set(memory.tags), memory.node_type
 
 
+def _holders(tx: Transaction, bundle: Bundle) -> dict[str, str]:
+    """For each of the bundle's projects, the one here that has its oldest memories."""
+    oldest: dict[str, list[str]] = defaultdict(list)
+    for memory in bundle.memories:
+        oldest[memory.project_id].append(memory.id)
+    found = {name: tx.memories(ids[:BATCH]).values() for name, ids in oldest.items()}
+    return {name: each.project_id for name, memories in found.items() for each in memories}
+
+
 class ImportPlan:
     """Records that leave here carry this store's project ids."""
 
-    def __init__(self, tx: Transaction, bundle: Bundle, policy: Policy) -> None:
+    def __init__(
+        self, tx: Transaction, bundle: Bundle, policy: Policy, into: Project | None = None
+    ) -> None:
         self._tx, self._policy = tx, policy
         self._tombstones = cache(tx.tombstones)
         self._activity = cache(self._restored_ids)
-        self.projects, self.notices = destinations(known := tx.projects(), bundle.projects)
+        known = tx.projects()
+        self.projects, self.notices = (
+            ({each.name: into for each in bundle.projects}, [])
+            if into
+            else destinations(known, bundle.projects, _holders(tx, bundle))
+        )
         self.new_projects = [each for each in self.projects.values() if each not in known]
         self.here: dict[str, Memory] = {}
         self.memories: list[Memory] = []

@@ -12,6 +12,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.observe.rejudge import rejudge
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned
+from waggle.engine.transfer.copies import as_copies
 from waggle.engine.transfer.forks import FORK, forks
 from waggle.engine.transfer.import_plan import ImportPlan, Policy, Skipped
 from waggle.engine.transfer.screening import screened
@@ -19,6 +20,7 @@ from waggle.engine.write import standing, transitions
 from waggle.engine.write.forget import erase
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import Evidence, Memory
+from waggle.stores.protocol import Transaction
 
 _MARKED_AT_ONCE = 50
 # Capture's own estimate does not travel. A passage that a memory quotes did state a claim.
@@ -182,16 +184,24 @@ def receive(
 ) -> Receipt:
     """Keeps ids, and project names unless `into` names one project for everything.
 
-    What is added is found by keywords until it is embedded.
+    That project gets copies of what another one here has. What is added is found by keywords until
+    it is embedded.
     """
     if into:
         bundle = moved_to(bundle, engine.choose(into).project)
     bundle = screened(bundle, progress=progress)
+
+    def planned(tx: Transaction) -> ImportPlan:
+        if not into:
+            return ImportPlan(tx, bundle, policy)
+        project = engine.finder.choose(tx, into).project
+        return ImportPlan(tx, as_copies(tx, bundle, project.id), policy, project)
+
     if dry_run:
-        return engine.read(lambda tx: _receipt(ImportPlan(tx, bundle, policy), dry_run=True))
+        return engine.read(lambda tx: _receipt(planned(tx), dry_run=True))
 
     def work(editor: Editor) -> Receipt:
-        plan = ImportPlan(editor.tx, bundle, policy)
+        plan = planned(editor.tx)
         for project in plan.new_projects:
             editor.tx.put_project(project)
         for memory in plan.changed.values():

@@ -23,6 +23,7 @@ from waggle.model.records import (
     Standing,
     Status,
 )
+from waggle.stores.neo4j import merging
 from waggle.stores.neo4j.cypher import NO_LIMIT, ROWS_AT_ONCE, Cypher, batches
 from waggle.stores.neo4j.properties import (
     ACTIVITY,
@@ -83,6 +84,11 @@ class Neo4jRecords:
     def put_project(self, project: Project) -> None:
         merge = "MERGE (n:Project {tenant: $tenant, id: row.id})"
         self._db.put(merge, [PROJECTS.properties(project)])
+
+    def merge_projects(self, source_id: str, target_id: str) -> None:
+        for statement in merging.STATEMENTS:
+            self._db.rows(statement, project=source_id, target=target_id)
+        self._db.has_rewritten = True
 
     def put_messages(self, messages: Sequence[Message]) -> None:
         self._db.put(

@@ -35,6 +35,21 @@ from waggle.stores.sqlite.rows import (
 from waggle.text.terms import fingerprint
 
 _UNDISTILLED = "AND project_id = ? AND distilled = 0 AND ? IN ('', agent_id)"
+_OF_A_PROJECT = (
+    "messages",
+    "memories",
+    "citations",
+    "erased",
+    "relations",
+    "proposals",
+    "activity",
+)
+_SHELVES = "WHERE shelf IN (?1, ?1 + 1)"
+_DROP_SHELVES = (
+    f"DELETE FROM passage_details WHERE id IN (SELECT id FROM passages {_SHELVES})",
+    f"DELETE FROM passages {_SHELVES}",
+    f"DELETE FROM threads {_SHELVES}",
+)
 
 
 def _wording(content: str) -> bytes:
@@ -63,6 +78,31 @@ class SqliteRecords:
 
     def put_project(self, project: Project) -> None:
         self._execute(PROJECTS.put, *PROJECTS.row(project))
+
+    def merge_projects(self, source_id: str, target_id: str) -> None:
+        self._execute(
+            "UPDATE activity SET other_id = ?3 WHERE tenant = ?1 AND project_id = ?2"
+            " AND other_id = ?2",
+            source_id,
+            target_id,
+        )
+        for table in _OF_A_PROJECT:
+            # Both may have kept the key of one erased message.
+            self._execute(
+                f"UPDATE {'OR REPLACE' * (table == 'erased')} {table} SET project_id = ?3"
+                " WHERE tenant = ?1 AND project_id = ?2",
+                source_id,
+                target_id,
+            )
+        self._execute(
+            "DELETE FROM erased WHERE tenant = ?1 AND kind = 'message' AND project_id = ?2"
+            " AND id IN (SELECT key FROM messages WHERE tenant = ?1 AND project_id = ?2)",
+            target_id,
+        )
+        statement = "DELETE FROM projects WHERE tenant = ? AND id = ? RETURNING 2 * number"
+        for (shelf,) in self._execute(statement, source_id).fetchall():
+            for statement in _DROP_SHELVES:
+                self._db.execute(statement, (shelf,))
 
     def put_messages(self, messages: Sequence[Message]) -> None:
         rows = ((self._tenant, each.key, *MESSAGES.row(each)) for each in messages)
