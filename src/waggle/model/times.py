@@ -56,6 +56,13 @@ def day_of(moment: datetime) -> date:
     return as_seen(moment).date()
 
 
+def has_come(event: datetime, moment: datetime) -> bool:
+    """Whether it is no later. By the end of a day, a date alone counts in any zone as itself."""
+    if event.time() == time.min and moment.time() == time.max:
+        return event.date() <= moment.date()
+    return event <= moment
+
+
 def parse_time(
     value: str | datetime, field: str, *, end_of_day: bool = False, typed: bool = False
 ) -> datetime:

@@ -7,6 +7,7 @@ from datetime import datetime
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps
 from waggle.model.passages import Passage, Scope, Shelf
 from waggle.model.records import Memory
+from waggle.model.times import has_come
 from waggle.recall.ranking import MemoryTexts, Ranking, Scored
 from waggle.recall.weights import Weighed
 from waggle.stores.protocol import Transaction
@@ -76,7 +77,7 @@ class Finder:
         return (
             self._scope.session_id in ("", *sessions)
             and self._scope.agent_id in ("", memory.agent_id)
-            and (self.as_of is None or memory.valid_from <= self.as_of)
+            and (self.as_of is None or has_come(memory.valid_from, self.as_of))
         )
 
     def is_history(self, answer: Answer) -> bool:
