@@ -67,7 +67,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Make the store equal to a backup. Its present state is kept beside it."""
-    from waggle.exchange import backups, transfer
+    from waggle.exchange import backups, revoked_keys, transfer
 
     path, settings = path_of(file, input_), Settings.load()
     store = settings.db_path if settings.backend == "sqlite" else "Neo4j"
@@ -84,6 +84,8 @@ def restore(
     else:
         with progress_shown() as progress:
             _, earlier = transfer.restore_neo4j(settings, path, progress)
+    if earlier:
+        revoked_keys.revoke_again(settings, earlier)
     data = {"restored": str(path), "earlier_state": earlier and str(earlier)}
     show(Reply(data, f"Restored {store} from {path}.{_kept(earlier)}"), as_json)
 
