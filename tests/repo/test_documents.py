@@ -217,6 +217,8 @@ def test_japanese_records(waggle, old, new, outcome):
 def test_what_is_not_understood_is_said(waggle):
     (notice,) = ingest(waggle, _0001=f"# One\n\nStatus: Abgelehnt{BODY}").notices
     assert "0001.md: Its status is not understood" in notice
+    (note,) = waggle.memories()
+    assert (note.node_type, note.content[:20]) == ("note", "Status unknown: One.")
     write("guide.md", "# Guide\n\nRead it.")
     assert "guide.md was passed over" in command("ingest", "guide.md").stdout
 

@@ -43,7 +43,7 @@ _UNDECIDED = {"proposed": "Proposed, not decided", "rejected": "Rejected"}
 _OUR_OWN = "waggle"
 _NO_RECORD = "It reads as a template, an index, or a page without a status and a decision."
 _UNKNOWN_STATUS = (
-    "Its status is not understood, and is taken for accepted. Write accepted, proposed, rejected, "
+    "Its status is not understood, so it is kept as a note. Write accepted, proposed, rejected, "
     "deprecated or superseded."
 )
 
@@ -89,6 +89,7 @@ def _first_seen(path: Path) -> datetime:
 
 def _statement(record: Record, date: datetime | None) -> Statement:
     title, undecided = record.title.rstrip(".") or record.name, _UNDECIDED.get(record.standing)
+    undecided = undecided if record.status_understood else "Status unknown"
     content = f"{ended(title)} {record.decision}" if record.decision else title
     return Statement(
         "note" if undecided else "decision",

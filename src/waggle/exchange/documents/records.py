@@ -191,14 +191,15 @@ def read_record(path: Path, outline: Outline, *, named: bool = False) -> Record 
         *outline.fields["slug"],
     ]
     numbers = (number_in(each) for each in (name, *filter(None, given)))
+    understood = bool(standing or not status_lines or _BUILDS_ON.search(status_lines[0]))
     return Record(
         path,
         outline,
         title or re.sub(r"[\W_]+", " ", name).strip(),
         tuple(each for each in numbers if each is not None),
-        standing or "accepted",
+        standing or ("accepted" if understood else "proposed"),
         status_lines,
-        bool(standing or not status_lines or _BUILDS_ON.search(status_lines[0])),
+        understood,
         _date(path, outline, status_lines),
         *_decision_and_reason(outline),
     )
