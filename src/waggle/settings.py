@@ -15,6 +15,11 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 LOCAL = "local"
 """As the team server's URL, it means this machine's own store."""
 CONFIG_BYTES = 1_000_000
+_MOST_DOTS = 1000
+_TEXTS_AND_COMMENTS = re.compile(
+    r"'''(?s:.*?)(?:'{3,5}|\Z)|'[^'\n]*+'?|#.*"
+    r'|"""(?s:\\.|.)*?(?:"{3,5}|\Z)|"(?:[^"\\\n]|\\.)*+"?'
+)
 _PREFIX = "waggle_"
 _SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
@@ -119,7 +124,11 @@ def _read_config() -> dict[str, Any]:
     try:
         if path.stat().st_size > CONFIG_BYTES:
             raise SettingsError(f"{path} is over {CONFIG_BYTES:,} bytes. Shorten it.")
-        config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        # No setting has one, and a dotted key takes memory with the square of its length.
+        if _TEXTS_AND_COMMENTS.sub("", text).count(".") > _MOST_DOTS:
+            raise ValueError("it has keys with dots")
+        config = tomllib.loads(text)
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except OSError as error:

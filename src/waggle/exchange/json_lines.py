@@ -13,8 +13,12 @@ MOST_TOKENS = 500_000
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
 
 
+def has_too_many_tokens(line: bytes) -> bool:
+    return len(line) > MOST_TOKENS and any(islice(_TOKEN.finditer(line), MOST_TOKENS, None))
+
+
 def check_tokens(line: bytes) -> None:
-    if len(line) > MOST_TOKENS and any(islice(_TOKEN.finditer(line), MOST_TOKENS, None)):
+    if has_too_many_tokens(line):
         raise TooLargeError(f"A record is over the limit of {MOST_TOKENS:,} JSON tokens. Split it.")
 
 

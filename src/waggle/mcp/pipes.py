@@ -15,6 +15,8 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from waggle.exchange.json_lines import MOST_TOKENS, has_too_many_tokens
+
 # Room for the largest call that the engine takes, with every character escaped.
 LINE_CHARS = 100_000_000
 _EDGE_CHARS = 300
@@ -31,7 +33,8 @@ class _Requests(anyio.AsyncFile[str]):
     def _next(self) -> tuple[str, bool]:
         """A line, or only the two ends of one that is too long."""
         line = self.wrapped.readline(LINE_CHARS)
-        if len(line) < LINE_CHARS or line.endswith("\n"):
+        is_whole = len(line) < LINE_CHARS or line.endswith("\n")
+        if is_whole and not has_too_many_tokens(line.encode()):
             return line, True
         start, end = line[:_EDGE_CHARS], line[-_EDGE_CHARS:]
         while not end.endswith("\n") and (line := self.wrapped.readline(2**20)):
@@ -50,7 +53,10 @@ def _too_long(ends: str) -> types.JSONRPCError:
     found, request_id = _FIRST_ID.search(ends) or _LAST_ID.search(ends), None
     with suppress(ValueError):
         request_id = json.loads(found[1]) if found else None
-    message = f"The request is over {LINE_CHARS:,} characters. Send less at once."
+    message = (
+        f"The request is over {LINE_CHARS:,} characters or {MOST_TOKENS:,} JSON tokens. "
+        "Send less at once."
+    )
     error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
     return types.JSONRPCError(jsonrpc="2.0", id=request_id, error=error)
 

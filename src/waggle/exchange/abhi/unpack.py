@@ -191,6 +191,10 @@ def unpack(
     """Hands each record to `take` with its kind. They are to be trusted only if this returns."""
     if not data.startswith((layout.MAGIC, b"PK\x03\x04")):
         raise BadFileError("This is not an .abhi file. Give a file that `waggle-mcp export` wrote.")
+    # ZipFile makes an object of every entry before they can be counted. The mark that starts one
+    # occurs by chance too, but rarely.
+    if data.count(b"PK\x01\x02") > 2 * layout.MOST_ENTRIES:
+        raise TooLargeError(f"The archive is over the limit of {layout.MOST_ENTRIES:,} entries.")
     try:
         with ZipFile(io.BytesIO(data)) as archive:
             _check_entries(archive, len(data), most_expanded)
