@@ -15,6 +15,8 @@ MEMORIES = [
     "返金は上長の承認を経て行う",
     "画像は圧縮してから配信する",
     "障害の連絡は電話にする",
+    "日志保留三十天以后删除",
+    "介面必須同時提供英文與中文",
 ]
 
 
@@ -26,6 +28,8 @@ MEMORIES = [
         ("払い戻しに許可は要る？", 3),
         ("写真のサイズは小さくする？", 4),
         ("Who approves refunds?", 3),
+        ("How long do we keep logs?", 6),
+        ("畫面要支援哪些語言？", 7),
     ],
 )
 def test_a_question_in_other_words_finds_the_memory(real_waggle, question, answer):
@@ -34,8 +38,9 @@ def test_a_question_in_other_words_finds_the_memory(real_waggle, question, answe
     assert texts(real_waggle.search(question))[0] == MEMORIES[answer]
 
 
-def test_japanese_is_read_word_for_word_around_what_is_already_latin():
-    assert glossary.from_japanese("認証はＪＷＴ。") == "authentication JWT ."
+@pytest.mark.parametrize("text", ["認証はＪＷＴ。", "认证的ＪＷＴ。", "認證的ＪＷＴ。"])
+def test_a_text_is_read_word_for_word_around_what_is_already_latin(text):
+    assert glossary.in_english([text]) == ["authentication JWT ."]
 
 
 def test_a_name_is_explained_once_and_only_where_the_text_does_not():
@@ -53,7 +58,7 @@ def test_text_that_the_glossary_lacks_is_left_to_keywords(text, covered):
 
 @given(st.text() | st.text("認証の鍵はサーバー a1。"))
 def test_no_japanese_reaches_the_model(text):
-    assert not any(map(is_cjk, glossary.from_japanese(text)))
+    assert not any(map(is_cjk, glossary.in_english([text])[0]))
 
 
 def test_a_word_that_the_glossary_lacks_still_tells_memories_apart(real_waggle):

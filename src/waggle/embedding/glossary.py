@@ -1,6 +1,7 @@
 """Puts plain English into a text where a small English model would know nothing.
 
-The glossaries are model-written. A line is `gloss: word, word, ...`.
+The glossaries are model-written. A line is `gloss: word, word, ...`, and the gloss `(grammar)` is
+read as nothing.
 """
 
 import re
@@ -11,11 +12,13 @@ from pathlib import Path
 from waggle.text.terms import is_cjk, normalise
 
 _FOLDER = Path(__file__).with_name("glossaries")
-_LONGEST_JAPANESE_WORD = 12
+_LONGEST_WORD = 12
+_NOTHING = "(grammar)"
 _LEAST_SHARE_KNOWN = 0.6
 _STOPS = {"。": ".", "、": ","}
 _ASCII = re.compile(r"[\x00-\x7f]+")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
+_KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
 _NAME = re.compile(r"[A-Za-z0-9]+(?:[.-][A-Za-z0-9]+)*[+#]*")
 
 
@@ -26,37 +29,55 @@ def glossary(name: str) -> dict[str, str]:
     return {word: gloss for gloss, words in entries for word in words.split(", ")}
 
 
-def _japanese_words(text: str) -> Iterator[str]:
+def _words(text: str, language: str) -> Iterator[str]:
     """The longest known word at each place, or else a run of ASCII or one character."""
-    known, at = glossary("japanese"), 0
+    known, at = glossary(language), 0
     while at < len(text):
         if run := _ASCII.match(text, at):
             word = run[0]
         else:
-            starts = (text[at : at + size] for size in range(_LONGEST_JAPANESE_WORD, 1, -1))
+            starts = (text[at : at + size] for size in range(_LONGEST_WORD, 1, -1))
             word = next((each for each in starts if each in known), text[at])
         yield word
         at += len(word)
 
 
+def _share_known(text: str, language: str) -> float:
+    """Hiragana that make no known word are mostly grammar, and do not count."""
+    words = [each for each in _words(text, language) if is_cjk(each)]
+    known = sum(len(each) for each in words if each in glossary(language))
+    unknown = sum(each not in glossary(language) and not _HIRAGANA.match(each) for each in words)
+    return known / (known + unknown or 1)
+
+
+def _language_of(text: str) -> str:
+    """Kana mean Japanese. Han characters alone go to the glossary that knows more of them."""
+    if _KANA.search(text):
+        return "japanese"
+    return max(("japanese", "chinese"), key=lambda language: _share_known(text, language))
+
+
 def covers(text: str) -> bool:
-    """Whether the glossary has most of its words. Hiragana are mostly grammar, and do not count."""
-    words = [each for each in _japanese_words(normalise(text)) if is_cjk(each)]
-    known = sum(len(each) for each in words if each in glossary("japanese"))
-    unknown = sum(each not in glossary("japanese") and not _HIRAGANA.match(each) for each in words)
-    return known > _LEAST_SHARE_KNOWN * (known + unknown)
+    """Whether a glossary has most of the text's words."""
+    text = normalise(text)
+    return _share_known(text, _language_of(text)) > _LEAST_SHARE_KNOWN
 
 
-def from_japanese(text: str) -> str:
-    """Word for word, in the Japanese order. What the glossary lacks is left out."""
-    if not any(map(is_cjk, text := normalise(text))):
-        return text
-    known = glossary("japanese")
-    words = (
-        known.get(each, "") if is_cjk(each) else _STOPS.get(each, each)
-        for each in _japanese_words(text)
-    )
-    return " ".join(filter(None, words))
+def in_english(pieces: Sequence[str]) -> list[str]:
+    """Glosses a text's pieces word for word, in their own order, less the words that it lacks."""
+    pieces = [normalise(each) for each in pieces]
+    if not any(map(is_cjk, whole := "".join(pieces))):
+        return pieces
+    known = glossary(language := _language_of(whole))
+
+    def glossed(piece: str) -> str:
+        glosses = (
+            known.get(each, _NOTHING) if is_cjk(each) else _STOPS.get(each, each)
+            for each in _words(piece, language)
+        )
+        return " ".join(each for each in glosses if each != _NOTHING)
+
+    return [glossed(each) if any(map(is_cjk, each)) else each for each in pieces]
 
 
 def with_names_explained(pieces: Sequence[str]) -> list[str]:

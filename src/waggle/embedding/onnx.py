@@ -76,7 +76,7 @@ class OnnxEmbedder:
         return states
 
     def _embed(self, pieces: Sequence[str]) -> Embedding:
-        pieces = pieces if self._knows_cjk else [glossary.from_japanese(each) for each in pieces]
+        pieces = pieces if self._knows_cjk else glossary.in_english(pieces)
         pieces = glossary.with_names_explained(pieces)
         by_piece = [self._token_ids(piece) for piece in pieces]
         ids = [each for piece in by_piece for each in piece][:_MOST_TOKENS]
