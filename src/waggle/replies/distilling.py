@@ -9,6 +9,7 @@ from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory
 from waggle.model.results import Batch, Distilled
+from waggle.model.times import day_of
 from waggle.replies import lines
 from waggle.replies.budget import Entry, Page, Reply, json_tokens, memory_forms, proposal_forms
 from waggle.replies.shapes import Json
@@ -75,7 +76,7 @@ def _turn_lines(batch: Batch) -> Iterator[str]:
     """Conversations that ran at the same time are shown one after the other."""
     for session_id in dict.fromkeys(each.message.session_id for each in batch.turns):
         own = [each for each in batch.turns if each.message.session_id == session_id]
-        yield f"## Conversation of {own[0].message.timestamp.date()}"
+        yield f"## Conversation of {day_of(own[0].message.timestamp)}"
         for each in own:
             if each.follows:
                 yield one_line(f"(assistant, before) {each.follows}")
@@ -93,7 +94,7 @@ def batch_reply(batch: Batch, instructions: str) -> Reply:
     instructions = instructions.replace("BATCH", batch.id)
     known, known_lines = [], ["## Known memories"] if batch.known else []
     for each in batch.known:
-        date, guess = str(each.valid_from.date()), _is_guess(each, batch)
+        date, guess = str(day_of(each.valid_from)), _is_guess(each, batch)
         data = {"id": each.id, "node_type": each.node_type, "content": each.content, "date": date}
         known.append(data | ({"guess": True} if guess else {}))
         known_lines.append(one_line(f"[{each.id} {date}{' guess' * guess}] {each.content}"))

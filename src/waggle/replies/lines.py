@@ -1,6 +1,7 @@
 """Records as lines of text. Capture knows these forms, and never takes them for new claims."""
 
 from waggle.model.records import HOLDS_AGAIN_AFTER, Memory, Message, Relation
+from waggle.model.times import day_of
 from waggle.replies.shapes import NOTE_CHARS, later_words, source_of
 from waggle.text.quoting import one_line, shorten
 from waggle.text.terms import content_terms
@@ -25,7 +26,7 @@ def _memory_state(memory: Memory) -> str:
         return f"DISPUTED by {', '.join(memory.conflicts_with)}" if memory.conflicts_with else ""
     if memory.status == "dismissed":
         return "DISMISSED"
-    since = f" since {memory.valid_to.date()}" if memory.valid_to else ""
+    since = f" since {day_of(memory.valid_to)}" if memory.valid_to else ""
     by = f" by {', '.join(memory.superseded_by)}" if memory.superseded_by else ""
     return f"HISTORY, superseded{since}{by}"
 
@@ -40,7 +41,7 @@ def _label_says_more(memory: Memory) -> bool:
 def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
     origin = memory.origin if memory.origin in ("approved", "imported") else ""
     standing = "pinned" if memory.pinned else "" if memory.established else "only noticed"
-    date = str(memory.valid_from.date())
+    date = str(day_of(memory.valid_from))
     head = _head(memory.node_type, memory.id, date, origin, standing, _memory_state(memory))
     label = f" ({memory.label})" if _label_says_more(memory) else ""
     why = f" Why: {memory.reason}" if memory.reason else ""
@@ -71,7 +72,7 @@ def message_lines(message: Message) -> list[str]:
     head = _head(
         "message",
         f"{message.session_id}/{message.id}",
-        str(message.timestamp.date()),
+        str(day_of(message.timestamp)),
         f"{message.role} {message.speaker}".strip(),
         f"HISTORY, superseded{by}" if message.superseded else "",
     )

@@ -133,7 +133,7 @@ def _prepared(tx: Transaction, project_id: str, room: int, client: str) -> Batch
     if not waiting:
         return Batch()
     for_known = int(room * _SHARE_FOR_KNOWN)
-    turns = _fitting(tx, waiting, room - for_known)
+    turns = _fitting(tx, waiting[: limits.BATCH_MESSAGES], room - for_known)
     spent = sum(_tokens(each.message.text) for each in turns)
     known = _known(tx, project_id, turns, min(for_known, _KNOWN_BESIDE_FEW_TURNS + spent // 2))
     keys = "\n".join([project_id, *(each.message.key for each in turns)])
