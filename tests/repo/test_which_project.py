@@ -280,6 +280,22 @@ def test_what_the_release_stored_is_found_from_its_folders(tmp_path, waggle, at,
             at(folder).remember(f"in {folder.name}")
 
 
+def test_a_project_of_the_release_is_not_given_to_the_next_at_its_path(
+    tmp_path, waggle, known, without_git
+):
+    released(waggle, place := repository(tmp_path / "workspace"), first_commit(place))
+    moved = place.rename(tmp_path / "moved")
+    repository(tmp_path / "other").rename(place)
+    with without_git():
+        assert known(place) == []
+    assert (known(place), known(moved)) == ([], ["in workspace"])
+
+
+def test_a_clone_finds_what_was_stored_before_the_first_commit(tmp_path, at, known):
+    at(first := no_commit(tmp_path / "tally")).remember("one")
+    assert known(clone(repository(first, TALLY), tmp_path / "second", TALLY)) == ["one"]
+
+
 def test_where_memory_cannot_follow_a_notice_names_the_command(tmp_path, waggle, monkeypatch):
     released(waggle, old := repository(tmp_path / "tally", TALLY), first_commit(old), "remote:a/b")
     monkeypatch.chdir(old.rename(tmp_path / "abacus"))
@@ -320,7 +336,7 @@ def test_reading_writes_nothing_and_a_hook_asks_git_once(tmp_path, at, waggle, m
     assert "one" in added("start", cwd=str(moved))
     assert (waggle.projects(), asked) == (before, [])
     turn("We chose SQLite for the cache.", cwd=str(moved))
-    assert len(asked) == len(set(asked)) == 1
+    assert len(asked) == 1
 
 
 @pytest.mark.parametrize("seed", range(6))

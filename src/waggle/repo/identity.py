@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
@@ -92,7 +91,7 @@ def is_not_a_project(folder: Path) -> bool:
 
 def _may_enclose(folder: Path) -> bool:
     """Not where unrelated things are put side by side."""
-    temporary = (tempfile.tempdir, os.environ.get("TMPDIR"), os.environ.get("TEMP"), "/tmp")
+    temporary = (os.environ.get("TMPDIR"), os.environ.get("TEMP"), "/tmp")
     return not (
         is_not_a_project(folder)
         or _holds_home(folder)

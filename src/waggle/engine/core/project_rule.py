@@ -169,13 +169,19 @@ def _other_address(project: Project, folder: Identity) -> bool:
     return alike and shares_history(project, folder)
 
 
+def _proven_folder(project: Project) -> Folder | None:
+    """A project with no mark may have another repository at its path by now."""
+    own = own_folder(project)
+    return own if own and _first(_DIRECT, [project], own) else None
+
+
 def _same_origin(project: Project, folder: Identity) -> bool:
     """Asks the project's own clone, whose remote may be a path or newer than the store knows."""
     if not (isinstance(folder, Folder) and folder.is_repository and project.root):
         return False
-    if folder.first_commit and not shares_history(project, folder):
+    if values(project, COMMIT) and folder.first_commit and not shares_history(project, folder):
         return False
-    if (own := own_folder(project)) is None:
+    if (own := _proven_folder(project)) is None:
         return False
     ours, theirs = ({each.remote, each.cloned_from, each.root} for each in (folder, own))
     return bool((ours & theirs) - {None})
@@ -185,7 +191,7 @@ def _same_history(project: Project, folder: Identity) -> bool:
     """A first commit proves little: all the copies of a template have it."""
     if (folder.remote and values(project, REMOTE)) or not shares_history(project, folder):
         return False
-    if isinstance(folder, Folder) and own_folder(project):
+    if isinstance(folder, Folder) and _proven_folder(project):
         return False
     return _continues(project, folder) and (
         shares_name(project, folder) or not values(project, CLONE)
@@ -203,12 +209,15 @@ def _teammates_folder(project: Project, folder: Identity) -> bool:
 
 
 _Tests = Sequence[tuple[Callable[[Project, Identity], bool], str]]
-_PROOFS: _Tests = (
+_DIRECT: _Tests = (
     (_same_remote, "it has the same remote"),
     (_same_clone, "it is the same clone"),
     (is_same_folder, "it is the same folder"),
     (_same_path_and_history, "it has the same path and history"),
     (_same_path, "it has the same path"),
+)
+_PROOFS: _Tests = (
+    *_DIRECT,
     (_former_remote, "it has the remote that the project had before"),
     (_fork, "it is a fork of that repository"),
     (_other_address, "it has the same owner, name and first commit at another host"),

@@ -26,7 +26,7 @@ def was_here(project: Project, folder: Identity) -> bool:
     return not (rule.has_other_history(project, folder) or rule.has_other_remote(project, folder))
 
 
-def is_kin(project: Project, folder: Identity) -> bool:
+def _is_kin(project: Project, folder: Identity) -> bool:
     """A fork, an alias or a renamed remote, or else another copy of a template."""
     remotes = rule.values(project, REMOTE)
     if folder.remote and last_part(folder.remote) in map(last_part, remotes):
@@ -38,22 +38,22 @@ def may_have_moved_here(project: Project, folder: Identity) -> bool:
     """Its folder is gone, and this one is like it."""
     if not (isinstance(folder, Folder) and _lost_its_folder(project, folder)):
         return False
-    if is_kin(project, folder):
+    commits = rule.values(project, COMMIT)
+    if _is_kin(project, folder) or any(map(folder.has_commit, commits)):
         return True
-    if rule.has_other_history(project, folder):
+    if rule.has_other_history(project, folder) or rule.has_other_remote(project, folder):
         return False
-    beside = Path(project.root).parent == folder.root.parent
-    alike = rule.is_repository(project) == folder.is_repository
-    return (
-        rule.shares_path(project, folder) or rule.shares_name(project, folder) or (beside and alike)
-    )
+    is_beside = Path(project.root).parent == folder.root.parent
+    is_alike = not commits and rule.is_repository(project) == folder.is_repository
+    is_namesake = rule.shares_path(project, folder) or rule.shares_name(project, folder)
+    return is_namesake or (is_beside and is_alike)
 
 
 def _may_be(project: Project, folder: Identity) -> bool:
     is_plain = not (folder.is_repository or rule.values(project, COMMIT))
     has_no_proof = not (folder.first_commit and rule.values(project, COMMIT))
     return (
-        is_kin(project, folder)
+        _is_kin(project, folder)
         or (is_plain and _lost_its_folder(project, folder))
         or (
             has_no_proof

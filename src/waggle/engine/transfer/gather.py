@@ -69,7 +69,7 @@ def gather(engine: Engine, selection: Selection) -> Bundle:
         try:
             projects = chosen_projects(engine, tx, selection.project)
         except NotFoundError as error:
-            raise NotFoundError(f"There is nothing to export. {error} {OTHER_PROJECTS}") from None
+            raise NotFoundError(f"There is nothing to export. {OTHER_PROJECTS} {error}") from None
         parts = [_of_project(tx, project, selection) for project in projects]
         return Bundle(
             projects=[replace(each, id=each.name) for each in projects],
