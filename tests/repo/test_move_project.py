@@ -33,7 +33,7 @@ def contents(waggle, project):
             *tx.list_memories(project_id),
             *tx.list_relations(project_id),
             *tx.list_proposals(project_id),
-            *(each for each in tx.list_activity(project_id) if each.action != "moved"),
+            *tx.list_activity(project_id),
         ]
         owners = [getattr(each, "key", each.id) for each in records]
         shelves = [Shelf(project_id, kind) for kind in ("memory", "message")]
@@ -98,10 +98,11 @@ def test_a_failure_moves_nothing(waggle, monkeypatch):
     fill(waggle, "new", "Redis")
     before = [contents(waggle, each) for each in ("old", "new")]
 
-    def fail(*_):
+    def fail(*arguments, merge=move._merge):
+        merge(*arguments)
         raise StoreError("The disk is full.")
 
-    monkeypatch.setattr("waggle.engine.core.editor.Editor.log", fail)
+    monkeypatch.setattr(move, "_merge", fail)
     with pytest.raises(StoreError):
         move.move_project(waggle, "old", "new")
     assert [contents(waggle, each) for each in ("old", "new")] == before

@@ -181,7 +181,6 @@ def move_project(engine: Engine, old: str, new: str, *, dry_run: bool = False) -
         if moved.merged:
             _merge(editor, source.id, moved.project.id)
         editor.tx.put_project(moved.project)
-        editor.log(moved.project.id, "moved", moved.project.id, source.id)
         return moved
 
     return engine.read(plan)[1] if dry_run else engine.edit(work)
