@@ -14,6 +14,7 @@ from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.handlers import HANDLERS, Answer, handle
 from waggle.clients.hooks.state import State, set_aside_if_damaged, state_path
+from waggle.exchange.json_lines import check_tokens
 from waggle.model.errors import InvalidInputError, TooLargeError, WaggleError
 from waggle.model.refusals import may_not_write
 from waggle.settings import Settings
@@ -61,6 +62,7 @@ def respond(hook: str, client: str, raw: bytes) -> str:
     """What the hook prints for this input."""
     if len(raw) > INPUT_BYTES:
         raise TooLargeError(f"The hook's input is over {INPUT_BYTES:,} bytes.")
+    check_tokens(raw)
     event = Event.parse(raw, client)
     try:
         return _answer(hook, event)
