@@ -67,6 +67,15 @@ def _refuse_edits(stale: Sequence[notes.Note], before: Mapping[str, Memory], lat
             )
 
 
+def _keep_out_of_git(root: Path) -> None:
+    """The record of an export holds whole messages, and a vault is often in a repository."""
+    ignored = root / ".gitignore"
+    before = ignored.read_bytes() if ignored.exists() else b""
+    if _EXPORTED.encode() not in before.splitlines():
+        with files.replacing(ignored, durable=False) as draft:
+            draft.write_bytes(b"\n".join([*before.splitlines(), _EXPORTED.encode(), b""]))
+
+
 def export_vault(engine: Engine, root: Path, selection: Selection) -> Reply:
     """Replaces the notes of an earlier export, unless one has an edit that was not imported."""
     bundle = gather(engine, selection)
@@ -95,6 +104,7 @@ def export_vault(engine: Engine, root: Path, selection: Selection) -> Reply:
         for note in stale:
             if note.path not in paths:
                 note.path.unlink()
+        _keep_out_of_git(root)
         files.save_archive(root / _EXPORTED, kept.data)
     data = {"root_path": str(root), "node_count": len(by_id), "edge_count": len(bundle.relations)}
     return Reply(data, one_line(f"Wrote {counted({'note': len(by_id)})} to {root}."))
@@ -192,4 +202,4 @@ def import_vault(
     bundle = replace(
         exported, projects=list(projects.values()), memories=final, relations=relations
     )
-    return receive(engine, bundle, policy, dry_run=dry_run).noting(notices)
+    return receive(engine, bundle, policy, into=project, dry_run=dry_run).noting(notices)

@@ -18,7 +18,7 @@ from waggle.model.team import KeyScope
 from waggle.web.access import Access, Admit
 from waggle.web.app import workspace_app
 from waggle.web.refusal import Refusal
-from waggle.web.team import admin_routes, hook_routes
+from waggle.web.team import admin_routes, hook_routes, project_routes
 from waggle.web.team.gate import POLL_PATH, Gate, allowed_origins
 from waggle.web.team.health import Health
 from waggle.web.team.mcp_route import McpRoute
@@ -48,9 +48,9 @@ def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:
         visit.memory_id = request.query_params.get("id", "")
     if writes:
         rates.write(visit)
-    most = tenants.settings.max_payload_bytes
+    most, query = tenants.settings.max_payload_bytes, request.query_params
     return Access(
-        tenants.for_visit(visit, request.query_params.get("project", "")),
+        tenants.for_visit(visit, query.get("project", ""), query.get("folder", "")),
         can_write=f"{area}:write" in visit.caller.scopes,
         body_bytes=most,
         file_bytes=max(most, UPLOAD_BYTES),
@@ -60,7 +60,7 @@ def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:
 def team_routes(admit: Admit) -> FastAPI:
     """Every route but `/mcp`, the health routes and the metrics."""
     app = workspace_app(admit, "team")
-    for routes in (admin_routes, hook_routes):
+    for routes in (admin_routes, hook_routes, project_routes):
         app.include_router(routes.router)
     return app
 
