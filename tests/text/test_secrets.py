@@ -1,11 +1,15 @@
 import re
 import string
+from functools import reduce
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.text.secret_cases import cases
 from waggle.text.secrets import redact
+from waggle.text.secrets.patterns import for_the_browser
+from waggle.text.terms import content_terms, index_terms
 
 values = st.text(string.ascii_letters + string.digits, min_size=32, max_size=48).map("Zq7{}".format)
 
@@ -139,3 +143,62 @@ def test_any_text_is_only_cut_and_never_changed(text):
 )
 def test_talk_about_secrets_is_kept(text):
     assert redact(text) == text
+
+
+def test_every_case_loses_its_secrets_and_nothing_else():
+    listed = cases("tuning")
+    expected = [
+        reduce(lambda text, secret: text.replace(secret, "[redacted]"), each.secrets, each.text)
+        for each in listed
+    ]
+    assert len(listed) > 400
+    assert [redact(each.text) for each in listed] == expected
+    assert list(map(redact, expected)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("Wrap them in `<private>`. We use Postgres.", None),
+        ("Between `<private>` and `</private>`. We use Postgres.", None),
+        ("Write `<private>…</private>`. We use Postgres.", None),
+        ('The "<private>" mark works. We use Postgres.', None),
+        ("Use <private> tags. We use Postgres.", None),
+        ("<private>タグで囲む。DBはPostgres。", None),
+        ("It logs `uid: <private> ok`. We use Postgres.", None),
+        ("```\nuid: <private> ok\n```\nWe use Postgres.", None),
+        ("`<private>` hides <private>kestrel</private> well", "`<private>` hides [private] well"),
+        ("`HOST=<private>kestrel</private>` is set", "`HOST=[private]` is set"),
+        ("```\n<private>\nkestrel\n</private>\n```", "```\n[private]\n```"),
+        ("it`s <private>kes`trel</private> now", "it`s [private] now"),
+        ("<private>a <private>b</private> kestrel</private> c", "[private] c"),
+        ("＜PRIVATE＞kestrel</ private> c", "[private] c"),
+        ("`a` then <private>kestrel, never closed `b`", "`a` then [private]"),
+    ],
+)
+def test_a_private_tag_hides_its_passage_unless_it_is_only_spoken_of(text, kept):
+    assert redact(text) == (kept or text)
+
+
+def test_an_id_is_not_redacted_for_looking_random():
+    token = "Zq7xK2mP" + "v9Lw4Rt8" * 3
+    assert redact(token) == "[redacted]"
+    assert redact(token, guess=False) == token
+
+
+@given(st.text(), st.sampled_from(["[redacted]", "[private]", "[deleted]"]))
+def test_a_marker_is_no_term(text, marker):
+    assert index_terms(f"{marker} {text} {marker}") == index_terms(f" {text} ")
+    assert content_terms("a private repository, redacted") == ["privat", "repositori", "redact"]
+
+
+def test_the_patterns_keep_to_what_javascript_reads_the_same():
+    shared = for_the_browser()
+    sources = [*shared["patterns"].values()]
+    sources += [
+        r.get(key, "") for r in shared["rules"] for key in ("find", "within", "unless_after")
+    ]
+    for source in sources:
+        outside_classes = re.sub(r"\[(?:\\.|[^\]])+\]|\\.", "x", source.removeprefix("(?i)"))
+        assert not re.search(r"[.$]|\(\?[^:=!<]|[*+?}]\+", outside_classes), source
+        assert not re.search(r"\\[Aa]", source.replace("\\\\", "")), source

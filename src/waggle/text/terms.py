@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import Stemmer
 
+from waggle.text.markers import without_markers
+
 _KANJI = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Thai, Lao, Burmese and Khmer have no spaces between words either, and are cut in the same way.
 _UNSPACED = "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
@@ -71,6 +73,7 @@ def normalise(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Words, identifiers such as `src/app.py`, and runs of Chinese, Japanese or Korean."""
+    text = without_markers(text)
     plain = text if text.isascii() else _OPTIONAL_MARKS.sub("", normalise(text))
     return [word[:_LONGEST_WORD] for word in _WORD.findall(plain)]
 

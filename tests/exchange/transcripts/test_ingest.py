@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.clients.support import SAMPLES, command, sample, stored, turn, write
 from tests.support import files_holding, repository
 from waggle import WaggleError
+from waggle.engine.core.echoes import Echoes
 from waggle.exchange.transcripts.ingest import zstd
 from waggle.exchange.transcripts.reading import Transcript, last_turn
 from waggle.model.times import now
@@ -93,7 +94,8 @@ def test_the_last_turn_is_found_from_the_end_of_a_large_file(tmp_path):
         record("", role="assistant", message={"id": "m", "content": [{"type": "text", "text": t}]})
         for t in ("One.", "Two.")
     ]
-    found = last_turn(write(tmp_path / "a.jsonl", filler + record(DECISION) + "".join(blocks)))
+    path = write(tmp_path / "a.jsonl", filler + record(DECISION) + "".join(blocks))
+    found = last_turn(path, Echoes().clean)
     assert (found.prompt, found.reply) == (DECISION, "One.\nTwo.")
 
 

@@ -135,7 +135,7 @@ test("a tab takes out the same secrets as the server", ({ local }) => {
   const name = oneOf(
     "password|DB_PASSWORD|pwd|api key|API_TOKEN|client_secret|STRIPE_KEY|PRIMARY_KEY|sort_key|Bearer|" +
       "cookie|パスワード|ＡＰＩキー|ПАРОЛЬ|密码|curl -u admin|mysql -u root -p|postgres://app|https://|" +
-      "--password|Authorization: Basic|<private>|</private>|ghp_|sk-|AKIA|-----BEGIN PRIVATE KEY-----|🐝",
+      "login|PIN|pass|key|token|暗証番号|`<private>`|--password|Authorization: Basic|<private>|</private>|ghp_|sk-|AKIA|-----BEGIN PRIVATE KEY-----|🐝",
   );
   const link = oneOf('|=| = |:|: |": |：| is | was set to |は| |\n|", "value": |\\n');
   const value = fc.oneof(

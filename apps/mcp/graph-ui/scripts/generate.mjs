@@ -18,8 +18,12 @@ delete components.schemas.ValidationError;
 const types = await openapiTS({ openapi, info, components }, { defaultNonNullable: false });
 write("src/data/schema.d.ts", astToString(types));
 
-const patterns = JSON.parse(execFileSync(python, ["scripts/secret_patterns.py"]));
+const secrets = `
+import json
+from waggle.text.secrets.patterns import for_the_browser
+print(json.dumps(for_the_browser()))`;
+const patterns = JSON.parse(execFileSync(python, ["-c", secrets]));
 write(
   "src/private/secret-patterns.ts",
-  `export const PATTERNS = ${JSON.stringify(patterns, null, 2)};\n`,
+  `export const SECRETS = ${JSON.stringify(patterns, null, 2)};\n`,
 );

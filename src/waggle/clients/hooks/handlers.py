@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import ANY_STORE
+from waggle.clients.hooks.withholding import Conversation
+from waggle.engine.core.withheld import Withheld
 from waggle.exchange.transcripts.tools import EDITING, files_of
 from waggle.model.errors import ProjectRequiredError, StoreError, WaggleError
 from waggle.model.times import now
@@ -32,6 +35,7 @@ class Call:
     state: State
     source: Source
     paused: bool
+    conversation: Conversation
 
     @property
     def may_ask(self) -> bool:
@@ -47,6 +51,7 @@ class Call:
 
 
 def _start(call: Call) -> Answer:
+    call.conversation.resume(call.event)
     # Antigravity runs it before every call of the model, and counts those of a turn.
     if not call.event.payload.get("invocationNum"):
         try:
@@ -85,7 +90,7 @@ def _stop(call: Call) -> Answer:
     if call.paused:
         call.state.turns.stop_expecting(call.event.session_id)
     else:
-        call.record(recording.keep_reply)
+        call.record(partial(recording.keep_reply, clean=call.conversation.clean))
     notices = store_quickly(call.state, call.source)
     return Answer(for_the_person="\n".join(notices.get(call.event.session_id, ())))
 
@@ -100,6 +105,8 @@ def _end(call: Call) -> Answer:
     """It may have only a second, so the storing is left to the next start, or to the reader."""
     event = call.event
     call.state.turns.stop_expecting(event.session_id)
+    if not event.subagent:
+        call.conversation.withheld.end(event.session_id)
     if call.may_ask and distills_by_itself(event.client):
         start_background(
             "distill", "--with", event.client.name, "--unattended", folder=event.folder
@@ -115,7 +122,16 @@ HANDLERS: Mapping[str, Callable[[Call], Answer]] = {
     "compact": _compact,
     "end": _end,
 }
-_RECORDERS = {"prompt": recording.keep_prompt, "stop": recording.keep_reply}
+
+
+def _keep_for_any_store(hook: str, event: Event, state: State) -> None:
+    """Pauses and exclusions are asked again before it is stored."""
+    conversation = Conversation(hook, event.session_id, Withheld(Settings()), state)
+    if hook == "prompt":
+        recording.keep_prompt(state, conversation.cleaned(event), ANY_STORE)
+    elif hook == "stop":
+        event = conversation.cleaned(event)
+        recording.keep_reply(state, event, ANY_STORE, clean=conversation.clean)
 
 
 def handle(hook: str, event: Event, state: State) -> Answer:
@@ -128,12 +144,13 @@ def handle(hook: str, event: Event, state: State) -> Answer:
         settings = Settings.load()
         paused = paused_at(settings, now())
     except WaggleError:
-        # Pauses and exclusions are asked again before it is stored.
-        if hook in _RECORDERS and not event.subagent:
-            _RECORDERS[hook](state, event, ANY_STORE)
+        if not event.subagent:
+            _keep_for_any_store(hook, event, state)
         raise
     state.note_run(event.client.name)
     if not is_excluded(settings, event.folder):
+        conversation = Conversation(hook, event.session_id, Withheld(settings), state)
+        event = conversation.cleaned(event)
         with suppress(ProjectRequiredError), closing(open_source(settings, hurried=True)) as source:
-            return HANDLERS[hook](Call(event, state, source, paused))
+            return HANDLERS[hook](Call(event, state, source, paused, conversation))
     return Answer()

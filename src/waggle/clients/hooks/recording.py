@@ -5,8 +5,9 @@ from dataclasses import replace
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.state import State
 from waggle.exchange.transcripts.reading import last_turn
-from waggle.exchange.transcripts.turns import Turn
+from waggle.exchange.transcripts.turns import Cleaner, Turn
 from waggle.model.times import now
+from waggle.text.markers import REDACTED
 
 
 def _turn(event: Event, prompt: str, reply: str) -> Turn:
@@ -31,16 +32,19 @@ def withhold_prompt(state: State, event: Event, destination: str) -> None:
     state.turns.keep(_turn(event, "", ""), destination, finished=False)
 
 
-def keep_reply(state: State, event: Event, destination: str) -> None:
+def keep_reply(state: State, event: Event, destination: str, *, clean: Cleaner) -> None:
     asked = state.turns.unanswered(event.session_id)
     turn = _turn(event, asked.turn.prompt if asked else event.prompt, event.reply)
     if not (turn.prompt and turn.reply) and event.transcript:
         try:
-            turn = _completed(turn, last_turn(event.transcript))
+            turn = _completed(turn, last_turn(event.transcript, clean))
         except OSError as error:
             state.note_failure("stop", f"The transcript cannot be read: {error}")
+    # Only the reply may have shown that a word of the prompt is a secret.
+    (prompt,) = clean([turn.prompt]) if asked and REDACTED in turn.reply else [turn.prompt]
     with state.turns.alone():
         if asked:
+            state.turns.reword(asked.number, turn.prompt, prompt)
             state.turns.answer(asked.number, turn.reply)
         elif turn.size:
             state.turns.keep(turn, destination, finished=True)

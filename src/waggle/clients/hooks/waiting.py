@@ -1,11 +1,13 @@
 """The turns that wait for their reply, or for the store."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from waggle.clients.hooks.table import Table
+from waggle.engine.core.echoes import Echoes
 from waggle.exchange.transcripts.turns import Turn, storable
 from waggle.model.errors import TooLargeError
 from waggle.model.times import now
@@ -78,6 +80,27 @@ class Turns(Table):
             " WHERE number = ?",
             (reply, now().isoformat(), number),
         )
+
+    def reword(self, number: int, was: str, prompt: str) -> None:
+        """Unless it was erased meanwhile."""
+        statement = "UPDATE turns SET prompt = ? WHERE number = ? AND prompt = ?"
+        if prompt != was:
+            self._db.execute(statement, (prompt, number, was))
+
+    def with_secrets(self) -> dict[int, list[str]]:
+        """The prompt and reply as they should be, of each turn that holds a secret."""
+        rows = self._db.execute("SELECT number, session, prompt, reply FROM turns ORDER BY number")
+        sessions: dict[str, Echoes] = defaultdict(Echoes)
+        return {
+            number: cleaned
+            for number, session, *texts in rows
+            if (cleaned := sessions[session].clean(texts)) != texts
+        }
+
+    def remove_secrets(self) -> None:
+        statement = "UPDATE turns SET prompt = ?, reply = ? WHERE number = ?"
+        with self.alone():
+            self._db.executemany(statement, [(*v, k) for k, v in self.with_secrets().items()])
 
     def stop_expecting(self, session: str, but: tuple[str, str] = ("", "")) -> None:
         """Prompts will get no reply any more, except the one with this id and text."""

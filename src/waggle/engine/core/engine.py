@@ -13,6 +13,7 @@ from waggle.engine.core import inputs
 from waggle.engine.core.backfill import Backfill
 from waggle.engine.core.editor import ID_PREFIX, Editor, whole_id
 from waggle.engine.core.projects import Choice, ProjectFinder
+from waggle.engine.core.withheld import Withheld
 from waggle.model.errors import ModelUnavailableError, NotFoundError
 from waggle.model.records import Project
 from waggle.settings import Settings
@@ -49,6 +50,7 @@ class Engine:
         self.models = models or ModelLoader(lambda: load_model(settings.model))
         self.folder = None if folder is None else _existing(folder)
         self.finder = ProjectFinder(self.folder, settings.project)
+        self.withheld = Withheld(settings)
         self.backfill = Backfill(self.store, self.tenant)
         self._patience = {"strict": None, "fast": 0.0, "normal": patience}[settings.startup_mode]
 

@@ -33,9 +33,12 @@ def checked_text(value: object, field: str, most: int, *, required: bool = False
 def stored_text(
     value: object, field: str, most: int = limits.TEXT_CHARS, *, required: bool = False
 ) -> str:
-    text = redact(checked_text(value, field, most, required=required))
+    return within_limit(redact(checked_text(value, field, most, required=required)), field, most)
+
+
+def within_limit(redacted: str, field: str, most: int = limits.TEXT_CHARS) -> str:
     # The marker is longer than a short secret, and what is stored must pass an import's checks.
-    return checked_text(text, f"{field}, once its secrets are redacted,", most)
+    return checked_text(redacted, f"{field}, once its secrets are redacted,", most)
 
 
 def content(value: object, field: str = "content") -> str:
@@ -52,7 +55,8 @@ def label(value: object) -> str:
 
 def name(value: object, field: str, *, required: bool = False) -> str:
     """An id, a tag or a name: short and on one line."""
-    text = stored_text(value, field, limits.NAME_CHARS, required=required)
+    given = checked_text(value, field, limits.NAME_CHARS, required=required)
+    text = within_limit(redact(given, guess=False), field, limits.NAME_CHARS)
     if _CONTROL.search(text):
         raise InvalidInputError(f"{field} holds a line break or another control character.")
     if len(str(value)) - len(text) >= _UNGUESSABLE - len(REDACTED):

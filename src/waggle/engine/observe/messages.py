@@ -11,6 +11,7 @@ from waggle.embedding.reading import Reader
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
+from waggle.engine.core.withheld import Withheld
 from waggle.engine.observe.absorb import Absorber
 from waggle.engine.observe.consent import allowed
 from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Findings, find_in_sessions
@@ -36,7 +37,7 @@ def _checked(
         session_id=inputs.name(given.session_id, f"{field}.session_id") or session_id,
         id=inputs.name(given.id, f"{field}.id"),
         role=role,
-        text=inputs.stored_text(given.text, f"{field}.text"),
+        text=inputs.checked_text(given.text, f"{field}.text", limits.TEXT_CHARS),
         timestamp=parse_time(given.timestamp, f"{field}.timestamp") if given.timestamp else arrived,
         speaker=inputs.name(given.speaker, f"{field}.speaker").strip(),
         agent_id=agent_id,
@@ -44,7 +45,22 @@ def _checked(
     )
 
 
-def _checked_messages(given: Sequence[NewMessage], session_id: str, agent_id: str) -> list[Message]:
+def _without_secrets(withheld: Withheld, messages: Sequence[Message]) -> list[Message]:
+    sessions: dict[str, list[str]] = defaultdict(list)
+    for message in messages:
+        sessions[message.session_id].append(message.text)
+    cleaned = {key: iter(withheld.said(key, texts)) for key, texts in sessions.items()}
+    return [
+        replace(
+            each, text=inputs.within_limit(next(cleaned[each.session_id]), f"messages[{at}].text")
+        )
+        for at, each in enumerate(messages)
+    ]
+
+
+def _checked_messages(
+    withheld: Withheld, given: Sequence[NewMessage], session_id: str, agent_id: str
+) -> list[Message]:
     size = sum(len(each.text) for each in given if isinstance(each.text, str))
     if len(given) > limits.MESSAGES_PER_CALL or size > limits.CHARS_PER_CALL:
         raise TooLargeError(
@@ -53,8 +69,12 @@ def _checked_messages(given: Sequence[NewMessage], session_id: str, agent_id: st
         )
     arrived, messages = now(), []
     seen: Counter[str] = Counter()
-    for number, each in enumerate(given):
-        message = _checked(each, f"messages[{number}]", session_id, agent_id, arrived)
+    as_said = [
+        _checked(each, f"messages[{number}]", session_id, agent_id, arrived)
+        for number, each in enumerate(given)
+    ]
+    # Also in a pause: the conversation may go on after it, and repeat what was said.
+    for each, message in zip(given, _without_secrets(withheld, as_said), strict=True):
         if each.timestamp and not message.id:
             # The same words at the same time are the same message, so sending them again is safe.
             said = (
@@ -114,7 +134,7 @@ def observe(
     """
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id = inputs.name(agent_id, "agent_id")
-    checked = _checked_messages(messages, session_id, agent_id)
+    checked = _checked_messages(engine.withheld, messages, session_id, agent_id)
     notices: tuple[str, ...] = ()
     if not consented:
         checked, notices = allowed(engine, checked, project)

@@ -4,14 +4,16 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from io import BufferedIOBase
 from pathlib import Path
 
+from waggle.engine.core.echoes import Echoes
 from waggle.exchange import json_lines
 from waggle.exchange.transcripts.formats import FORMATS, Line
-from waggle.exchange.transcripts.turns import Turn, storable
+from waggle.exchange.transcripts.turns import Cleaner, Turn, storable_together
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.limits import LIST_ITEMS, TEXT_CHARS
 from waggle.model.times import parse_time
@@ -20,6 +22,7 @@ LINE_BYTES = 64_000_000
 MOST_BYTES = 4_000_000_000
 """Of a whole transcript, once it is expanded."""
 _TAIL_BYTES = 4_000_000
+RESUMED_BYTES = 32_000_000
 _UNUSABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
 
 
@@ -27,8 +30,9 @@ def _name(value: object) -> str:
     return value if isinstance(value, str) and not _UNUSABLE.search(value) else ""
 
 
-def _cleaned(turn: Turn) -> Turn:
-    return replace(turn, prompt=storable(turn.prompt), reply=storable(turn.reply))
+def _cleaned(turn: Turn, clean: Cleaner) -> Turn:
+    prompt, reply = storable_together([turn.prompt, turn.reply], clean)
+    return replace(turn, prompt=prompt, reply=reply)
 
 
 class Transcript:
@@ -63,10 +67,14 @@ class Transcript:
                     break
 
     def turns(self) -> Iterator[Turn]:
-        return map(_cleaned, self._raw_turns())
+        clean = Echoes().clean
+        return (_cleaned(each, clean) for each in self._raw_turns())
 
-    def last_turn(self) -> Turn | None:
-        return next(map(_cleaned, deque(self._raw_turns(), maxlen=1)), None)
+    def last_turn(self, clean: Cleaner) -> Turn | None:
+        return next((_cleaned(each, clean) for each in deque(self._raw_turns(), maxlen=1)), None)
+
+    def prompts(self, clean: Cleaner) -> list[str]:
+        return storable_together([each.prompt for each in self._raw_turns()], clean)
 
     def _raw_turns(self) -> Iterator[Turn]:
         session_id = folder = ""
@@ -105,8 +113,19 @@ class Transcript:
             yield turn
 
 
-def last_turn(path: Path) -> Turn | None:
-    """Reads only the end, so a transcript of any size takes the same time."""
+@contextmanager
+def _end_of(path: Path, size: int) -> Iterator[Transcript]:
+    """Only the end, so that a transcript of any size takes the same time."""
     with path.open("rb") as stream:
-        stream.seek(max(0, stream.seek(0, os.SEEK_END) - _TAIL_BYTES))
-        return Transcript(path, stream).last_turn()
+        stream.seek(max(0, stream.seek(0, os.SEEK_END) - size))
+        yield Transcript(path, stream)
+
+
+def last_turn(path: Path, clean: Cleaner) -> Turn | None:
+    with _end_of(path, _TAIL_BYTES) as transcript:
+        return transcript.last_turn(clean)
+
+
+def latest_prompts(path: Path, clean: Cleaner) -> list[str]:
+    with _end_of(path, RESUMED_BYTES) as transcript:
+        return transcript.prompts(clean)

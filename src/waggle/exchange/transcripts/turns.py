@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeAlias
 
 from waggle.engine.core import inputs
 from waggle.model import limits
@@ -18,10 +20,28 @@ _ROOM = 1000
 _INJECTED = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
 
 
+Cleaner: TypeAlias = Callable[[Sequence[str]], list[str]]
+"""Takes the secrets out of a conversation's next texts, and what repeats its earlier ones."""
+
+
+def _own(text: str) -> str:
+    return _INJECTED.sub("", text[: limits.TEXT_CHARS]).encode(errors="replace").decode()
+
+
+def _cut(redacted: str) -> str:
+    most = limits.TEXT_CHARS - _ROOM
+    fitting = redacted if len(redacted) <= most else inputs.stored_text(redacted[:most], "message")
+    return fitting.strip()
+
+
 def storable(text: str) -> str:
     """A client's text as it may be written anywhere. Nobody is there to mend it, so it is cut."""
-    own = _INJECTED.sub("", text[: limits.TEXT_CHARS]).encode(errors="replace").decode()
-    return inputs.stored_text(redact(own)[: limits.TEXT_CHARS - _ROOM], "message").strip()
+    return _cut(redact(_own(text)))
+
+
+def storable_together(texts: Sequence[str], clean: Cleaner) -> list[str]:
+    """The same for texts of one conversation."""
+    return [_cut(each) for each in clean([_own(each) for each in texts])]
 
 
 @dataclass(frozen=True, slots=True)

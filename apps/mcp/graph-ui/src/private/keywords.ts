@@ -2,6 +2,7 @@
 import { stemmer } from "stemmer";
 import { folded, heirs, holds, isDismissed } from "../data/memory";
 import type { Memory } from "../data/types";
+import { withoutMarkers } from "./secrets";
 
 // These scripts have no spaces between words, or join particles to them, so they are cut in pairs.
 const SCRIPTS = ["Han", "Hiragana", "Katakana", "Hangul", "Thai", "Lao", "Myanmar", "Khmer"];
@@ -25,7 +26,7 @@ const unaccented = (word: string) => word.normalize("NFD").replace(/[\u0300-\u03
 
 /** The terms that show two texts to share a subject, not just grammar. */
 export function tellingTerms(text: string): string[] {
-  return [...folded(text).matchAll(WORDS)].flatMap(({ 0: word, groups }) => {
+  return [...folded(withoutMarkers(text)).matchAll(WORDS)].flatMap(({ 0: word, groups }) => {
     if (!groups?.cjk) return STOP_WORDS.has(word) ? [] : stemmer(unaccented(word));
     const runs = word.split(/\p{sc=Hiragana}+/u).filter(Boolean);
     return (runs.length ? runs : [word]).flatMap((run) =>

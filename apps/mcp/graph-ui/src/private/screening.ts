@@ -5,7 +5,10 @@ import { redact, REDACTED } from "./secrets";
 
 const MOST_NESTING = 40;
 
-const clean = (text: string) => redact(text.toWellFormed());
+// An id may look random, and is no secret for that.
+const ID = /(?:^|_)ids?$|^(?:tags|project|target|winner)$/;
+
+const clean = (text: string, key = "") => redact(text.toWellFormed(), { guess: !ID.test(key) });
 
 /** In metadata that is not ours, only its key may show that a value is a secret. */
 function isNamedSecret(key: string, text: string): boolean {
@@ -33,7 +36,7 @@ function screenedValue(value: unknown, key: string, depth: number, foreign: bool
     );
   }
   if (typeof value !== "string" || !value) return value;
-  const text = clean(value);
+  const text = clean(value, key);
   return foreign && isNamedSecret(key, text) ? REDACTED : text;
 }
 

@@ -1,121 +1,187 @@
-// The steps of `waggle/text/secrets.py`, for text that never reaches the server. The patterns are
-// generated from that file, and e2e/parity.spec.ts holds both to the same results.
-import { PATTERNS } from "./secret-patterns";
+// The steps of `waggle/text/secrets`, for text that never reaches the server. Both take their rules
+// from its `patterns.toml`, and both run `tests/text/secret_cases`.
+import { SECRETS } from "./secret-patterns";
 
 export const REDACTED = "[redacted]";
+const PRIVATE = "[private]";
 const ROUNDS = 4;
+const LOOK_BACK = 80;
+const LONGEST_BARE_VALUE = 200;
+const JUDGED_CHARS = 200;
+const SHORT_NAME = 4;
 
 type Span = [start: number, end: number];
-type Name = keyof typeof PATTERNS;
+type Name = keyof typeof SECRETS.patterns;
+interface Rule {
+  find: string;
+  names?: string[];
+  within?: string;
+  needs?: string;
+  unless_after?: string;
+  guess?: boolean;
+}
+const { patterns, kinds } = SECRETS;
+const RULES: Rule[] = SECRETS.rules;
 
-const compiled = (flags: string) =>
-  Object.fromEntries(
-    Object.entries(PATTERNS).map(([name, source]) => [name, new RegExp(source, flags)]),
-  ) as Record<Name, RegExp>;
-const [ANYWHERE, IN_PLACE] = [compiled("dgu"), compiled("duy")];
+const known = { g: new Map<string, RegExp>(), y: new Map<string, RegExp>() };
 
-function matchAt(name: Name, text: string, start = 0) {
-  IN_PLACE[name].lastIndex = start;
-  return IN_PLACE[name].exec(text);
+function compiled(source: string, how: "g" | "y"): RegExp {
+  if (!known[how].has(source)) {
+    const spelled = source.replace("(?i)", "").replaceAll("\\Z", "$");
+    known[how].set(source, new RegExp(spelled, `d${how}${source.startsWith("(?i)") ? "i" : ""}`));
+  }
+  return known[how].get(source)!;
+}
+
+function matchAt(source: string, text: string, start: number) {
+  const pattern = compiled(source, "y");
+  pattern.lastIndex = start;
+  return pattern.exec(text);
 }
 
 /** Unlike `matchAll`, this does not copy the pattern for each of a file's many short texts. */
-function* matches(name: Name, text: string) {
-  const pattern = ANYWHERE[name];
+function matches(source: string, text: string): RegExpExecArray[] {
+  const [pattern, found] = [compiled(source, "g"), []] as [RegExp, RegExpExecArray[]];
   pattern.lastIndex = 0;
-  for (let match; (match = pattern.exec(text));) yield match;
+  for (let match; (match = pattern.exec(text));) found.push(match);
+  return found;
 }
+
+const has = (source: string, text: string) => text.search(compiled(source, "g")) >= 0;
+const is = (name: Name, value: string) => has(patterns[name], value);
+const count = (name: Name, value: string) =>
+  value.match(compiled(patterns[name], "g"))?.join("").length ?? 0;
+const follows = (source: string, text: string, at: number) =>
+  has(source, text.slice(Math.max(0, at - LOOK_BACK), at));
+const endOf = (match: RegExpExecArray) => match.index + match[0].length;
 
 /** One character for one, so that what is found in the plain text has the same place in the text. */
 const plain = (text: string) =>
   text
     .replace(/[\uff01-\uff5e]/g, (wide) => String.fromCharCode(wide.charCodeAt(0) - 0xfee0))
-    .replace(/[\xa0\u3000]/g, " ")
-    .replace(/[“”„«»「」]/g, '"')
+    .replace(/[\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000\ufeff]/g, " ")
+    .replace(/[“”„«»「」『』]/g, '"')
     .replace(/[‘’]/g, "'");
 
-const withoutPunctuation = (value: string) => value.replace(/(?<![.,;)])[.,;)]+$/, "");
-const isUpper = (text: string) => text === text.toUpperCase() && text !== text.toLowerCase();
+// The tests of `values.py`, which says what each means.
+const filledIn = (value: string) =>
+  value.length >= 3 && !is("placeholder", value) && !is("variable_or_path", value);
+const noLabel = (value: string) =>
+  filledIn(value) && !is("label", value) && !is("description", value);
 
-function isGenerated(value: string): boolean {
-  const mixed = value !== value.toLowerCase() && value !== value.toUpperCase();
-  const inWords = value.match(ANYWHERE.WORD)?.join("").length ?? 0;
-  const changes = value.match(ANYWHERE.CHANGE_OF_KIND)?.length ?? 0;
-  return mixed && 5 * changes >= value.length && value.length > 2 * inWords;
+function random(value: string): boolean {
+  const oneCase = value === value.toLowerCase() || value === value.toUpperCase();
+  if (value.length < 16 || oneCase || value.includes(" ")) return false;
+  const [size, changes] = [value.length, count("change_of_kind", value)];
+  const jumbled = 5 * changes >= size && size > 2 * count("spelled", value);
+  const unspeakable = 8 * changes >= size && size > Math.max(23, 5 * count("vowel", value));
+  return (jumbled || unspeakable) && filledIn(value) && !is("id", value);
 }
 
-function isNoWord(value: string, shortest: number): boolean {
-  const hasDigitAndLetter = /\d/.test(value) && /[A-Za-z][A-Za-z\d]/.test(value);
-  const odd = (value.match(/[a-z][A-Z]/g)?.length ?? 0) >= 4 || /[A-Za-z]{18}/.test(value);
-  return value.length >= shortest && (hasDigitAndLetter || odd);
+function mixed(value: string): boolean {
+  const other = (["code", "technical", "ticket"] as const).some((each) => is(each, value));
+  return (value.length >= 4 && is("mixed", value) && noLabel(value) && !other) || random(value);
 }
 
-function isALineOfSettings({ input, index }: RegExpExecArray, link: RegExpExecArray): boolean {
-  const before = input.slice(Math.max(0, index - 100), index);
-  const ends = matchAt("LINE_END", input, link.index + link[0].length);
-  return Boolean(ends && `\n${before}`.match(ANYWHERE.SETTING));
+const TESTS: Record<string, (value: string) => boolean> = {
+  filled_in: filledIn,
+  no_label: noLabel,
+  chosen: (value) => mixed(value) || (is("word", value) && noLabel(value)),
+  mixed,
+  unusual: (value) =>
+    (value.length >= 6 && is("unusual", value) && mixed(value) && !is("name_with_number", value)) ||
+    random(value),
+  key: (value) => random(value) || ((is("hex", value) || is("one_case", value)) && filledIn(value)),
+  random,
+  lone_token: (value) => random(value) || (is("prefixed", value) && !is("id", value)),
+};
+
+function valueOf(rule: Rule, match: RegExpExecArray, text: string, offset = 0): Span[] {
+  const [start, end] = match.indices!.findLast(Boolean)!.map((each) => offset + each) as Span;
+  const judged = text.slice(start, Math.min(end, start + JUDGED_CHARS));
+  if (rule.needs && !TESTS[rule.needs]!(judged)) return [];
+  if (rule.unless_after && follows(rule.unless_after, text, start)) return [];
+  const cutShort = end - start === LONGEST_BARE_VALUE || offset + match.input.length === end;
+  return [[start, cutShort ? endOf(matchAt(patterns.rest_of_value, text, end)!) : end]];
 }
 
-function isSecret(value: string, name: RegExpExecArray, link: RegExpExecArray): boolean {
-  const { equals, field, colon, verb, quote } = link.groups!;
-  const [isPassword, isNumber] = [Boolean(name.groups!.password), /^\d+$/.test(value)];
-  if (matchAt("REFERENCE", value) || (!isPassword && matchAt("ATTRIBUTE", link[0]))) return false;
-  if (isPassword && colon && isALineOfSettings(name, link)) return value.length >= 4;
-  if (equals || field || (colon && (quote || isUpper(name[0]))))
-    return value.length >= 4 && (isPassword || !isNumber || value.length > 8);
-  if (!(colon || verb)) return isNoWord(value, isPassword ? 8 : 16);
-  if (isPassword && (quote || (isNumber && value.length >= 6))) return true;
-  return isNoWord(value, isPassword ? 7 : 12);
+function anywhere(rule: Rule, text: string): Span[] {
+  const spans: Span[] = [];
+  for (const match of matches(rule.find, text))
+    if (endOf(match) > (spans.at(-1)?.[1] ?? 0)) spans.push(...valueOf(rule, match, text));
+  return spans;
 }
 
-function after(name: RegExpExecArray, text: string): Span | undefined {
-  const end = name.index + name[0].length;
-  const link = (name.groups!.password || name.groups!.secret) && matchAt("ASSIGNED", text, end);
-  if (link) {
-    const { quoted, bare = "" } = link.groups!;
-    const [start] = link.indices!.groups![quoted ? "quoted" : "bare"]!;
-    if (isSecret(quoted ?? withoutPunctuation(bare), name, link)) {
-      const whole = quoted ?? withoutPunctuation(matchAt("REST_OF_VALUE", text, start)![0]);
-      return [start, start + whole.length];
-    }
-  }
-  const near = matchAt("NEARBY", text, end);
-  if (!near || !(near[1] || isGenerated(near[2]!))) return undefined;
-  const [start] = near.indices![near[1] ? 1 : 2]!;
-  return [start, start + matchAt("REST_OF_TOKEN", text, start)![0].length];
+function afterName(rule: Rule, text: string, at: number): Span[] {
+  const match = matchAt(rule.within ?? rule.find, text, at);
+  if (!match) return [];
+  if (!rule.within) return valueOf(rule, match, text);
+  return matches(rule.find, match[0]).flatMap((each) => valueOf(rule, each, text, at));
 }
 
-function* spansIn(text: string): Generator<Span> {
-  for (const match of matches("KNOWN_FORMS", text)) yield match.indices![0]!;
-  for (const match of matches("PLACES", text)) {
-    const span = match.indices!.findLast(Boolean)!;
-    if (!matchAt("REFERENCE", text.slice(...span))) yield span;
-  }
+function kindOf(name: RegExpExecArray, text: string): string {
+  const edge = (at: number) => matchAt(patterns.edge, text, at);
+  const kind = kinds[name.findLastIndex(Boolean) - 1]!;
+  if (!edge(endOf(name)) || (name[0].length <= SHORT_NAME && !edge(name.index))) return "";
+  const about = matchAt(patterns.about, text, endOf(name));
+  if (about && edge(endOf(about))) return "";
+  return kind === "key" && follows(patterns.other_key, text, name.index) ? "" : kind;
+}
+
+function secretSpans(text: string, guess: boolean): Span[] {
+  const rules = RULES.filter((rule) => guess || !rule.guess);
+  const spans = rules.flatMap((rule) => (rule.names ? [] : anywhere(rule, text)));
   let covered = 0;
-  for (const name of matches("NAME", text)) {
-    const span = name.index >= covered && after(name, text);
-    if (!span) continue;
-    covered = span[1];
-    yield span;
+  for (const name of matches(patterns.name, text)) {
+    const kind = name.index >= covered ? kindOf(name, text) : "";
+    for (const rule of rules.filter(({ names }) => names?.includes(kind)))
+      for (const span of afterName(rule, text, endOf(name))) {
+        if (span[0] < covered) continue;
+        covered = span[1];
+        spans.push(span);
+      }
   }
+  return spans;
 }
 
-function without(text: string, spans: Span[]): string {
+function privateSpans(text: string): Span[] {
+  const [opened, spans] = [[], []] as [RegExpExecArray[], Span[]];
+  for (const tag of matches(patterns.tag, text)) {
+    if (tag[2] && !tag[1]) opened.push(tag);
+    else if (tag[2] && opened.length) spans.push([opened.pop()!.index, endOf(tag)]);
+  }
+  const code = opened.length ? matches(patterns.code_span, text) : [];
+  let next = 0;
+  for (const tag of opened) {
+    while (next < code.length && endOf(code[next]!) <= tag.index) next++;
+    const inCode = next < code.length && code[next]!.index < tag.index;
+    if (!inCode && !matchAt(patterns.called_a_tag, text, endOf(tag)))
+      return [...spans, [tag.index, text.length]];
+  }
+  return spans;
+}
+
+function replaced(text: string, spans: Span[], marker: string): string {
   let [kept, from] = ["", 0];
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
-    if (start >= from) kept += text.slice(from, start) + REDACTED;
+    if (start >= from) kept += text.slice(from, start) + marker;
     from = Math.max(from, end);
   }
   return kept + text.slice(from);
 }
 
-export function redact(given: string): string {
-  let text = given.replace(ANYWHERE.PRIVATE, "[private]");
+/** Without `guess`, a value that only looks random stays, as an id must. */
+export function redact(given: string, { guess = true } = {}): string {
+  let text = replaced(given, privateSpans(plain(given)), PRIVATE);
   // Taking one secret out can bring the next of a list close to its name.
   for (let round = 0; round < ROUNDS; round++) {
-    const spans = [...spansIn(plain(text))];
+    const spans = secretSpans(plain(text), guess);
     if (!spans.length) break;
-    text = without(text, spans);
+    text = replaced(text, spans, REDACTED);
   }
   return text;
 }
+
+/** A marker says nothing, so two texts must not look alike for sharing one. */
+export const withoutMarkers = (text: string) =>
+  text.replace(/\[(?:redacted|private|deleted)]/g, " ");

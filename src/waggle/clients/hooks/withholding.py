@@ -1,0 +1,43 @@
+"""Keeps a conversation's secrets out of its later turns, before they wait or leave the machine."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from waggle.clients.hooks.event import Event
+from waggle.clients.hooks.state import State
+from waggle.engine.core.echoes import Echoes
+from waggle.engine.core.withheld import Withheld
+from waggle.exchange.transcripts.reading import latest_prompts
+from waggle.exchange.transcripts.turns import storable_together
+from waggle.model.errors import StoreError
+
+_SAID = ("prompt", "last_assistant_message", "prompt_response", "text")
+
+
+@dataclass(frozen=True)
+class Conversation:
+    hook: str
+    session_id: str
+    withheld: Withheld
+    state: State
+
+    def clean(self, texts: Sequence[str]) -> list[str]:
+        try:
+            return self.withheld.said(self.session_id, texts)
+        except StoreError as error:
+            # The turn must still wait, and recall go on.
+            self.state.note_failure(self.hook, str(error))
+            return Echoes().clean(texts)
+
+    def cleaned(self, event: Event) -> Event:
+        if not (keys := [each for each in _SAID if event.text(each)]):
+            return event
+        texts = storable_together([event.text(each) for each in keys], self.clean)
+        return replace(event, payload={**event.payload, **dict(zip(keys, texts, strict=True))})
+
+    def resume(self, event: Event) -> None:
+        """Its digests went when it ended, but the model sees its earlier prompts again."""
+        if event.text("source") in ("resume", "fork") and event.transcript:
+            with suppress(OSError):
+                latest_prompts(event.transcript, self.clean)

@@ -1,0 +1,120 @@
+"""Finds values again by their keyed digests, so that the values themselves need not be kept.
+
+Only letters and digits count, in any case and width: "Kestrel 9" repeats "kestrel-9".
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
+from itertools import accumulate
+from os import urandom
+from typing import NamedTuple
+
+from waggle.engine.core.telling import telling_values
+from waggle.text.markers import ERASED, PRIVATE, REDACTED
+from waggle.text.secrets import Redaction, merged, redaction
+from waggle.text.secrets.finding import Span, plain
+
+KEY_BYTES = 32
+_DIGESTED_CHARS = 32
+"""Of a longer value only the start is digested, which bounds the work at each word of a text."""
+# Scripts without spaces can have a word end at any character.
+_UNSPACED = "\u0e00-\u0eff\u3005-\ud7af\uf900-\ufaff\uff66-\uff9f"
+_MARKERS = "|".join(map(re.escape, (REDACTED, PRIVATE, ERASED)))
+_PIECE = re.compile(rf"{_MARKERS}|\\[nrt](?=\w{{4}})|([^\W_{_UNSPACED}]+|[^\W_])")
+_SIGNS = "!#$%^~"
+
+
+class Trace(NamedTuple):
+    """All that is kept of a value."""
+
+    digest: bytes
+    length: int
+    marker: str
+
+
+def _pieces(text: str) -> list[re.Match[str]]:
+    return [each for each in _PIECE.finditer(plain(text)) if each[1]]
+
+
+def _with_signs(text: str, start: int, end: int) -> Span:
+    """Signs at the ends of a password are part of it."""
+    before, after = text[max(0, start - 4) : start], text[end : end + 4]
+    return (
+        start - len(before) + len(before.rstrip(_SIGNS)),
+        end + len(after) - len(after.lstrip(_SIGNS)),
+    )
+
+
+class Echoes:
+    """What one conversation must not repeat."""
+
+    def __init__(self, key: bytes = b"", traces: Iterable[Trace] = ()) -> None:
+        self._keyed = blake2b(key=key or urandom(KEY_BYTES), digest_size=8)
+        self._traces: dict[bytes, Trace] = {}
+        self._lengths: set[int] = set()
+        self._add(traces)
+
+    def _add(self, traces: Iterable[Trace]) -> None:
+        for each in traces:
+            self._traces[each.digest] = each
+            self._lengths.add(min(each.length, _DIGESTED_CHARS))
+
+    def _digest(self, letters: str) -> bytes:
+        keyed = self._keyed.copy()
+        keyed.update(letters.encode())
+        return keyed.digest()
+
+    def learn(self, values: Iterable[tuple[str, str]]) -> list[Trace]:
+        """Takes each value with its marker."""
+        traces = []
+        for value, marker in values:
+            # Also as written, since a password may itself hold a backslash and an "n".
+            for spelling in {value, value.replace("\\", " ")}:
+                if letters := "".join(each[1] for each in _pieces(spelling)).casefold():
+                    digest = self._digest(letters[:_DIGESTED_CHARS])
+                    traces.append(Trace(digest, len(letters), marker))
+        self._add(traces)
+        return traces
+
+    def _found(self, text: str) -> Iterator[tuple[Span, str]]:
+        pieces = _pieces(text)
+        folded = [each[1].casefold() for each in pieces]
+        letters, offsets = "".join(folded), [0, *accumulate(map(len, folded))]
+        ends = {offset: each.end() for offset, each in zip(offsets[1:], pieces, strict=True)}
+        lengths = sorted(self._lengths, reverse=True)
+        for at, first in zip(offsets, pieces, strict=False):
+            for length in lengths:
+                if (at + length in ends or length == _DIGESTED_CHARS) and (
+                    trace := self._traces.get(self._digest(letters[at : at + length]))
+                ):
+                    # A long value may be quoted only in part.
+                    stop = at + trace.length if at + trace.length in ends else at + length
+                    while stop not in ends and stop < len(letters):
+                        stop += 1
+                    yield (first.start(), ends[min(stop, len(letters))]), trace.marker
+                    break
+
+    def blanked(self, text: str) -> str:
+        if not self._traces:
+            return text
+        markers = {
+            _with_signs(text, *span) if marker == REDACTED else span: marker
+            for span, marker in self._found(text)
+        }
+        by_start = {start: marker for (start, _), marker in markers.items()}
+        kept, kept_from = [], 0
+        for start, end in merged(markers):
+            kept += [text[kept_from:start], by_start[start]]
+            kept_from = end
+        return "".join([*kept, text[kept_from:]])
+
+    def clean(self, texts: Sequence[str]) -> list[str]:
+        """The texts without their secrets, and without those of earlier calls."""
+        redactions = [redaction(each) for each in texts]
+        self.learn(values_of(redactions))
+        return [self.blanked(each.text) for each in redactions]
+
+
+def values_of(redactions: Iterable[Redaction]) -> list[tuple[str, str]]:
+    return list(dict.fromkeys(value for each in redactions for value in telling_values(each)))

@@ -1,0 +1,57 @@
+"""Takes credentials and `<private>` passages out of text before it is written anywhere.
+
+A secret shows by its own form, by its place in an address or a command, by a name beside it, or
+by being long and random where no id is expected. `patterns.toml` has the rules.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from waggle.text.markers import PRIVATE, REDACTED
+from waggle.text.secrets.finding import Span, private_spans, secret_spans
+
+__all__ = ["REDACTED", "Redaction", "merged", "redact", "redaction", "replaced"]
+
+_ROUNDS = 4
+
+
+class Redaction(NamedTuple):
+    text: str
+    secrets: list[str]
+    private: list[str]
+    """The passages, with their tags."""
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """In order and without overlaps."""
+    whole: list[Span] = []
+    for start, end in sorted(spans):
+        if whole and start < whole[-1][1]:
+            whole[-1] = (whole[-1][0], max(end, whole[-1][1]))
+        else:
+            whole.append((start, end))
+    return whole
+
+
+def replaced(text: str, spans: Iterable[Span], marker: str) -> str:
+    edges = [0, *(edge for span in merged(spans) for edge in span), len(text)]
+    return marker.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def redaction(text: str, *, guess: bool = True) -> Redaction:
+    """The text as it may be stored, and what was taken out of it."""
+    spans = merged(private_spans(text)) if "<" in text or "＜" in text else []
+    private, secrets = [text[start:end] for start, end in spans], []
+    text = replaced(text, spans, PRIVATE)
+    # Taking one secret out can bring the next of a list close to its name.
+    for _ in range(_ROUNDS):
+        if not (spans := merged(secret_spans(text, guess=guess))):
+            break
+        secrets += [text[start:end] for start, end in spans]
+        text = replaced(text, spans, REDACTED)
+    return Redaction(text, secrets, private)
+
+
+def redact(text: str, *, guess: bool = True) -> str:
+    """Without `guess`, a value that only looks random stays, as an id must."""
+    return redaction(text, guess=guess).text

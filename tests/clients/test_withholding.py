@@ -1,0 +1,80 @@
+"""Hooks are separate processes, and still keep a secret out of the rest of its conversation."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.clients.support import command, hook, stored, turn, write
+from tests.support import files_holding
+from waggle import Settings, WaggleError
+from waggle.clients.hooks.backlog import store_all
+
+PASSWORD, ECHO = "The staging password is hunter2-Xy.", "Staging now uses hunter2-Xy."
+BLANKED = "Staging now uses [redacted]."
+
+
+def said(waggle):
+    store_all(Settings.load())
+    return stored(waggle)
+
+
+def transcript(*texts):
+    shared = {"sessionId": "one", "cwd": str(Path.cwd()), "timestamp": "2026-03-01T10:00:00Z"}
+    lines = (
+        json.dumps({"type": ("user", "assistant")[at % 2], "message": {"content": text}, **shared})
+        for at, text in enumerate(texts)
+    )
+    return str(write(Path("one.jsonl").absolute(), "\n".join(lines)))
+
+
+def test_a_turn_that_waits_holds_no_echo(home):
+    write(home / ".waggle" / "config.toml", "not toml")
+    for name, fields in (("prompt", {"prompt": PASSWORD}), ("stop", {"text": ECHO})):
+        with pytest.raises(WaggleError):
+            hook(name, **fields)
+
+    assert files_holding(home, BLANKED) != []
+    assert files_holding(home, "hunter2") == []
+
+
+def test_the_reply_can_show_that_the_prompt_held_a_secret(home, monkeypatch):
+    monkeypatch.setattr("waggle.clients.hooks.handlers.store_quickly", lambda *_: {})
+    turn(ECHO, PASSWORD)
+
+    assert files_holding(home, BLANKED) != []
+    assert files_holding(home, "hunter2") == []
+
+
+def test_a_secret_from_a_pause_stays_out_after_it(waggle):
+    command("pause")
+    turn(PASSWORD, "Noted.")
+    command("resume")
+    turn("What does staging use?", ECHO)
+
+    assert said(waggle) == ["What does staging use?", BLANKED]
+
+
+def test_the_end_drops_the_key_and_resuming_learns_again(waggle, home):
+    turn(PASSWORD, "Noted.")
+    hook("end")
+    assert not list(home.rglob("*-key"))
+
+    hook("start", source="resume", transcript_path=transcript(PASSWORD, "Noted."))
+    turn("What does staging use?", ECHO)
+
+    assert said(waggle)[-1] == BLANKED
+
+
+def test_a_turn_that_only_the_transcript_has_is_learned_from_too(waggle):
+    hook("stop", transcript_path=transcript(PASSWORD, "Noted."))
+    hook("stop", transcript_path=transcript(PASSWORD, "Noted.", "And staging?", ECHO))
+
+    assert said(waggle)[-1] == BLANKED
+
+
+def test_ingest_keeps_it_out_of_later_turns_and_keeps_nothing_of_it(waggle, home):
+    command("ingest", transcript(PASSWORD, "Noted.", "And staging?", ECHO))
+
+    assert stored(waggle)[-1] == BLANKED
+    assert not list(home.rglob("*-withheld*"))
