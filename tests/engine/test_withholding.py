@@ -44,7 +44,7 @@ ECHO, BLANKED = "Staging uses hunter2-Xy.", "Staging uses [redacted]."
             "ゾルブラックスの顧客データ",
             "[private]の顧客データ",
         ),
-        ("Ask Maria: <private>is Maria on Postgres?</private>", "Maria uses Postgres", None),
+        ("Ask Maria: <private>is Maria on the team?</private>", "Maria leads a team", None),
         ("<private>private</private>", "It is [private] now", None),
     ],
 )

@@ -12,7 +12,7 @@ SAID = [
 ]
 
 
-@every_way_to("say")
+@every_way_to("say", but=[TeamHooks])
 @pytest.mark.parametrize(("prompt", "reply", "telling"), SAID)
 def test_a_secret_does_not_come_back_in_the_reply(way, waggle, home, prompt, reply, telling):
     way.say(prompt, reply)

@@ -12,7 +12,9 @@ from waggle.text.secrets.finding import plain
 from waggle.text.terms import content_terms, is_stop_word, word_terms
 
 _STOCK_PASSWORDS = frozenset(
-    ("admin", "root", "test", "testing", "guest", "user", "demo", "local", "development", "default")
+    """admin root test testing guest user demo local localhost development default postgres
+    postgresql mysql mariadb redis mongo mongodb neo4j oracle rabbitmq minio elastic grafana
+    keycloak airflow docker ubuntu vagrant""".split()  # noqa: SIM905
 )
 _TAG = re.compile(r"< ?/? ?private ?>", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?;]\s|[\n。]")
@@ -31,9 +33,9 @@ def _everyday_terms() -> frozenset[str]:
 
 
 def _of_secret(value: str, settings: set[str]) -> Iterator[str]:
-    """A password such as "postgres", which the same text also gives as a user, is just a word."""
+    """A password that is "postgres", or that the same text also gives as a user, is just a word."""
     word = value.lower()
-    if word in _STOCK_PASSWORDS or word in settings or word in glossary("names"):
+    if word in _STOCK_PASSWORDS or word in settings:
         return
     if sum(map(str.isalnum, value)) >= _SHORTEST_SECRET:
         yield from (value, unquote(value), quote(value, safe="", errors="replace"))
@@ -42,7 +44,7 @@ def _of_secret(value: str, settings: set[str]) -> Iterator[str]:
 
 def _tells(word: str, opens_sentence: bool) -> bool:
     """A number, an address, a name, or a rare word."""
-    if len(word) < 3 or is_stop_word(word) or word.lower() in glossary("names"):
+    if len(word) < 3 or is_stop_word(word):
         return False
     if word.isdigit():
         return len(word) > 3
