@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from waggle.clients.description import Place
-from waggle.clients.doctor import capture, configs, machine, memory
+from waggle.clients.doctor import capture, configs, machine, memory, project, secrets
 from waggle.clients.doctor.finding import Finding
 from waggle.model.errors import WaggleError
 from waggle.settings import Settings, config_path
 
 
-def _findings(place: Place) -> Iterator[Finding]:
+def _findings(place: Place, *, thorough: bool = False) -> Iterator[Finding]:
     settings = None
     yield from machine.command(place.launch)
     try:
@@ -25,12 +25,15 @@ def _findings(place: Place) -> Iterator[Finding]:
             yield memory.team_server(settings)
         else:
             yield from memory.model_and_store(settings)
+        yield from project.this_folder(settings)
+        # Before the hooks, whose mend stores the turns that wait.
+        yield from secrets.stored_secrets(settings, thorough=thorough)
     yield from capture.hooks(settings)
 
 
 def examine(place: Place, *, fix: bool = False) -> list[Finding]:
     """With `fix`, it does the safe mends, and says what it did before what it finds then."""
-    findings = list(_findings(place))
+    findings = list(_findings(place, thorough=fix))
     done = []
     for finding in findings if fix else ():
         if finding.fix:

@@ -75,6 +75,7 @@ class Turns(Table):
         return tuple(each for (each,) in rows)
 
     def answer(self, number: int, reply: str) -> None:
+        """A prompt that was withheld or erased keeps no reply, which may repeat it."""
         self._db.execute(
             "UPDATE turns SET reply = iif(prompt = '', '', ?), answered_at = ?, due = 0"
             " WHERE number = ?",
