@@ -25,6 +25,7 @@ _ABOUT_THE_FILE = {
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "limit: tries a row of docs/limits.md")
     config.addinivalue_line("markers", "sqlite: is about the SQLite file, whichever store is named")
     config.addinivalue_line("markers", "neo4j: runs on Neo4j when WAGGLE_TEST_NEO4J_URI names one")
 

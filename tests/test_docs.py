@@ -3,7 +3,6 @@
 import re
 from dataclasses import fields
 from pathlib import Path
-from pkgutil import resolve_name
 
 import pytest
 
@@ -37,21 +36,6 @@ def test_every_setting_is_documented():
     assert [
         name for name in names if f"waggle_{name}" not in manual and f"`{name}`" not in manual
     ] == []
-
-
-def test_the_table_of_limits_has_the_codes_numbers():
-    units = {"MB": 10**6, "MiB": 2**20, "KiB": 2**10}
-    rows = [line.split(" | ") for line in text_of(ROOT / "docs" / "limits.md").splitlines()]
-    rows = [each for each in rows if len(each) == 4 and "`" in each[3]]
-    assert rows
-    for _, limit, _, constants in rows:
-        numbers = re.findall(r"(\d+(?:[,.]\d+)*) ?(\w*)", limit)
-        stated = [float(number.replace(",", "")) * units.get(unit, 1) for number, unit in numbers]
-        module, coded = "", []
-        for name in re.findall(r"`(.+?)`", constants):
-            module = name.rpartition(".")[0] or module
-            coded.append(resolve_name(f"waggle.{module}.{name.rpartition('.')[2]}"))
-        assert stated == coded, constants
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
