@@ -49,6 +49,7 @@ async function send(method: string, path: string, { query = {}, body, ...more }:
   const isFile = body instanceof Blob;
   const headers = {
     Authorization: `Bearer ${encodeURI(token().toWellFormed())}`,
+    "Time-Zone": Intl.DateTimeFormat().resolvedOptions().timeZone,
     ...(body && { "Content-Type": isFile ? "application/octet-stream" : "application/json" }),
     ...more.headers,
   };

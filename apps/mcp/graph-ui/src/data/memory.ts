@@ -1,4 +1,5 @@
 // What follows from a record's fields. `waggle/web/briefing.py` is the server's counterpart.
+import { instant } from "./days";
 import type { Memory, NodeType, Proposal, Relation, Relationship } from "./types";
 
 export type Section = "goal" | "decisions" | "constraints" | "open_questions" | "current_state";
@@ -45,8 +46,8 @@ export const isGuess = ({ origin, pinned, kept }: Memory) =>
 
 export const heldAt = (memory: Memory, moment: number) =>
   !isDismissed(memory) &&
-  Date.parse(memory.valid_from) <= moment &&
-  (memory.valid_to ? moment < Date.parse(memory.valid_to) : holds(memory));
+  instant(memory.valid_from) <= moment &&
+  (memory.valid_to ? moment < instant(memory.valid_to) : holds(memory));
 
 export const needsCheck = (memory: Memory) =>
   holds(memory) &&

@@ -1,3 +1,4 @@
+import { instant } from "../data/days";
 import { Failure } from "../data/types";
 import { language } from "../lib/preferences";
 import { en } from "./en";
@@ -30,7 +31,7 @@ const formats = new Map<string, Intl.DateTimeFormat>();
 function format(moment: string | number, options: Intl.DateTimeFormatOptions): string {
   const key = language.get() + JSON.stringify(options);
   if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(language.get(), options));
-  return formats.get(key)!.format(new Date(moment));
+  return formats.get(key)!.format(typeof moment === "string" ? instant(moment) : moment);
 }
 
 export const day = (moment: string | number) =>
@@ -39,6 +40,6 @@ export const clock = (moment: string) => format(moment, { timeStyle: "short" });
 export const dayAndClock = (moment: string) => `${day(moment)} ${clock(moment)}`;
 
 export function shortDay(moment: string): string {
-  const thisYear = new Date(moment).getFullYear() === new Date().getFullYear();
+  const thisYear = new Date(instant(moment)).getFullYear() === new Date().getFullYear();
   return thisYear ? format(moment, { month: "short", day: "numeric" }) : day(moment);
 }

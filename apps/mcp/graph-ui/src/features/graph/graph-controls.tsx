@@ -5,6 +5,7 @@ import { useProject } from "../../data/queries";
 import { NODE_TYPES, RELATION_KINDS } from "../../data/types";
 import { day, t } from "../../i18n";
 import { adjust, useAddress } from "../../lib/address";
+import { instant } from "../../data/days";
 import { MOST_IN_RANKS } from "./geometry";
 import { LINES } from "./painter";
 import type { Graph } from "./scene";
@@ -107,7 +108,7 @@ export function TimeSlider({
   held: number;
 }) {
   const last = today();
-  const days = [...new Set(graph.memories.map((each) => dayNumber(Date.parse(each.valid_from))))];
+  const days = [...new Set(graph.memories.map((each) => dayNumber(instant(each.valid_from))))];
   const first = Math.min(last, ...days) - 1;
   const chosen = moment === null ? last : dayNumber(moment);
   return (

@@ -1,4 +1,5 @@
 // Which part of the stored graph is drawn, and how each memory stands on the chosen date.
+import { instant } from "../../data/days";
 import { heldAt, holds, isDismissed, type Mark, marksOf } from "../../data/memory";
 import type { Memory, Relation } from "../../data/types";
 
@@ -60,7 +61,7 @@ export function sceneOf(
   moment: number | null,
 ): Scene {
   const nodes = memories
-    .filter((memory) => moment === null || Date.parse(memory.valid_from) <= moment)
+    .filter((memory) => moment === null || instant(memory.valid_from) <= moment)
     .map((memory) => nodeOf(memory, moment))
     .filter(
       ({ memory, marks }) => ![memory.node_type, ...marks].some((name) => hidden.includes(name)),
