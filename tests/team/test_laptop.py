@@ -1,12 +1,14 @@
 import os
+import secrets
 from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
 from tests.clients.support import added, command, hook, snapshot, stored, turn, write
-from tests.support import WAGGLE, cleared_environment, repository
+from tests.support import WAGGLE, cleared_environment, git, repository
 from waggle import Settings, WaggleError
+from waggle.clients.doctor.project import this_folder
 from waggle.clients.remote.server import server_url
 from waggle.engine.admin import tenancy
 from waggle.settings import config_path
@@ -118,3 +120,58 @@ async def test_an_excluded_project_stays_on_the_laptop(team, key, db_path):
     async with laptop_client() as client:
         await client.call_tool("store_node", {"content": CLAIM})
     assert (team.tenants.open("acme").projects(), db_path.exists()) == ([], True)
+
+
+def briefed(folder):
+    return added("start", session=secrets.token_hex(4), cwd=str(folder))
+
+
+def test_two_teams_repositories_of_one_name_are_two_projects(team, key, tmp_path, monkeypatch):
+    one, two = (repository(tmp_path / each / "shop") for each in ("one", "two"))
+    turn(CLAIM, cwd=str(one))
+    assert briefed(two) == ""
+    monkeypatch.chdir(two)
+    command("remember", "Money is stored in cents", "--project", ".")
+    assert "SQLite" not in command("list").output
+    git(tmp_path, "clone", one, tmp_path / "teammate" / "shop")
+    assert "SQLite" in briefed(tmp_path / "teammate" / "shop")
+    assert "cents" not in briefed(one)
+    projects = team.tenants.open("acme").projects()
+    assert [each.name for each in projects] == ["shop", "shop-2"]
+    assert tmp_path.name not in str(projects)
+    assert "project shop-2: it is the same clone" in next(this_folder(Settings.load())).message
+
+
+def test_the_server_follows_a_rename_an_alias_and_a_subfolder(team, key, tmp_path):
+    turn(CLAIM)
+    git(tmp_path, "clone", Path.cwd(), mate := tmp_path / "teammate")
+    git(mate, "remote", "set-url", "origin", "git@work:acme/store.git")
+    assert "SQLite" in briefed(mate)
+    git(mate, "remote", "set-url", "origin", "git@example.com:acme/store.git")
+    git(".", "remote", "set-url", "origin", "git@example.com:acme/market.git")
+    turn("We chose Stripe for payments.")
+    assert "Stripe" in briefed(mate)
+    (tmp_path / "notes" / "below").mkdir(parents=True)
+    turn("We chose Typst for the thesis.", cwd=str(tmp_path / "notes"))
+    assert "Typst" in briefed(tmp_path / "notes" / "below")
+
+
+def test_moving_a_project_on_the_server_needs_an_admin(team, key, tmp_path, monkeypatch):
+    turn(CLAIM)
+    git(tmp_path, "clone", Path.cwd(), fork := tmp_path / "fork")
+    git(fork, "remote", "set-url", "origin", "git@example.com:ada/market.git")
+    monkeypatch.chdir(fork)
+    assert "move-project store ." in briefed(fork)
+    join(team.url, team.key(scopes=["graph:read", "graph:write"]))
+    with pytest.raises(WaggleError, match="admin:write"):
+        command("move-project", "store", ".")
+    join(team.url, key)
+    command("move-project", "../shop", ".")
+    assert "SQLite" in briefed(fork)
+    assert "SQLite" in briefed(tmp_path / "shop")
+
+
+@pytest.mark.parametrize("folder", ["x", "[]", "[1]", '[{"clone":"1"}]', '[{"remotes":1}]', "[{}]"])
+def test_a_bad_description_of_a_folder_is_refused(team, folder):
+    answer = team.request(team.key(), "POST", "/api/hooks/brief", params={"folder": folder})
+    assert answer.status_code == 400

@@ -123,11 +123,10 @@ class Neo4jStore:
         return result
 
     def _locked(self, tenant: str, work: Callable[[Transaction], T], writes: int) -> T:
-        deadline = time.monotonic() + self._lock_wait
         mark = secrets.token_hex(8)
 
         @unit_of_work(metadata={"waggle": mark})
-        def attempt(tx: ManagedTransaction) -> T:
+        def attempt(tx: ManagedTransaction, deadline: float) -> T:
             with self._giving_up(mark, deadline):
                 version, revision = tx.run(_LOCK, tenant=tenant, writes=writes).values()[0]
             schema.check_version(version)
@@ -137,12 +136,14 @@ class Neo4jStore:
                 cypher.rows(_NOTE_REWRITE, revision=revision)
             return result
 
-        queue = self._queues[tenant]
+        queue, began = self._queues[tenant], time.monotonic()
         if not queue.acquire(timeout=self._lock_wait):
             raise StoreBusyError("Neo4j is busy with other writes. Nothing was changed. Try again.")
         try:
+            patience = self._lock_wait - (time.monotonic() - began)
+            # The first session may migrate the database, which is no waiting for a lock.
             with self._connection.session() as session:
-                return session.execute_write(attempt)
+                return session.execute_write(attempt, time.monotonic() + patience)
         finally:
             queue.release()
 
