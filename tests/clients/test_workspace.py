@@ -15,7 +15,7 @@ from waggle.settings import Settings
 CLAIM = "We chose SQLite for the cache."
 
 
-async def store_from(folder, arguments=("serve",), roots=None, **environment):
+async def store_from(folder, arguments=("serve",), roots=None, mode="auto", **environment):
     async def list_roots(_):
         return types.ListRootsResult(roots=[types.Root(uri=each.as_uri()) for each in roots])
 
@@ -26,12 +26,12 @@ async def store_from(folder, arguments=("serve",), roots=None, **environment):
         cwd=folder,
         env=cleared_environment(**environment),
     )
-    async with Client(server, mode="legacy", list_roots_callback=roots and list_roots) as client:
+    async with Client(server, mode=mode, list_roots_callback=roots and list_roots) as client:
         return await client.call_tool("store_node", {"content": CLAIM})
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("told_by", ["setup", "variable", "roots"])
+@pytest.mark.parametrize("told_by", ["setup", "variable", "roots", "roots of old"])
 async def test_a_server_started_at_home_uses_the_workspace(waggle, home, tmp_path, told_by):
     folder = repository(tmp_path / "my api, 2")
     setup("--clients", "cursor")
@@ -41,6 +41,7 @@ async def test_a_server_started_at_home_uses_the_workspace(waggle, home, tmp_pat
         "setup": {"arguments": [a.replace("${workspaceFolder}", str(folder)) for a in as_written]},
         "variable": {"WORKSPACE_FOLDER_PATHS": f"{folder},{tmp_path / 'shop'}"},
         "roots": {"roots": [folder]},
+        "roots of old": {"roots": [folder], "mode": "legacy"},
     }
     await store_from(home, **{"arguments": as_written} | options[told_by])
     assert [each.root for each in waggle.projects()] == [str(folder)]

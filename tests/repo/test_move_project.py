@@ -218,3 +218,14 @@ def test_an_export_is_not_written_under_another_formats_name(waggle, name):
     with pytest.raises(InvalidInputError, match=r"Name it \w+\.abhi"):
         command("export", "-o", name, "--force")
     assert not Path(name).exists()
+
+
+def test_a_vault_is_copied_into_another_project_and_keeps_messages_out_of_git(waggle):
+    say(waggle, "We chose SQLite for the cache.")
+    write(repository(Path.cwd()) / "vault" / ".gitignore", "drafts")
+    for _ in range(2):
+        command("export-markdown-vault", "vault")
+        command("import-markdown-vault", "vault", "--project", "copy")
+    assert statuses(waggle, project="copy") == statuses(waggle)
+    assert Path("vault/.gitignore").read_text() == "drafts\n.waggle-export.abhi\n"
+    assert ".abhi" not in git(".", "status", "--short", "--untracked-files=all")

@@ -2,10 +2,9 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
-from anyio import to_thread
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.shared.exceptions import MCPError
@@ -14,7 +13,7 @@ from waggle import __version__
 from waggle.mcp.default_tools import DEFAULT_TOOLS
 from waggle.mcp.guidance import INSTRUCTIONS, POLICY_PROMPT, RESOURCES
 from waggle.mcp.tool import Tool
-from waggle.mcp.workspace import in_workspace
+from waggle.mcp.workspace import RootsWantedError, in_a_thread, in_workspace
 from waggle.model.errors import NotFoundError, WaggleError
 from waggle.text.quoting import one_line, shorten
 
@@ -76,15 +75,11 @@ def build_server(
                 )
             arguments = tool.parse(params.arguments or {})
             reply = tool.run(in_workspace(waggle_for(context), context), arguments)
+        except RootsWantedError:
+            raise
         except Exception as error:
             return failure(error)
         return _result(reply.data, reply.text)
-
-    async def call_tool(
-        context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        # A write is one transaction, so a call that nobody waits for may be left to itself.
-        return await to_thread.run_sync(call, context, params, abandon_on_cancel=True)
 
     async def list_resources(_: Context, __: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(
@@ -99,9 +94,7 @@ def build_server(
             ]
         )
 
-    async def read_resource(
-        context: Context, params: types.ReadResourceRequestParams
-    ) -> types.ReadResourceResult:
+    def read(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         if (resource := RESOURCES.get(str(params.uri))) is None:
             raise MCPError(
                 types.INVALID_PARAMS,
@@ -109,9 +102,7 @@ def build_server(
                 {"uri": str(params.uri)},
             )
         try:
-            text = await to_thread.run_sync(
-                lambda: resource.read(in_workspace(waggle_for(context), context))
-            )
+            text = resource.read(in_workspace(waggle_for(context), context))
         except WaggleError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         contents = types.TextResourceContents(uri=params.uri, mime_type="text/plain", text=text)
@@ -122,10 +113,10 @@ def build_server(
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
+        on_call_tool=partial(in_a_thread, call),
         on_list_resources=list_resources,
         on_list_resource_templates=_no_templates,
-        on_read_resource=read_resource,
+        on_read_resource=partial(in_a_thread, read),
         on_list_prompts=_list_prompts,
         on_get_prompt=_get_prompt,
     )

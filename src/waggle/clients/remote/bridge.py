@@ -3,9 +3,9 @@
 So no client's configuration holds the key, and the project comes from the laptop's repository.
 """
 
+from functools import partial
 from typing import Any, NoReturn
 
-from anyio import to_thread
 from mcp import types
 from mcp.server import Server
 from mcp.shared.exceptions import MCPError
@@ -18,9 +18,10 @@ from waggle.clients.remote.server import (
     given_name,
     shared_name,
 )
+from waggle.engine.core.withheld import Withheld
 from waggle.mcp.pipes import run_on_pipes
 from waggle.mcp.server import Context, build_server, failure, offered_tools
-from waggle.mcp.workspace import workspace
+from waggle.mcp.workspace import in_a_thread, workspace
 from waggle.model.errors import WaggleError
 from waggle.repo.consent import is_excluded
 from waggle.settings import Settings
@@ -32,7 +33,7 @@ def _no_local_store(_: Context) -> NoReturn:
 
 def build_bridge(settings: Settings, folder: str) -> Server[Any]:
     """It lists its tools itself, so a client starts at once, even while the server is away."""
-    team = TeamServer(settings, CALL_SECONDS)
+    team, withheld = TeamServer(settings, CALL_SECONDS), Withheld(settings)
 
     def shared(place: str) -> str:
         # The server was chosen for the folder that it started in, and this may be another.
@@ -43,9 +44,10 @@ def build_bridge(settings: Settings, folder: str) -> Server[Any]:
     def call(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         arguments = dict(params.arguments or {})
         place, project = workspace(folder, context), arguments.get("project")
-        if params.name in STORING_TURNS and (refused := kept_out(place, project)):
-            return refused
         try:
+            (arguments,) = withheld.stated(arguments.get("session_id"), arguments)
+            if params.name in STORING_TURNS and (refused := kept_out(place, project)):
+                return refused
             shared(place)
             if isinstance(project, str):
                 shared(str(given_folder(project, place) or place))
@@ -65,14 +67,10 @@ def build_bridge(settings: Settings, folder: str) -> Server[Any]:
 
     server = build_server(_no_local_store, offered_tools(settings.tools, files=False))
     server.add_request_handler(
-        "tools/call",
-        types.CallToolRequestParams,
-        lambda context, params: to_thread.run_sync(call, context, params, abandon_on_cancel=True),
+        "tools/call", types.CallToolRequestParams, partial(in_a_thread, call)
     )
     server.add_request_handler(
-        "resources/read",
-        types.ReadResourceRequestParams,
-        lambda context, params: to_thread.run_sync(read, context, params, abandon_on_cancel=True),
+        "resources/read", types.ReadResourceRequestParams, partial(in_a_thread, read)
     )
     return server
 

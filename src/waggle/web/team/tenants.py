@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -16,6 +17,7 @@ from waggle.engine.api import Waggle
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.projects import Choice, ProjectFinder, is_path, of_folder
+from waggle.engine.core.withheld import Withheld
 from waggle.model import limits
 from waggle.model.errors import ModelUnavailableError, ProjectRequiredError, StoreError
 from waggle.repo.identity import Identity
@@ -123,6 +125,8 @@ class Tenants:
         self.settings, self.store = settings, store
         self.models = ModelLoader(partial(_load_discreetly, load))
         self._opened: dict[str, RemoteWaggle] = {}
+        # One for each key, so that nobody can test guesses at a teammate's password.
+        self._withheld: dict[str, Withheld] = defaultdict(lambda: Withheld(None))
         self._lock = threading.Lock()
 
     def open(self, tenant_id: str) -> RemoteWaggle:
@@ -143,6 +147,8 @@ class Tenants:
         waggle = copy(self.open(key.tenant_id))
         waggle.visit, waggle.actor = visit, key.name or key.id
         waggle.finder = _NamedProjects(default_project.strip(), folder)
+        with self._lock:
+            waggle.withheld = self._withheld[key.id]
         return waggle
 
     def close(self) -> None:
