@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from waggle.model.errors import (
     InvalidInputError,
     NotFoundError,
+    StaleReadError,
     StateError,
     StoreBusyError,
     StoreError,
@@ -22,8 +23,10 @@ from waggle.model.records import (
 )
 from waggle.model.results import (
     Brief,
+    Change,
     Checkup,
     Conflict,
+    Erasure,
     Found,
     History,
     Observation,
@@ -31,6 +34,7 @@ from waggle.model.results import (
     Remembered,
     Result,
     Statistics,
+    Undone,
 )
 from waggle.settings import Settings
 
@@ -41,8 +45,10 @@ __version__ = "0.1.0"
 __all__ = [
     "Anchor",
     "Brief",
+    "Change",
     "Checkup",
     "Conflict",
+    "Erasure",
     "Evidence",
     "Found",
     "History",
@@ -59,10 +65,12 @@ __all__ = [
     "Remembered",
     "Result",
     "Settings",
+    "StaleReadError",
     "StateError",
     "Statistics",
     "StoreBusyError",
     "StoreError",
+    "Undone",
     "Waggle",
     "WaggleError",
 ]

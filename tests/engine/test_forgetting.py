@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
+from tests.clients.support import stored
 from tests.repo.support import command
 from tests.support import files_holding, say, statuses, texts
 from waggle import NewMessage
-from waggle.engine.write.clear import clear
 from waggle.model.errors import NotFoundError
+from waggle.replies import injection
 
 
 def test_deleting_leaves_the_words_in_no_file(waggle, home):
@@ -56,7 +59,7 @@ def test_a_proposal_from_the_same_message_still_points_at_its_own_words(waggle):
     waggle.forget(seen.stored[0].id)
     waggle.review(seen.proposals[0].id, approve=True)
     waggle.forget(waggle.apply(seen.proposals[0].id).result_memory_id)
-    assert texts(waggle.search("deleted", mode="verbatim")) == ["[deleted] [deleted]"]
+    assert stored(waggle) == ["[deleted] [deleted]"]
 
 
 def test_a_message_is_forgotten_with_what_was_captured_from_it_alone(waggle):
@@ -65,7 +68,7 @@ def test_a_message_is_forgotten_with_what_was_captured_from_it_alone(waggle):
     say(waggle, "We chose Ninja for builds.", session_id="later")
     assert "s/1/a/1" in command("search", "Elm").output
 
-    assert command("forget", "s/1/a/1").output == "Erased 1 memory, 1 message.\n"
+    assert "Erased 1 memory, 1 message." in command("forget", "s/1/a/1").output
 
     assert texts(waggle.search("Elm Street")) == []
     (kept,) = waggle.memories(include_superseded=True)
@@ -78,5 +81,80 @@ def test_the_assistants_repeat_does_not_keep_a_cleared_sessions_memory(waggle):
     old = waggle.remember("Cache TTL is 60 seconds", session_id="first").memory
     say(waggle, "How long do we cache?", "The cache TTL is 60 seconds.", session_id="second")
     waggle.update(old.id, content="Cache TTL is 300 seconds")
-    clear(waggle, "", "first")
+    waggle.clear("", "first")
     assert not [each for each in texts(waggle.search("cache TTL 60 seconds")) if "60" in each]
+
+
+def test_messages_that_only_share_the_subject_stay(waggle):
+    memory = waggle.remember("The cache uses Redis", reason="it is faster").memory
+    others = [
+        "The Redis cache crashed last night because nobody set maxmemory.",
+        "Why does the cache not use Redis?",
+        "It is faster.",
+    ]
+    for number, text in enumerate([*others, "Right, the cache uses Redis."]):
+        waggle.observe([NewMessage("assistant", text)], session_id=str(number))
+    erasure = waggle.erase([memory.id])
+    assert stored(waggle) == [*others, "[deleted]"]
+    assert set(others[:2]) <= {each.text for each in erasure.left}
+
+
+def test_words_that_a_memory_which_stays_says_too_are_only_listed(waggle):
+    old = waggle.remember("Orders are in Postgres").memory
+    waggle.update(old.id, content="Orders are in Postgres 17")
+    waggle.observe([NewMessage("assistant", "Orders are in Postgres.")])
+    assert [each.kind for each in waggle.erase([old.id]).left] == ["message"]
+
+
+def test_a_japanese_reply_loses_the_sentence_that_repeats_it(waggle):
+    said = "競合の契約が切れるので、ゾルブラックスを買収することに決めました。"
+    (memory,) = say(waggle, said, "ゾルブラックスの買収ですね。次は請求書を直します。").stored
+    waggle.forget(memory.id)
+    assert "ゾルブラックス" not in "".join(stored(waggle))
+    assert stored(waggle)[1].endswith("次は請求書を直します。")
+
+
+def test_a_quoted_brief_loses_the_words(waggle):
+    memory = waggle.remember("We acquire Zorblax in March").memory
+    waggle.observe([NewMessage("tool", injection.brief(waggle).text)])
+    waggle.forget(memory.id)
+    assert "Zorblax" not in stored(waggle)[0]
+
+
+def test_a_merged_duplicate_goes_with_the_memory_that_it_was_merged_into(waggle):
+    kept, twin = (waggle.remember(f"We {verb} Zorblax").memory for verb in ("acquire", "buy"))
+    waggle.merge(kept.id, [twin.id])
+    assert [each.id for each in waggle.erase([kept.id]).memories] == [kept.id, twin.id]
+
+
+def test_what_undo_keeps_is_erased_too(db_path, waggle, home):
+    deal, other = (waggle.remember(text).memory for text in ("We acquire Zorblax", "We hire"))
+    conflict = waggle.link(other.id, "contradicts", deal.id)
+    waggle.resolve(conflict.id, note="Quuxcorp advises both")
+    waggle.undo(conflict.id)
+    waggle.unlink(waggle.resolve(conflict.id, note="Quuxcorp insists").relation.id)
+    proposal = waggle.propose(other.id, "We hire two")
+    waggle.undo(waggle.review(proposal.id, approve=True, content="We hire Xanthippe").id)
+    assert files_holding(home, "Quuxcorp") and files_holding(home, "Xanthippe")
+
+    waggle.erase([deal.id, proposal.id])
+
+    assert files_holding(home, "Quuxcorp") == files_holding(home, "Xanthippe") == []
+
+
+def test_several_ids_are_erased_all_or_none(waggle):
+    memory = waggle.remember("Use tabs").memory
+    with pytest.raises(NotFoundError):
+        waggle.erase([memory.id, "m-000000000000"])
+    assert waggle.memories() == [memory]
+
+
+def test_a_dry_run_changes_nothing_and_foretells_the_erasure(waggle):
+    old = waggle.remember("Orders are in Postgres").memory
+    (new,) = say(waggle, "We're moving orders from Postgres to MongoDB", "MongoDB it is.").stored
+    before = waggle.memories(include_superseded=True), stored(waggle), waggle.search("MongoDB")
+    foretold = waggle.erase([new.id], dry_run=True)
+    assert (waggle.memories(include_superseded=True), stored(waggle)) == before[:2]
+    assert texts(waggle.search("MongoDB")) == texts(before[2])
+    assert replace(foretold, dry_run=False) == waggle.erase([new.id])
+    assert [each.id for each in foretold.holding_again] == [old.id]

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -9,6 +10,7 @@ from waggle.model.errors import (
     InvalidInputError,
     ProposalNotApprovedError,
     ProposalStaleError,
+    StaleReadError,
     StateError,
     StoreError,
     TooLargeError,
@@ -51,15 +53,16 @@ def test_a_failure_in_the_middle_of_a_correction_leaves_one_current(waggle, monk
     assert texts(waggle.search("indent with spaces")) == ["Indent with tabs"]
 
 
-def test_racing_corrections_leave_one_current(waggle):
+def test_racing_corrections_leave_one_current_and_refuse_the_others(waggle):
     first = waggle.remember("Retry limit is 0").memory
 
     def correct(number):
-        waggle.remember(f"Retry limit is {number}", supersedes=[first.id])
+        with suppress(StaleReadError):
+            return waggle.remember(f"Retry limit is {number}", supersedes=[first.id]).memory
 
     with ThreadPoolExecutor(6) as threads:
-        list(threads.map(correct, range(1, 7)))
-    assert sorted(statuses(waggle).values()) == ["current"] + ["superseded"] * 6
+        (won,) = filter(None, threads.map(correct, range(1, 7)))
+    assert statuses(waggle) == {first.content: "superseded", won.content: "current"}
 
 
 def test_correcting_history_names_what_holds_and_a_retry_changes_nothing(waggle):

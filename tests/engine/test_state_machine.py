@@ -59,10 +59,6 @@ class Model:
         self.conflicts = {pair for pair in self.conflicts if old not in pair} | inherited
         self.holds |= {old: False, new: True}
         self.replaced.add((new, old))
-        self.proposals = {
-            key: (target, None if target == old else words)
-            for key, (target, words) in self.proposals.items()
-        }
 
     def restore(self, words):
         self.holds[words] = True
@@ -161,7 +157,7 @@ class Rules(RuleBasedStateMachine):
     @precondition(lambda self: self.model.history)
     @rule(which=picks)
     def undo(self, which):
-        self.waggle.restore(self.id(words := pick(self.model.history, which)))
+        self.waggle.restore(self.id(words := pick(self.model.history, which)), keep_both=True)
         self.model.restore(words)
 
     @precondition(lambda self: len(self.model.current) > 1)
@@ -196,7 +192,7 @@ class Rules(RuleBasedStateMachine):
     @rule(which=picks, approve=st.booleans())
     def review(self, which, approve):
         target, words = self.model.proposals.pop(key := pick(self.model.proposals, which))
-        if words is None:
+        if not self.model.holds[target]:
             with raises(ProposalStaleError):
                 self.waggle.review(key, approve=approve)
             return

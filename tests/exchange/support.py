@@ -109,6 +109,6 @@ def fill(waggle):
     waggle.link(new.id, "contradicts", goal.id, weight=0.5)
     undone = waggle.remember("Deploy on Fridays").memory
     waggle.update(undone.id, content="Deploy on Mondays")
-    waggle.restore(undone.id)
+    waggle.restore(undone.id, keep_both=True)
     waggle.propose(rule.id, "Never log bodies or headers", reason="Cookies")
     waggle.remember("Posts are Markdown", project="blog")

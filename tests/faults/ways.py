@@ -2,6 +2,7 @@
 
 `say` passes on a turn, `state` stores a claim, `correct` changes one, `find` gives the contents
 that a search finds, `reads` gives what every read path answers, and `take` imports a file.
+`edit`, `undo`, `history` and `erase` take a memory's id.
 """
 
 import json
@@ -36,7 +37,14 @@ def as_text(answer):
     return answer if isinstance(answer, str) else json.dumps(answer, ensure_ascii=False)
 
 
+def as_flags(options):
+    flags = {f"--{name.replace('_', '-')}": value for name, value in options.items() if value}
+    return [flag if value is True else f"{flag}={value}" for flag, value in flags.items()]
+
+
 class Way:
+    is_remote = False
+
     def __init__(self, waggle, running):
         self.waggle, self.running, self.numbers, self.heard = waggle, running, count(), []
 
@@ -70,7 +78,19 @@ class ToolCaller(Way):
         self.call("store_node", content=text, project=PROJECT)
 
     def correct(self, memory_id, text):
-        self.call("update_node", node_id=memory_id, content=text)
+        self.edit(memory_id, content=text)
+
+    def edit(self, memory_id, **changes):
+        self.call("update_node", node_id=memory_id, **changes)
+
+    def undo(self, record_id, **options):
+        self.call("update_node", node_id=record_id, restore=True, **options)
+
+    def history(self, memory_id):
+        return self.both("get_node_history", node_id=memory_id)
+
+    def erase(self, record_id, **options):
+        return self.call("delete_node", node_id=record_id, **options)
 
     def find(self, query):
         found = self.call("query_graph", query=query, max_nodes=5, project=PROJECT)["results"]
@@ -105,6 +125,8 @@ class Mcp(ToolCaller):
 
 
 class OnTeamServer(Way):
+    is_remote = True
+
     def __init__(self, waggle, running):
         super().__init__(waggle, running)
         self.team = Team(waggle.store, rate_limit_rpm=100_000, write_rate_limit_rpm=100_000)
@@ -141,7 +163,19 @@ class Pages(Way):
         self.request("POST", "/api/graph/nodes", json={"project": PROJECT, "content": text})
 
     def correct(self, memory_id, text):
-        self.request("PATCH", "/api/graph/nodes", params={"id": memory_id}, json={"content": text})
+        self.edit(memory_id, content=text)
+
+    def edit(self, memory_id, **changes):
+        self.request("PATCH", "/api/graph/nodes", params={"id": memory_id}, json=changes)
+
+    def undo(self, record_id, **options):
+        self.request("POST", "/api/graph/undo", params={"id": record_id, **options})
+
+    def history(self, memory_id):
+        return [self.request("GET", "/api/graph/nodes", params={"id": memory_id})]
+
+    def erase(self, record_id, **options):
+        return self.request("DELETE", "/api/graph/nodes", params={"id": record_id, **options})
 
     def recall(self, query):
         asked = {"project_id": PROJECT, "query": query}
@@ -195,6 +229,18 @@ class CommandLine(Way):
 
     def correct(self, memory_id, text):
         self.run("correct", "--", memory_id, text)
+
+    def edit(self, memory_id, content="", **changes):
+        self.run("correct", *as_flags(changes), memory_id, *content.split())
+
+    def undo(self, record_id, **options):
+        self.run("undo", *as_flags(options), record_id)
+
+    def history(self, memory_id):
+        return [self.run("history", memory_id), self.run("history", memory_id, "--json")]
+
+    def erase(self, record_id, **options):
+        return json.loads(self.run("forget", "--json", *as_flags(options), record_id))
 
     def find(self, query):
         found = json.loads(self.run("search", "--json", "-n", 5, "--", query))["results"]

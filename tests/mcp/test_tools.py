@@ -62,7 +62,7 @@ async def test_each_tool_gives_its_answer_as_data_and_as_text(call):
         answer = str(await call.both_forms(tool, **arguments))
         assert "Postgres" in answer
         assert "MySQL" not in answer
-    assert (await call("update_node", node_id=old["id"], restore=True))["status"] == "current"
+    assert (await call("update_node", node_id=old["id"], restore=True))["status"] == "disputed"
     assert (await call("delete_node", node_id=old["id"]))["id"] == old["id"]
 
 

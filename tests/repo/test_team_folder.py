@@ -112,13 +112,14 @@ def test_a_second_edit_of_a_file_replaces_the_first(team):
     assert [(m.content, m.status) for m in one.memories()] == [("Retry 5 times.", "current")]
 
 
-def test_an_undone_replacement_travels(team):
+@pytest.mark.parametrize(("keep_both", "status"), [(True, "current"), (False, "superseded")])
+def test_an_undone_replacement_travels(team, keep_both, status):
     one, two, memory = team
     one.update(memory.id, content="Retry 5 times.")
     one.sync(), two.pull(one)
-    one.restore(memory.id)
+    one.restore(memory.id, keep_both=keep_both)
     one.sync(), two.pull(one)
-    assert statuses(two) == {"Retry 3 times.": "current", "Retry 5 times.": "current"}
+    assert statuses(two) == {"Retry 3 times.": "current", "Retry 5 times.": status}
 
 
 def test_a_deletion_travels(team):

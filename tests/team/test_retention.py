@@ -48,6 +48,20 @@ def test_pruning_erases_what_a_dry_run_counts_and_keeps_what_holds(waggle, admin
     assert retention.runs(admin, waggle.tenant, 5) == [run]
 
 
+def test_pruning_erases_old_reasons_and_lets_no_old_version_hold_again(waggle, admin, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("waggle.engine.core.editor.now", lambda: LONG_AGO)
+        memory = waggle.remember("Retry 3 times", project="shop").memory
+        for count in (5, 7):
+            memory = waggle.update(memory.id, content=f"Retry {count} times", reason="first")
+        waggle.update(memory.id, reason="second")
+    waggle.update(memory.id, reason="third")
+    retention.set_policy(admin, waggle.tenant, "test", enabled=True, days=30)
+    retention.prune(waggle, admin, "test", batch_size=1)
+    assert {each for each in contents(waggle) if "Retry" in each} == {"Retry 7 times"}
+    assert [each.before for each in waggle.history(memory.id).changes] == [{"reason": "second"}]
+
+
 def test_a_server_prunes_a_tenant_only_when_its_own_policy_is_due(waggle, admin, start_team):
     upkeep, before = Upkeep(start_team(retention_enabled=True).tenants), contents(waggle)
     tenancy.create_tenant(admin, "keeper", "", "test")

@@ -98,7 +98,7 @@ def test_tools_reach_only_the_open_project(client, waggle):
     proposal = waggle.review(waggle.propose(elsewhere.id, "Use spaces.").id, approve=True)
     reply = client.post(f"/api/webmcp/proposals/{proposal.id}/apply", json={"project_id": "shop"})
     assert reply.status_code == 404
-    assert waggle.memories(project="other") == [elsewhere]
+    assert [each.id for each in waggle.memories(project="other")] == [elsewhere.id]
 
 
 def test_the_approved_spelling_wins_over_a_repeat(waggle):

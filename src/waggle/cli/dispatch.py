@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from waggle.cli.common import open_waggle
 from waggle.clients.serving import uses_team
 from waggle.model.errors import WaggleError
+from waggle.model.records import Verdict
 from waggle.replies import reviewing
 from waggle.replies.budget import Reply
 from waggle.settings import Settings, expanded
@@ -67,8 +68,8 @@ def run_route(route: str, project: str, here: Callable[["Waggle"], Reply], **bod
         return here(waggle)
 
 
-def give_verdict(verdict: reviewing.Verdict, ids: Sequence[str], project: str) -> Reply:
+def give_verdict(verdict: Verdict, ids: Sequence[str], project: str) -> Reply:
     def here(waggle: "Waggle") -> Reply:
-        return reviewing.give_verdict(waggle, verdict, ids)
+        return reviewing.verdict_reply(verdict, waggle.give_verdict(verdict, ids))
 
     return run_route("verdict", project, here, verdict=verdict, ids=list(ids))

@@ -8,7 +8,7 @@ import typer
 
 from waggle.cli.dispatch import give_verdict, run_tool
 from waggle.model.errors import WaggleError
-from waggle.replies.reviewing import Verdict
+from waggle.model.records import Verdict
 from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten
 

@@ -13,8 +13,19 @@ from waggle.engine.distill import answers, batches
 from waggle.engine.observe import messages
 from waggle.engine.observe.rejudge import rejudge_some
 from waggle.engine.read import brief, code, inbox, overview, search
-from waggle.engine.write import confirm, forget, memories, proposals, relations, reviewing
-from waggle.model.errors import StoreBusyError
+from waggle.engine.transfer import move
+from waggle.engine.write import (
+    clear,
+    confirm,
+    forget,
+    memories,
+    merge,
+    proposals,
+    relations,
+    reviewing,
+    undo,
+)
+from waggle.model.errors import StoreError
 from waggle.stores.protocol import Store, Transaction
 
 T = TypeVar("T")
@@ -29,16 +40,21 @@ class Waggle(Engine):
     observe = messages.observe
     remember = memories.remember
     update = memories.update
+    erase = forget.erase_by_id
     forget = forget.forget
+    clear = clear.clear
     keep = reviewing.keep
     dismiss = reviewing.dismiss
     pin = reviewing.pin
+    give_verdict = reviewing.give_verdict
     next_batch = batches.next_batch
     answer_batch = answers.answer_batch
     link = relations.link
     unlink = relations.unlink
     resolve = relations.resolve
-    restore = relations.restore
+    merge = merge.merge_duplicates
+    restore = undo.restore
+    undo = undo.undo
 
     propose = proposals.propose
     review = proposals.review
@@ -59,6 +75,7 @@ class Waggle(Engine):
     conflicts = overview.conflicts
     projects = overview.projects
     statistics = overview.statistics
+    move_project = move.move_project
     reindex = reindex.reindex
 
     def read(self, work: Callable[[Transaction], T]) -> T:
@@ -75,7 +92,7 @@ class Waggle(Engine):
         if self.tenant in done:
             return
         if super().read(lambda tx: tx.unjudged_memories(1)):
-            with suppress(StoreBusyError):
+            with suppress(StoreError):
                 while super().edit(rejudge_some):
                     pass
                 done.add(self.tenant)

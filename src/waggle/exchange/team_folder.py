@@ -15,6 +15,7 @@ from waggle.exchange.files import replacing
 from waggle.exchange.team_files import GUIDE, GUIDE_NAME, file_name, read_card, written
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Memory
+from waggle.model.results import Erasure
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
 from waggle.repo.git import git
 
@@ -31,6 +32,8 @@ class Sync:
     outgoing: Sequence[Card] = ()
     to_erase: Sequence[Memory] = ()
     """What teammates deleted, and this store still has."""
+    erasure: Erasure = field(default_factory=Erasure)
+    """What goes with those, and what holds again."""
     described: Mapping[str, Memory] = field(default_factory=dict)
     """The memories that came in or go out, as they stand now."""
     applied: bool = False
@@ -109,7 +112,7 @@ def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> 
         sync.added, sync.updated = arrivals.added, arrivals.updated
         sync.problems += [
             f"{each} has the id of a memory of another project here. Give that one as --project, "
-            "or give the file another id."
+            "or join the two with `waggle-mcp move-project`."
             for each in arrivals.elsewhere
         ]
 
@@ -133,13 +136,15 @@ def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> 
     sync.notices += _loose_ends(held, cards)
     deleted = [each.id for each in cards if each.deleted and each.id not in held.erased]
     sync.to_erase = [held.memories[each] for each in deleted if each in held.memories]
+    if sync.to_erase:
+        sync.erasure = team_cards.erase_deleted(engine, chosen.id, deleted, dry_run=True)
     if (sync.outgoing or sync.to_erase) and not agree(sync):
         return sync
     # Erasing changes the cards around it, and a reworded card takes the memory behind it along.
     agreed = {each.id for each in sync.outgoing} | theirs.keys()
     deleted += [each.id for each in sync.outgoing if each.deleted and each.id in held.memories]
     if deleted:
-        team_cards.erase_deleted(engine, chosen.id, deleted)
+        sync.erasure = team_cards.erase_deleted(engine, chosen.id, deleted)
         team_cards.take_in(engine, chosen.id, cards)
         held = plan()
         sync.outgoing = [each for each in sync.outgoing if each.id in agreed]

@@ -11,7 +11,7 @@ from waggle.mcp.tool import Arguments, tool
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, NewMessage, NodeType, Relationship, RetrievalMode
-from waggle.replies import briefing, distilling, reads, writes
+from waggle.replies import briefing, distilling, erasing, reads, writes
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Project = Annotated[str, Field(description="Name or path. Default: the working folder's project.")]
 Ids = Annotated[list[str], Field(default_factory=list)]
 _CONTEXT_RESULTS = 16
+_NODE_TYPE = {"type": "string", "enum": list(get_args(NodeType))}
 
 
 class Scoped(Arguments):
@@ -160,37 +161,49 @@ class UpdateNode(Arguments):
     node_id: str
     content: str = ""
     reason: str = ""
+    node_type: Annotated[str, WithJsonSchema(_NODE_TYPE)] = ""
     label: str = ""
     tags: Ids
-    restore: bool = Field(False, description="Undo this memory's replacement, so it holds again.")
+    expected_version: str = Field("", description="Refuse if its version is no longer this.")
+    restore: bool = Field(False, description="Undo its replacement, or else its latest change.")
+    keep_both: bool = Field(False, description="With restore: do not dismiss the replacement.")
 
 
 @tool(UpdateNode, "adds")
 def update_node(waggle: "Waggle", given: UpdateNode) -> Reply:
-    """Correct a memory, or undo a wrong replacement. New content gets a new id, and the old
-    wording stays as history; give the new reason with it. Returns the memory that now holds."""
-    changes = {name: given.given(name) for name in ("content", "reason", "label", "tags")}
+    """Correct a memory, or undo a wrong change. New content gets a new id, and the old wording
+    stays as history with its reason; give the new reason. Returns the memory that now holds."""
+    names = ("content", "reason", "label", "tags")
+    changes, version = {name: given.given(name) for name in names}, given.expected_version
+    changes["node_type"] = given.node_type or None
     if given.restore:
         if any(value is not None for value in changes.values()):
             raise InvalidInputError("Restore the memory first, and change it in a second call.")
-        return writes.memory_reply(waggle.restore(given.node_id))
-    return writes.memory_reply(waggle.update(given.node_id, **changes))
+        undone = waggle.undo(given.node_id, keep_both=given.keep_both, expected_version=version)
+        return writes.undone_reply(undone)
+    if given.keep_both:
+        raise InvalidInputError("keep_both goes with restore.")
+    memory = waggle.update(given.node_id, expected_version=version, **changes)
+    if changes["content"] is None or changes["reason"] is not None:
+        return writes.memory_reply(memory)
+    return writes.corrected_reply(memory, waggle.history(given.node_id, max_depth=0).memory)
 
 
 class DeleteNode(Arguments):
     node_id: str
+    more_ids: Ids
+    with_history: bool = Field(False, description="Also its other versions.")
+    dry_run: bool = Field(False, description="Only say what would go.")
 
 
 @tool(DeleteNode, "destroys")
 def delete_node(waggle: "Waggle", given: DeleteNode) -> Reply:
-    """Erase a memory and its quoted words for good. Only when the user asks to forget it, or it
-    was never true. For a change of mind use update_node, which keeps the history. A message's
-    SESSION/ID erases that message."""
-    from waggle.engine.write.clear import forget_message
-
-    if "/" in given.node_id and (counts := forget_message(waggle, given.node_id)):
-        return writes.message_deleted_reply(given.node_id, counts, waggle.tenant)
-    return writes.deleted_reply(waggle.forget(given.node_id), waggle.tenant)
+    """Erase a memory and its words for good. Only when the user asks to forget it, or it was never
+    true. For a change of mind use update_node, which keeps the history. A message's SESSION/ID
+    erases that message."""
+    ids = [given.node_id, *given.more_ids]
+    erasure = waggle.erase(ids, with_history=given.with_history, dry_run=given.dry_run)
+    return erasing.forgotten_reply(erasure, given.node_id, waggle.tenant)
 
 
 class StoreEdge(Arguments):
@@ -255,7 +268,7 @@ _WRITTEN_MEMORY = {
     "type": "object",
     "properties": {
         "content": {"type": "string"},
-        "node_type": {"type": "string", "enum": list(get_args(NodeType))},
+        "node_type": _NODE_TYPE,
         "reason": {"type": "string"},
         **dict.fromkeys(("message_ids", "supersedes", "anchors", "tags"), _STRINGS),
     },

@@ -6,8 +6,9 @@ from pydantic import Field
 
 from waggle.mcp.default_tools import Ids, Project
 from waggle.mcp.tool import Arguments, tool
+from waggle.model.errors import InvalidInputError
 from waggle.model.records import NewMessage, NodeType, RetrievalMode
-from waggle.replies import reads, writes
+from waggle.replies import erasing, reads, writes
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 
 if TYPE_CHECKING:
@@ -174,7 +175,7 @@ def canonicalize_node(waggle: "Waggle", given: Canonical) -> Reply:
     """Merge memories that say the same into canonical_id. They stay as its history."""
     from waggle.replies import surveys
 
-    return surveys.merged(waggle, given.canonical_id, given.node_ids)
+    return surveys.merged_reply(waggle.merge(given.canonical_id, given.node_ids), given.node_ids)
 
 
 class Decompose(OfProject):
@@ -191,6 +192,7 @@ def decompose_and_store(waggle: "Waggle", given: Decompose) -> Reply:
 
 class ClearAll(Arguments):
     confirm: bool = Field(False, description="True only once the user has agreed.")
+    dry_run: bool = Field(False, description="Only say what would go.")
 
 
 class ClearProject(ClearAll):
@@ -202,28 +204,29 @@ class ClearSession(ClearAll):
     project: Project = ""
 
 
+def _clear(waggle: "Waggle", given: ClearAll, project: str | None, session: str | None) -> Reply:
+    erasure = waggle.clear(project, session, dry_run=given.dry_run or not given.confirm)
+    if not (given.confirm or given.dry_run):
+        raise InvalidInputError(erasing.unconfirmed(erasure))
+    return erasing.cleared_reply(erasure, project, session)
+
+
 @tool(ClearSession, "destroys")
 def clear_session(waggle: "Waggle", given: ClearSession) -> Reply:
     """Erase a session's messages, and the memories that came only from it, for good."""
-    from waggle.replies import surveys
-
-    return surveys.cleared(waggle, given.project, given.session_id, given.confirm)
+    return _clear(waggle, given, given.project, given.session_id)
 
 
 @tool(ClearProject, "destroys")
 def clear_project(waggle: "Waggle", given: ClearProject) -> Reply:
     """Erase a project's memories and messages for good."""
-    from waggle.replies import surveys
-
-    return surveys.cleared(waggle, given.project, None, given.confirm)
+    return _clear(waggle, given, given.project, None)
 
 
 @tool(ClearAll, "destroys")
 def clear_all(waggle: "Waggle", given: ClearAll) -> Reply:
     """Erase every project's memories and messages for good."""
-    from waggle.replies import surveys
-
-    return surveys.cleared(waggle, None, None, given.confirm)
+    return _clear(waggle, given, None, None)
 
 
 MORE_TOOLS = (

@@ -27,6 +27,12 @@ class StateError(WaggleError):
     code = "wrong_state"
 
 
+class StaleReadError(StateError):
+    """The record changed after the caller read it."""
+
+    code = "stale_read"
+
+
 class ProposalNotPendingError(StateError):
     code = "PROPOSAL_NOT_PENDING"
 

@@ -1,10 +1,13 @@
 """What Waggle stores. Records are immutable; a change makes a copy."""
 
+import hashlib
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
+
+from waggle.model.times import has_come
 
 NodeType: TypeAlias = Literal[
     "decision", "constraint", "preference", "goal", "question", "fact", "note", "entity", "concept"
@@ -21,6 +24,27 @@ RelationKind: TypeAlias = Literal[Relationship, "challenges"]
 """Only the engine makes a challenge."""
 RetrievalMode: TypeAlias = Literal["hybrid", "graph", "verbatim"]
 ProposalStatus: TypeAlias = Literal["pending", "approved", "rejected", "applied", "stale"]
+Verdict: TypeAlias = Literal["keep", "dismiss", "pin", "unpin", "approve", "reject"]
+Action: TypeAlias = Literal[
+    "replaced",
+    "edited",
+    "repeated",
+    "merged",
+    "linked",
+    "unlinked",
+    "resolved",
+    "kept",
+    "confirmed",
+    "pinned",
+    "unpinned",
+    "dismissed",
+    "demoted",
+    "approved",
+    "rejected",
+    "applied",
+    "undone",
+]
+"""The kinds of change that a memory's history names."""
 
 DEFAULT_TENANT = "local-default"
 DEFAULT_SESSION = "default"
@@ -37,6 +61,10 @@ REWORDED_AS = "reworded_as"
 """The id of the memory that says it in a reader's words."""
 HOLDS_AGAIN_AFTER = "holds_again_after"
 """The id of its replacement, which was dismissed or erased. It stays until someone has looked."""
+CHANGE_LOG = "change_log"
+"""What each change to it overwrote."""
+SHARED_AS = "shared_as"
+"""What the store last agreed on with its file in the team folder."""
 
 
 def new_id(prefix: str) -> str:
@@ -174,6 +202,13 @@ class Memory:
         return self.status in HOLDING
 
     @property
+    def version(self) -> str:
+        """Differs once anything that a person can edit does, or it has stopped holding."""
+        targets = [each.target for each in self.anchors]
+        seen = (self.id, self.holds, self.node_type, self.label, self.reason, self.tags, targets)
+        return hashlib.sha256(ascii(seen).encode()).hexdigest()[:8]
+
+    @property
     def message_ids(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.message_id for each in self.evidence if each.message_id))
 
@@ -183,8 +218,8 @@ class Memory:
         return max((self.valid_from, *said))
 
     def held_at(self, moment: datetime) -> bool:
-        ended = self.status == "dismissed" or (self.valid_to and self.valid_to <= moment)
-        return self.valid_from <= moment and not ended
+        ended = self.status == "dismissed" or (self.valid_to and has_come(self.valid_to, moment))
+        return has_come(self.valid_from, moment) and not ended
 
 
 DERIVED_MEMORY_FIELDS = (
@@ -243,6 +278,11 @@ class Proposal:
     approved_content: str = ""
     applied_at: datetime | None = None
     result_memory_id: str = ""
+
+    def against(self, target: Memory) -> "Proposal":
+        """One that waits is stale while its target does not hold."""
+        waits = self.status in ("pending", "approved")
+        return replace(self, status="stale") if waits and not target.holds else self
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,11 @@
 """What the engine's operations return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
+from typing import Any, Literal
 
-from waggle.model.records import Memory, Message, NodeType, Proposal, Relation
+from waggle.model.records import Action, Memory, Message, NodeType, Proposal, Relation
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,67 @@ class Reviewed:
 
 
 @dataclass(frozen=True, slots=True)
+class Change:
+    """One memory's part in a change."""
+
+    id: str
+    memory_id: str
+    at: datetime
+    actor: str
+    action: Action
+    before: Mapping[str, Any]
+    """The earlier value of each field that it overwrote."""
+    undone: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Undone:
+    memory: Memory
+    """The one that was named, or that the named proposal or relation belongs to."""
+    action: Action | None = None
+    """What was taken back. `None` if nothing was left to take back."""
+    others: tuple[Memory, ...] = ()
+    """The other memories that the change had reached, as they stand now."""
+    proposal: Proposal | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Leftover:
+    """A place that may still have erased words."""
+
+    kind: Literal["memory", "message", "proposal", "team_file", "team_folder", "document", "file"]
+    id: str
+    """What `erase` takes. For a team file it is its memory's id, and for other files the path."""
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """What an erasure took, or in a dry run would take, and what it leaves."""
+
+    memories: tuple[Memory, ...] = ()
+    relations: tuple[Relation, ...] = ()
+    proposals: tuple[Proposal, ...] = ()
+    messages: int = 0
+    blanked_messages: int = 0
+    """They stay, without the erased words."""
+    waiting_turns: int = 0
+    """Turns that hooks had yet to store."""
+    holding_again: tuple[Memory, ...] = ()
+    dependents: tuple[Memory, ...] = ()
+    """They depended on an erased memory, and stay."""
+    versions: tuple[Memory, ...] = ()
+    """Earlier and later versions, which stay."""
+    left: tuple[Leftover, ...] = ()
+    dry_run: bool = False
+
+    def __add__(self, other: "Erasure") -> "Erasure":
+        names = (each.name for each in fields(self) if each.name != "dry_run")
+        sums = {name: getattr(self, name) + getattr(other, name) for name in names}
+        return Erasure(**sums, dry_run=self.dry_run)
+
+
+@dataclass(frozen=True, slots=True)
 class Inbox:
     """What waits for a person."""
 
@@ -129,6 +191,8 @@ class History:
     """What it replaced, itself and what replaced it, oldest first."""
     related: tuple[Memory, ...]
     relations: tuple[Relation, ...]
+    changes: tuple[Change, ...] = ()
+    """To any of the versions, oldest first."""
 
 
 @dataclass(frozen=True, slots=True)

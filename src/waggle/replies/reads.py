@@ -15,11 +15,12 @@ from waggle.replies.budget import (
     message_forms,
     relation_forms,
 )
+from waggle.replies.changes import change_forms
 from waggle.replies.lines import NOTHING_KNOWN, NOTHING_RELEVANT
 from waggle.text.quoting import one_line, wrap
 
 _LEAST_SHARE = 90
-_VERSIONS_BEFORE_RELATIONS = 12
+_VERSIONS_BEFORE_RELATIONS = _CHANGES_BEFORE_RELATIONS = 12
 
 
 def _explained(forms: Iterable[Entry], result: Result) -> Iterator[Entry]:
@@ -58,25 +59,36 @@ def search_reply(found: Found, budget: int = DEFAULT_BUDGET, *, explain: bool = 
     return page.reply(NOTHING_RELEVANT)
 
 
+def _versioned(entry: Entry, memory: Memory) -> Entry:
+    line = f"{lines.DETAIL}version: {memory.version}"
+    return Entry(entry.data | {"version": memory.version}, [*entry.lines, line])
+
+
 def history_reply(history: History, budget: int = DEFAULT_BUDGET) -> Reply:
     sections = {
         "node": "",
         "related_nodes": "Other versions, oldest first, and related memories",
+        "changes": "Changes, the latest first",
         "edges": "Relations",
     }
     page = Page(budget, sections, "Raise token_budget.")
     others = [each for each in history.versions if each.id != history.memory.id]
-    page.add(
-        "node", memory_forms(history.memory), page.room * 3 // 4 if history.relations else None
-    )
+    forms = (_versioned(each, history.memory) for each in memory_forms(history.memory))
+    page.add("node", forms, page.room * 3 // 4 if history.relations or history.changes else None)
     for memory in others[-_VERSIONS_BEFORE_RELATIONS:]:
         page.add("related_nodes", memory_forms(memory), page.room // 4)
+    # Where room is short, what a change overwrote is the part that nothing else shows.
+    latest = sorted(history.changes, key=lambda c: ("reason" in c.before, c.at), reverse=True)
+    for change in sorted(latest[:_CHANGES_BEFORE_RELATIONS], key=lambda c: c.at, reverse=True):
+        page.add("changes", change_forms(change), page.room // 2)
     for relation in sorted(history.relations, key=lambda each: each.relationship != "updates")[
         : 2 * _VERSIONS_BEFORE_RELATIONS
     ]:
         page.add("edges", relation_forms(relation))
     for memory in (*history.related, *others[:-_VERSIONS_BEFORE_RELATIONS]):
         page.add("related_nodes", memory_forms(memory, quotes=False), page.room // 4)
+    for change in latest[_CHANGES_BEFORE_RELATIONS:]:
+        page.add("changes", change_forms(change), page.room // 4)
     page.omitted += max(0, len(history.relations) - 2 * _VERSIONS_BEFORE_RELATIONS)
     reply = page.reply()
     node = next(iter(reply.data["node"]), {"id": history.memory.id})
@@ -102,7 +114,7 @@ def list_reply(memories: Sequence[Memory], notices: Sequence[str] = ()) -> Reply
     """The one reply without a budget, for people and scripts."""
     text = [line for each in memories for line in lines.memory_lines(each, quotes=False)]
     return Reply(
-        {"memories": [shapes.memory_json(each) for each in memories]},
+        {"memories": [shapes.memory_json(each) | {"version": each.version} for each in memories]},
         wrap(text or [lines.notice_line(" ".join(notices) or NOTHING_KNOWN)]),
     )
 

@@ -1,21 +1,24 @@
 """Replies for a person: what waits for them, what they changed, and what a turn changed."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from waggle.model.records import Memory
+from waggle.model.records import Memory, Proposal, Verdict
 from waggle.model.results import Conflict, Inbox, Observation, Reviewed
 from waggle.replies import lines, shapes
 from waggle.replies.budget import Reply, proposal_forms
 from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten, wrap
 
-if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
-
 _TOLD_OF_A_TURN = 3
 _TOLD_CHARS = 100
 _SHORT_ID = 10
+_HEADINGS = {
+    "keep": "Kept",
+    "dismiss": "Dismissed; `waggle-mcp undo ID` takes that back",
+    "pin": "Pinned",
+    "unpin": "Unpinned",
+}
 
 
 class Delivered(NamedTuple):
@@ -111,20 +114,7 @@ def delivered(observation: Observation | None) -> Delivered:
     return Delivered(ids, _turn_notice(observation))
 
 
-Verdict: TypeAlias = Literal["keep", "dismiss", "pin", "unpin", "approve", "reject"]
-
-
-def give_verdict(waggle: "Waggle", verdict: Verdict, ids: Sequence[str]) -> Reply:
-    """The ids are memories', or for `approve` and `reject` one proposal's."""
-    if verdict in ("approve", "reject"):
-        proposal = waggle.review("".join(ids[:1]), approve=verdict == "approve")
-        proposal = waggle.apply(proposal.id) if verdict == "approve" else proposal
-        return Reply(shapes.proposal_json(proposal), f"The proposal is {proposal.status}.")
-    if verdict == "keep":
-        return _reviewed_reply("Kept", waggle.keep(ids))
-    if verdict == "dismiss":
-        return _reviewed_reply(
-            "Dismissed; `waggle-mcp keep ID` brings it back", waggle.dismiss(ids)
-        )
-    pinned = verdict == "pin"
-    return _reviewed_reply("Pinned" if pinned else "Unpinned", waggle.pin(ids, pinned=pinned))
+def verdict_reply(verdict: Verdict, outcome: Reviewed | Proposal) -> Reply:
+    if isinstance(outcome, Proposal):
+        return Reply(shapes.proposal_json(outcome), f"The proposal is {outcome.status}.")
+    return _reviewed_reply(_HEADINGS[verdict], outcome)

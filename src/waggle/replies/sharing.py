@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from waggle.model.records import Memory
+from waggle.replies import erasing
 from waggle.replies.budget import Reply
 from waggle.replies.lines import DETAIL, memory_lines
 from waggle.replies.receipts import counted
@@ -26,7 +27,8 @@ def preview(sync: "Sync") -> str:
         if details := [*card.tags, *(each.target for each in card.anchors)]:
             lines.append(DETAIL + one_line(", ".join(details)))
     lines += ["## To erase here, as a teammate did"] if sync.to_erase else []
-    return wrap([*lines, *(memory_lines(each)[0] for each in sync.to_erase)])
+    lines += [memory_lines(each)[0] for each in sync.to_erase]
+    return wrap([*lines, *erasing.consequences(sync.erasure)])
 
 
 def _arrived(memories: Sequence[Memory]) -> list[str]:
@@ -66,7 +68,10 @@ def sync_reply(sync: "Sync") -> Reply:
             for each in sync.outgoing
         ],
         "erased": [each.id for each in sync.to_erase],
+        "holding_again": [each.id for each in sync.erasure.holding_again],
         "problems": sync.problems,
         "notices": sync.notices,
     }
-    return Reply(data, "\n".join([*_arrived(arrived), *map(one_line, lines)]))
+    after = erasing.consequences(sync.erasure) if sync.applied else []
+    quoted = [*_arrived(arrived), *([wrap(after)] if after else [])]
+    return Reply(data, "\n".join([*quoted, *map(one_line, lines)]))

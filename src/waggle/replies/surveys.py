@@ -1,18 +1,14 @@
-"""Replies about many memories at once. Tools and commands share them, engine calls included."""
+"""Replies about many memories at once. Tools and commands share them, reads included."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from waggle.engine.core import inputs
 from waggle.engine.read import survey
-from waggle.engine.write import clear
-from waggle.engine.write.merge import merge_duplicates
 from waggle.model import limits
-from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, Relation
 from waggle.replies.budget import DEFAULT_BUDGET, Entry, Page, Reply, memory_forms, relation_forms
 from waggle.replies.lines import NOTHING_RELEVANT
-from waggle.replies.receipts import counted
 from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten
 
@@ -144,10 +140,11 @@ def topics(waggle: "Waggle", project: str, budget: int) -> Reply:
 
 
 def duplicates(waggle: "Waggle", threshold: float, project: str, budget: int) -> Reply:
-    pairs, scanned = survey.duplicates(waggle, threshold, project)
+    pairs, scanned, waiting = survey.duplicates(waggle, threshold, project)
     fields = {"threshold": threshold, "total_nodes_scanned": scanned}
     notice = f"Compared {scanned:,} memories. Close wording may still say different things."
-    page = Page(budget, {"pairs": ""}, _MORE, fields=fields, notices=[notice])
+    unread = [f"{waiting:,} more have no vectors yet. Run `waggle-mcp reindex`."] if waiting else []
+    page = Page(budget, {"pairs": ""}, _MORE, fields=fields, notices=[notice, *unread])
     for cosine, *pair in pairs[: limits.RESULTS]:
         one, other = map(_briefly, pair)
         data = {"similarity": round(cosine, 3), "nodes": [one.data, other.data]}
@@ -156,28 +153,7 @@ def duplicates(waggle: "Waggle", threshold: float, project: str, budget: int) ->
     return page.reply("No two memories are that close.")
 
 
-def merged(waggle: "Waggle", kept_id: str, others: Sequence[str]) -> Reply:
-    kept = merge_duplicates(waggle, kept_id, others)
+def merged_reply(kept: Memory, others: Sequence[str]) -> Reply:
     reply = _listing({"nodes": [kept]}, DEFAULT_BUDGET)
-    ids = [each for each in others if each != kept_id]
+    ids = [each for each in others if not kept.id.startswith(each)]
     return Reply({"canonical_node": reply.data["nodes"][0], "merged_node_ids": ids}, reply.text)
-
-
-def cleared(
-    waggle: "Waggle", project: str | None, session_id: str | None, confirmed: bool
-) -> Reply:
-    if session_id is not None:
-        inputs.name(session_id, "session_id", required=True)
-    if not confirmed:
-        raise InvalidInputError(
-            "This erases for good, and nothing was changed. Confirm it: confirm=true for the "
-            "tool, once the user agrees, or --yes for the command."
-        )
-    counts = clear.clear(waggle, project, session_id or "")
-    data = {
-        "scope": "session" if session_id else "all" if project is None else "project",
-        "deleted_nodes": counts["memory"],
-        "deleted_edges": counts["relation"],
-        "deleted_transcripts": counts["message"],
-    }
-    return Reply(data, f"Erased {counted(counts)}.")

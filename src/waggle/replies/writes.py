@@ -1,9 +1,9 @@
 """Replies to writes."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from waggle.model.records import Memory, Relation
-from waggle.model.results import Conflict, Observation, Remembered
+from waggle.model.results import Conflict, Observation, Remembered, Undone
 from waggle.replies import lines, shapes
 from waggle.replies.budget import (
     DEFAULT_BUDGET,
@@ -13,9 +13,9 @@ from waggle.replies.budget import (
     memory_forms,
     proposal_forms,
 )
-from waggle.replies.receipts import counted
+from waggle.replies.changes import CHANGE_NAMES
 from waggle.replies.shapes import Json
-from waggle.text.quoting import one_line, wrap
+from waggle.text.quoting import wrap
 
 _ITEM_TOKENS = 600
 # A bulk write lists only this much of each kind, so that every kind gets some room.
@@ -38,7 +38,7 @@ def remembered_reply(remembered: Remembered) -> Reply:
             "may_replace": "Does it replace one of these? Then store it again with supersedes",
         },
         "Ask query_graph.",
-        fields={"created": remembered.created},
+        fields={"created": remembered.created, "version": remembered.memory.version},
     )
     page.add("memory", memory_forms(remembered.memory), 3 * _ITEM_TOKENS)
     for memory in remembered.may_replace:
@@ -46,9 +46,43 @@ def remembered_reply(remembered: Remembered) -> Reply:
     return _flattened(page.reply(), "memory", {"id": remembered.memory.id})
 
 
-def memory_reply(memory: Memory) -> Reply:
-    page = Page(DEFAULT_BUDGET, {"memory": "Holds now"}, "")
+def memory_reply(memory: Memory, notices: Sequence[str] = ()) -> Reply:
+    fields = {"version": memory.version}
+    page = Page(DEFAULT_BUDGET, {"memory": "Holds now"}, "", fields=fields, notices=notices)
     page.add("memory", memory_forms(memory), 3 * _ITEM_TOKENS)
+    return _flattened(page.reply(), "memory", {"id": memory.id})
+
+
+def corrected_reply(new: Memory, old: Memory) -> Reply:
+    notice = (
+        "The old reason stayed with the old wording. Give it as the reason if it still applies."
+    )
+    return memory_reply(new, [notice] if old.reason and not new.reason else [])
+
+
+def undone_reply(undone: Undone) -> Reply:
+    memory, proposal = undone.memory, undone.proposal
+    if undone.action:
+        notice = f"Took back {CHANGE_NAMES[undone.action]}."
+    elif proposal:
+        notice = "It has no verdict to take back. `waggle-mcp review` gives one."
+    else:
+        notice = "It has no change to take back. `waggle-mcp dismiss` takes it out of recall."
+    sections = {
+        "memory": "Holds now" if memory.holds else "No longer holds",
+        "holding": "Also holds" if memory.holds else "Holds now",
+        "superseded": "History",
+        "dismissed": "Dismissed; undo its id to bring it back",
+    }
+    fields: Json = {"undone": undone.action, "version": memory.version}
+    if proposal:
+        fields |= {"proposal": next(proposal_forms(proposal)).data}
+        notice += f" The proposal is {proposal.status}."
+    page = Page(DEFAULT_BUDGET, sections, "List them.", fields=fields, notices=[notice])
+    page.add("memory", memory_forms(memory), 3 * _ITEM_TOKENS)
+    for other in undone.others:
+        section = "holding" if other.holds else other.status
+        page.add(section, memory_forms(other, quotes=False), _ITEM_TOKENS)
     return _flattened(page.reply(), "memory", {"id": memory.id})
 
 
@@ -60,16 +94,6 @@ def conflict_reply(conflict: Conflict) -> Reply:
 
 def relation_reply(relation: Relation) -> Reply:
     return Reply(shapes.relation_json(relation), wrap([lines.relation_line(relation)]))
-
-
-def deleted_reply(memory: Memory, tenant: str) -> Reply:
-    data = {"id": memory.id, "label": shapes.label_of(memory), "tenant_id": tenant}
-    return Reply(data, one_line(f"Erased {memory.id}, and its words in the stored messages."))
-
-
-def message_deleted_reply(name: str, counts: Mapping[str, int], tenant: str) -> Reply:
-    data = {"id": name, "label": "", "tenant_id": tenant, "deleted_nodes": counts["memory"]}
-    return Reply(data, f"Erased {counted(counts)}.")
 
 
 def observation_reply(observation: Observation) -> Reply:

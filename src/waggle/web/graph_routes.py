@@ -107,6 +107,7 @@ def detail(waggle: Caller, id: str) -> schemas.Detail:
             for stretch in browsing.excerpts(waggle, history.memory)
         ],
         keeping_replaces=waggle.read(lambda tx: replaced_by_keeping(tx, history.memory)),
+        changes=[views.change(each) for each in history.changes],
     )
 
 
@@ -121,13 +122,22 @@ def correct_memory(waggle: Caller, id: str, change: schemas.MemoryChange) -> sch
 
 
 @router.delete("/graph/nodes", tags=["write"])
-def delete_memory(waggle: Caller, id: str) -> None:
-    waggle.forget(id)
+def delete_memory(
+    waggle: Caller, id: str, with_history: bool = False, dry_run: bool = False
+) -> schemas.Erasure:
+    return views.erasure(waggle.erase([id], with_history=with_history, dry_run=dry_run))
 
 
 @router.post("/graph/restore", tags=["write"])
-def undo_replacement(waggle: Caller, id: str) -> schemas.Memory:
-    return views.whole(waggle.restore(id))
+def undo_replacement(waggle: Caller, id: str, keep_both: bool = False) -> schemas.Memory:
+    return views.whole(waggle.restore(id, keep_both=keep_both))
+
+
+@router.post("/graph/undo", tags=["write"])
+def undo_change(
+    waggle: Caller, id: str, keep_both: bool = False, expected_version: str = ""
+) -> schemas.Undone:
+    return views.undone(waggle.undo(id, keep_both=keep_both, expected_version=expected_version))
 
 
 @router.post("/graph/confirm", tags=["write"])

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from waggle.model.records import (
+    Action,
     NodeType,
     Origin,
     ProposalStatus,
@@ -65,6 +66,8 @@ class Memory(Shape):
     reworded_as: str = ""
     """The memory in whose favour it was dismissed."""
     anchors: list[Anchor] = []
+    version: str = ""
+    """Goes back as `expected_version` with a change."""
 
 
 class Relation(Shape):
@@ -151,12 +154,52 @@ class Turn(Shape):
     pieces: list[Piece]
 
 
+class Change(Shape):
+    id: str
+    memory_id: str
+    at: str
+    actor: str
+    action: Action
+    before: dict[str, str | bool | list[str]] = {}
+    """The earlier value of each field that it overwrote."""
+    undone: bool = False
+
+
+class Undone(Shape):
+    action: Action | None
+    """What was taken back, if anything was left to."""
+    memory: Memory
+    others: list[Memory]
+
+
+class Leftover(Shape):
+    kind: str
+    id: str
+    text: str
+    how: str
+    """The way to erase it."""
+
+
+class Erasure(Shape):
+    dry_run: bool
+    memories: list[Memory]
+    relations: int
+    proposals: int
+    blanked_messages: int
+    waiting_turns: int
+    holding_again: list[Memory]
+    dependents: list[Memory]
+    versions: list[Memory]
+    left: list[Leftover]
+
+
 class Detail(Shape):
     memory: Memory
     versions: list[Memory]
     excerpts: list[list[Turn]]
     keeping_replaces: list[str]
     """The memories that would become history if a person kept this one."""
+    changes: list[Change] = []
 
 
 class Recalled(Shape):
@@ -243,6 +286,7 @@ class MemoryChange(Input):
     reason: str | None = None
     label: str | None = None
     tags: list[str] | None = None
+    expected_version: str = ""
 
 
 class NewRelation(Input):

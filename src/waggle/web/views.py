@@ -12,6 +12,9 @@ from waggle.model.records import (
     Proposal,
     Relation,
 )
+from waggle.model.results import Change, Erasure, Undone
+from waggle.replies.changes import change_json
+from waggle.replies.erasing import leftover_json
 from waggle.replies.shapes import memory_json, relation_json
 from waggle.text.quoting import shorten
 from waggle.web import schemas
@@ -27,6 +30,7 @@ def _time(moment: datetime | None) -> str | None:
 def whole(memory: Memory) -> schemas.Memory:
     own = {
         "label": memory.label,
+        "version": memory.version,
         "created_at": memory.created_at.isoformat(),
         "kept": bool(memory.metadata.get(KEPT)),
         "holds_again_after": str(memory.metadata.get(HOLDS_AGAIN_AFTER) or ""),
@@ -40,6 +44,30 @@ def listed(memory: Memory) -> schemas.Memory:
     shown.content = shorten(shown.content, LISTED_CHARS)
     shown.reason = shorten(shown.reason, LISTED_CHARS)
     return shown
+
+
+def change(made: Change) -> schemas.Change:
+    return schemas.Change.model_validate(change_json(made))
+
+
+def undone(done: Undone) -> schemas.Undone:
+    others = [listed(each) for each in done.others]
+    return schemas.Undone(action=done.action, memory=whole(done.memory), others=others)
+
+
+def erasure(done: Erasure) -> schemas.Erasure:
+    return schemas.Erasure(
+        dry_run=done.dry_run,
+        memories=[listed(each) for each in done.memories],
+        relations=len(done.relations),
+        proposals=len(done.proposals),
+        blanked_messages=done.blanked_messages,
+        waiting_turns=done.waiting_turns,
+        holding_again=[listed(each) for each in done.holding_again],
+        dependents=[listed(each) for each in done.dependents],
+        versions=[listed(each) for each in done.versions],
+        left=[schemas.Leftover.model_validate(leftover_json(each)) for each in done.left],
+    )
 
 
 def relation(stored: Relation) -> schemas.Relation:

@@ -6,38 +6,49 @@ from typing import Annotated
 import typer
 
 from waggle.cli.common import AsJson, ProjectName, Yes, open_waggle, show
+from waggle.cli.confirming import DryRun, confirm_erasing
+from waggle.model.errors import InvalidInputError
+from waggle.replies import erasing
 
 commands = typer.Typer()
 
 
-def _clear(project: str | None, session_id: str | None, yes: bool, as_json: bool) -> None:
-    from waggle.replies import surveys
-
+def _clear(
+    project: str | None, session_id: str | None, dry_run: bool, yes: bool, as_json: bool
+) -> None:
     with open_waggle() as waggle:
-        what = "every project" if project is None else repr(waggle.choose(project).project.name)
-        what = f"the session {session_id!r} of {what}" if session_id else what
-        sure = yes or (sys.stdin.isatty() and typer.confirm(f"Erase {what} for good?", err=True))
-        show(surveys.cleared(waggle, project, session_id, sure), as_json)
+        if not (yes or dry_run):
+            would = waggle.clear(project, session_id, dry_run=True)
+            if not sys.stdin.isatty():
+                raise InvalidInputError(erasing.unconfirmed(would))
+            what = "every project" if project is None else repr(waggle.choose(project).project.name)
+            what = f"the session {session_id!r} of {what}" if session_id else what
+            confirm_erasing(erasing.cleared_reply(would, project, session_id), what)
+        erasure = waggle.clear(project, session_id, dry_run=dry_run)
+        show(erasing.cleared_reply(erasure, project, session_id), as_json)
 
 
 @commands.command(rich_help_panel="Write")
 def clear_session(
     session_id: Annotated[str, typer.Option(help="`scopes` lists them.")],
     project: ProjectName = "",
+    dry_run: DryRun = False,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Erase a session's messages, and the memories that came only from it."""
-    _clear(project, session_id, yes, as_json)
+    _clear(project, session_id, dry_run, yes, as_json)
 
 
 @commands.command(rich_help_panel="Write")
-def clear_project(project: ProjectName = "", yes: Yes = False, as_json: AsJson = False) -> None:
+def clear_project(
+    project: ProjectName = "", dry_run: DryRun = False, yes: Yes = False, as_json: AsJson = False
+) -> None:
     """Erase a project's memories and messages."""
-    _clear(project, None, yes, as_json)
+    _clear(project, None, dry_run, yes, as_json)
 
 
 @commands.command(rich_help_panel="Write")
-def clear_all(yes: Yes = False, as_json: AsJson = False) -> None:
+def clear_all(dry_run: DryRun = False, yes: Yes = False, as_json: AsJson = False) -> None:
     """Erase every project's memories and messages."""
-    _clear(None, None, yes, as_json)
+    _clear(None, None, dry_run, yes, as_json)

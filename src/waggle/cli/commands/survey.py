@@ -7,6 +7,7 @@ import typer
 from waggle.cli.common import AnyProject, AsJson, MaxDepth, MemoryId, ProjectName, show
 from waggle.cli.dispatch import run_tool
 from waggle.model.limits import MAX_TOKEN_BUDGET
+from waggle.model.times import with_offset
 
 commands = typer.Typer()
 PANEL = "Read"
@@ -44,7 +45,7 @@ def changes(
     as_json: AsJson = False,
 ) -> None:
     """Show what was added and replaced lately."""
-    _survey("graph_diff", as_json, since=since, project=project)
+    _survey("graph_diff", as_json, since=with_offset(since), project=project)
 
 
 @commands.command(rich_help_panel=PANEL)

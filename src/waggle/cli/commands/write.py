@@ -4,28 +4,36 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.common import AnyProject, AsJson, MemoryId, ProjectName, open_waggle, show
+from waggle.cli.common import AnyProject, AsJson, MemoryId, ProjectName, Yes, open_waggle, show
+from waggle.cli.confirming import DryRun, can_ask, confirm_erasing
 from waggle.cli.dispatch import run_tool
 from waggle.model.records import NodeType
+from waggle.model.times import with_offset
 from waggle.replies.budget import Reply
 
 commands = typer.Typer()
 PANEL = "Write"
 
 _TYPES = "decision, constraint, preference, goal, question, fact or note."
+_TYPE = typer.Option("--type", "--node-type", case_sensitive=False, metavar="TYPE", help=_TYPES)
 Reason = Annotated[str | None, typer.Option("--reason", "--because", help="Why.")]
 Label = Annotated[str | None, typer.Option(help="A short title.")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated.")]
+ExpectedVersion = Annotated[
+    str, typer.Option(help="Refuse if its version, which `history` shows, is no longer this.")
+]
+
+
+def _given(**options: object) -> dict[str, object]:
+    """A team's server may be older than these options, and refuses what it does not know."""
+    return {name: value for name, value in options.items() if value}
 
 
 @commands.command(rich_help_panel=PANEL)
 def remember(
     text: Annotated[list[str], typer.Argument(help="One claim that reads on its own.")],
     reason: Reason = None,
-    node_type: Annotated[
-        NodeType,
-        typer.Option("--type", "--node-type", case_sensitive=False, metavar="TYPE", help=_TYPES),
-    ] = "decision",
+    node_type: Annotated[NodeType, _TYPE] = "decision",
     label: Label = None,
     tags: Tags = None,
     supersedes: Annotated[
@@ -52,7 +60,7 @@ def remember(
         supersedes=supersedes,
         depends_on=depends_on,
         anchors=anchors,
-        valid_from=valid_from,
+        valid_from=with_offset(valid_from),
         project=project,
     )
     show(reply, as_json)
@@ -63,21 +71,42 @@ def correct(
     memory_id: MemoryId,
     text: Annotated[list[str] | None, typer.Argument(help="What holds instead.")] = None,
     reason: Reason = None,
+    node_type: Annotated[NodeType | None, _TYPE] = None,
     label: Label = None,
     tags: Tags = None,
+    expected_version: ExpectedVersion = "",
     project: AnyProject = "",
     as_json: AsJson = False,
 ) -> None:
-    """Change a memory. The old wording stays as history."""
-    content = " ".join(text) if text else None
-    changes = {"content": content, "label": label, "reason": reason, "tags": tags}
-    show(run_tool("update_node", project, node_id=memory_id, **changes), as_json)
+    """Change a memory. The old wording stays as history, with its reason."""
+    reply = run_tool(
+        "update_node",
+        project,
+        node_id=memory_id,
+        content=" ".join(text) if text else None,
+        reason=reason,
+        label=label,
+        tags=tags,
+        **_given(node_type=node_type, expected_version=expected_version),
+    )
+    show(reply, as_json)
 
 
 @commands.command(rich_help_panel=PANEL)
-def undo(memory_id: MemoryId, project: AnyProject = "", as_json: AsJson = False) -> None:
-    """Undo a memory's replacement, so that it holds again."""
-    show(run_tool("update_node", project, node_id=memory_id, restore=True), as_json)
+def undo(
+    memory_id: Annotated[
+        str, typer.Argument(metavar="ID", help="A memory's, a relation's or a proposal's id.")
+    ],
+    keep_both: Annotated[
+        bool, typer.Option("--keep-both", help="Let what had replaced it go on holding.")
+    ] = False,
+    expected_version: ExpectedVersion = "",
+    project: AnyProject = "",
+    as_json: AsJson = False,
+) -> None:
+    """Take back a memory's replacement, which is dismissed, or else the latest change."""
+    more = _given(keep_both=keep_both, expected_version=expected_version)
+    show(run_tool("update_node", project, node_id=memory_id, restore=True, **more), as_json)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -100,13 +129,31 @@ def resolve(
 @commands.command(rich_help_panel=PANEL)
 def forget(
     memory_id: Annotated[
-        str, typer.Argument(metavar="ID", help="A memory's id, or a message's SESSION/ID.")
+        str,
+        typer.Argument(
+            metavar="ID", help="A memory's or a proposal's id, or a message's SESSION/ID."
+        ),
     ],
+    more_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="More of them.")
+    ] = None,
+    with_history: Annotated[
+        bool, typer.Option("--with-history", help="Also erase its earlier and later versions.")
+    ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
     project: AnyProject = "",
     as_json: AsJson = False,
 ) -> None:
-    """Erase a memory with its words in the messages, or a message with its memories, for good."""
-    show(run_tool("delete_node", project, node_id=memory_id), as_json)
+    """Erase memories with their words, or messages with their memories, for good."""
+
+    def erase(dry_run: bool) -> Reply:
+        more = _given(more_ids=more_ids, with_history=with_history, dry_run=dry_run)
+        return run_tool("delete_node", project, node_id=memory_id, **more)
+
+    if not (yes or dry_run) and can_ask():
+        confirm_erasing(erase(dry_run=True))
+    show(erase(dry_run), as_json)
 
 
 @commands.command(rich_help_panel=PANEL)

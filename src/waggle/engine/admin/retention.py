@@ -9,13 +9,13 @@ from functools import partial
 from waggle.embedding.reading import Reader
 from waggle.engine.admin import audit
 from waggle.engine.admin.tenancy import MOST_DAYS, require_tenant
-from waggle.engine.core import inputs
+from waggle.engine.core import change_log, inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.engine.write.forget import erase
+from waggle.engine.write.erasing import Eraser
+from waggle.engine.write.messages import erase_messages
 from waggle.model.errors import StateError
-from waggle.model.passages import Shelf
-from waggle.model.records import Evidence, Memory, new_id
+from waggle.model.records import Memory, new_id
 from waggle.model.team import AuditEvent, RetentionPolicy
 from waggle.model.times import now
 from waggle.settings import Settings
@@ -83,32 +83,20 @@ def _aged(project_id: str, cutoff: datetime, tx: Transaction) -> tuple[list[str]
     )
 
 
-def _erase_history(ids: Sequence[str], cutoff: datetime, editor: Editor) -> int:
-    erased = 0
-    for memory_id in ids:
-        # Read anew: it may have been restored since, or changed by the erasure before it.
-        memory = editor.tx.memories([memory_id]).get(memory_id)
-        if memory and _has_aged(memory, cutoff):
-            erase(editor, memory)
-            erased += 1
-    return erased
+def _erase_history(project_id: str, ids: Sequence[str], cutoff: datetime, editor: Editor) -> int:
+    # Read anew: one may have been restored since.
+    aged = (each.id for each in editor.tx.memories(ids).values() if _has_aged(each, cutoff))
+    eraser = Eraser(editor, project_id)
+    eraser.memories(aged)
+    return len(eraser.finish(with_repeats=False).memories)
 
 
-def _erase_messages(project_id: str, keys: Sequence[str], editor: Editor) -> int:
-    tx, shelf = editor.tx, Shelf(project_id, "message")
-    going = set(tx.messages(project_id, keys))
-
-    def kept(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
-        return tuple(each for each in evidence if each.message_key not in going)
-
-    for memory in tx.memories_citing(project_id, going):
-        editor.change(memory, replace(memory, evidence=kept(memory.evidence)))
-    for proposal in tx.list_proposals(project_id):
-        if (evidence := kept(proposal.evidence)) != proposal.evidence:
-            tx.put_proposal(replace(proposal, evidence=evidence))
-    tx.drop_passages(shelf, [each.address for each in tx.passages_of(shelf, going)])
-    tx.erase_messages(project_id, going)
-    return len(going)
+def _shorten_logs(project_id: str, cutoff: datetime, editor: Editor) -> None:
+    """Earlier reasons are history too."""
+    for memory in editor.tx.list_memories(project_id):
+        log = change_log.entries(memory)
+        if len(recent := [each for each in log if each.at >= cutoff]) < len(log):
+            editor.put_log(change_log.with_entries(memory, recent))
 
 
 def prune(
@@ -131,11 +119,12 @@ def prune(
             counts.update(deleted_nodes=len(ids), deleted_transcripts=len(keys))
             continue
         for at in range(0, len(keys), batch_size):
-            work = partial(_erase_messages, project.id, keys[at : at + batch_size])
+            work = partial(erase_messages, project_id=project.id, keys=keys[at : at + batch_size])
             counts["deleted_transcripts"] += engine.edit(work, reader, "retention")
         for at in range(0, len(ids), batch_size):
-            work = partial(_erase_history, ids[at : at + batch_size], cutoff)
+            work = partial(_erase_history, project.id, ids[at : at + batch_size], cutoff)
             counts["deleted_nodes"] += engine.edit(work, reader, "retention")
+        engine.edit(partial(_shorten_logs, project.id, cutoff), reader, "retention")
     details = {"cutoff": cutoff.isoformat(), "started_at": started.isoformat(), **counts}
     if dry_run:
         return AuditEvent(

@@ -43,8 +43,10 @@ def _rebuild(engine: Engine, remains: Remains) -> tuple[Counter[str], list[str]]
     def prepare(editor: Editor) -> None:
         for project in projects.values():
             editor.tx.put_project(project)
+        # A relation whose removal was undone has kept its tombstone.
+        linked = {each.id for each in remains.records[Relation]}
         for (project_id, kind), ids in remains.tombstones.items():
-            editor.tx.put_tombstones(project_id, kind, ids)
+            editor.tx.put_tombstones(project_id, kind, set(ids) - linked)
         held = {each.id for each in remains.records[Memory]}
         for each in activity:
             editor.tx.add_activity(each)

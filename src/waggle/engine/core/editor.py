@@ -3,12 +3,26 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 
 from waggle.embedding.reading import Reader
+from waggle.engine.core import change_log
+from waggle.engine.core.change_log import Entry, Recording
 from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.passages import Passage, Shelf
-from waggle.model.records import Activity, Evidence, Memory, Message, Relation, RelationKind, new_id
+from waggle.model.records import (
+    Action,
+    Activity,
+    Evidence,
+    Memory,
+    Message,
+    Proposal,
+    Relation,
+    RelationKind,
+    new_id,
+)
 from waggle.model.times import now
 from waggle.stores.protocol import Transaction
 from waggle.text.quoting import brief_name
@@ -56,6 +70,87 @@ class Editor:
     def __init__(self, tx: Transaction, reader: Reader, actor: str) -> None:
         self.tx, self.reader, self.actor = tx, reader, actor
         self.now = now()
+        self._recording: Recording | None = None
+        self._logged: dict[str, Memory] = {}
+        """A caller's copy of a memory may be older than its log."""
+
+    @contextmanager
+    def recording(self, action: Action, *memory_ids: str) -> Iterator[Recording]:
+        """Makes what happens inside one change to these memories, which can be taken back.
+
+        Inside another recording, it is part of that one.
+        """
+        recording = Recording(action, list(memory_ids))
+        if self._recording:
+            yield recording
+            return
+        self._recording = recording
+        try:
+            yield recording
+        finally:
+            self._recording = None
+        self._log_change(recording)
+
+    def _log_change(self, recording: Recording) -> None:
+        tx, named, added = self.tx, recording.named, tuple(dict.fromkeys(recording.added))
+        if not named or not (
+            recording.memories or recording.relations or recording.proposals or recording.undoes
+        ):
+            return
+        blank = Entry(
+            new_id("u"),
+            self.now,
+            self.actor,
+            recording.action,
+            lead := named[0],
+            undoes=tuple(recording.undoes),
+        )
+        stored = tx.memories({*named, *added, *recording.memories, *recording.reached})
+        parts = {
+            key: change_log.memory_entry(blank, recording.memories.get(key) or memory, memory)
+            for key, memory in stored.items()
+        }
+        parts[lead] = whole = change_log.lead_entry(
+            parts[lead],
+            [(before, tx.relation(key)) for key, before in recording.relations.items()],
+            [(before, tx.proposal(key)) for key, before in recording.proposals.items()],
+        )
+        # More evidence alone is no change.
+        own = any(each.is_own for each in parts.values())
+        if not (own or whole.relation_ids or whole.proposals or whole.undoes):
+            return
+        reached = {*named, *added, *recording.reached}
+        members = tuple(
+            sorted(key for key, each in parts.items() if each != blank or key in reached)
+        )
+        parts[lead] = replace(whole, members=members, added=added)
+        for key in members:
+            entry = replace(parts[key], named=key in named or key in added)
+            self.put_log(change_log.appended(stored[key], entry))
+
+    def put_log(self, memory: Memory) -> None:
+        """Stores a memory of which only the change log differs."""
+        self.tx.put_memory(memory)
+        self._logged[memory.id] = memory
+
+    def put_relation(self, relation: Relation) -> Relation:
+        self._note_relation(relation.id)
+        self.tx.put_relation(relation)
+        return relation
+
+    def delete_relation(self, relation_id: str) -> None:
+        self._note_relation(relation_id)
+        self.tx.delete_relation(relation_id)
+
+    def _note_relation(self, relation_id: str) -> None:
+        if self._recording and relation_id not in self._recording.relations:
+            self._recording.relations[relation_id] = self.tx.relation(relation_id)
+
+    def put_proposal(self, proposal: Proposal) -> Proposal:
+        if self._recording and (before := self.tx.proposal(proposal.id)):
+            self._recording.proposals.setdefault(proposal.id, before)
+        self.tx.put_proposal(proposal)
+        return proposal
 
     def log(self, project_id: str, action: str, subject_id: str, other_id: str = "") -> None:
         self.tx.add_activity(
@@ -80,6 +175,9 @@ class Editor:
         return self.reader.read("message", message.text).passages(template)
 
     def add(self, memory: Memory) -> Memory:
+        if self._recording:
+            self._recording.memories[memory.id] = None
+            self._recording.added.append(memory.id)
         self.tx.put_memory(memory)
         self.tx.add_passages(Shelf(memory.project_id, "memory"), self.memory_passages(memory))
         self.log(memory.project_id, memory.origin, memory.id)
@@ -88,6 +186,10 @@ class Editor:
         return memory
 
     def change(self, before: Memory, after: Memory) -> Memory:
+        if self._recording and after.id not in self._recording.memories:
+            self._recording.memories[after.id] = require_memory(self.tx, after.id)
+        if logged := self._logged.get(after.id):
+            after = change_log.with_log_of(after, logged)
         self.tx.put_memory(after)
         shelf = Shelf(after.project_id, "memory")
         began, ended = after.valid_from.timestamp(), _retired_at(after)
@@ -99,7 +201,8 @@ class Editor:
             retimed = [each._replace(said_at=began, retired_at=ended) for each in stored]
             self.tx.replace_passages(shelf, retimed)
         if not (before.holds and after.holds):
-            self.mark_messages(after.project_id, {each.message_key for each in after.evidence})
+            cited = {each.message_key for each in (*before.evidence, *after.evidence)}
+            self.mark_messages(after.project_id, cited)
         return after
 
     def reindex(self, shelf: Shelf, owner: str, passages: Sequence[Passage]) -> None:
@@ -161,6 +264,6 @@ class Editor:
                 known[target.id] = Relation(
                     new_id("r"), *ends, relationship, self.now, why=why, automatic=automatic
                 )
-                self.tx.put_relation(known[target.id])
+                self.put_relation(known[target.id])
                 self.log(source.project_id, relationship, source.id, target.id)
         return [known[each.id] for each in targets]

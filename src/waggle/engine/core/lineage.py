@@ -1,6 +1,7 @@
 """Reads the relations: what replaced what, what conflicts, and what needs review."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from datetime import datetime
 from waggle.model.passages import Passage
 from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Message, Relation
 from waggle.model.results import Conflict
+from waggle.model.times import has_come
 from waggle.stores.protocol import Transaction
 
 RECALLED_STEPS = 8
@@ -50,7 +52,7 @@ def heirs(
 
     def held(ids: Iterable[str]) -> list[Memory]:
         found = (known[each] for each in ids if each in known and not ended(known[each]))
-        return [each for each in found if moment is None or each.valid_from <= moment]
+        return [each for each in found if moment is None or has_come(each.valid_from, moment)]
 
     last = _last_versions([memory.id for memory in memories], successors)
     return {memory.id: held(last[memory.id]) for memory in memories}
@@ -178,6 +180,11 @@ def walk(
                     reached[end] = relation
                     frontier.add(end)
     return reached
+
+
+def versions_of(tx: Transaction, memory_ids: Collection[str]) -> set[str]:
+    """These, and every memory that replacements join them to, undone ones included."""
+    return {*memory_ids, *walk(tx, set(memory_ids), sys.maxsize, sys.maxsize, replacements=True)}
 
 
 def overlaps(memory: Memory, passage: Passage) -> int:

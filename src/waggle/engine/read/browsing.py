@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from waggle.engine.core.engine import Engine
-from waggle.engine.write.proposals import checked_against
 from waggle.model.passages import Shelf
 from waggle.model.records import Activity, Evidence, Memory, Message, Proposal, Relation
 from waggle.stores.protocol import Transaction
@@ -35,7 +34,7 @@ def proposals(engine: Engine, project_id: str) -> list[tuple[Proposal, Memory]]:
         listed = tx.list_proposals(project_id)
         targets = tx.memories({each.memory_id for each in listed})
         return [
-            (checked_against(each, target), target)
+            (each.against(target), target)
             for each in listed
             if (target := targets.get(each.memory_id))
         ]

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
 from waggle.engine.anchors import with_states
-from waggle.engine.core import inputs, similar
-from waggle.engine.core.backfill import shelves
+from waggle.engine.core import change_log, inputs, similar
 from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import conflicts_of, describe, heirs, walk
 from waggle.model import limits
+from waggle.model.passages import Kind, Shelf
 from waggle.model.records import HOLDING, Memory, Project
-from waggle.model.results import Conflict, History, Statistics
+from waggle.model.results import Change, Conflict, History, Statistics
 from waggle.stores.protocol import Transaction
 
 _LONGEST_HISTORY = 1000
@@ -45,6 +46,15 @@ def memories(
     return with_states(engine, engine.read(work), project)
 
 
+def _changes(versions: Sequence[Memory]) -> tuple[Change, ...]:
+    """A change to several versions is told once, and again for each whose fields it overwrote."""
+    told: dict[tuple[str, str], Change] = {}
+    for change in (each for memory in versions for each in change_log.changes(memory)):
+        if told.setdefault((change.id, ""), change).memory_id != change.memory_id and change.before:
+            told[change.id, change.memory_id] = change
+    return tuple(sorted(told.values(), key=lambda each: each.at))
+
+
 def history(engine: Engine, memory_id: str, *, max_depth: int = 2) -> History:
     """Every version of a memory, and the memories within `max_depth` other relations of it."""
     memory_id = engine.memory_id(memory_id, "node_id")
@@ -71,6 +81,7 @@ def history(engine: Engine, memory_id: str, *, max_depth: int = 2) -> History:
                 for each in tx.relations_of(found)
                 if each.source_id in found and each.target_id in found
             ),
+            changes=_changes([found[memory_id], *in_order]),
         )
 
     found = engine.read(work)
@@ -115,7 +126,7 @@ def statistics(engine: Engine, *, project: str = "") -> Statistics:
             by_type[node_type] += count
             by_status[status] += count
         sessions = tx.count_messages(project_id)
-        passages = (Counter(tx.count_passages(shelf)) for shelf in shelves(project_id))
+        passages = (Counter(tx.count_passages(Shelf(project_id, k))) for k in get_args(Kind))
         return Statistics(
             project=choice.project.name,
             by_type=by_type,

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from waggle.embedding.base import stored_vectors
+from waggle.embedding.reading import embed_understood, with_embedding
 from waggle.engine.core import inputs
+from waggle.engine.core.editor import memory_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe
-from waggle.model.passages import Shelf
+from waggle.model.passages import Passage, Shelf
 from waggle.model.records import HOLDING, Memory, Relation
 from waggle.model.times import parse_time
 from waggle.stores.protocol import Transaction
@@ -22,6 +24,7 @@ from waggle.text.terms import content_terms
 COMPARED = 10_000
 """Duplicates are sought among this many of the latest memories."""
 _ROWS_AT_ONCE = 500
+_EMBEDDED_AT_ONCE = 500
 _MOST_TOPICS = 20
 
 
@@ -110,32 +113,38 @@ def topics(memories: Sequence[Memory]) -> dict[str, list[Memory]]:
     return dict(sorted(found.items(), key=lambda topic: -len(topic[1])))
 
 
-def duplicates(
-    engine: Engine, threshold: float, project: str = ""
-) -> tuple[list[tuple[float, Memory, Memory]], int]:
-    """Each memory with its closest other, if their cosine is this high; and how many it read."""
+class Duplicates(NamedTuple):
+    pairs: list[tuple[float, Memory, Memory]]
+    compared: int
+    without_vectors: int
+
+
+def duplicates(engine: Engine, threshold: float, project: str = "") -> Duplicates:
+    """Each memory with its closest other, if their cosine is this high."""
     inputs.number(threshold, "threshold", 0.5, 1)
     project_id, model = engine.choose(project).project.id, engine.model()
-    if model:
-        engine.backfill.catch_up(project_id, model)
 
-    def work(tx: Transaction) -> tuple[list[tuple[float, Memory, Memory]], int]:
-        held = {
-            m.id: m for m in describe(tx, tx.list_memories(project_id, HOLDING, limit=COMPARED))
-        }
-        passages = reversed(tx.passages_of(Shelf(project_id, "memory"), held))
-        blobs = {
-            p.owner: p.vector for p in passages if model and p.model == model.name and p.vector
-        }
-        if not (model and blobs):
-            return [], 0
-        ids, vectors = list(blobs), stored_vectors(list(blobs.values()), model.dimension)
-        pairs = []
-        for start in range(0, len(ids), _ROWS_AT_ONCE):
-            cosines = np.triu(vectors[start : start + _ROWS_AT_ONCE] @ vectors.T, start + 1)
-            for row, column in enumerate(cosines.argmax(axis=1)):
-                if (cosine := float(cosines[row, column])) >= threshold:
-                    pairs.append((cosine, held[ids[start + row]], held[ids[column]]))
-        return sorted(pairs, key=lambda pair: -pair[0]), len(ids)
+    def work(tx: Transaction) -> tuple[list[Memory], list[Passage]]:
+        memories = describe(tx, tx.list_memories(project_id, HOLDING, limit=COMPARED))
+        return memories, tx.passages_of(Shelf(project_id, "memory"), [m.id for m in memories])
 
-    return engine.read(work)
+    memories, passages = engine.read(work)
+    if model is None:
+        return Duplicates([], 0, len(memories))
+    held, first = {m.id: m for m in memories}, {p.owner: p for p in reversed(passages)}
+    unread = [each for each in first.values() if each.model != model.name]
+    # Their vectors serve this answer alone, since a read stores nothing.
+    now_read = unread[:_EMBEDDED_AT_ONCE]
+    texts = [[memory_text(held[each.owner])[each.start : each.end]] for each in now_read]
+    for passage, embedding in zip(now_read, embed_understood(model, texts) or (), strict=False):
+        first[passage.owner] = with_embedding(passage, model.name, embedding)
+    blobs = {key: p.vector for key, p in first.items() if p.model == model.name and p.vector}
+    ids, pairs = list(blobs), []
+    vectors = stored_vectors(list(blobs.values()), model.dimension)
+    for start in range(0, len(ids), _ROWS_AT_ONCE):
+        cosines = np.triu(vectors[start : start + _ROWS_AT_ONCE] @ vectors.T, start + 1)
+        for row, column in enumerate(cosines.argmax(axis=1)):
+            if (cosine := float(cosines[row, column])) >= threshold:
+                pairs.append((cosine, held[ids[start + row]], held[ids[column]]))
+    waiting = sum(each.model != model.name for each in first.values())
+    return Duplicates(sorted(pairs, key=lambda pair: -pair[0]), len(ids), waiting)

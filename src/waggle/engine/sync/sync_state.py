@@ -10,12 +10,10 @@ from waggle.engine.sync.cards import LINKS, Card, Link, cards_of, wording
 from waggle.engine.sync.documents import EDITION
 from waggle.engine.transfer.import_plan import derived_id
 from waggle.engine.write.clear import cleared_ids
-from waggle.engine.write.forget import ERASED
-from waggle.model.records import Memory
+from waggle.model.records import SHARED_AS, Memory
 from waggle.stores.protocol import Transaction
+from waggle.text.markers import ERASED
 
-SHARED_AS = "shared_as"
-"""In a memory's metadata: its `Base`."""
 _VERSIONS_KEPT = 20
 
 

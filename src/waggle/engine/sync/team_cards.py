@@ -7,13 +7,15 @@ from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.sync.cards import DETAILS, LINKS, Card, Link, link_name
-from waggle.engine.sync.sync_state import SHARED_AS, Base, SyncState
+from waggle.engine.sync.sync_state import Base, SyncState
 from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
 from waggle.engine.write import transitions
-from waggle.engine.write.forget import erase
+from waggle.engine.write.erasing import Eraser
+from waggle.engine.write.forget import run_erasure
 from waggle.engine.write.memories import fold
 from waggle.engine.write.standing import vouch_for
-from waggle.model.records import Memory, Relation
+from waggle.model.records import SHARED_AS, Memory, Relation
+from waggle.model.results import Erasure
 
 _UNDONE = "A teammate undid it."
 
@@ -106,7 +108,8 @@ class _Intake:
             origin = "imported" if memory.origin == "approved" else memory.origin
             after = replace(memory, origin=origin, **{name: getattr(card, name) for name in taken})
             theirs = replace(after, **{name: getattr(card, name) for name in names - {"ended"}})
-            memory = fold(editor, editor.change(memory, after), theirs)
+            with editor.recording("edited", card.id):
+                memory = fold(editor, editor.change(memory, after), theirs)
             editor.log(self._project_id, "edited", card.id)
         if "ended" in names and card.ended and memory.holds:
             transitions.end(editor, memory, card.ended)
@@ -219,14 +222,18 @@ def note_written(engine: Engine, held: SyncState, cards: Sequence[Card]) -> None
     engine.edit(work)
 
 
-def erase_deleted(engine: Engine, project_id: str, ids: Collection[str]) -> None:
-    def work(editor: Editor) -> None:
-        for memory_id in ids:
-            memory = editor.tx.memories([memory_id]).get(memory_id)
-            if memory and memory.project_id == project_id:
-                erase(editor, memory)
-            elif not memory:
-                editor.tx.put_tombstones(project_id, "memory", [memory_id])
+def erase_deleted(
+    engine: Engine, project_id: str, ids: Collection[str], *, dry_run: bool = False
+) -> Erasure:
+    def work(editor: Editor) -> list[Eraser]:
+        eraser, found = Eraser(editor, project_id), editor.tx.memories(ids)
+        eraser.memories(
+            each for each in ids if each in found and found[each].project_id == project_id
+        )
+        editor.tx.put_tombstones(project_id, "memory", set(ids) - found.keys())
         _settle_forks(editor, SyncState(editor.tx, project_id))
+        return [eraser]
 
-    engine.edit(work)
+    erasure, _ = run_erasure(engine, work, dry_run=dry_run)
+    # Their files are what asked for it.
+    return replace(erasure, left=tuple(each for each in erasure.left if each.kind != "team_file"))

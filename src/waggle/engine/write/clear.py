@@ -1,83 +1,20 @@
-"""Erases a message, a session, a project or everything, as `forget` erases one memory."""
+"""Erases a session, a project or everything, as `forget` erases one memory."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from waggle.engine.core import inputs
-from waggle.engine.core.batches import batches
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine, chosen_projects
-from waggle.engine.write.forget import erase
-from waggle.model import limits
-from waggle.model.errors import InvalidInputError, NotFoundError
-from waggle.model.passages import Shelf
-from waggle.model.records import Evidence, Memory, Project, message_key
+from waggle.engine.write.erasing import Eraser, erase_record
+from waggle.engine.write.forget import run_erasure
+from waggle.engine.write.messages import erase_messages
+from waggle.engine.write.sweep import copies
+from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns
+from waggle.model.errors import NotFoundError
+from waggle.model.records import Project
+from waggle.model.results import Erasure
 from waggle.stores.protocol import Transaction
-
-
-def _has_session(tx: Transaction, project: Project, session_id: str) -> bool:
-    return session_id in tx.count_messages(project.id) or any(
-        each.session_id == session_id for each in tx.list_memories(project.id)
-    )
-
-
-def _erase_messages(tx: Transaction, project_id: str, keys: Sequence[str]) -> None:
-    shelf = Shelf(project_id, "message")
-    for part in batches(keys):
-        tx.erase_messages(project_id, part)
-        tx.drop_passages(shelf, [each.address for each in tx.passages_of(shelf, part)])
-
-
-def _erase_what_came_of(
-    editor: Editor,
-    project_id: str,
-    is_gone: Callable[[Evidence], bool],
-    began_there: Callable[[Memory], bool],
-) -> Counter[str]:
-    """A memory that a person also said elsewhere stays, with that evidence."""
-    tx, doomed = editor.tx, []
-    relations = tx.list_relations(project_id)
-    for memory in tx.list_memories(project_id):
-        kept = tuple(each for each in memory.evidence if not is_gone(each))
-        again = next((each for each in kept if each.role == "user"), None)
-        if began_there(memory) and not again:
-            doomed.append(memory.id)
-        elif kept != memory.evidence:
-            home = again.session_id if again and began_there(memory) else memory.session_id
-            editor.change(memory, replace(memory, evidence=kept, session_id=home))
-    for proposal in tx.list_proposals(project_id):
-        if any(map(is_gone, proposal.evidence)):
-            tx.delete_proposal(proposal.id)
-    for memory_id in doomed:
-        # Erasing one memory takes the guess that it reworded along.
-        for memory in tx.memories([memory_id]).values():
-            erase(editor, memory)
-    gone = set(doomed)
-    unlinked = sum(each.source_id in gone or each.target_id in gone for each in relations)
-    return Counter(memory=len(doomed), relation=unlinked)
-
-
-def _erase_session(editor: Editor, project_id: str, session_id: str) -> Counter[str]:
-    keys = [m.key for m in editor.tx.scan_messages(project_id) if m.session_id == session_id]
-    _erase_messages(editor.tx, project_id, keys)
-
-    def is_its(record: Evidence | Memory) -> bool:
-        return record.session_id == session_id
-
-    return _erase_what_came_of(editor, project_id, is_its, is_its) + Counter(message=len(keys))
-
-
-def _erase_project(editor: Editor, project_id: str) -> Counter[str]:
-    tx = editor.tx
-    _erase_messages(tx, project_id, keys := [each.key for each in tx.scan_messages(project_id)])
-    for relation in (relations := tx.list_relations(project_id)):
-        tx.delete_relation(relation.id)
-    for proposal in tx.list_proposals(project_id):
-        tx.delete_proposal(proposal.id)
-    for memory in (memories := tx.list_memories(project_id)):
-        erase(editor, memory, with_project=True)
-    return Counter(memory=len(memories), relation=len(relations), message=len(keys))
 
 
 def cleared_ids(tx: Transaction, project_id: str) -> set[str]:
@@ -87,50 +24,66 @@ def cleared_ids(tx: Transaction, project_id: str) -> set[str]:
     return {each.subject_id for each in latest.values() if each.other_id == project_id}
 
 
-def clear(engine: Engine, project: str | None, session_id: str = "") -> Counter[str]:
-    """Erases a project or one session of it, or every project for `None`. Returns the counts."""
-    session_id = inputs.name(session_id, "session_id")
+def _everything(tx: Transaction, projects: Sequence[Project]) -> Erasure:
+    memories = tuple(each for p in projects for each in tx.list_memories(p.id))
+    # Its team files stay as they are, and the next sync reads them again.
+    files = {
+        replace(each, kind="team_folder", id="") if each.kind == "team_file" else each: None
+        for each in copies(memories)
+    }
+    return Erasure(
+        memories=memories,
+        relations=tuple(each for p in projects for each in tx.list_relations(p.id)),
+        proposals=tuple(each for p in projects for each in tx.list_proposals(p.id)),
+        messages=sum(sum(tx.count_messages(each.id).values()) for each in projects),
+        left=tuple(files),
+    )
 
-    def work(editor: Editor) -> Counter[str]:
-        projects = chosen_projects(engine, editor.tx, project)
-        if not session_id:
-            return sum((_erase_project(editor, each.id) for each in projects), Counter[str]())
-        if not any(_has_session(editor.tx, each, session_id) for each in projects):
+
+def _erase_projects(editor: Editor, projects: Sequence[Project]) -> Erasure:
+    tx, erasure = editor.tx, _everything(editor.tx, projects)
+    for relation in erasure.relations:
+        tx.delete_relation(relation.id)
+    for proposal in erasure.proposals:
+        tx.delete_proposal(proposal.id)
+    for memory in erasure.memories:
+        erase_record(editor, memory, with_project=True)
+    for project in projects:
+        erase_messages(editor, project.id, [each.key for each in tx.scan_messages(project.id)])
+    return erasure
+
+
+def _clear_stored(engine: Engine, project: str | None, session_id: str, dry_run: bool) -> Erasure:
+    def session(editor: Editor) -> list[Eraser]:
+        erasers = [Eraser(editor, each.id) for each in chosen_projects(engine, editor.tx, project)]
+        if not (erasers := [each for each in erasers if each.session(session_id)]):
             raise NotFoundError("This project has no such session. List the scopes to find it.")
-        return sum((_erase_session(editor, p.id, session_id) for p in projects), Counter[str]())
+        return erasers
 
-    return engine.edit(work)
-
-
-def _holding_message(engine: Engine, tx: Transaction, name: str) -> tuple[str, str] | None:
-    """Its project's id and its key. Either part of `SESSION/ID` may hold a slash itself."""
-    keys = [message_key(name[:at], name[at + 1 :]) for at, each in enumerate(name) if each == "/"]
-    found = [(p.id, key) for p in tx.projects() for key in tx.messages(p.id, keys)]
-    if len(found) > 1:
-        here = engine.finder.choose(tx, "").project.id
-        if len(found := [each for each in found if each[0] == here]) != 1:
-            raise InvalidInputError("Several projects have that message. Ask from its project.")
-    return next(iter(found), None)
+    if session_id:
+        return run_erasure(engine, session, dry_run=dry_run)[0]
+    if dry_run:
+        found = engine.read(lambda tx: _everything(tx, chosen_projects(engine, tx, project)))
+        return replace(found, dry_run=True)
+    return engine.edit(lambda e: _erase_projects(e, chosen_projects(engine, e.tx, project)))
 
 
-def forget_message(engine: Engine, name: str) -> Counter[str] | None:
-    """Erases the message that results show as `SESSION/ID`, and the memories captured from it."""
-    name = inputs.checked_text(name, "node_id", 2 * limits.NAME_CHARS + 1).strip()
+def clear(
+    engine: Engine, project: str | None, session_id: str | None = None, *, dry_run: bool = False
+) -> Erasure:
+    """Erases a project or one session of it, or every project for `None`, for good."""
+    session = "" if session_id is None else inputs.name(session_id, "session_id", required=True)
+    name = None if project is None else engine.choose(project).project.name
 
-    def work(editor: Editor) -> Counter[str] | None:
-        if (found := _holding_message(engine, editor.tx, name)) is None:
-            return None
-        project_id, key = found
-        _erase_messages(editor.tx, project_id, [key])
+    def rewrite(turn: WaitingTurn) -> tuple[str, str]:
+        goes = session in ("", turn.session_id) and (name is None or turn.project() == name)
+        return ("", "") if goes else (turn.prompt, turn.reply)
 
-        def is_gone(evidence: Evidence) -> bool:
-            return evidence.message_key == key
-
-        def began_there(memory: Memory) -> bool:
-            return memory.origin in ("captured", "distilled") and any(
-                map(is_gone, memory.evidence[:1])
-            )
-
-        return _erase_what_came_of(editor, project_id, is_gone, began_there) + Counter(message=1)
-
-    return engine.edit(work)
+    try:
+        erasure = _clear_stored(engine, project, session, dry_run)
+    except NotFoundError:
+        # All that there is of it may still wait to be stored.
+        if (waiting := with_waiting_turns(engine, Erasure(dry_run=dry_run), rewrite)).waiting_turns:
+            return waiting
+        raise
+    return with_waiting_turns(engine, erasure, rewrite)

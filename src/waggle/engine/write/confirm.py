@@ -24,7 +24,7 @@ def rest_on_what_holds(editor: Editor, memory: Memory) -> None:
             for heir in successors.get(relation.target_id, ()):
                 editor.relate(memory, "depends_on", heir)
             if successors.get(relation.target_id) == []:
-                tx.delete_relation(relation.id)
+                editor.delete_relation(relation.id)
 
 
 def confirm(engine: Engine, memory_id: str, *, anchors: Sequence[str] | None = None) -> Memory:
@@ -44,10 +44,11 @@ def confirm(engine: Engine, memory_id: str, *, anchors: Sequence[str] | None = N
         memory = require_memory(tx, memory_id)
         transitions.require_holding(editor, memory)
         rooted(tx, project, checkout if fresh else None)
-        editor.change(memory, replace(memory, anchors=fresh))
-        rest_on_what_holds(editor, memory)
-        if memory.established:
-            vouch_for(editor, memory_id)
+        with editor.recording("confirmed", memory_id):
+            editor.change(memory, replace(memory, anchors=fresh))
+            rest_on_what_holds(editor, memory)
+            if memory.established:
+                vouch_for(editor, memory_id)
         editor.log(memory.project_id, "confirmed", memory_id)
         return described(tx, memory_id)
 

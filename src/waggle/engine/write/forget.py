@@ -1,126 +1,124 @@
-"""Deleting erases: the memory, its index entries and its words in the messages. The id stays."""
+"""Erases memories, messages and proposals by id, or says what that would take."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
-from waggle.capture.compare.statements import WITHDRAWS_KEY
-from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import is_replacement
-from waggle.engine.write import transitions
-from waggle.model.passages import Shelf
-from waggle.model.records import REWORDED_AS, Evidence, Memory, Message
+from waggle.engine.core.lineage import versions_of
+from waggle.engine.write.erasing import Eraser
+from waggle.engine.write.repeats import ErasedWords
+from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns, without_words
+from waggle.model import limits
+from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.model.records import Memory, Message, Proposal, message_key
+from waggle.model.results import Erasure
+from waggle.stores.protocol import Transaction
+from waggle.text.markers import ERASED
 
-ERASED = "[deleted]"
+__all__ = ["ERASED", "erase", "erase_by_id", "forget", "run_erasure"]
 
-Span = tuple[int, int]
-
-
-def _spans(quoted: Sequence[Evidence]) -> list[Span]:
-    """In order and without overlaps."""
-    merged: list[Span] = []
-    for start, end in sorted((each.start, each.end) for each in quoted):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        elif start < end:
-            merged.append((start, end))
-    return merged
+Words = dict[str, ErasedWords]
+"""By the name of their project."""
 
 
-def _moved(offset: int, spans: Sequence[Span]) -> int:
-    """Where a character stands once each span has become the marker."""
-    shift = 0
-    for start, end in spans:
-        if offset <= start:
-            break
-        shift += len(ERASED) - (min(offset, end) - start)
-    return offset + shift
+class _DryRunError(Exception):
+    """Rolls the transaction back, so that a dry run is the erasure itself."""
 
 
-def _requoted(evidence: Evidence, message: Message, spans: Sequence[Span]) -> Evidence:
-    if evidence.message_key != message.key or evidence.start == evidence.end:
-        return evidence
-    start, end = _moved(evidence.start, spans), _moved(evidence.end, spans)
-    return replace(evidence, start=start, end=end, quote=message.text[start:end])
+def run_erasure(
+    engine: Engine, work: Callable[[Editor], Sequence[Eraser]], *, dry_run: bool
+) -> tuple[Erasure, Words]:
+    """`work` returns an eraser for each project in which it erased."""
+
+    def finished(editor: Editor) -> tuple[Erasure, Words]:
+        erasers, names = work(editor), {each.id: each.name for each in editor.tx.projects()}
+        erasure = sum((each.finish() for each in erasers), Erasure(dry_run=dry_run))
+        done = erasure, {names[each.project_id]: each.words for each in erasers}
+        if dry_run:
+            raise _DryRunError(*done)
+        return done
+
+    try:
+        return engine.edit(finished)
+    except _DryRunError as dry:
+        return dry.args[0], dry.args[1]
 
 
-def _erase_from_message(editor: Editor, message: Message, spans: Sequence[Span]) -> Message:
-    text = message.text
-    for start, end in reversed(spans):
-        text = text[:start] + ERASED + text[end:]
-    message = replace(message, text=text)
-    editor.tx.put_messages([message])
-    editor.reindex(
-        Shelf(message.project_id, "message"), message.key, editor.message_passages(message)
-    )
-    for other in editor.tx.memories_citing(message.project_id, [message.key]):
-        evidence = tuple(_requoted(each, message, spans) for each in other.evidence)
-        editor.change(other, replace(other, evidence=evidence))
-    return message
+def _message(engine: Engine, tx: Transaction, name: str) -> Message | None:
+    """Either part of `SESSION/ID` may hold a slash itself."""
+    keys = [message_key(name[:at], name[at + 1 :]) for at, each in enumerate(name) if each == "/"]
+    found = [m for p in tx.projects() for m in tx.messages(p.id, keys).values()] if keys else []
+    if len(found) > 1:
+        here = engine.finder.choose(tx, "").project.id
+        if len(found := [each for each in found if each.project_id == here]) != 1:
+            raise InvalidInputError("Several projects have that message. Ask from its project.")
+    return next(iter(found), None)
 
 
-def _unlink(editor: Editor, memory: Memory) -> None:
-    relations = editor.tx.relations_of([memory.id])
-    for relation in relations:
-        editor.tx.delete_relation(relation.id)
-    neighbours = editor.tx.memories({each.other_end(memory.id) for each in relations})
-    for other in neighbours.values():
-        # A retraction quotes what it withdrew.
-        if other.metadata.get(WITHDRAWS_KEY) == memory.id:
-            editor.change(
-                other,
-                replace(other, content=other.content.replace(memory.content, ERASED), label=""),
-            )
-        transitions.refresh_status(editor, other.id)
-    chain = [each for each in relations if is_replacement(each)]
-    for later in (neighbours[each.source_id] for each in chain if each.target_id == memory.id):
-        for earlier in (
-            neighbours[each.target_id] for each in chain if each.source_id == memory.id
-        ):
-            editor.relate(later, "updates", earlier, "The version between them was deleted.")
-    for each in chain if memory.holds else ():
-        transitions.release(editor, each.target_id, after=memory.id)
-    for other in neighbours.values():
-        if other.metadata.get(REWORDED_AS) == memory.id and editor.tx.memories([other.id]):
-            erase(editor, require_memory(editor.tx, other.id))
+def _record(engine: Engine, tx: Transaction, given: str) -> Memory | Message | Proposal:
+    if message := _message(engine, tx, given):
+        return message
+    record_id = whole_id(tx, inputs.name(given, "node_id", required=True))
+    found = tx.memories([record_id]).get(record_id) or tx.proposal(record_id)
+    return found or require_memory(tx, record_id)
 
 
-def erase(editor: Editor, memory: Memory, *, with_project: bool = False) -> None:
-    tx, project_id = editor.tx, memory.project_id
-    tx.erase_memory(memory)
-    editor.reindex(Shelf(project_id, "memory"), memory.id, [])
-    quoted: dict[str, list[Evidence]] = defaultdict(list)
-    for each in memory.evidence:
-        quoted[each.message_key].append(each)
-    spans = {key: _spans(evidence) for key, evidence in quoted.items()}
-    erased = {
-        key: _erase_from_message(editor, message, spans[key])
-        for key, message in tx.messages(project_id, spans).items()
-    }
-    for proposal in tx.list_proposals(project_id):
-        if memory.id in (proposal.memory_id, proposal.result_memory_id):
-            tx.delete_proposal(proposal.id)
-        elif any(each.message_key in erased for each in proposal.evidence):
-            evidence = (
-                _requoted(each, erased[key], spans[key])
-                if (key := each.message_key) in erased
-                else each
-                for each in proposal.evidence
-            )
-            tx.put_proposal(replace(proposal, evidence=tuple(evidence)))
-    _unlink(editor, memory)
-    editor.mark_messages(project_id, spans)
-    editor.log(project_id, "deleted", memory.id, project_id if with_project else "")
+def _checked_ids(given: Sequence[str]) -> list[str]:
+    ids = [given] if isinstance(given, str) else list(given)
+    if len(ids) > limits.LIST_ITEMS:
+        raise TooLargeError(f"That is {len(ids):,} ids; the limit is {limits.LIST_ITEMS}.")
+    if not ids:
+        raise InvalidInputError("Give the id of at least one memory.")
+    most = 2 * limits.NAME_CHARS + 1
+    return [inputs.checked_text(each, "node_id", most, required=True).strip() for each in ids]
+
+
+def erase_by_id(
+    engine: Engine, ids: Sequence[str], *, with_history: bool = False, dry_run: bool = False
+) -> Erasure:
+    """Erases memories, proposals, and messages named `SESSION/ID`, for good: all or none.
+
+    `with_history` takes every version of each memory along.
+    """
+    ids = _checked_ids(ids)
+
+    def work(editor: Editor) -> list[Eraser]:
+        by_project: dict[str, list[Memory | Message | Proposal]] = defaultdict(list)
+        for record in (_record(engine, editor.tx, each) for each in dict.fromkeys(ids)):
+            by_project[record.project_id].append(record)
+        erasers = [Eraser(editor, each) for each in by_project]
+        for eraser, records in zip(erasers, by_project.values(), strict=True):
+            named = [each.id for each in records if isinstance(each, Memory)]
+            history = sorted(versions_of(editor.tx, named)) if with_history else []
+            for proposal in (each for each in records if isinstance(each, Proposal)):
+                eraser.proposal_with_words(proposal.id)
+            if messages := [each for each in records if isinstance(each, Message)]:
+                eraser.messages(messages)
+            eraser.memories([*named, *history])
+        return erasers
+
+    erasure, words = run_erasure(engine, work, dry_run=dry_run)
+
+    def rewrite(turn: WaitingTurn) -> tuple[str, str]:
+        for project, erased in words.items():
+            left = without_words(turn, erased)
+            if left != (turn.prompt, turn.reply) and turn.project() == project:
+                return left
+        return turn.prompt, turn.reply
+
+    return with_waiting_turns(engine, erasure, rewrite)
 
 
 def forget(engine: Engine, memory_id: str) -> Memory:
     """Erases a memory for good, and returns it a last time. What it replaced holds again."""
     memory_id = engine.memory_id(memory_id, "node_id")
+    engine.read(lambda tx: require_memory(tx, memory_id))
+    return erase_by_id(engine, [memory_id]).memories[0]
 
-    def work(editor: Editor) -> Memory:
-        memory = require_memory(editor.tx, memory_id)
-        erase(editor, memory)
-        return memory
 
-    return engine.edit(work)
+def erase(editor: Editor, memory: Memory) -> None:
+    """Erases a memory and what it quotes, inside a larger change, and searches no further."""
+    eraser = Eraser(editor, memory.project_id)
+    eraser.memories(eraser.memory(memory))

@@ -13,11 +13,11 @@ from waggle.engine.core.lineage import describe, described, heirs
 from waggle.engine.core.similar import close_memories
 from waggle.engine.write import standing, transitions
 from waggle.model import limits
-from waggle.model.errors import InvalidInputError, TooLargeError
-from waggle.model.records import HOLDING, Memory, NodeType, Origin, new_id
+from waggle.model.errors import InvalidInputError, StaleReadError, TooLargeError
+from waggle.model.records import HOLDING, REWORDED_AS, Memory, NodeType, Origin, new_id
 from waggle.model.results import Remembered
 from waggle.model.times import now, parse_time
-from waggle.text.gist import gist
+from waggle.text.gist import gist, is_negated, key_terms
 from waggle.text.terms import content_terms, fingerprint
 
 _CLOCKS_DIFFER = timedelta(days=1)
@@ -64,9 +64,10 @@ def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
     vouches = repeat.origin in ("stated", "distilled") and known.origin == "captured"
     if repeat.origin == "approved" or vouches:
         merged = replace(merged, origin=repeat.origin, node_type=repeat.node_type)
-    merged = known if merged == known else editor.change(known, merged)
-    if repeat.established and not repeat.is_guess and not known.established:
-        return standing.vouch_for(editor, known.id)
+    with editor.recording("repeated", known.id):
+        merged = known if merged == known else editor.change(known, merged)
+        if repeat.established and not repeat.is_guess and not known.established:
+            return standing.vouch_for(editor, known.id)
     return merged
 
 
@@ -75,6 +76,31 @@ def _guesses_just_made(editor: Editor, stated: Memory) -> list[Memory]:
     latest = editor.tx.list_memories(stated.project_id, HOLDING, limit=LATEST_COMPARED)
     fresh = (each for each in latest if editor.now - each.created_at < SAME_TURN)
     return [each for each in fresh if each.is_guess and gist(each.content) == gist(stated.content)]
+
+
+def _guesses_at(heir: Memory, old: Memory, stated: Memory) -> bool:
+    """Whether `heir` is what capture made of the change from `old` to `stated`."""
+    news = set(key_terms(stated.content)).difference(key_terms(old.content))
+    return heir.is_guess and not news.isdisjoint(key_terms(heir.content))
+
+
+def _replace_named(editor: Editor, memory: Memory, old_id: str, at: datetime) -> bool:
+    """Whether it retired anything. Refuses if something else has replaced it meanwhile."""
+    old = require_memory(editor.tx, old_id)
+    transitions.check_pair(replace(memory, id=""), old)
+    better_id = str(old.metadata.get(REWORDED_AS))
+    old = editor.tx.memories([better_id]).get(better_id, old)
+    holding = heirs(editor.tx, [old])[old.id]
+    if not memory.holds or any(each.id == memory.id for each in holding):
+        return False
+    for heir in holding:
+        if heir.id != old.id and not _guesses_at(heir, old, memory):
+            raise StaleReadError(
+                f"{old.id} was replaced by {heir.id} after you read it, so nothing was stored. "
+                f"Read {heir.id}, and give it as supersedes if it is outdated too."
+            )
+        transitions.supersede(editor, memory, heir, at=at)
+    return bool(holding)
 
 
 def remember(
@@ -94,6 +120,7 @@ def remember(
     agent_id: str = "",
 ) -> Remembered:
     """Stores one claim. It retires only what `supersedes` names; see the result's `may_replace`."""
+    content, reason, label, tags = engine.withheld.stated(session_id, content, reason, label, tags)
     content, reason, label = inputs.content(content), inputs.reason(reason), inputs.label(label)
     tags, anchors = inputs.names(tags, "tags"), inputs.names(anchors, "anchors")
     replaced, supports = (
@@ -135,22 +162,24 @@ def remember(
             anchors=places,
         )
         known = holding_repeat(editor, stated)
-        memory = fold(editor, known, stated) if known else editor.add(stated)
-        for guess in _guesses_just_made(editor, memory):
-            if guess.id not in replaced and memory.holds:
-                fold(editor, memory, replace(guess, reason="" if memory.reason else guess.reason))
-                standing.give_way(editor, guess.id, memory.id)
-                memory = require_memory(tx, memory.id)
-        for old_id in replaced:
-            old = require_memory(tx, old_id)
-            transitions.check_pair(stated, old)
-            # If it was replaced meanwhile, this claim is later still.
-            for heir in heirs(tx, [old])[old_id]:
-                if heir.id != memory.id and memory.holds:
-                    transitions.supersede(editor, memory, heir, at=stated.valid_from)
-        for support in (require_memory(tx, each) for each in supports):
-            transitions.check_pair(memory, support)
-            editor.relate(memory, "depends_on", support)
+        # Without a replacement, a new memory changes nothing that could be taken back.
+        memory = known or editor.add(stated)
+        with editor.recording("replaced" if replaced else "repeated") as change:
+            change.named += [memory.id] if known or replaced else []
+            memory = fold(editor, known, stated) if known else memory
+            for guess in _guesses_just_made(editor, memory):
+                if guess.id not in replaced and memory.holds:
+                    reason_said = "" if memory.reason else guess.reason
+                    fold(editor, memory, replace(guess, reason=reason_said))
+                    standing.give_way(editor, guess.id, memory.id)
+                    memory = require_memory(tx, memory.id)
+            retired = [_replace_named(editor, memory, old, stated.valid_from) for old in replaced]
+            # An agent stores a claim, reads `may_replace`, and stores it again with `supersedes`.
+            if any(retired) and editor.now - memory.created_at < SAME_TURN:
+                change.added.append(memory.id)
+            for support in (require_memory(tx, each) for each in supports):
+                transitions.check_pair(memory, support)
+                editor.relate(memory, "depends_on", support)
         close = close_memories(editor, memory, _MAY_REPLACE)
         return Remembered(described(tx, memory.id), known is None, tuple(describe(tx, close)))
 
@@ -158,8 +187,10 @@ def remember(
 
 
 def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memory:
-    """`old` with new content. A label or reason that may speak of the old wording stays behind."""
+    """`old` with new content. Its reason stays behind, as does a label that may no longer fit."""
     dropped = set(content_terms(old.content)).difference(content_terms(content))
+    flipped = is_negated(content) != is_negated(old.content)
+    label_fits = dropped.isdisjoint(content_terms(old.label)) and not (old.evidence or flipped)
     return replace(
         old,
         id=new_id("m"),
@@ -169,10 +200,8 @@ def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memo
         standing="established",
         valid_from=max(editor.now, old.valid_from),
         created_at=editor.now,
-        label=old.label
-        if dropped.isdisjoint(content_terms(old.label)) and not old.evidence
-        else "",
-        reason="" if dropped else old.reason,
+        label=old.label if label_fits else "",
+        reason=old.reason if fingerprint(content) == fingerprint(old.content) else "",
         evidence=(),
         metadata={},
     )
@@ -205,9 +234,15 @@ def update(
     reason: str | None = None,
     tags: Sequence[str] | None = None,
     node_type: str | None = None,
+    expected_version: str = "",
 ) -> Memory:
-    """Returns the memory that now holds. New content gets a new id; the old stays as history."""
+    """Returns the memory that now holds. New content gets a new id; the old stays as history.
+
+    With `expected_version`, it refuses a memory that has changed since the caller read it.
+    """
+    expected_version = inputs.name(expected_version, "expected_version").strip()
     memory_id = engine.memory_id(memory_id, "node_id")
+    content, reason, label, tags = engine.withheld.stated("", content, reason, label, tags)
     content = None if content is None else inputs.content(content)
     label = None if label is None else inputs.label(label)
     reason = None if reason is None else inputs.reason(reason)
@@ -227,17 +262,23 @@ def update(
         old = require_memory(editor.tx, memory_id)
         if content is not None and not old.holds:
             for heir in heirs(editor.tx, [old])[old.id]:
-                if fingerprint(heir.content) == fingerprint(content):
+                if fingerprint(heir.content) == fingerprint(content) and edited(heir) == heir:
                     return described(editor.tx, heir.id)  # A retry.
         transitions.require_holding(editor, old)
-        if content is not None and content != old.content:
-            new = correct(editor, old, edited(successor(editor, old, content, "stated")))
+        reworded = content is not None and content != old.content
+        if reworded or edited(old) != old:
+            transitions.require_version(old, expected_version)
+        if content is not None and reworded:
+            with editor.recording("replaced", old.id) as change:
+                new = correct(editor, old, edited(successor(editor, old, content, "stated")))
+                change.named.append(new.id)
             return described(editor.tx, new.id)
         if edited(old) != old:
-            editor.change(old, edited(old))
-            editor.log(old.project_id, "edited", old.id)
-            if not standing.challenged_by(editor, old.id):
-                standing.vouch_for(editor, old.id)
+            with editor.recording("edited", old.id):
+                editor.change(old, edited(old))
+                editor.log(old.project_id, "edited", old.id)
+                if not standing.challenged_by(editor, old.id):
+                    standing.vouch_for(editor, old.id)
         return described(editor.tx, old.id)
 
     return with_states(engine, [engine.edit(work, Reader(engine.model()))])[0]

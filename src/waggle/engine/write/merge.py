@@ -11,7 +11,27 @@ from waggle.engine.write.memories import fold
 from waggle.engine.write.standing import vouch_for
 from waggle.model.records import Memory
 
+MERGED = "merged"
+"""In a replacement's metadata: someone said that its two ends say the same."""
 _NOT_INHERITED = ("updates", "contradicts", "challenges")
+
+
+def _merge(editor: Editor, kept: Memory, other: Memory) -> None:
+    transitions.check_pair(kept, other)
+    transitions.require_holding(editor, other)
+    if other.established and not kept.established:
+        kept = vouch_for(editor, kept.id)
+    # What was said for the duplicate is not history, so its evidence moves.
+    editor.change(other, replace(other, evidence=()))
+    kept = fold(editor, kept, replace(other, origin=kept.origin, node_type=kept.node_type))
+    for relation in editor.tx.relations_of([other.id]):
+        between = relation.other_end(other.id) == kept.id
+        if relation.relationship not in _NOT_INHERITED and not between:
+            ends = (relation.source_id, relation.target_id)
+            source_id, target_id = (kept.id if each == other.id else each for each in ends)
+            editor.put_relation(replace(relation, source_id=source_id, target_id=target_id))
+    made = transitions.supersede(editor, kept, other, "Merged as a duplicate.", at=editor.now)
+    editor.put_relation(replace(made, metadata={MERGED: True}))
 
 
 def merge_duplicates(engine: Engine, kept_id: str, others: Sequence[str]) -> Memory:
@@ -24,24 +44,11 @@ def merge_duplicates(engine: Engine, kept_id: str, others: Sequence[str]) -> Mem
     def work(editor: Editor) -> Memory:
         tx = editor.tx
         transitions.require_holding(editor, require_memory(tx, kept_id))
-        for other_id in others:
-            kept, other = require_memory(tx, kept_id), require_memory(tx, other_id)
-            if any(each.id == kept_id for each in heirs(tx, [other])[other_id]):
-                continue
-            transitions.check_pair(kept, other)
-            transitions.require_holding(editor, other)
-            if other.established and not kept.established:
-                kept = vouch_for(editor, kept_id)
-            # What was said for the duplicate is not history, so its evidence moves.
-            editor.change(other, replace(other, evidence=()))
-            kept = fold(editor, kept, replace(other, origin=kept.origin, node_type=kept.node_type))
-            for relation in tx.relations_of([other_id]):
-                between = relation.other_end(other_id) == kept_id
-                if relation.relationship not in _NOT_INHERITED and not between:
-                    ends = (relation.source_id, relation.target_id)
-                    source_id, target_id = (kept_id if each == other_id else each for each in ends)
-                    tx.put_relation(replace(relation, source_id=source_id, target_id=target_id))
-            transitions.supersede(editor, kept, other, "Merged as a duplicate.", at=editor.now)
+        with editor.recording("merged", kept_id):
+            for other_id in others:
+                other = require_memory(tx, other_id)
+                if all(each.id != kept_id for each in heirs(tx, [other])[other_id]):
+                    _merge(editor, require_memory(tx, kept_id), other)
         return described(tx, kept_id)
 
     return engine.edit(work)

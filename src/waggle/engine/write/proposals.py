@@ -33,17 +33,11 @@ def file_proposal(editor: Editor, target: Memory, content: str, reason: str) -> 
     return proposal
 
 
-def checked_against(proposal: Proposal, target: Memory) -> Proposal:
-    """A target can also end without a replacement here, as when an import says that it has."""
-    waits = proposal.status in ("pending", "approved")
-    return replace(proposal, status="stale") if waits and not target.holds else proposal
-
-
 def _require_fresh(editor: Editor, proposal_id: str) -> Proposal:
     proposal = editor.tx.proposal(proposal_id)
     if proposal is None:
         raise NotFoundError(f"No proposal has the id {brief_name(proposal_id)}.")
-    if checked_against(proposal, require_memory(editor.tx, proposal.memory_id)).status == "stale":
+    if proposal.against(require_memory(editor.tx, proposal.memory_id)).status == "stale":
         raise ProposalStaleError("The memory changed after this was proposed. Propose it anew.")
     return proposal
 
@@ -59,6 +53,7 @@ def propose(
 ) -> Proposal:
     """Asks a person to give a memory this content. `evidence_ids` are memories that support it."""
     memory_id = engine.memory_id(memory_id, "memory_id")
+    content, reason = engine.withheld.stated("", content, reason)
     content, reason = inputs.content(content, "proposed_content"), inputs.reason(reason)
     supporting = engine.memory_ids(evidence_ids, "evidence_ids")
 
@@ -78,10 +73,20 @@ def propose(
 
 
 def review(
-    engine: Engine, proposal_id: str, *, approve: bool, content: str | None = None, note: str = ""
+    engine: Engine,
+    proposal_id: str,
+    *,
+    approve: bool,
+    content: str | None = None,
+    note: str = "",
+    apply: bool = False,
 ) -> Proposal:
-    """Records a person's verdict, with their own wording if they give one. No tool calls this."""
+    """Records a person's verdict, with their own wording if they give one. No tool calls this.
+
+    With `apply`, an approved proposal is applied in the same change.
+    """
     proposal_id = inputs.name(proposal_id, "proposal_id", required=True)
+    content, note = engine.withheld.stated("", content, note)
     content = None if content is None else inputs.content(content, "approved_content")
     note = inputs.reason(note, "note")
 
@@ -97,13 +102,29 @@ def review(
             reviewed_by=editor.actor,
             review_note=note,
         )
-        editor.tx.put_proposal(proposal)
         editor.log(
             proposal.project_id, f"proposal_{proposal.status}", proposal.memory_id, proposal.id
         )
-        return proposal
+        with editor.recording("approved" if approve else "rejected", proposal.memory_id):
+            editor.put_proposal(proposal)
+            return _apply(editor, proposal) if approve and apply else proposal
 
-    return engine.edit(work)
+    return engine.edit(work, Reader(engine.model() if approve and apply else None))
+
+
+def _apply(editor: Editor, proposal: Proposal) -> Proposal:
+    old = require_memory(editor.tx, proposal.memory_id)
+    new = successor(editor, old, proposal.approved_content, "approved")
+    new = replace(new, reason=proposal.reason or new.reason, evidence=proposal.evidence)
+    why = f"Approved by {proposal.reviewed_by}."
+    new = correct(editor, old, new, why)
+    if new.content != proposal.approved_content:
+        # It folded into a repeat that is spelled otherwise. The approved spelling holds.
+        exact = successor(editor, new, proposal.approved_content, "approved")
+        new = correct(editor, new, exact, why)
+    return editor.put_proposal(
+        replace(proposal, status="applied", applied_at=editor.now, result_memory_id=new.id)
+    )
 
 
 def apply(engine: Engine, proposal_id: str) -> Proposal:
@@ -121,19 +142,7 @@ def apply_once(engine: Engine, proposal_id: str, agent_id: str = "") -> tuple[Pr
             return proposal, True
         if proposal.status != "approved":
             raise ProposalNotApprovedError(f"The proposal is {proposal.status}, not approved.")
-        old = require_memory(editor.tx, proposal.memory_id)
-        new = successor(editor, old, proposal.approved_content, "approved")
-        new = replace(new, reason=proposal.reason or new.reason, evidence=proposal.evidence)
-        why = f"Approved by {proposal.reviewed_by}."
-        new = correct(editor, old, new, why)
-        if new.content != proposal.approved_content:
-            # It folded into a repeat that is spelled otherwise. The approved spelling holds.
-            exact = successor(editor, new, proposal.approved_content, "approved")
-            new = correct(editor, new, exact, why)
-        proposal = replace(
-            proposal, status="applied", applied_at=editor.now, result_memory_id=new.id
-        )
-        editor.tx.put_proposal(proposal)
-        return proposal, False
+        with editor.recording("applied", proposal.memory_id):
+            return _apply(editor, proposal), False
 
     return engine.edit(work, Reader(engine.model()), inputs.name(agent_id, "agent_id"))

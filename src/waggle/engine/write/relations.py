@@ -1,5 +1,6 @@
-"""Relations that a caller makes, conflicts that a caller settles, and replacements undone."""
+"""Relations that a caller makes, and conflicts that a caller settles."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from waggle.engine.core import inputs
@@ -7,8 +8,8 @@ from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import conflicts_of, described, is_replacement
 from waggle.engine.write import standing, transitions
-from waggle.model.errors import InvalidInputError, NotFoundError, StateError
-from waggle.model.records import Memory, Relation, Relationship
+from waggle.model.errors import InvalidInputError, NotFoundError, StaleReadError
+from waggle.model.records import Action, Memory, Relation, Relationship
 from waggle.model.results import Conflict
 from waggle.text.quoting import brief_name
 
@@ -43,9 +44,7 @@ def _link(
         relation = transitions.dispute(editor, source, target)
     else:
         relation = editor.relate(source, kind, target)
-    relation = replace(relation, weight=float(weight))
-    editor.tx.put_relation(relation)
-    return relation
+    return editor.put_relation(replace(relation, weight=float(weight)))
 
 
 def _unlink(editor: Editor, relation_id: str) -> Relation:
@@ -53,7 +52,7 @@ def _unlink(editor: Editor, relation_id: str) -> Relation:
     relation = editor.tx.relation(relation_id)
     if relation is None:
         raise NotFoundError(f"No relation has the id {brief_name(relation_id)}.")
-    editor.tx.delete_relation(relation.id)
+    editor.delete_relation(relation.id)
     editor.log(relation.project_id, "unlinked", relation.source_id, relation.target_id)
     if is_replacement(relation):
         transitions.release(editor, relation.target_id)
@@ -62,16 +61,28 @@ def _unlink(editor: Editor, relation_id: str) -> Relation:
     return relation
 
 
+def _recorded(engine: Engine, action: Action, change: Callable[[Editor], Relation]) -> Relation:
+    def work(editor: Editor) -> Relation:
+        with editor.recording(action) as recording:
+            relation = change(editor)
+            recording.named += [relation.source_id, relation.target_id]
+        return relation
+
+    return engine.edit(work)
+
+
 def link(
     engine: Engine, source_id: str, relationship: str, target_id: str, *, weight: float = 1.0
 ) -> Relation:
     """Relates two memories. `updates` retires the target, and `contradicts` disputes both."""
-    return engine.edit(lambda editor: _link(editor, source_id, relationship, target_id, weight))
+    return _recorded(
+        engine, "linked", lambda editor: _link(editor, source_id, relationship, target_id, weight)
+    )
 
 
 def unlink(engine: Engine, relation_id: str) -> Relation:
     """Removes a relation. Removing a replacement lets the replaced memory hold again."""
-    return engine.edit(lambda editor: _unlink(editor, relation_id))
+    return _recorded(engine, "unlinked", lambda editor: _unlink(editor, relation_id))
 
 
 def relink(
@@ -84,7 +95,7 @@ def relink(
         old = _unlink(editor, relation_id)
         return _link(editor, source_id, relationship, target_id, old.weight)
 
-    return engine.edit(work)
+    return _recorded(engine, "linked", work)
 
 
 def _only_conflict(editor: Editor, memory_id: str) -> Relation | None:
@@ -98,10 +109,19 @@ def _only_conflict(editor: Editor, memory_id: str) -> Relation | None:
     return next(iter(found), None)
 
 
+def _is_settled_so(editor: Editor, relation: Relation, winner: str) -> bool:
+    """Whether asking for this winner only repeats what was done."""
+    if is_replacement(relation):
+        return winner in ("", relation.source_id)
+    ends = editor.tx.memories([relation.source_id, relation.target_id]).values()
+    return winner == relation.winner and (bool(winner) or all(each.holds for each in ends))
+
+
 def resolve(engine: Engine, relation_id: str, *, winner: str = "", note: str = "") -> Conflict:
     """Settles a conflict or a challenge. The winner replaces the other; with none, both hold."""
     relation_id = inputs.name(relation_id, "edge_id", required=True)
     winner = engine.memory_id(winner, "winner") if winner else ""
+    (note,) = engine.withheld.stated("", note)
     note = inputs.reason(note, "resolution_note")
 
     def work(editor: Editor) -> Conflict:
@@ -114,39 +134,18 @@ def resolve(engine: Engine, relation_id: str, *, winner: str = "", note: str = "
         if winner not in ("", relation.source_id, relation.target_id):
             raise InvalidInputError(f"winner must be {relation.source_id} or {relation.target_id}.")
         if relation.is_open_conflict or relation.is_open_challenge:
-            relation = transitions.close(editor, relation, note, winner)
-            editor.log(relation.project_id, "resolved", relation.source_id, relation.target_id)
-            if winner:
-                won = require_memory(editor.tx, winner)
-                lost = require_memory(editor.tx, relation.other_end(winner))
-                _prefer(editor, won, lost, note or "It won a conflict.")
-        elif winner not in (
-            ("", relation.source_id) if is_replacement(relation) else (relation.winner,)
-        ):
-            raise StateError(
-                "That is already settled another way. Restore the replaced memory, or state the "
-                "claim anew with what it supersedes."
+            with editor.recording("resolved", relation.source_id, relation.target_id):
+                relation = transitions.close(editor, relation, note, winner)
+                editor.log(relation.project_id, "resolved", relation.source_id, relation.target_id)
+                if winner:
+                    won = require_memory(editor.tx, winner)
+                    lost = require_memory(editor.tx, relation.other_end(winner))
+                    _prefer(editor, won, lost, note or "It won a conflict.")
+        elif not _is_settled_so(editor, relation, winner):
+            raise StaleReadError(
+                "That is already settled another way, or one side has changed since. List the "
+                "conflicts again, or undo the change first."
             )
         return conflicts_of(editor.tx, [relation])[0]
-
-    return engine.edit(work)
-
-
-def restore(engine: Engine, memory_id: str) -> Memory:
-    """Undoes the replacement of this memory. It holds again, beside what had replaced it.
-
-    For a dismissed memory, it undoes the dismissal.
-    """
-    memory_id = engine.memory_id(memory_id, "node_id")
-
-    def work(editor: Editor) -> Memory:
-        memory = require_memory(editor.tx, memory_id)
-        if memory.status == "dismissed":
-            standing.bring_back(editor, memory)
-        elif not memory.holds:
-            transitions.reinstate(editor, memory, f"Undone by {editor.actor}.")
-        elif replaced := described(editor.tx, memory_id).supersedes:
-            raise StateError(f"{memory_id} holds. Give what it replaced: {', '.join(replaced)}.")
-        return described(editor.tx, memory_id)
 
     return engine.edit(work)

@@ -6,25 +6,30 @@ from dataclasses import replace
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import described
-from waggle.engine.write import standing, transitions
+from waggle.engine.write import proposals, standing, transitions
 from waggle.engine.write.confirm import rest_on_what_holds
 from waggle.model.errors import InvalidInputError
-from waggle.model.records import Memory
+from waggle.model.records import Action, Memory, Proposal, Verdict
 from waggle.model.results import Reviewed
 
 Changed = list[Memory]
 
 
 def _each(
-    engine: Engine, given: Sequence[str], change: Callable[[Editor, Memory, Sequence[str]], Changed]
+    engine: Engine,
+    given: Sequence[str],
+    action: Action,
+    change: Callable[[Editor, Memory, Sequence[str]], Changed],
 ) -> Reviewed:
     ids = engine.memory_ids([given] if isinstance(given, str) else given, "ids")
     if not ids:
         raise InvalidInputError("Give the id of at least one memory.")
 
     def work(editor: Editor) -> Reviewed:
-        tx = editor.tx
-        changed = [m.id for each in ids for m in change(editor, require_memory(tx, each), ids)]
+        tx, changed = editor.tx, []
+        for memory_id in ids:
+            with editor.recording(action, memory_id):
+                changed += [m.id for m in change(editor, require_memory(tx, memory_id), ids)]
         others = [described(tx, each) for each in dict.fromkeys(changed) if each not in ids]
         return Reviewed(
             memories=tuple(described(tx, each) for each in ids),
@@ -55,7 +60,7 @@ def keep(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
 
     It replaces what it challenges, unless that is kept in the same call.
     """
-    return _each(engine, memory_ids, _keep)
+    return _each(engine, memory_ids, "kept", _keep)
 
 
 def dismiss(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
@@ -67,7 +72,7 @@ def dismiss(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
         transitions.require_holding(editor, memory)
         return standing.dismiss(editor, memory)
 
-    return _each(engine, memory_ids, change)
+    return _each(engine, memory_ids, "dismissed", change)
 
 
 def pin(engine: Engine, memory_ids: Sequence[str], *, pinned: bool = True) -> Reviewed:
@@ -81,4 +86,13 @@ def pin(engine: Engine, memory_ids: Sequence[str], *, pinned: bool = True) -> Re
             editor.log(memory.project_id, "pinned" if pinned else "unpinned", memory.id)
         return changed
 
-    return _each(engine, memory_ids, change)
+    return _each(engine, memory_ids, "pinned" if pinned else "unpinned", change)
+
+
+def give_verdict(engine: Engine, verdict: Verdict, ids: Sequence[str]) -> Reviewed | Proposal:
+    """The ids are memories', or for `approve` and `reject` one proposal's."""
+    if verdict in ("approve", "reject"):
+        return proposals.review(engine, "".join(ids[:1]), approve=verdict == "approve", apply=True)
+    if verdict in ("pin", "unpin"):
+        return pin(engine, ids, pinned=verdict == "pin")
+    return keep(engine, ids) if verdict == "keep" else dismiss(engine, ids)

@@ -19,7 +19,7 @@ CLOSED_WITH = "closed_with"
 """In a relation's metadata: the id of the memory whose dismissal closed it."""
 
 
-def _is_live(relation: Relation) -> bool:
+def is_live(relation: Relation) -> bool:
     return is_replacement(relation) or relation.is_open_conflict or relation.is_open_challenge
 
 
@@ -63,6 +63,11 @@ def take_back_replacement(editor: Editor, replacement: Relation, note: str, *, d
 
 def demote(editor: Editor, memory_id: str, note: str) -> None:
     """Makes it noticed. What is established and was replaced or disputed by it is challenged."""
+    with editor.recording("demoted", memory_id):
+        _demote(editor, memory_id, note)
+
+
+def _demote(editor: Editor, memory_id: str, note: str) -> None:
     memory = require_memory(editor.tx, memory_id)
     if memory.standing != "noticed":
         memory = editor.change(memory, replace(memory, standing="noticed"))
@@ -79,18 +84,22 @@ def demote(editor: Editor, memory_id: str, note: str) -> None:
                 take_back_replacement(editor, relation, note, doubt=True)
 
 
+def close_with(editor: Editor, relation: Relation, memory_id: str, note: str) -> None:
+    """Closes a relation until this dismissed memory is brought back."""
+    marked = replace(relation, metadata={**relation.metadata, CLOSED_WITH: memory_id})
+    transitions.close(editor, marked, note)
+
+
 def dismiss(editor: Editor, memory: Memory) -> list[Memory]:
     """Takes it out of recall. Returns what it had replaced, which holds again."""
-    ended = max(editor.now, memory.valid_from)
-    editor.change(memory, replace(memory, status="dismissed", valid_to=ended))
-    editor.log(memory.project_id, "dismissed", memory.id)
-    transitions.outdate_proposals(editor, memory)
-    released = []
-    for relation in filter(_is_live, editor.tx.relations_of([memory.id])):
-        marked = replace(relation, metadata={**relation.metadata, CLOSED_WITH: memory.id})
-        transitions.close(editor, marked, f"{memory.id} was dismissed.")
-        if is_replacement(relation):
-            released.append(transitions.release(editor, relation.target_id, after=memory.id))
+    ended, released = max(editor.now, memory.valid_from), []
+    with editor.recording("dismissed", memory.id):
+        editor.change(memory, replace(memory, status="dismissed", valid_to=ended))
+        editor.log(memory.project_id, "dismissed", memory.id)
+        for relation in filter(is_live, editor.tx.relations_of([memory.id])):
+            close_with(editor, relation, memory.id, f"{memory.id} was dismissed.")
+            if is_replacement(relation):
+                released.append(transitions.release(editor, relation.target_id, after=memory.id))
     return [each for each in released if each]
 
 
@@ -105,7 +114,7 @@ def bring_back(editor: Editor, memory: Memory) -> list[Memory]:
         if relation.metadata.get(CLOSED_WITH) != memory.id:
             continue
         rest = {key: value for key, value in relation.metadata.items() if key != CLOSED_WITH}
-        editor.tx.put_relation(replace(relation, metadata=rest))
+        editor.put_relation(replace(relation, metadata=rest))
         source, target = (
             require_memory(editor.tx, end) for end in (relation.source_id, relation.target_id)
         )
@@ -143,7 +152,7 @@ def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
             editor.relate(
                 ends[0], "depends_on", ends[1], relation.why, automatic=relation.automatic
             )
-        if not _is_live(relation):
+        if not is_live(relation):
             continue
         transitions.close(editor, relation, note)
         if other.id == better_id:

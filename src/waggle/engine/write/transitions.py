@@ -7,7 +7,7 @@ from datetime import datetime
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import described, heirs, is_replacement
 from waggle.engine.write.restatements import with_restatements
-from waggle.model.errors import InvalidInputError, StateError
+from waggle.model.errors import InvalidInputError, StaleReadError, StateError
 from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Relation, Status
 
 
@@ -25,8 +25,17 @@ def require_holding(editor: Editor, memory: Memory) -> None:
         raise StateError(f"The memory {memory.id} is dismissed. {mend}")
     if not memory.holds:
         now_holding = ", ".join(each.id for each in heirs(editor.tx, [memory])[memory.id])
-        mend = f"Use {now_holding}, which replaced it." if now_holding else "Restore it first."
+        mend = f"Use {now_holding}, which replaced it." if now_holding else "Undo that first."
         raise StateError(f"The memory {memory.id} is superseded. {mend}")
+
+
+def require_version(memory: Memory, expected: str) -> None:
+    """An empty `expected` asks for no check."""
+    if expected not in ("", memory.version):
+        raise StaleReadError(
+            f"The memory {memory.id} changed after you read it, so nothing was written. "
+            "Read it again, and make your change to what it says now."
+        )
 
 
 def refresh_status(editor: Editor, memory_id: str) -> None:
@@ -42,7 +51,7 @@ def refresh_status(editor: Editor, memory_id: str) -> None:
 
 def close(editor: Editor, relation: Relation, note: str, winner: str = "") -> Relation:
     closed = replace(relation, resolved_at=editor.now, resolution_note=note, winner=winner)
-    editor.tx.put_relation(closed)
+    editor.put_relation(closed)
     for end in (relation.source_id, relation.target_id):
         refresh_status(editor, end)
     return closed
@@ -93,12 +102,6 @@ def _hand_over_challenges(editor: Editor, new: Memory, old: Memory) -> None:
                 challenge(editor, new, require_memory(editor.tx, relation.target_id), relation.why)
 
 
-def outdate_proposals(editor: Editor, memory: Memory) -> None:
-    for proposal in editor.tx.list_proposals(memory.project_id, memory.id):
-        if proposal.status in ("pending", "approved"):
-            editor.tx.put_proposal(replace(proposal, status="stale"))
-
-
 def supersede(
     editor: Editor,
     new: Memory,
@@ -110,6 +113,16 @@ def supersede(
 ) -> Relation:
     """Ends `old` when `new` began, or `at`. One that had ended later now ends then."""
     check_pair(new, old)
+    with editor.recording("replaced", old.id, new.id) as change:
+        relations = editor.tx.relations_of([old.id])
+        if not any(r.is_open_conflict and r.other_end(old.id) == new.id for r in relations):
+            change.added.append(new.id)
+        return _supersede(editor, new, old, why, automatic, at)
+
+
+def _supersede(
+    editor: Editor, new: Memory, old: Memory, why: str, automatic: bool, at: datetime | None
+) -> Relation:
     old = require_memory(editor.tx, old.id)
     ended = max(old.valid_from, at or new.valid_from)
     relation = editor.relate(new, "updates", old, why, automatic=automatic)
@@ -120,7 +133,6 @@ def supersede(
     editor.change(old, with_restatements(editor.tx, history, new))
     _hand_over_conflicts(editor, new, old, automatic)
     _hand_over_challenges(editor, new, old)
-    outdate_proposals(editor, old)
     if old.pinned and (heir := require_memory(editor.tx, new.id)).established:
         editor.change(heir, replace(heir, pinned=True))
     return relation

@@ -7,8 +7,10 @@ from fastapi import APIRouter, Depends
 from pydantic import AwareDatetime, BaseModel
 
 from waggle.engine.core import inputs
+from waggle.engine.core.echoes import Echoes
 from waggle.exchange.transcripts.delivery import deliver
-from waggle.exchange.transcripts.turns import Turn, storable
+from waggle.exchange.transcripts.turns import Turn, storable_together
+from waggle.model.records import Verdict
 from waggle.replies import injection, reads, reviewing
 from waggle.web.access import Caller, GuardedRoute
 
@@ -38,7 +40,7 @@ class Stored(BaseModel):
 
 
 class Judgement(BaseModel):
-    verdict: reviewing.Verdict
+    verdict: Verdict
     ids: list[str]
 
 
@@ -75,11 +77,8 @@ def hook_matches(waggle: Caller, prompt: Prompt) -> Injection:
 
 @router.post("/turns", tags=["write"])
 def hook_turn(waggle: Caller, turn: FinishedTurn) -> Stored:
-    checked: dict[str, Any] = {
-        "id": inputs.name(turn.id, "id"),
-        "prompt": storable(turn.prompt),
-        "reply": storable(turn.reply),
-    }
+    prompt, reply = storable_together([turn.prompt, turn.reply], Echoes().clean)
+    checked: dict[str, Any] = {"id": inputs.name(turn.id, "id"), "prompt": prompt, "reply": reply}
     whole = Turn(folder="", **turn.model_dump(exclude={"capture"}) | checked)
     return Stored(**reviewing.delivered(deliver(waggle, [whole], capture=turn.capture))._asdict())
 
@@ -102,4 +101,5 @@ def command_review(waggle: Caller) -> Report:
 
 @router.post("/verdict", tags=["write"])
 def command_verdict(waggle: Caller, given: Judgement) -> Report:
-    return Report(**asdict(reviewing.give_verdict(waggle, given.verdict, given.ids)))
+    outcome = waggle.give_verdict(given.verdict, given.ids)
+    return Report(**asdict(reviewing.verdict_reply(given.verdict, outcome)))

@@ -1,0 +1,80 @@
+"""Erases messages, or words in them, and keeps what quotes them in step."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from waggle.engine.core.batches import batches
+from waggle.engine.core.editor import Editor
+from waggle.engine.write.repeats import Span
+from waggle.model.passages import Shelf
+from waggle.model.records import Evidence, Message
+from waggle.text.markers import ERASED
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    """In order and without overlaps."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        elif start < end:
+            merged.append((start, end))
+    return merged
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    edges = [0, *(edge for span in _merged(spans) for edge in span), len(text)]
+    return ERASED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _moved(offset: int, spans: Sequence[Span]) -> int:
+    """Where a character stands once each span has become the marker."""
+    shift = 0
+    for start, end in spans:
+        if offset <= start:
+            break
+        shift += len(ERASED) - (min(offset, end) - start)
+    return offset + shift
+
+
+def _requoted(evidence: Evidence, message: Message, spans: Sequence[Span]) -> Evidence:
+    if evidence.message_key != message.key or evidence.start == evidence.end:
+        return evidence
+    start, end = _moved(evidence.start, spans), _moved(evidence.end, spans)
+    return replace(evidence, start=start, end=end, quote=message.text[start:end])
+
+
+def erase_words(editor: Editor, message: Message, spans: Iterable[Span]) -> None:
+    tx, project_id, spans = editor.tx, message.project_id, _merged(spans)
+    message = replace(message, text=blanked(message.text, spans))
+    tx.put_messages([message])
+    editor.reindex(Shelf(project_id, "message"), message.key, editor.message_passages(message))
+
+    def requoted(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+        return tuple(_requoted(each, message, spans) for each in evidence)
+
+    for memory in tx.memories_citing(project_id, [message.key]):
+        editor.change(memory, replace(memory, evidence=requoted(memory.evidence)))
+    for proposal in tx.list_proposals(project_id):
+        if (evidence := requoted(proposal.evidence)) != proposal.evidence:
+            tx.put_proposal(replace(proposal, evidence=evidence))
+    editor.mark_messages(project_id, [message.key])
+
+
+def erase_messages(editor: Editor, project_id: str, keys: Collection[str]) -> int:
+    """What quoted them stays, without those quotes. Returns how many there were."""
+    tx, shelf, going, count = editor.tx, Shelf(project_id, "message"), set(keys), 0
+
+    def kept(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
+        return tuple(each for each in evidence if each.message_key not in going)
+
+    for part in batches(list(keys)):
+        count += len(tx.messages(project_id, part))
+        for memory in tx.memories_citing(project_id, part):
+            editor.change(memory, replace(memory, evidence=kept(memory.evidence)))
+        tx.drop_passages(shelf, [each.address for each in tx.passages_of(shelf, part)])
+        tx.erase_messages(project_id, part)
+    for proposal in tx.list_proposals(project_id):
+        if (evidence := kept(proposal.evidence)) != proposal.evidence:
+            tx.put_proposal(replace(proposal, evidence=evidence))
+    return count

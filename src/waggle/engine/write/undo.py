@@ -1,0 +1,217 @@
+"""Chooses what an undo takes back, from the change log or, where that is silent, the relations."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from waggle.engine.core import change_log, inputs
+from waggle.engine.core.change_log import Entry, Recording
+from waggle.engine.core.editor import Editor, require_memory, whole_id
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import describe, described, is_replacement
+from waggle.engine.write import standing, transitions
+from waggle.engine.write.reverting import replacements_of, revert, settle
+from waggle.model.errors import StateError
+from waggle.model.records import Action, Memory, Relation
+from waggle.model.results import Undone
+
+
+class _Logged(NamedTuple):
+    lead: Memory
+    change: Entry
+
+
+def _is_a_verdict_alone(own: Entry, change: Entry) -> bool:
+    return bool(change.proposals) and not (change.relation_ids or own.details or own.phases)
+
+
+class _Undoing:
+    def __init__(self, editor: Editor, recording: Recording, keep_both: bool) -> None:
+        self._editor, self._tx, self._recording = editor, editor.tx, recording
+        self._keep_both, self._note = keep_both, f"Undone by {editor.actor}."
+        self.action: Action | None = None
+
+    def latest(
+        self, memory: Memory, fits: Callable[[Entry, Entry], bool], *, undos: bool = False
+    ) -> _Logged | None:
+        """The latest change in force that `fits`, which gets the memory's entry and the lead's."""
+        for own in change_log.in_force(change_log.entries(memory)):
+            if own.id in self._recording.undoes or (own.undoes and not undos):
+                continue
+            lead = memory if own.lead == memory.id else self._tx.memories([own.lead]).get(own.lead)
+            if lead is None or lead.project_id != memory.project_id:
+                continue
+            log = [own] if lead is memory else change_log.entries(lead)
+            change = next((each for each in log if each.id == own.id), None)
+            # Erasing what a change brought has taken it back already.
+            if change and fits(own, change) and not self._tx.erased_ids(change.added):
+                return _Logged(lead, change)
+        return None
+
+    def take_back(self, logged: _Logged | None) -> None:
+        if logged is None:
+            return
+        lead, change = logged
+        self._recording.undoes.append(change.id)
+        self._recording.reached.update(change.members)
+        made = [r for r in map(self._tx.relation, change.made) if r and is_replacement(r)]
+        if self._keep_both and made:
+            for relation in made:
+                old = require_memory(self._tx, relation.target_id)
+                if old.status == "superseded":
+                    transitions.reinstate(self._editor, old, self._note)
+        else:
+            for memory in self._tx.memories(change.added).values():
+                self.hold_again(memory.id)
+            revert(self._editor, lead, change, self._recording.undoes, self._note)
+        self.action = change.action
+
+    def _won_conflict(self, replacement: Relation) -> Relation | None:
+        new, old = replacement.source_id, replacement.target_id
+        settled = (r for r in self._tx.relations_of([old]) if r.relationship == "contradicts")
+        return next((r for r in settled if r.winner == r.other_end(old) == new), None)
+
+    def _take_back_unlogged(self, replacement: Relation) -> None:
+        """As in a store from before the log, or a file of another program."""
+        editor, new_id, old_id = self._editor, replacement.source_id, replacement.target_id
+        conflict = self._won_conflict(replacement)
+        if conflict or self._keep_both:
+            transitions.close(editor, replacement, self._note)
+        else:
+            standing.close_with(editor, replacement, new_id, self._note)
+        transitions.release(editor, old_id)
+        self._recording.reached.add(new_id)
+        self.action = "resolved" if conflict else "replaced"
+        if self._keep_both:
+            return
+        if conflict:
+            editor.put_relation(replace(conflict, resolved_at=None, resolution_note="", winner=""))
+            settle(editor, [old_id, new_id], self._note)
+        elif (new := require_memory(self._tx, new_id)).holds:
+            standing.dismiss(editor, new)
+
+    def hold_again(self, memory_id: str) -> None:
+        """Takes back whatever replaces it. What replaced a replacement since goes first."""
+        line = {memory_id: None}
+        while line:
+            memory = require_memory(self._tx, next(reversed(line)))
+            if memory.status != "superseded":
+                line.popitem()
+            elif not (replacements := replacements_of(self._editor, memory.id)):
+                transitions.reinstate(self._editor, memory, self._note)
+                self.action = "replaced"
+            elif later := self._step_back(memory, replacements[-1], line):
+                line[later] = None
+
+    def _step_back(self, memory: Memory, replacement: Relation, line: dict[str, None]) -> str:
+        """Takes the replacement back, or returns the id of a memory that must hold again first."""
+        logged = self.latest(memory, lambda _, change: replacement.id in change.made)
+        if logged:
+            going = logged.change.added
+        else:
+            going = () if self._won_conflict(replacement) else (replacement.source_id,)
+        for each in () if self._keep_both else self._tx.memories(going).values():
+            if each.status == "superseded" and each.id not in line:
+                return each.id
+        if logged:
+            self.take_back(logged)
+        else:
+            self._take_back_unlogged(replacement)
+        return ""
+
+    def bring_back(self, memory: Memory) -> None:
+        def moved_it(own: Entry, _: Entry) -> bool:
+            return own.phases is not None
+
+        def dismissed_it(logged: _Logged | None) -> bool:
+            log = change_log.entries(memory) if logged else []
+            own = (each for each in log if logged and each.id == logged.change.id)
+            return any(each.phases and each.phases[1] == "dismissed" for each in own)
+
+        # Where an undo dismissed it, that undo is taken back.
+        for undos in (False, True):
+            if dismissed_it(logged := self.latest(memory, moved_it, undos=undos)):
+                self.take_back(logged)
+                return
+        standing.bring_back(self._editor, memory)
+        self.action = "dismissed"
+
+    def of_memory(self, memory: Memory) -> None:
+        if memory.status == "superseded":
+            self.hold_again(memory.id)
+        elif memory.status == "dismissed":
+            self.bring_back(memory)
+        else:
+            self.take_back(
+                self.latest(memory, lambda own, c: own.is_own and not _is_a_verdict_alone(own, c))
+            )
+
+    def of_relation(self, relation: Relation) -> None:
+        def touched_it(_: Entry, change: Entry) -> bool:
+            return relation.id in change.relation_ids
+
+        ends = self._tx.memories([relation.source_id, relation.target_id]).values()
+        found = list(filter(None, (self.latest(each, touched_it) for each in ends)))
+        if found:
+            self.take_back(max(found, key=lambda each: each.change.at))
+        elif is_replacement(relation):
+            self.hold_again(relation.target_id)
+
+
+def _undo(editor: Editor, record_id: str, keep_both: bool, expected_version: str) -> Undone:
+    tx = editor.tx
+    memory = tx.memories([record_id := whole_id(tx, record_id)]).get(record_id)
+    proposal = None if memory else tx.proposal(record_id)
+    relation = None if memory or proposal else tx.relation(record_id)
+    owner = proposal.memory_id if proposal else relation.target_id if relation else record_id
+    memory = memory or require_memory(tx, owner)
+    transitions.require_version(memory, expected_version)
+    with editor.recording("undone", memory.id) as recording:
+        undoing = _Undoing(editor, recording, keep_both)
+        try:
+            if proposal:
+                undoing.take_back(undoing.latest(memory, lambda _, c: record_id in c.proposals))
+            elif relation:
+                undoing.of_relation(relation)
+            else:
+                undoing.of_memory(memory)
+        except ValueError as error:
+            raise StateError(
+                f"The record of that change to {memory.id} is damaged, so nothing was changed. "
+                "Correct the memory instead."
+            ) from error
+    if undoing.action:
+        editor.log(memory.project_id, "undone", memory.id)
+    reached = tx.memories({*recording.memories, *recording.reached} - {memory.id}).values()
+    memory, proposal = described(tx, memory.id), proposal and tx.proposal(proposal.id)
+    others = describe(tx, (each for each in reached if each.project_id == memory.project_id))
+    return Undone(memory, undoing.action, tuple(others), proposal and proposal.against(memory))
+
+
+def undo(
+    engine: Engine, record_id: str, *, keep_both: bool = False, expected_version: str = ""
+) -> Undone:
+    """Takes back the latest change to a memory, a relation or a proposal.
+
+    For a replaced memory that is its replacement, and for a dismissed one its dismissal. A memory
+    that came with the change is dismissed, unless `keep_both`.
+    """
+    record_id = inputs.name(record_id, "node_id", required=True).strip()
+    expected_version = inputs.name(expected_version, "expected_version").strip()
+    return engine.edit(lambda editor: _undo(editor, record_id, keep_both, expected_version))
+
+
+def restore(engine: Engine, memory_id: str, *, keep_both: bool = False) -> Memory:
+    """Undoes a memory's replacement or dismissal. One that holds is left as it is."""
+    memory_id = engine.memory_id(memory_id, "node_id")
+
+    def work(editor: Editor) -> Memory:
+        if not require_memory(editor.tx, memory_id).holds:
+            return _undo(editor, memory_id, keep_both, "").memory
+        memory = described(editor.tx, memory_id)
+        if memory.supersedes:
+            replaced = ", ".join(memory.supersedes)
+            raise StateError(f"{memory_id} holds. Give what it replaced: {replaced}.")
+        return memory
+
+    return engine.edit(work)
