@@ -45,7 +45,7 @@ def main(data: Path, show: bool) -> None:
     started = time.process_time()
     altered = [found for text in texts if (found := redaction(text)).text != text]
     cost = (time.process_time() - started) / sum(map(len, texts)) * 1e6
-    rows = [*case_rows("tuning"), *case_rows("held-out")]
+    rows = [row for name in ("tuning", "held-out", "later") for row in case_rows(name)]
     harness.print_table(("Cases", "Measure", "Share", "Of"), rows)
     header = ("Real messages", "Altered", "Seconds a million characters")
     harness.print_table(header, [(len(texts), len(altered), cost)])

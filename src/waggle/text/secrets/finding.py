@@ -39,6 +39,8 @@ def _value(rule: Rule, match: re.Match[str], text: str, offset: int = 0) -> Iter
         return
     if rule.unless_after and _follows(compiled(rule.unless_after), text, start):
         return
+    if rule.only_after and not _follows(compiled(rule.only_after), text, start):
+        return
     cut_short = end - start == _LONGEST_BARE_VALUE or offset + len(match.string) == end
     rest = pattern("rest_of_value").match(text, end) if cut_short else None
     yield start, rest.end() if rest else end
@@ -68,7 +70,8 @@ def _kind(name: re.Match[str], text: str) -> str:
         return ""
     if (about := pattern("about").match(text, name.end())) and edge(text, about.end()):
         return ""
-    return "" if kind == "key" and _follows(pattern("other_key"), text, name.start()) else kind
+    other = kind in ("key", "token") and _follows(pattern(f"other_{kind}"), text, name.start())
+    return "" if other else kind
 
 
 def secret_spans(text: str, *, guess: bool) -> Iterator[Span]:

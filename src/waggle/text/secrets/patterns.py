@@ -15,6 +15,7 @@ class Rule(NamedTuple):
     within: str = ""
     needs: str = ""
     unless_after: str = ""
+    only_after: str = ""
     guess: bool = False
 
 
@@ -41,7 +42,7 @@ def pattern(name: str) -> re.Pattern[str]:
 
 def for_the_browser() -> dict[str, Any]:
     """The file with its parts filled in. `npm run types` writes it into the browser app."""
-    sources = ("find", "within", "unless_after")
+    sources = ("find", "within", "unless_after", "only_after")
     return {
         "kinds": KINDS,
         "patterns": {name: _spelled_out(each) for name, each in _FILE["patterns"].items()},

@@ -49,6 +49,11 @@ def _unusual(value: str) -> bool:
     )
 
 
+def _typed(value: str) -> bool:
+    """The way that people make up a password."""
+    return _is("typed", value) and _unusual(value)
+
+
 def _random(value: str) -> bool:
     """Changes between small letters, capitals and digits too often for a name, or lacks vowels."""
     if len(value) < 16 or value in (value.lower(), value.upper()) or " " in value:
@@ -75,6 +80,7 @@ _TESTS: Mapping[str, Callable[[str], bool]] = {
     "chosen": _chosen,
     "mixed": _mixed,
     "unusual": _unusual,
+    "typed": _typed,
     "key": _key,
     "random": _random,
     "lone_token": _lone_token,

@@ -18,6 +18,7 @@ interface Rule {
   within?: string;
   needs?: string;
   unless_after?: string;
+  only_after?: string;
   guess?: boolean;
 }
 const { patterns, kinds } = SECRETS;
@@ -83,14 +84,17 @@ function mixed(value: string): boolean {
   return (value.length >= 4 && is("mixed", value) && noLabel(value) && !other) || random(value);
 }
 
+const unusual = (value: string) =>
+  (value.length >= 6 && is("unusual", value) && mixed(value) && !is("name_with_number", value)) ||
+  random(value);
+
 const TESTS: Record<string, (value: string) => boolean> = {
   filled_in: filledIn,
   no_label: noLabel,
   chosen: (value) => mixed(value) || (is("word", value) && noLabel(value)),
   mixed,
-  unusual: (value) =>
-    (value.length >= 6 && is("unusual", value) && mixed(value) && !is("name_with_number", value)) ||
-    random(value),
+  unusual,
+  typed: (value) => is("typed", value) && unusual(value),
   key: (value) => random(value) || ((is("hex", value) || is("one_case", value)) && filledIn(value)),
   random,
   lone_token: (value) => random(value) || (is("prefixed", value) && !is("id", value)),
@@ -101,6 +105,7 @@ function valueOf(rule: Rule, match: RegExpExecArray, text: string, offset = 0): 
   const judged = text.slice(start, Math.min(end, start + JUDGED_CHARS));
   if (rule.needs && !TESTS[rule.needs]!(judged)) return [];
   if (rule.unless_after && follows(rule.unless_after, text, start)) return [];
+  if (rule.only_after && !follows(rule.only_after, text, start)) return [];
   const cutShort = end - start === LONGEST_BARE_VALUE || offset + match.input.length === end;
   return [[start, cutShort ? endOf(matchAt(patterns.rest_of_value, text, end)!) : end]];
 }
@@ -125,7 +130,8 @@ function kindOf(name: RegExpExecArray, text: string): string {
   if (!edge(endOf(name)) || (name[0].length <= SHORT_NAME && !edge(name.index))) return "";
   const about = matchAt(patterns.about, text, endOf(name));
   if (about && edge(endOf(about))) return "";
-  return kind === "key" && follows(patterns.other_key, text, name.index) ? "" : kind;
+  const other = kind === "key" || kind === "token";
+  return other && follows(patterns[`other_${kind}`], text, name.index) ? "" : kind;
 }
 
 function secretSpans(text: string, guess: boolean): Span[] {
