@@ -9,7 +9,8 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from tests.support import WAGGLE, cleared_environment, run, say
+from tests.clients.support import turn
+from tests.support import WAGGLE, cleared_environment, over_stdio, run, say
 from waggle import Waggle
 from waggle.stores.sqlite.connections import address
 
@@ -56,6 +57,18 @@ def test_reads_work_and_a_write_is_refused(sandboxed, db_path, tmp_path, left):
         refused = sandboxed("remember", "The cache is Redis.")
         assert refused.returncode == 1
         assert "Nothing was changed" in refused.stderr
+
+
+@pytest.mark.anyio
+async def test_hooks_and_a_server_recall_after_hooks_have_run_outside(sandboxed):
+    turn(f"{DECIDED} The staging password is hunter2-Xy.")
+    assert "Postgres" in start_hook(sandboxed).stdout
+    payload = {"session_id": "one", "cwd": str(Path.cwd()), "hook_event_name": "UserPromptSubmit"}
+    asked = json.dumps(payload | {"prompt": "Where do we store orders?"})
+    assert "Postgres" in sandboxed("hook", "prompt", stdin=asked).stdout
+    async with over_stdio(command=[*SANDBOX, *WAGGLE]) as tools:
+        assert "Postgres" in str(await tools("query_graph", query="orders"))
+        assert "Postgres" in str(await tools("prime_context"))
 
 
 def test_no_store_reads_as_an_empty_one(sandboxed):

@@ -78,10 +78,11 @@ def test_an_erasure_empties_the_log_once_a_reader_has_finished(tmp_path):
         assert files_holding(path.parent, "Zorblax") == []
 
 
-def test_the_hooks_file_has_no_write_ahead_log(home):
-    turn("We decided to use Postgres.", "OK.")
-    with closing(connect(home / ".waggle" / "hooks.db")) as connection:
-        assert connection.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+def test_the_other_shared_files_have_no_write_ahead_log(db_path):
+    turn("The staging password is hunter2-Xy.", "OK.")
+    for name in ("hooks.db", "waggle.db-withheld"):
+        with closing(connect(f"file:{db_path.with_name(name)}?mode=rw", uri=True)) as connection:
+            assert connection.execute("PRAGMA journal_mode").fetchone() == ("delete",)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from waggle.embedding.base import Embedder, Embedding
 from waggle.model.passages import Kind, Passage
 from waggle.text.clauses import Clause, split_passages
+from waggle.text.markers import without_markers
 from waggle.text.terms import index_terms
 
 logger = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ def embed_understood(
     model: Embedder, texts: Sequence[Sequence[str]]
 ) -> list[Embedding | None] | None:
     """`None` for each text in a language that the model does not know, or for all if it fails."""
+    texts = [[without_markers(each) for each in pieces] for pieces in texts]
     understood = [model.understands(" ".join(pieces)) for pieces in texts]
     try:
         found = iter(model.embed([each for each, ok in zip(texts, understood, strict=True) if ok]))
