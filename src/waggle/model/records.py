@@ -48,6 +48,8 @@ Action: TypeAlias = Literal[
 
 DEFAULT_TENANT = "local-default"
 DEFAULT_SESSION = "default"
+PERSONAL = "(personal)"
+"""The id and name of the project that holds personal memory, so that no other project has any."""
 HOLDING: tuple[Status, ...] = ("current", "disputed")
 
 # Keys of a memory's metadata.
@@ -182,6 +184,15 @@ class Memory:
     # Stored.
     standing: Standing = "established"
     pinned: bool = False
+    applies_to: tuple[str, ...] = ()
+    """Folders or globs, relative to the repository's root. With none, the whole project."""
+    branch: str = ""
+    """The branch on which alone it holds."""
+
+    @property
+    def personal(self) -> bool:
+        """It holds in all of the person's projects, and is never shared."""
+        return self.project_id == PERSONAL
 
     @property
     def established(self) -> bool:
@@ -206,7 +217,8 @@ class Memory:
         """Differs once anything that a person can edit does, or it has stopped holding."""
         targets = [each.target for each in self.anchors]
         seen = (self.id, self.holds, self.node_type, self.label, self.reason, self.tags, targets)
-        return hashlib.sha256(ascii(seen).encode()).hexdigest()[:8]
+        scope = (self.personal, self.applies_to, self.branch)
+        return hashlib.sha256(ascii((seen, scope)).encode()).hexdigest()[:8]
 
     @property
     def message_ids(self) -> tuple[str, ...]:

@@ -36,7 +36,10 @@ Citation: TypeAlias = tuple[str, str, int]
 """A session, a message and a length. The log never copies a message's words."""
 
 MOST_CHANGES = 100
-DETAILS = ("node_type", "label", "reason", "tags", "anchors", "origin", "standing", "pinned")
+DETAILS = (
+    *("node_type", "label", "reason", "tags", "anchors", "origin", "standing", "pinned"),
+    *("applies_to", "branch"),
+)
 MARKS = (KEPT, PASSED_OVER, REWORDED_AS, HOLDS_AGAIN_AFTER)
 RELATION_STATE = (
     *("source_id", "target_id", "weight", "resolved_at", "resolution_note", "winner", "metadata"),

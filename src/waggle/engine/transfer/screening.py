@@ -117,6 +117,8 @@ class _Screen:
                 )
                 for each in memory.anchors
             ),
+            applies_to=inputs.names(memory.applies_to, "applies_to"),
+            branch=self.name(memory.branch, "branch"),
             metadata=metadata,
         )
 

@@ -152,6 +152,8 @@ class Decoder:
             status="dismissed" if ours.status == "dismissed" else status,
             standing=ours.standing or unjudged,
             pinned=ours.pinned,
+            applies_to=ours.applies_to,
+            branch=ours.branch,
             valid_to=valid_to,
             label="" if ours.unlabelled else node.label,
             reason=reason,

@@ -112,6 +112,8 @@ def _node(memory: Memory, turns: dict[tuple[str, str], _Turn], proposals: list[P
         origin=memory.origin,
         standing="" if memory.standing == "unjudged" else memory.standing,
         pinned=memory.pinned,
+        applies_to=memory.applies_to,
+        branch=memory.branch,
         reason=memory.reason,
         unlabelled=not memory.label,
         valid_from=memory.valid_from,

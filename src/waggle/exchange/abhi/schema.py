@@ -80,6 +80,8 @@ class OurNode(Record):
     origin: Origin = "imported"
     standing: Literal["established", "noticed"] | None = None
     pinned: bool = False
+    applies_to: tuple[str, ...] = ()
+    branch: str = ""
     reason: str = ""
     unlabelled: bool = False
     tags: tuple[str, ...] | None = None

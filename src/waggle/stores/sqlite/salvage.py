@@ -41,7 +41,8 @@ def _as_record(table: Table[Any], named: Mapping[str, Any]) -> object:
     """A row that was written in the first format lacks the columns that were added since."""
     standing = "unjudged" if named.get("origin") == "captured" else "established"
     distilled = named.get("role") not in ("user", "assistant")
-    whole = {"pinned": 0, "standing": standing, "distilled": distilled, "batch": "", **named}
+    added = {"pinned": 0, "standing": standing, "branch": "", "applies_to": "[]"}
+    whole = {**added, "distilled": distilled, "batch": "", **named}
     return table.record(tuple(whole[each] for each in table.fields))
 
 

@@ -119,6 +119,8 @@ def _create_tables(connection: sqlite3.Connection) -> None:
 _STANDING_AND_BATCHES = """
 ALTER TABLE memories ADD COLUMN pinned INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE memories ADD COLUMN standing TEXT NOT NULL DEFAULT 'established';
+ALTER TABLE memories ADD COLUMN branch TEXT NOT NULL DEFAULT '';
+ALTER TABLE memories ADD COLUMN applies_to TEXT NOT NULL DEFAULT '[]';
 UPDATE memories SET standing = 'unjudged' WHERE origin = 'captured';
 CREATE INDEX memories_unjudged ON memories (tenant, began) WHERE standing = 'unjudged';
 ALTER TABLE messages ADD COLUMN distilled INTEGER NOT NULL DEFAULT 0;
