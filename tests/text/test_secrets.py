@@ -196,7 +196,9 @@ def test_the_patterns_keep_to_what_javascript_reads_the_same():
     shared = for_the_browser()
     sources = [*shared["patterns"].values()]
     sources += [
-        r.get(key, "") for r in shared["rules"] for key in ("find", "within", "unless_after", "only_after")
+        r.get(key, "")
+        for r in shared["rules"]
+        for key in ("find", "within", "unless_after", "only_after")
     ]
     for source in sources:
         outside_classes = re.sub(r"\[(?:\\.|[^\]])+\]|\\.", "x", source.removeprefix("(?i)"))
