@@ -160,9 +160,9 @@ def test_a_running_store_sees_a_restored_backup(waggle, db_path, tmp_path):
 def test_the_file_commands(waggle, home):
     fill(waggle)
     secret = ("--passphrase-env", "PW")
-    run("commit", "--output", "a.abhi", "--encrypt", "--sign", *secret, PW="x")
+    run("export", "--output", "a.abhi", "--encrypt", "--sign", *secret, PW="x")
     key = home / ".waggle/keys/abhi-signing-key.pub.pem"
-    assert run_json("fsck", "--input", "a.abhi", "--public-key", key, *secret, PW="x")["valid"]
+    assert run_json("validate", "--input", "a.abhi", "--public-key", key, *secret, PW="x")["valid"]
     assert (
         "another key"
         in run("import", SAMPLES / "signed.abhi", "--public-key", key, check=False).stderr

@@ -61,7 +61,7 @@ async def test_clearing_needs_confirmation_erases_and_outlasts_an_import(waggle,
 async def test_file_tools_are_opt_in_and_never_remote(waggle):
     waggle.remember("Builds use Ninja")
     async with over_stdio(WAGGLE_TOOLS="all") as call:
-        await call("export_abhi", output_path="a.abhi")
+        await call("commit", output_path="a.abhi")
         assert (await call("fsck", input_path="a.abhi"))["valid"]
         assert (await call("pull", input_path="a.abhi"))["nodes_unchanged"] == 1
         assert (await call("grep", input_path="a.abhi", query_text="ninja"))["node_count"] == 1

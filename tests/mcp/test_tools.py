@@ -85,28 +85,13 @@ async def test_arguments_sent_as_json_text_give_the_same_result(call):
     assert "tags" in await call.error("store_node", content="x", tags="[db")
 
 
-async def test_the_originals_arguments_are_accepted(call):
+async def test_an_argument_may_be_empty_but_not_unknown(call):
     scope = {"project": "", "agent_id": "", "session_id": ""}
-    await call(
-        "store_node",
-        label="a",
-        content="zebra",
-        node_type="fact",
-        tags=[],
-        source_prompt="",
-        **scope,
-    )
-    assert (await call("query_graph", query="zebra", expand_depth=0, as_of="", **scope))["results"]
-    pack = await call(
-        "build_context",
-        query="zebra",
-        depth=2,
-        max_subqueries=6,
-        include_evidence=True,
-        mode="deep",
-        **scope,
-    )
-    assert "zebra" in pack["context_pack"]
+    await call("store_node", label="a", content="zebra", node_type="fact", tags=[], **scope)
+    assert (await call("query_graph", query="zebra", as_of="", **scope))["results"]
+    refusal = await call.error("build_context", query="zebra", max_subqueries=6)
+    assert "max_subqueries" in refusal
+    assert "It takes query, project, files, token_budget" in refusal
 
 
 @pytest.mark.parametrize(

@@ -45,8 +45,6 @@ def _schema(owner, schema, definitions, *, given, within=()):
 def tools():
     for tool in offered_tools("all"):
         yield from _schema(tool.name, tool.listing().input_schema, {}, given=True)
-        yield from (f"{tool.name} ignores {each}" for each in tool.arguments.ignored)
-        yield from (f"{tool.name} answers to {each}" for each in tool.aliases)
     yield from (f"{tool.name} is listed by default" for tool in offered_tools("default"))
     yield from (f"resource {uri}" for uri in RESOURCES)
     yield f"prompt {POLICY_PROMPT}"

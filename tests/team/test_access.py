@@ -89,7 +89,7 @@ def test_all_tools_leave_out_files_and_keep_clearing_for_admins(start_team, tmp_
     team = start_team(tools="all")
     key, target = team.key(scopes=["graph:read", "graph:write"]), tmp_path / "out.abhi"
     team.call(key, "store_node", content=CLAIM, project="shop")
-    for name in ("commit", "export_abhi"):
+    for name in ("commit", "pull"):
         refused = team.call(key, name, output_path=str(target), project="shop")
         assert (refused["error_code"], target.exists()) == ("not_found", False)
     assert "admin:write" in team.call(key, "clear_all", confirm=True)["error"]

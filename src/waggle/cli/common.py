@@ -22,8 +22,10 @@ ProjectName = Annotated[
     str,
     typer.Option("--project", "-p", help="A name or a path.", show_default="this folder's project"),
 ]
-# An id names its memory in the whole store, but scripts pass --project to every command.
-AnyProject = Annotated[str, typer.Option("--project", hidden=True)]
+# An id names its memory in a whole store, but the project decides which store is asked.
+AnyProject = Annotated[
+    str, typer.Option("--project", "-p", help="With a team's server, the project that has it.")
+]
 TokenBudget = Annotated[int, typer.Option(help="The most tokens that the answer may take.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 MaxDepth = Annotated[

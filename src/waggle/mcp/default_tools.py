@@ -43,7 +43,6 @@ def prime_context(waggle: "Waggle", given: PrimeContext) -> Reply:
 
 
 class QueryGraph(Scoped):
-    ignored = frozenset({"expand_depth"})
     query: str = Field(description='A question or keywords. It may name a time: "last week".')
     max_nodes: int = Field(10, description="How many results.")
     retrieval_mode: RetrievalMode = Field(
@@ -110,9 +109,6 @@ def observe_conversation(waggle: "Waggle", given: ObserveConversation) -> Reply:
 
 
 class BuildContext(Arguments):
-    ignored = frozenset(
-        {"agent_id", "session_id", "depth", "max_subqueries", "include_evidence", "mode"}
-    )
     query: str = Field(description="The task, in a sentence or two.")
     project: Project = ""
     files: Ids = Field(description="Paths that the task touches. Their decisions come first.")
@@ -135,7 +131,6 @@ def build_context(waggle: "Waggle", given: BuildContext) -> Reply:
 
 
 class StoreNode(Scoped):
-    ignored = frozenset({"source_prompt"})
     content: str = Field(description="One claim that reads on its own, with its subject and value.")
     reason: str = Field("", description="Why, if it was said.")
     node_type: NodeType = "decision"

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from waggle.mcp.default_tools import Scoped
+from waggle.mcp.default_tools import Project, Scoped
 from waggle.mcp.tool import Arguments, tool
 from waggle.replies.budget import Reply
 from waggle.replies.receipts import receipt_reply
@@ -21,7 +21,6 @@ def _path(waggle: "Waggle", given: str) -> Path:
 
 
 class Commit(Scoped):
-    ignored = frozenset({"force", "include_low_confidence_edges", "commit_format"})
     output_path: str = "memory.abhi"
     include_messages: bool = True
 
@@ -43,7 +42,6 @@ class OfFile(Arguments):
 
 
 class Pull(OfFile):
-    ignored = frozenset({"pull_format"})
     dry_run: bool = False
 
 
@@ -78,7 +76,6 @@ def show(waggle: "Waggle", given: OfFile) -> Reply:
 
 
 class Grep(OfFile):
-    ignored = frozenset({"query_id"})
     query_text: str
 
 
@@ -135,8 +132,13 @@ def export_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
     return export_vault(waggle, _path(waggle, given.root_path), chosen)
 
 
-@tool(Vault, "adds")
-def import_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
+class ImportVault(Arguments):
+    project: Project = ""
+    root_path: str
+
+
+@tool(ImportVault, "adds")
+def import_markdown_vault(waggle: "Waggle", given: ImportVault) -> Reply:
     """Import a folder of Markdown notes. An edited note corrects its memory."""
     from waggle.engine.transfer.import_plan import Policy
     from waggle.exchange.vault import import_vault
@@ -145,17 +147,8 @@ def import_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
     return receipt_reply(import_vault(waggle, root, given.project, policy))
 
 
-_ALIASES = {
-    "commit": ("export_abhi", "export_graph_backup"),
-    "pull": ("import_abhi", "import_graph_backup"),
-    "fsck": ("validate_abhi",),
-    "show": ("inspect_abhi",),
-    "grep": ("query_abhi", "load_abhi_chunks"),
-    "diff": ("diff_abhi",),
-    "merge": ("merge_abhi",),
-}
 FILE_TOOLS = tuple(
-    replace(each, touches_files=True, aliases=_ALIASES.get(each.name, ()))
+    replace(each, touches_files=True)
     for each in (
         *(commit, pull, fsck, show, grep, diff, merge),
         *(export_markdown_vault, import_markdown_vault),

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 
 class OfProject(Arguments):
-    ignored = frozenset({"agent_id", "session_id"})
     project: Project = ""
 
 
@@ -75,7 +74,6 @@ def graph_diff(waggle: "Waggle", given: Since) -> Reply:
 
 
 class Aggregate(Budgeted):
-    ignored = OfProject.ignored | {"max_depth"}
     query: str = ""
     node_types: list[NodeType] = Field(default_factory=list)
     tags: Ids
@@ -165,7 +163,6 @@ def dedup_candidates(waggle: "Waggle", given: Duplicates) -> Reply:
 
 
 class Canonical(Arguments):
-    ignored = frozenset({"project", "agent_id", "session_id"})
     node_ids: list[str]
     canonical_id: str
 
@@ -179,7 +176,6 @@ def canonicalize_node(waggle: "Waggle", given: Canonical) -> Reply:
 
 
 class Decompose(OfProject):
-    ignored = OfProject.ignored | {"context"}
     content: str
 
 

@@ -54,7 +54,7 @@ def build_server(
     on_listed: Callable[[], None] = lambda: None,
 ) -> Server[Any]:
     """`waggle_for` runs in a worker thread for each call. `on_listed` marks the handshake's end."""
-    by_name = {name: each for each in tools for name in (each.name, *each.aliases)}
+    by_name = {each.name: each for each in tools}
 
     @cache
     def listings() -> list[types.Tool]:

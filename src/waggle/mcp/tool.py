@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias, get_origin
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -24,8 +24,6 @@ class Arguments(BaseModel):
     """Takes arguments as clients really send them: lists as JSON text, null for "not given"."""
 
     model_config = ConfigDict(extra="forbid", defer_build=True, allow_inf_nan=False)
-    ignored: ClassVar[frozenset[str]] = frozenset()
-    """Arguments of the original Waggle's tool that mean nothing here."""
 
     @model_validator(mode="before")
     @classmethod
@@ -37,7 +35,7 @@ class Arguments(BaseModel):
         kept = {}
         for name, value in given.items():
             field = cls.model_fields.get(name)
-            if name in cls.ignored or (field and value is None):
+            if field and value is None:
                 continue
             kind = field and (get_origin(field.annotation) or field.annotation)
             if isinstance(value, str) and kind in (list, dict, int, float, bool, Literal):
@@ -86,8 +84,6 @@ class Tool:
     always_loaded: bool = False
     touches_files: bool = False
     """It reads or writes a path that the caller names, so a remote server must not offer it."""
-    aliases: tuple[str, ...] = ()
-    """Other names that it answers to, unlisted."""
 
     def listing(self) -> "types.Tool":
         # Commands run tools too, and must not wait a second for the SDK.
@@ -118,6 +114,8 @@ class Tool:
                 for each in error.errors()[:_PROBLEMS_NAMED]
             ]
             listed = one_line(shorten("; ".join(problems).replace("Value error, ", ""), 500))
+            if not set(arguments) <= set(self.arguments.model_fields):
+                listed += f". It takes {', '.join(self.arguments.model_fields)}"
             raise InvalidInputError(f"Wrong arguments for {self.name}. {listed}.") from None
 
 

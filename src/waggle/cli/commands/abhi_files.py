@@ -23,7 +23,6 @@ from waggle.model.errors import InvalidInputError
 commands = typer.Typer()
 
 
-@commands.command("fsck", hidden=True)
 @commands.command(rich_help_panel=PANEL)
 def validate(
     file: File = None,
@@ -46,7 +45,6 @@ def validate(
     show(reply, as_json)
 
 
-@commands.command("show", hidden=True)
 @commands.command(rich_help_panel=PANEL)
 def inspect(
     file: File = None,
@@ -60,8 +58,6 @@ def inspect(
     show(unlocked(passphrase_env, partial(inspect_file, path_of(file, input_))), as_json)
 
 
-@commands.command("load-chunks", hidden=True)
-@commands.command("grep", hidden=True)
 @commands.command(rich_help_panel=PANEL)
 def query(
     file: File = None,

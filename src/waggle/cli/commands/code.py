@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import typer
 
 from waggle.cli.common import (
-    AnyProject,
     AsJson,
     MemoryId,
     ProjectName,
@@ -70,7 +69,6 @@ def confirm(
         list[str] | None,
         typer.Option("--anchor", help="PATH or PATH:FIRST-LAST, in place of its anchors."),
     ] = None,
-    project: AnyProject = "",
     as_json: AsJson = False,
 ) -> None:
     """Say that a memory still holds, and anchor it to the code as it is now."""

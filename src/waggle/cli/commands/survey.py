@@ -17,7 +17,6 @@ def _survey(tool: str, as_json: bool, **arguments: Any) -> None:
     show(run_tool(tool, token_budget=MAX_TOKEN_BUDGET, **arguments), as_json)
 
 
-@commands.command("inspect-node", hidden=True)
 @commands.command(rich_help_panel=PANEL)
 def related(
     memory_id: MemoryId, max_depth: MaxDepth = 2, project: AnyProject = "", as_json: AsJson = False

@@ -49,8 +49,6 @@ def _embed(waggle: "Waggle", projects: Sequence[str], progress: "Progress") -> N
         waggle.backfill.fill(waggle.choose(name).project.id, model, step)
 
 
-@commands.command("checkpoint-context", hidden=True)
-@commands.command("commit", hidden=True)
 @commands.command(rich_help_panel=PANEL)
 def export(
     file: File = None,
@@ -70,7 +68,6 @@ def export(
     sign: Annotated[bool, typer.Option("--sign", help="Sign with this machine's key.")] = False,
     signing_key_dir: Annotated[Path | None, typer.Option(help="Where the key is.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace any file.")] = False,
-    include_embeddings: Annotated[bool, typer.Option(hidden=True)] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a project, with its history and evidence, to an .abhi file."""
@@ -120,7 +117,6 @@ def import_(
     signed: Signed = False,
     public_key: PublicKey = None,
     embed: Annotated[bool, typer.Option(help="Make vectors now, not on first use.")] = True,
-    reembed_on_mismatch: Annotated[bool, typer.Option(hidden=True)] = True,
     as_json: AsJson = False,
 ) -> None:
     """Add an .abhi file, or a database of the original Waggle, to the store."""

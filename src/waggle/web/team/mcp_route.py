@@ -58,9 +58,7 @@ def _guarded(tool: Tool) -> Tool:
 class McpRoute:
     def __init__(self, tenants: Tenants, rates: Rates, tools: Sequence[Tool]) -> None:
         self._tenants, self._rates = tenants, rates
-        self._writing = [
-            name for each in tools if each.effect != "reads" for name in (each.name, *each.aliases)
-        ]
+        self._writing = [each.name for each in tools if each.effect != "reads"]
         most_bytes = tenants.settings.max_payload_bytes
         server = build_server(self._waggle_for, [_guarded(each) for each in tools])
         # Codex reads only the start of the instructions.
