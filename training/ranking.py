@@ -27,6 +27,7 @@ from training.real import real_projects
 from waggle import NewMessage, Settings, Waggle
 from waggle.engine.read.answers import Finder
 from waggle.engine.read.ordering import without_echoes
+from waggle.engine.read.view import View
 from waggle.model.passages import Scope
 from waggle.recall.query import read_query
 from waggle.recall.ranking import Ranking
@@ -104,12 +105,13 @@ def _case(
     question: Question,
     tx: Transaction,
 ) -> Case | None:
-    project_id = waggle.finder.choose(tx, project.name).project.id
+    view = View(waggle, tx, waggle.finder.choose(tx, project.name))
+    project_id = view.project_id
     query = read_query(question.text, waggle.model() if vectors else None)
     if vectors and query.embedding is None:
         return None
     ranking = Ranking(tx, project_id, query, Scope(), _START + timedelta(days=300), 10)
-    finder = Finder(tx, project_id, ranking, Scope(), None)
+    finder = Finder(view, ranking, Scope())
     answers, rivals = finder.messages(), []
     if kind == "memory":
         messages, answers = answers, finder.memories(answers, with_history=False)

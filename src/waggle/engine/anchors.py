@@ -41,7 +41,11 @@ def require_checkout(engine: Engine, project: str) -> tuple[Project, Checkout]:
     chosen = engine.choose(project).project
     if checkout := checkout_of(engine, chosen, project, adopt=True):
         return chosen, checkout
-    raise InvalidInputError(f"{chosen.name} has no folder here. Run this in its repository.")
+    raise no_checkout(chosen)
+
+
+def no_checkout(project: Project) -> InvalidInputError:
+    return InvalidInputError(f"{project.name} has no folder here. Run this in its repository.")
 
 
 def rooted(tx: Transaction, project: Project, checkout: Checkout | None) -> Project:

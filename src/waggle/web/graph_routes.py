@@ -66,12 +66,12 @@ def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
         omitted=max(0, total - MEMORIES_SHOWN),
         relations=[
             views.relation(each)
-            for each in browsing.relations(waggle, chosen.id)
+            for each in browsing.relations(waggle, project)
             if each.source_id in ids and each.target_id in ids
         ],
         proposals=[
             views.proposal(proposal, target, chosen.name, waggle.actor)
-            for proposal, target in browsing.proposals(waggle, chosen.id)
+            for proposal, target in browsing.proposals(waggle, project)
         ],
         activity=[
             views.activity(each) for each in browsing.activity(waggle, chosen.id, ACTIVITY_SHOWN)

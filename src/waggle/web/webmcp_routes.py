@@ -51,7 +51,7 @@ def list_proposals(waggle: Caller, project_id: str) -> list[schemas.Proposal]:
     project = waggle.choose(project_id).project
     return [
         views.proposal(proposal, target, project.name, waggle.actor)
-        for proposal, target in browsing.proposals(waggle, project.id)
+        for proposal, target in browsing.proposals(waggle, project_id)
     ]
 
 

@@ -6,15 +6,25 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Protocol
 
 from waggle.model.passages import Passage
 from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Message, Relation
 from waggle.model.results import Conflict
 from waggle.model.times import has_come
-from waggle.stores.protocol import Transaction
 
 RECALLED_STEPS = 8
 """How many automatic replacements a search follows from an old wording."""
+
+
+class Graph(Protocol):
+    """Memories and relations: as a transaction has them, or as a read's view does."""
+
+    def memories(self, ids: Collection[str]) -> dict[str, Memory]: ...
+
+    def memories_citing(self, project_id: str, message_keys: Collection[str]) -> list[Memory]: ...
+
+    def relations_of(self, memory_ids: Collection[str]) -> list[Relation]: ...
 
 
 def is_replacement(relation: Relation) -> bool:
@@ -23,7 +33,7 @@ def is_replacement(relation: Relation) -> bool:
 
 
 def heirs(
-    tx: Transaction,
+    tx: Graph,
     memories: Collection[Memory],
     moment: datetime | None = None,
     *,
@@ -75,7 +85,7 @@ def _last_versions(starts: Iterable[str], successors: dict[str, list[str]]) -> d
     return last
 
 
-def _needing_review(tx: Transaction, relations: Sequence[Relation]) -> dict[str, list[str]]:
+def _needing_review(tx: Graph, relations: Sequence[Relation]) -> dict[str, list[str]]:
     """Depending on the replacement too shows that someone has looked."""
     supports: dict[str, set[str]] = defaultdict(set)
     for relation in relations:
@@ -95,8 +105,8 @@ def _needing_review(tx: Transaction, relations: Sequence[Relation]) -> dict[str,
     }
 
 
-def describe(tx: Transaction, memories: Iterable[Memory]) -> list[Memory]:
-    """Fills the fields that come from relations. Every read path ends with this."""
+def describe(tx: Graph, memories: Iterable[Memory]) -> list[Memory]:
+    """Fills the fields that come from relations."""
     memories = list(memories)
     relations = tx.relations_of([memory.id for memory in memories]) if memories else []
     links: dict[tuple[str, str], list[str]] = defaultdict(list)
@@ -131,11 +141,11 @@ def describe(tx: Transaction, memories: Iterable[Memory]) -> list[Memory]:
     return [filled(each) for each in memories]
 
 
-def described(tx: Transaction, memory_id: str) -> Memory:
+def described(tx: Graph, memory_id: str) -> Memory:
     return describe(tx, tx.memories([memory_id]).values())[0]
 
 
-def label_messages(tx: Transaction, project_id: str, messages: Sequence[Message]) -> list[Message]:
+def label_messages(tx: Graph, project_id: str, messages: Sequence[Message]) -> list[Message]:
     """Marks each message that stated something since replaced, and points to what holds now."""
     cited = tx.memories_citing(project_id, [each.key for each in messages]) if messages else []
     ended = [memory for memory in cited if memory.status == "superseded"]
@@ -152,14 +162,14 @@ def label_messages(tx: Transaction, project_id: str, messages: Sequence[Message]
     ]
 
 
-def conflicts_of(tx: Transaction, relations: Sequence[Relation]) -> list[Conflict]:
+def conflicts_of(tx: Graph, relations: Sequence[Relation]) -> list[Conflict]:
     ids = {end for each in relations for end in (each.source_id, each.target_id)}
     ends = {memory.id: memory for memory in describe(tx, tx.memories(ids).values())}
     return [Conflict(each, ends[each.source_id], ends[each.target_id]) for each in relations]
 
 
 def walk(
-    tx: Transaction, start: Collection[str], depth: int, most: int, *, replacements: bool
+    tx: Graph, start: Collection[str], depth: int, most: int, *, replacements: bool
 ) -> dict[str, Relation]:
     """Memories within `depth` relations, nearest first, each with the relation that led to it.
 
@@ -182,7 +192,7 @@ def walk(
     return reached
 
 
-def versions_of(tx: Transaction, memory_ids: Collection[str]) -> set[str]:
+def versions_of(tx: Graph, memory_ids: Collection[str]) -> set[str]:
     """These, and every memory that replacements join them to, undone ones included."""
     return {*memory_ids, *walk(tx, set(memory_ids), sys.maxsize, sys.maxsize, replacements=True)}
 

@@ -2,15 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps
+from waggle.engine.read.view import View
 from waggle.model.passages import Passage, Scope, Shelf
 from waggle.model.records import Memory
 from waggle.model.times import has_come
 from waggle.recall.ranking import MemoryTexts, Ranking, Scored
 from waggle.recall.weights import Weighed
-from waggle.stores.protocol import Transaction
 
 STEP = 1e-3
 """Enough of a score to put one answer just above another."""
@@ -54,30 +53,20 @@ def best_first(answers: Sequence[Answer]) -> list[Answer]:
 class Finder:
     """One search of one project."""
 
-    def __init__(
-        self,
-        tx: Transaction,
-        project_id: str,
-        ranking: Ranking,
-        scope: Scope,
-        as_of: datetime | None,
-    ) -> None:
-        self.tx, self.project_id, self.as_of = tx, project_id, as_of
+    def __init__(self, view: View, ranking: Ranking, scope: Scope) -> None:
+        self.view = view
         self._ranking, self._scope = ranking, scope
         self.supported = False
         """Whether anything found shows that the project knows about the query."""
         self.cited: list[Memory] = []
         """The memories that stand in for their messages: the relevant ones, even if replaced."""
 
-    def holds(self, memory: Memory) -> bool:
-        return memory.holds if self.as_of is None else memory.held_at(self.as_of)
-
     def in_scope(self, memory: Memory) -> bool:
         sessions = (memory.session_id, *(each.session_id for each in memory.evidence))
         return (
             self._scope.session_id in ("", *sessions)
             and self._scope.agent_id in ("", memory.agent_id)
-            and (self.as_of is None or has_come(memory.valid_from, self.as_of))
+            and (self.view.as_of is None or has_come(memory.valid_from, self.view.as_of))
         )
 
     def is_history(self, answer: Answer) -> bool:
@@ -87,7 +76,8 @@ class Finder:
         self, ids: Collection[str], pooled: Sequence[Passage] = ()
     ) -> dict[str, list[Passage]]:
         missing = set(ids) - {each.owner for each in pooled}
-        fetched = self.tx.passages_of(Shelf(self.project_id, "memory"), missing) if missing else []
+        shelf = Shelf(self.view.project_id, "memory")
+        fetched = self.view.tx.passages_of(shelf, missing) if missing else []
         own: dict[str, list[Passage]] = {}
         for passage in (*pooled, *fetched):
             own.setdefault(passage.owner, []).append(passage)
@@ -110,13 +100,13 @@ class Finder:
 
     def memories(self, messages: Sequence[Answer], *, with_history: bool) -> list[Answer]:
         """Memories found by their own words, by their evidence, or by what they replaced."""
-        tx, pool = self.tx, self._ranking.pool("memory")
+        view, pool = self.view, self._ranking.pool("memory")
         said = {each.passage.owner: each for each in messages}
         leading = list(said)[:_MESSAGES_THAT_LEAD_TO_MEMORIES]
-        found = {each.id: each for each in tx.memories_citing(self.project_id, leading)}
-        found |= tx.memories({each.owner for each in pool.candidates} - found.keys())
-        ended = [each for each in found.values() if not self.holds(each)]
-        successors = heirs(tx, ended, self.as_of, automatic_steps=RECALLED_STEPS)
+        found = {each.id: each for each in view.memories_citing(view.project_id, leading)}
+        found |= view.memories({each.owner for each in pool.candidates} - found.keys())
+        ended = [each for each in found.values() if not view.holds(each)]
+        successors = heirs(view, ended, view.as_of, automatic_steps=RECALLED_STEPS)
         found |= {heir.id: heir for each in successors.values() for heir in each}
         own = self.own_passages(found, pool.candidates)
         texts = {
@@ -135,7 +125,7 @@ class Finder:
             [
                 _answer(each.own[0], each.memory, scored, row)
                 for row, each in relevant
-                if with_history or self.holds(each.memory)
+                if with_history or view.holds(each.memory)
             ]
         )
 

@@ -3,16 +3,13 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import get_args
 
-from waggle.engine.anchors import with_states
 from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import describe, is_replacement
-from waggle.engine.read.overview import conflicts_in, conflicts_with_states
+from waggle.engine.core.lineage import is_replacement
+from waggle.engine.read.view import View, read_project
 from waggle.model.records import HOLDING, KEPT, Memory, NodeType
 from waggle.model.results import Brief
-from waggle.stores.protocol import Transaction
 from waggle.text.gist import gist
 
 _RECENT_CHANGES = 5
@@ -34,7 +31,7 @@ def worth(memory: Memory, twins: Sequence[Memory] = ()) -> float:
     )
 
 
-def _groups(tx: Transaction, memories: Sequence[Memory]) -> list[list[Memory]]:
+def _groups(view: View, memories: Sequence[Memory]) -> list[list[Memory]]:
     """Memories that say one thing. Noticed ones are among them, since they show a repeat."""
     groups: dict[Hashable, list[Memory]] = defaultdict(list)
     for memory in memories:
@@ -45,12 +42,12 @@ def _groups(tx: Transaction, memories: Sequence[Memory]) -> list[list[Memory]]:
     group_of = {each.id: group for group in groups.values() for each in group}
     repeats = [
         each
-        for each in tx.relations_of(group_of)
+        for each in view.relations_of(group_of)
         if each.relationship == "similar_to" and each.automatic and each.source_id not in group_of
     ]
-    twins = tx.memories({each.source_id for each in repeats})
+    twins = view.memories({each.source_id for each in repeats})
     for each in repeats:
-        if (twin := twins.get(each.source_id)) and twin.holds and not twin.established:
+        if (twin := twins.get(each.source_id)) and view.holds(twin) and not twin.established:
             group_of[each.target_id].append(twin)
     return list(groups.values())
 
@@ -68,24 +65,23 @@ def _by_worth(groups: Sequence[Sequence[Memory]]) -> list[Memory]:
     return [memory for memory, _ in sorted(best, key=lambda each: rank(*each), reverse=True)]
 
 
-def _recent_changes(tx: Transaction, project_id: str) -> list[Memory]:
-    relations = tx.list_relations(project_id, "updates", 20 * _RECENT_CHANGES)
-    new = tx.memories({each.source_id for each in relations if is_replacement(each)}).values()
+def _recent_changes(view: View) -> list[Memory]:
+    relations = view.list_relations("updates", 20 * _RECENT_CHANGES)
+    new = view.memories({each.source_id for each in relations if is_replacement(each)}).values()
     latest_first = sorted(new, key=lambda memory: memory.valid_from, reverse=True)
-    return describe(tx, [m for m in latest_first if m.holds and m.established][:_RECENT_CHANGES])
+    return view.show([m for m in latest_first if view.holds(m) and m.established][:_RECENT_CHANGES])
 
 
 def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
     """What a new conversation should know: the best memories of each type, and open conflicts."""
 
-    def work(tx: Transaction) -> Brief:
-        choice = engine.finder.choose(tx, project)
-        project_id, notices = choice.project.id, choice.notices
-        if waiting := sum(each.status == "pending" for each in tx.list_proposals(project_id)):
+    def work(view: View) -> Brief:
+        notices, proposals = view.choice.notices, view.tx.list_proposals(view.project_id)
+        if waiting := sum(each.status == "pending" for each in proposals):
             notices += (f"Proposed corrections that wait for a person's review: {waiting}.",)
         counts: Counter[NodeType] = Counter()
         noticed = 0
-        for (kind, status, standing), count in tx.count_memories(project_id).items():
+        for (kind, status, standing), count in view.count_memories().items():
             if status in HOLDING and standing == "established":
                 counts[kind] += count
             elif status in HOLDING:
@@ -93,29 +89,23 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
         candidates = {
             each.id: each
             for kind in counts
-            for each in tx.list_memories(project_id, HOLDING, [kind], per_type, "established")
+            for each in view.list_memories(HOLDING, [kind], per_type, "established")
         }
         if len(candidates) < counts.total():
-            candidates |= {m.id: m for m in tx.weightiest_memories(project_id, _WEIGHTIEST)}
-        ranked = _by_worth(_groups(tx, describe(tx, candidates.values())))
+            candidates |= {m.id: m for m in view.weightiest_memories(_WEIGHTIEST)}
+        ranked = _by_worth(_groups(view, view.show(candidates.values())))
         return Brief(
-            project=choice.project.name,
+            project=view.choice.project.name,
             memories={
                 kind: tuple(each for each in ranked if each.node_type == kind)[:per_type]
                 for kind in get_args(NodeType)
             },
             total=counts.total() - len(candidates) + len(ranked),
-            conflicts=tuple(conflicts_in(tx, project_id, resolved=False)),
-            recent_changes=tuple(_recent_changes(tx, project_id)),
+            conflicts=tuple(view.conflicts()),
+            recent_changes=tuple(_recent_changes(view)),
             notices=notices,
             by_worth=tuple(each.id for each in ranked),
             noticed=noticed,
         )
 
-    found = engine.read(work)
-    return replace(
-        found,
-        memories={k: tuple(with_states(engine, v, project)) for k, v in found.memories.items()},
-        conflicts=tuple(conflicts_with_states(engine, found.conflicts, project)),
-        recent_changes=tuple(with_states(engine, found.recent_changes, project)),
-    )
+    return read_project(engine, project, work)

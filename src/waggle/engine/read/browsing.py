@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from waggle.engine.core.engine import Engine
+from waggle.engine.read.view import View, read_project
 from waggle.model.passages import Shelf
 from waggle.model.records import Activity, Evidence, Memory, Message, Proposal, Relation
 from waggle.stores.protocol import Transaction
@@ -19,27 +20,27 @@ class Turn:
     spans: tuple[tuple[int, int], ...] = ()
 
 
-def relations(engine: Engine, project_id: str) -> list[Relation]:
-    return engine.read(lambda tx: tx.list_relations(project_id))
+def relations(engine: Engine, project: str) -> list[Relation]:
+    return read_project(engine, project, lambda view: view.list_relations())
 
 
 def activity(engine: Engine, project_id: str, limit: int) -> list[Activity]:
     return engine.read(lambda tx: tx.list_activity(project_id, limit))
 
 
-def proposals(engine: Engine, project_id: str) -> list[tuple[Proposal, Memory]]:
+def proposals(engine: Engine, project: str) -> list[tuple[Proposal, Memory]]:
     """Each with its target, the newest first."""
 
-    def work(tx: Transaction) -> list[tuple[Proposal, Memory]]:
-        listed = tx.list_proposals(project_id)
-        targets = tx.memories({each.memory_id for each in listed})
+    def work(view: View) -> list[tuple[Proposal, Memory]]:
+        listed = view.tx.list_proposals(view.project_id)
+        targets = view.show_by_id({each.memory_id for each in listed})
         return [
             (each.against(target), target)
             for each in listed
             if (target := targets.get(each.memory_id))
         ]
 
-    return engine.read(work)
+    return read_project(engine, project, work)
 
 
 def _keys_around(tx: Transaction, shelf: Shelf, evidence: Evidence) -> list[str]:

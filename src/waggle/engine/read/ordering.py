@@ -51,14 +51,14 @@ def with_related(finder: Finder, answers: Sequence[Answer], depth: int, most: in
     """Adds the memories that the best ones are related to, each below the one that led to it."""
     known = _by_id(answers)
     scores = {key: answer.score for key, answer in list(known.items())[:_LEADERS]}
-    reached = walk(finder.tx, set(scores), depth, most, replacements=False)
-    related = finder.tx.memories(reached.keys() - known.keys())
+    reached = walk(finder.view, set(scores), depth, most, replacements=False)
+    related = finder.view.memories(reached.keys() - known.keys())
     own, added = finder.own_passages(related), []
     for memory_id, relation in reached.items():
         source = relation.other_end(memory_id)
         scores[memory_id] = scores[source] - _COST_PER_RELATION
         memory = related.get(memory_id)
-        if memory and memory_id in own and finder.holds(memory) and finder.in_scope(memory):
+        if memory and memory_id in own and finder.view.holds(memory) and finder.in_scope(memory):
             via = f"{relation.relationship} with {source}"
             added.append(Answer(own[memory_id][0], scores[memory_id], memory, via=via))
     return best_first([*answers, *added])
@@ -68,7 +68,7 @@ def later_side_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
     """Of a conflict or a challenge, the later side stands just above the other."""
     known = _by_id(answers)
     said = {m.id: (m.last_said, m.created_at) for each in answers if (m := each.memory) and m.holds}
-    for relation in finder.tx.relations_of(said) if said else ():
+    for relation in finder.view.relations_of(said) if said else ():
         ends = (relation.source_id, relation.target_id)
         if (relation.is_open_conflict or relation.is_open_challenge) and said.keys() >= set(ends):
             earlier, later = sorted(ends, key=said.__getitem__)
@@ -116,11 +116,11 @@ def history_below_replacements(finder: Finder, answers: Sequence[Answer]) -> lis
         stated = (
             [answer.memory]
             if answer.memory
-            else finder.tx.memories_citing(finder.project_id, [answer.passage.owner])
+            else finder.view.memories_citing(finder.view.project_id, [answer.passage.owner])
         )
-        ended = [each for each in stated if not finder.holds(each)]
+        ended = [each for each in stated if not finder.view.holds(each)]
         for successors in heirs(
-            finder.tx, ended, finder.as_of, automatic_steps=RECALLED_STEPS
+            finder.view, ended, finder.view.as_of, automatic_steps=RECALLED_STEPS
         ).values():
             for heir in successors:
                 if above := _answer_for(finder, heir, answers):
@@ -140,5 +140,5 @@ def _answer_for(finder: Finder, heir: Memory, answers: Sequence[Answer]) -> Answ
     key = heir.evidence[0].message_key
     if known := next((each for each in answers if each.passage.owner == key), None):
         return known
-    passages = finder.tx.passages_of(Shelf(heir.project_id, "message"), [key])
+    passages = finder.view.tx.passages_of(Shelf(heir.project_id, "message"), [key])
     return next((Answer(each, -_SINK) for each in passages if overlaps(heir, each)), None)

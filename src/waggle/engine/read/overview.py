@@ -2,14 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import get_args
 
-from waggle.engine.anchors import with_states
 from waggle.engine.core import change_log, inputs, similar
-from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import conflicts_of, describe, heirs, walk
+from waggle.engine.core.lineage import heirs, walk
+from waggle.engine.read.view import View, read_memory, read_project
 from waggle.model import limits
 from waggle.model.passages import Kind, Shelf
 from waggle.model.records import HOLDING, Memory, Project
@@ -20,30 +18,15 @@ _LONGEST_HISTORY = 1000
 _WORDED_ALIKE, _LEAST_SHARED = 24, 0.25
 
 
-def conflicts_in(tx: Transaction, project_id: str, *, resolved: bool) -> list[Conflict]:
-    relations = tx.list_relations(project_id, "contradicts")
-    return conflicts_of(tx, [each for each in relations if resolved or each.is_open_conflict])
-
-
-def conflicts_with_states(
-    engine: Engine, found: Sequence[Conflict], project: str
-) -> list[Conflict]:
-    ends = {end.id: end for each in found for end in (each.source, each.target)}
-    fresh = {each.id: each for each in with_states(engine, ends.values(), project)}
-    return [Conflict(each.relation, fresh[each.source.id], fresh[each.target.id]) for each in found]
-
-
 def memories(
     engine: Engine, *, project: str = "", include_superseded: bool = False, limit: int | None = None
 ) -> list[Memory]:
     """The project's memories, the latest first. The superseded come with the dismissed."""
 
-    def work(tx: Transaction) -> list[Memory]:
-        project_id = engine.finder.choose(tx, project).project.id
-        statuses = () if include_superseded else HOLDING
-        return describe(tx, tx.list_memories(project_id, statuses, limit=limit))
-
-    return with_states(engine, engine.read(work), project)
+    statuses = () if include_superseded else HOLDING
+    return read_project(
+        engine, project, lambda view: view.show(view.list_memories(statuses, limit=limit))
+    )
 
 
 def _changes(versions: Sequence[Memory]) -> tuple[Change, ...]:
@@ -60,15 +43,12 @@ def history(engine: Engine, memory_id: str, *, max_depth: int = 2) -> History:
     memory_id = engine.memory_id(memory_id, "node_id")
     inputs.count(max_depth, "max_depth", 0, limits.DEPTH)
 
-    def work(tx: Transaction) -> History:
-        memory = require_memory(tx, memory_id)
-        chain = walk(tx, {memory_id}, _LONGEST_HISTORY, _LONGEST_HISTORY, replacements=True)
+    def work(view: View, memory: Memory) -> History:
+        chain = walk(view, {memory_id}, _LONGEST_HISTORY, _LONGEST_HISTORY, replacements=True)
         # However long the chain is, what holds now belongs to it.
-        versions = {memory_id, *chain, *(each.id for each in heirs(tx, [memory])[memory_id])}
-        related = walk(tx, versions, max_depth, limits.RESULTS, replacements=False)
-        found = {
-            each.id: each for each in describe(tx, tx.memories({*versions, *related}).values())
-        }
+        versions = {memory_id, *chain, *(each.id for each in heirs(view, [memory])[memory_id])}
+        related = walk(view, versions, max_depth, limits.RESULTS, replacements=False)
+        found = view.show_by_id({*versions, *related})
         in_order = sorted(
             (found[each] for each in versions), key=lambda m: (m.valid_from, m.created_at)
         )
@@ -78,28 +58,22 @@ def history(engine: Engine, memory_id: str, *, max_depth: int = 2) -> History:
             related=tuple(found[each] for each in related),
             relations=tuple(
                 each
-                for each in tx.relations_of(found)
+                for each in view.relations_of(found)
                 if each.source_id in found and each.target_id in found
             ),
             changes=_changes([found[memory_id], *in_order]),
         )
 
-    found = engine.read(work)
-    return replace(
-        found,
-        memory=with_states(engine, [found.memory])[0],
-        versions=tuple(with_states(engine, found.versions)),
-        related=tuple(with_states(engine, found.related)),
-    )
+    return read_memory(engine, memory_id, work)
 
 
 def conflicts(
     engine: Engine, *, project: str = "", include_resolved: bool = False
 ) -> list[Conflict]:
     """Conflicts between the project's memories, the newest first."""
-    project_id = engine.choose(project).project.id
-    found = engine.read(lambda tx: conflicts_in(tx, project_id, resolved=include_resolved))
-    return conflicts_with_states(engine, found, project)
+    return read_project(
+        engine, project, lambda view: view.conflicts(include_resolved=include_resolved)
+    )
 
 
 def projects(engine: Engine) -> list[Project]:
@@ -116,12 +90,11 @@ def waiting_turns(tx: Transaction, project_id: str, agent_id: str = "") -> int:
 def statistics(engine: Engine, *, project: str = "") -> Statistics:
     """How much the project holds, and which models made its vectors."""
 
-    def work(tx: Transaction) -> Statistics:
-        choice = engine.finder.choose(tx, project)
-        project_id = choice.project.id
+    def work(view: View) -> Statistics:
+        tx, choice, project_id = view.tx, view.choice, view.project_id
         by_type: Counter[str] = Counter()
         by_status: Counter[str] = Counter()
-        counts = tx.count_memories(project_id)
+        counts = view.count_memories()
         for (node_type, status, _), count in counts.items():
             by_type[node_type] += count
             by_status[status] += count
@@ -141,31 +114,28 @@ def statistics(engine: Engine, *, project: str = "") -> Statistics:
             waiting_turns=waiting_turns(tx, project_id),
         )
 
-    return engine.read(work)
+    return read_project(engine, project, work)
 
 
 def turns_to_distill(engine: Engine, *, project: str = "") -> int:
-    return engine.read(lambda tx: waiting_turns(tx, engine.finder.choose(tx, project).project.id))
+    return read_project(engine, project, lambda view: waiting_turns(view.tx, view.project_id))
 
 
 def established(engine: Engine, *, project: str = "", limit: int | None = None) -> list[Memory]:
     """The established memories that hold, the latest first, without what relations add."""
-
-    def work(tx: Transaction) -> list[Memory]:
-        project_id = engine.finder.choose(tx, project).project.id
-        return tx.list_memories(project_id, HOLDING, (), limit, "established")
-
-    return engine.read(work)
+    return read_project(
+        engine, project, lambda view: view.list_memories(limit=limit, standing="established")
+    )
 
 
 def sharing_words(engine: Engine, text: str, *, project: str = "") -> list[Memory]:
     """Established memories that have many of their words in the text, the closest first."""
 
-    def work(tx: Transaction) -> list[Memory]:
-        project_id = engine.finder.choose(tx, project).project.id
-        found = tx.memories(similar.worded_like(tx, project_id, text, _WORDED_ALIKE)).values()
-        shares = {m.id: similar.shared_share(m.content, text) for m in found if m.established}
-        close = (each for each in found if shares.get(each.id, 0) >= _LEAST_SHARED)
-        return describe(tx, sorted(close, key=lambda each: -shares[each.id]))
+    def work(view: View) -> list[Memory]:
+        ids = similar.worded_like(view.tx, view.project_id, text, _WORDED_ALIKE)
+        found = [m for m in view.memories(ids).values() if m.established and view.holds(m)]
+        shares = {each.id: similar.shared_share(each.content, text) for each in found}
+        close = (each for each in found if shares[each.id] >= _LEAST_SHARED)
+        return view.show(sorted(close, key=lambda each: -shares[each.id]))
 
-    return with_states(engine, engine.read(work), project)
+    return read_project(engine, project, work)

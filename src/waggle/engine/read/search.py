@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from waggle.engine.anchors import checked_in, checkout_of
 from waggle.engine.core import inputs
 from waggle.engine.core.backfill import is_behind
 from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import describe, label_messages
-from waggle.engine.core.projects import Choice
+from waggle.engine.core.lineage import label_messages
 from waggle.engine.read import ordering
 from waggle.engine.read.answers import Answer, Finder, as_high_as_their_evidence, best_first
+from waggle.engine.read.view import View, read_project
 from waggle.model import limits
 from waggle.model.passages import Passage, Scope
-from waggle.model.records import Memory, Message, Project, RetrievalMode
+from waggle.model.records import Memory, Message, RetrievalMode
 from waggle.model.results import Found, Result
 from waggle.model.times import local, now, parse_time
 from waggle.recall.query import Query, read_query
 from waggle.recall.ranking import Ranking
-from waggle.stores.protocol import Transaction
 from waggle.text.quoting import one_line, shorten
 
 
@@ -37,13 +35,12 @@ def _answers(finder: Finder, mode: str, with_history: bool, depth: int, limit: i
     return ordering.later_side_first(finder, ordering.later_statement_first(finder, answers))
 
 
-def _results(tx: Transaction, project_id: str, answers: Sequence[Answer]) -> list[Result]:
-    memories = iter(describe(tx, (each.memory for each in answers if each.memory)))
+def _results(view: View, answers: Sequence[Answer]) -> list[Result]:
+    memories = iter(view.show(each.memory for each in answers if each.memory))
     passages = [each.passage for each in answers if not each.memory]
-    stored = tx.messages(project_id, [each.owner for each in passages]) if passages else {}
-    messages = iter(
-        label_messages(tx, project_id, [_excerpt(stored[each.owner], each) for each in passages])
-    )
+    stored = view.tx.messages(view.project_id, [p.owner for p in passages]) if passages else {}
+    excerpts = [_excerpt(stored[each.owner], each) for each in passages]
+    messages = iter(label_messages(view, view.project_id, excerpts))
     return [
         Result(
             next(memories) if answer.memory else next(messages),
@@ -98,48 +95,30 @@ def search(
     model = engine.model()
     asked = read_query(text, model)
 
-    def answer(tx: Transaction, choice: Choice, catching_up: bool) -> Found:
-        project_id = choice.project.id
-        ranking = Ranking(tx, project_id, asked, scope, moment or local(now()), limit)
-        finder = Finder(tx, project_id, ranking, scope, moment)
+    def answer(view: View, catching_up: bool) -> Found:
+        ranking = Ranking(view.tx, view.project_id, asked, scope, moment or local(now()), limit)
+        finder = Finder(view, ranking, scope)
         answers = (
             _answers(finder, mode, include_superseded, max_depth, limit) if asked.terms else []
         )
-        results = _results(tx, project_id, answers[:limit])
+        results = _results(view, answers[:limit])
         ids = {each.record.id for each in results if isinstance(each.record, Memory)}
-        relations = tx.relations_of(ids) if len(ids) > 1 else []
+        relations = view.relations_of(ids) if len(ids) > 1 else []
         return Found(
             results=tuple(results),
             relations=tuple(each for each in relations if {each.source_id, each.target_id} <= ids),
             omitted=max(0, len(answers) - limit),
             as_of=moment,
-            notices=(*choice.notices, *_model_notices(engine, asked, catching_up)),
+            notices=(*view.choice.notices, *_model_notices(engine, asked, catching_up)),
         )
 
-    def answer_unless_behind(tx: Transaction) -> tuple[Choice, Found | None]:
-        choice = engine.finder.choose(tx, project)
-        behind = model is not None and is_behind(tx, choice.project.id, model)
-        return choice, None if behind else answer(tx, choice, catching_up=False)
+    def answer_unless_behind(view: View) -> tuple[str, Found | None]:
+        behind = model is not None and is_behind(view.tx, view.project_id, model)
+        return view.project_id, None if behind else answer(view, catching_up=False)
 
     # One transaction as a rule, since each costs a remote store several round trips.
-    choice, found = engine.read(answer_unless_behind)
-    if found is None:
-        catching_up = model is not None and engine.backfill.catch_up(choice.project.id, model)
-        found = engine.read(lambda tx: answer(tx, choice, catching_up))
-    return _checked(engine, found, choice.project, project)
-
-
-def _checked(engine: Engine, found: Found, project: Project, given: str) -> Found:
-    records = (each.record for each in found.results)
-    anchored = [each for each in records if isinstance(each, Memory) and each.anchors]
-    if not anchored:
+    project_id, found = read_project(engine, project, answer_unless_behind, as_of=moment)
+    if found is not None:
         return found
-    checkout = checkout_of(engine, project, given)
-    fresh = {each.id: each for each in (checked_in(checkout, memory) for memory in anchored)}
-    results = (
-        replace(each, record=fresh.get(each.record.id, each.record))
-        if isinstance(each.record, Memory)
-        else each
-        for each in found.results
-    )
-    return replace(found, results=tuple(results))
+    catching_up = model is not None and engine.backfill.catch_up(project_id, model)
+    return read_project(engine, project, lambda view: answer(view, catching_up), as_of=moment)

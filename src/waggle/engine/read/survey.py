@@ -14,7 +14,8 @@ from waggle.embedding.reading import embed_understood, with_embedding
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import memory_text
 from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import describe
+from waggle.engine.core.projects import Choice
+from waggle.engine.read.view import View, read_project
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import HOLDING, Memory, Relation
 from waggle.model.times import parse_time
@@ -39,18 +40,17 @@ def changes(engine: Engine, since: str, project: str = "") -> Changes:
     """What was learned or replaced since a date, or a span ago such as `24h` or `7d`."""
     start = parse_time(since, "since")
 
-    def work(tx: Transaction) -> Changes:
-        project_id = engine.finder.choose(tx, project).project.id
-        memories = tx.list_memories(project_id, (*HOLDING, "superseded"))
+    def work(view: View) -> Changes:
+        memories = view.list_memories((*HOLDING, "superseded"))
         ended = (m for m in memories if m.status == "superseded" and (m.valid_to or start) >= start)
         return Changes(
             start,
-            describe(tx, (each for each in memories if each.created_at >= start)),
-            describe(tx, ended),
-            [each for each in tx.list_relations(project_id) if each.created_at >= start],
+            view.show(each for each in memories if each.created_at >= start),
+            view.show(ended),
+            [each for each in view.list_relations() if each.created_at >= start],
         )
 
-    return engine.read(work)
+    return read_project(engine, project, work)
 
 
 def filtered(
@@ -73,10 +73,15 @@ def scopes(engine: Engine, project: str = "") -> dict[str, list[str]]:
 
     def work(tx: Transaction) -> dict[str, list[str]]:
         found: dict[str, set[str]] = {"projects": set(), "session_ids": set(), "agent_ids": set()}
-        for each in [engine.finder.choose(tx, project).project] if project else tx.projects():
-            for records in (tx.list_memories(each.id), tx.scan_messages(each.id)):
+        known = tx.projects()
+        choices = (
+            [engine.finder.choose(tx, project)] if project else [Choice(p, known) for p in known]
+        )
+        for choice in choices:
+            memories = View(engine, tx, choice).list_memories(statuses=())
+            for records in (memories, tx.scan_messages(choice.project.id)):
                 for record in records:
-                    found["projects"].add(each.name)
+                    found["projects"].add(choice.project.name)
                     found["session_ids"].add(record.session_id)
                     found["agent_ids"].add(record.agent_id)
         return {name: sorted(values - {""}) for name, values in found.items()}
@@ -122,13 +127,14 @@ class Duplicates(NamedTuple):
 def duplicates(engine: Engine, threshold: float, project: str = "") -> Duplicates:
     """Each memory with its closest other, if their cosine is this high."""
     inputs.number(threshold, "threshold", 0.5, 1)
-    project_id, model = engine.choose(project).project.id, engine.model()
+    model = engine.model()
 
-    def work(tx: Transaction) -> tuple[list[Memory], list[Passage]]:
-        memories = describe(tx, tx.list_memories(project_id, HOLDING, limit=COMPARED))
-        return memories, tx.passages_of(Shelf(project_id, "memory"), [m.id for m in memories])
+    def work(view: View) -> tuple[list[Memory], list[Passage]]:
+        memories = view.show(view.list_memories(limit=COMPARED))
+        shelf = Shelf(view.project_id, "memory")
+        return memories, view.tx.passages_of(shelf, [each.id for each in memories])
 
-    memories, passages = engine.read(work)
+    memories, passages = read_project(engine, project, work)
     if model is None:
         return Duplicates([], 0, len(memories))
     held, first = {m.id: m for m in memories}, {p.owner: p for p in reversed(passages)}

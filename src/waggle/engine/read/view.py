@@ -1,0 +1,138 @@
+"""The one place where a read gets its memories: it applies status, standing, scope and anchors."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import TypeVar
+
+from waggle.engine.anchors import checked_in, checkout_of
+from waggle.engine.core.editor import require_memory
+from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import describe
+from waggle.engine.core.projects import Choice
+from waggle.model.records import (
+    HOLDING,
+    Memory,
+    NodeType,
+    Relation,
+    RelationKind,
+    Standing,
+    Status,
+)
+from waggle.model.results import Conflict
+from waggle.repo.checkout import Checkout, Target
+from waggle.repo.moves import present_paths
+from waggle.stores.protocol import Transaction
+
+T = TypeVar("T")
+
+
+class View:
+    """One project as the caller sees it, within one transaction.
+
+    Reads load memories and relations here and never from `tx`, and return what `show` gives.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        tx: Transaction,
+        choice: Choice,
+        given: str = "",
+        *,
+        as_of: datetime | None = None,
+        adopt: bool = False,
+    ) -> None:
+        """`given` is the caller's `project`, which may be a path. `adopt` is `checkout_of`'s."""
+        self.engine, self.tx, self.choice, self.as_of = engine, tx, choice, as_of
+        self.project_id = choice.project.id
+        self._given, self._adopt = given, adopt
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        return checkout_of(self.engine, self.choice.project, self._given, adopt=self._adopt)
+
+    def holds(self, memory: Memory) -> bool:
+        """Whether it holds for this caller: now, or at `as_of`."""
+        return memory.holds if self.as_of is None else memory.held_at(self.as_of)
+
+    def memories(self, ids: Collection[str]) -> dict[str, Memory]:
+        return self.tx.memories(ids)
+
+    def memories_citing(self, project_id: str, message_keys: Collection[str]) -> list[Memory]:
+        return self.tx.memories_citing(project_id, message_keys)
+
+    def list_memories(
+        self,
+        statuses: Collection[Status] = HOLDING,
+        node_types: Collection[NodeType] = (),
+        limit: int | None = None,
+        standing: Standing | None = None,
+    ) -> list[Memory]:
+        """Lists the latest first. An empty filter lets everything through."""
+        return self.tx.list_memories(self.project_id, statuses, node_types, limit, standing)
+
+    def weightiest_memories(self, limit: int) -> list[Memory]:
+        return self.tx.weightiest_memories(self.project_id, limit)
+
+    def count_memories(self) -> dict[tuple[NodeType, Status, Standing], int]:
+        return self.tx.count_memories(self.project_id)
+
+    def relations_of(self, memory_ids: Collection[str]) -> list[Relation]:
+        return self.tx.relations_of(memory_ids)
+
+    def list_relations(
+        self, relationship: RelationKind | None = None, limit: int | None = None
+    ) -> list[Relation]:
+        return self.tx.list_relations(self.project_id, relationship, limit)
+
+    def show(self, memories: Iterable[Memory]) -> list[Memory]:
+        """Fills in what relations add to each, and its anchors' states as the code stands now."""
+        memories = describe(self, memories)
+        paths = {Target.parse(each.target).path for m in memories for each in m.anchors}
+        if not (paths and self.checkout):
+            return memories
+        # Asked together, the files that are gone cost a few calls to git in all.
+        present_paths(self.checkout, paths)
+        return [checked_in(self.checkout, each) for each in memories]
+
+    def show_by_id(self, ids: Collection[str]) -> dict[str, Memory]:
+        return {each.id: each for each in self.show(self.memories(ids).values())}
+
+    def with_ends(self, relations: Sequence[Relation]) -> list[Conflict]:
+        """Gives each conflict or challenge the two memories that it is between."""
+        ends = self.show_by_id({end for r in relations for end in (r.source_id, r.target_id)})
+        return [Conflict(each, ends[each.source_id], ends[each.target_id]) for each in relations]
+
+    def conflicts(self, *, include_resolved: bool = False) -> list[Conflict]:
+        relations = self.list_relations("contradicts")
+        return self.with_ends([r for r in relations if include_resolved or r.is_open_conflict])
+
+
+def read_project(
+    engine: Engine,
+    project: str,
+    work: Callable[[View], T],
+    *,
+    as_of: datetime | None = None,
+    adopt: bool = False,
+) -> T:
+    """Runs `work` on a view of the project that the caller means, in one transaction."""
+
+    def run(tx: Transaction) -> T:
+        choice = engine.finder.choose(tx, project)
+        return work(View(engine, tx, choice, project, as_of=as_of, adopt=adopt))
+
+    return engine.read(run)
+
+
+def read_memory(engine: Engine, memory_id: str, work: Callable[[View, Memory], T]) -> T:
+    """Runs `work` on a memory and a view of the project that has it, in one transaction."""
+
+    def run(tx: Transaction) -> T:
+        owner = require_memory(tx, memory_id).project_id
+        known = tx.projects()
+        view = View(engine, tx, Choice(next(each for each in known if each.id == owner), known))
+        return work(view, view.memories([memory_id])[memory_id])
+
+    return engine.read(run)
