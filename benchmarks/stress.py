@@ -22,7 +22,7 @@ from tempfile import TemporaryDirectory
 
 from waggle import NewMessage, Settings, Waggle, WaggleError
 from waggle.engine.admin.salvage import salvage
-from waggle.model.errors import NotFoundError, StoreError
+from waggle.model.errors import NotFoundError, StaleReadError, StoreError
 from waggle.stores.sqlite.salvage import damage
 from waggle.stores.sqlite.schema import PAGE_SIZE
 
@@ -51,6 +51,14 @@ def opened(path: Path) -> Waggle:
     return Waggle(Settings(db_path=path, model="deterministic", project=PROJECT), folder=None)
 
 
+def corrected(waggle: Waggle, shared_id: str, text: str) -> str:
+    """Replaces the version that holds, and reads again if another writer was quicker."""
+    while True:
+        holding = [each.id for each in waggle.history(shared_id).versions if each.holds]
+        with suppress(StaleReadError):
+            return waggle.remember(text, supersedes=holding).memory.id
+
+
 def writes(waggle: Waggle, name: str, shared_id: str) -> Iterator[Acknowledged]:
     """Notes, messages, deletions, and corrections of one memory that every writer corrects."""
     chance = random.Random(name)
@@ -61,7 +69,7 @@ def writes(waggle: Waggle, name: str, shared_id: str) -> Iterator[Acknowledged]:
             waggle.observe([NewMessage("tool", text, f"{name}n{number}")], session_id=name)
             yield kind, f"{name}n{number}", text
         elif kind == "correction":
-            yield kind, waggle.remember(text, supersedes=[shared_id]).memory.id, text
+            yield kind, corrected(waggle, shared_id, text), text
         elif kind == "deletion":
             yield kind, waggle.forget(waggle.remember(text).memory.id).id, ""
         else:

@@ -20,8 +20,11 @@ def checked_text(value: object, field: str, most: int, *, required: bool = False
     if not isinstance(value, str):
         raise InvalidInputError(f"{field} must be text, not {type(value).__name__}.")
     if len(value) > most:
+        # The marker is longer than a short secret, so the sender may have counted fewer.
+        counted = " once its secrets are redacted," * (REDACTED in value)
         raise TooLargeError(
-            f"{field} has {len(value):,} characters and the limit is {most:,}. Send less at once."
+            f"{field} has {len(value):,} characters{counted} and the limit is {most:,}. "
+            "Send less at once."
         )
     if required and not value.strip():
         raise InvalidInputError(f"{field} is empty. Give it some text.")
@@ -33,12 +36,8 @@ def checked_text(value: object, field: str, most: int, *, required: bool = False
 def stored_text(
     value: object, field: str, most: int = limits.TEXT_CHARS, *, required: bool = False
 ) -> str:
-    return within_limit(redact(checked_text(value, field, most, required=required)), field, most)
-
-
-def within_limit(redacted: str, field: str, most: int = limits.TEXT_CHARS) -> str:
-    # The marker is longer than a short secret, and what is stored must pass an import's checks.
-    return checked_text(redacted, f"{field}, once its secrets are redacted,", most)
+    # Checked again, since what is stored must pass an import's checks.
+    return checked_text(redact(checked_text(value, field, most, required=required)), field, most)
 
 
 def content(value: object, field: str = "content") -> str:
@@ -56,7 +55,7 @@ def label(value: object) -> str:
 def name(value: object, field: str, *, required: bool = False) -> str:
     """An id, a tag or a name: short and on one line."""
     given = checked_text(value, field, limits.NAME_CHARS, required=required)
-    text = within_limit(redact(given, guess=False), field, limits.NAME_CHARS)
+    text = checked_text(redact(given, guess=False), field, limits.NAME_CHARS)
     if _CONTROL.search(text):
         raise InvalidInputError(f"{field} holds a line break or another control character.")
     if len(str(value)) - len(text) >= _UNGUESSABLE - len(REDACTED):

@@ -18,7 +18,7 @@ from waggle.model import limits
 from waggle.model.errors import StoreError
 from waggle.model.records import DEFAULT_SESSION
 from waggle.settings import Settings
-from waggle.text.secrets import redaction
+from waggle.text.secrets import redact, redaction
 
 T = TypeVar("T")
 
@@ -84,14 +84,14 @@ class Withheld:
 
     def end(self, session_id: str) -> None:
         def work(db: sqlite3.Connection) -> None:
-            db.execute("DELETE FROM sessions WHERE session = ?", (session_id,))
+            db.execute("DELETE FROM sessions WHERE session = ?", (redact(session_id),))
             self._sweep(db)
 
         if self._holds_any():
             self._transact(work)
 
     def _clean(self, session: str, texts: Sequence[str], any_recent: bool) -> list[str]:
-        redactions = [redaction(each) for each in texts]
+        session, redactions = redact(session), [redaction(each) for each in texts]
         values = values_of(redactions)
         if not (values or self._holds_any()):
             return [each.text for each in redactions]

@@ -52,7 +52,10 @@ def _without_secrets(withheld: Withheld, messages: Sequence[Message]) -> list[Me
     cleaned = {key: iter(withheld.said(key, texts)) for key, texts in sessions.items()}
     return [
         replace(
-            each, text=inputs.within_limit(next(cleaned[each.session_id]), f"messages[{at}].text")
+            each,
+            text=inputs.checked_text(
+                next(cleaned[each.session_id]), f"messages[{at}].text", limits.TEXT_CHARS
+            ),
         )
         for at, each in enumerate(messages)
     ]
