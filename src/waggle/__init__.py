@@ -39,7 +39,7 @@ from waggle.model.results import (
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 __version__ = "0.1.0"
 __all__ = [
@@ -80,6 +80,6 @@ def __getattr__(name: str) -> object:
     if name != "Waggle":
         raise AttributeError(f"module 'waggle' has no attribute {name!r}")
     # The engine imports NumPy, which the server's handshake must not wait for.
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
     return Waggle

@@ -1,1 +1,101 @@
-"""The rules, written once above storage. Every way in calls these functions."""
+"""The engine's facade: all that code outside the engine may import from it.
+
+A name is imported at its first use, so that a hook loads only what it calls.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from waggle.engine.admin import audit, retention, tenancy
+    from waggle.engine.admin.salvage import salvage
+    from waggle.engine.admin.stored_secrets import (
+        Cleaning,
+        apply_cleaning,
+        plan_cleaning,
+        read_stored,
+    )
+    from waggle.engine.admin.tenancy import (
+        KEY_FORM,
+        create_key,
+        key_for,
+        require_tenant,
+        revoke_key,
+    )
+    from waggle.engine.anchors import checkout_of, require_checkout, rooted
+    from waggle.engine.api import Waggle
+    from waggle.engine.core import inputs
+    from waggle.engine.core.batches import BATCH, Progress, batches, silently
+    from waggle.engine.core.echoes import Echoes
+    from waggle.engine.core.editor import Editor, memory_text, require_memory
+    from waggle.engine.core.engine import Engine
+    from waggle.engine.core.lineage import describe, is_replacement, label_messages
+    from waggle.engine.core.projects import (
+        Choice,
+        ProjectFinder,
+        UnclearFolderError,
+        is_path,
+        of_folder,
+    )
+    from waggle.engine.core.withheld import Withheld
+    from waggle.engine.read import browsing, survey
+    from waggle.engine.read.browsing import Turn
+    from waggle.engine.sync import team_cards
+    from waggle.engine.sync.cards import LINKS, Card, wording
+    from waggle.engine.sync.documents import Document, Link, Statement, follow
+    from waggle.engine.sync.sync_state import SyncState
+    from waggle.engine.transfer import move
+    from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned, settled
+    from waggle.engine.transfer.cycles import without_circles
+    from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
+    from waggle.engine.transfer.gather import OTHER_PROJECTS, Selection, gather
+    from waggle.engine.transfer.import_plan import Policy, derived_id
+    from waggle.engine.transfer.move import Moved, move_project
+    from waggle.engine.transfer.receive import Receipt, receive
+    from waggle.engine.transfer.screening import screened
+    from waggle.engine.write import transitions
+    from waggle.engine.write.proposals import apply_once
+    from waggle.engine.write.relations import relink
+    from waggle.engine.write.standing import CLOSED_WITH
+
+_NAMES_BY_MODULE = {
+    "admin": "audit retention tenancy",
+    "admin.salvage": "salvage",
+    "admin.stored_secrets": "Cleaning apply_cleaning plan_cleaning read_stored",
+    "admin.tenancy": "KEY_FORM create_key key_for require_tenant revoke_key",
+    "anchors": "checkout_of require_checkout rooted",
+    "api": "Waggle",
+    "core": "inputs",
+    "core.batches": "BATCH Progress batches silently",
+    "core.echoes": "Echoes",
+    "core.editor": "Editor memory_text require_memory",
+    "core.engine": "Engine",
+    "core.lineage": "describe is_replacement label_messages",
+    "core.projects": "Choice ProjectFinder UnclearFolderError is_path of_folder",
+    "core.withheld": "Withheld",
+    "read": "browsing survey",
+    "read.browsing": "Turn",
+    "sync": "team_cards",
+    "sync.cards": "Card LINKS wording",
+    "sync.documents": "Document Link Statement follow",
+    "sync.sync_state": "SyncState",
+    "transfer": "move",
+    "transfer.bundle": "Bundle IMPLIED moved_to realigned settled",
+    "transfer.cycles": "without_circles",
+    "transfer.forks": "FORK STANDOFF forks later_first",
+    "transfer.gather": "OTHER_PROJECTS Selection gather",
+    "transfer.import_plan": "Policy derived_id",
+    "transfer.move": "Moved move_project",
+    "transfer.receive": "Receipt receive",
+    "transfer.screening": "screened",
+    "write": "transitions",
+    "write.proposals": "apply_once",
+    "write.relations": "relink",
+    "write.standing": "CLOSED_WITH",
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names.split():
+            return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
+    raise AttributeError(f"{__name__} exports no {name}. Add it to engine/__init__.py.")

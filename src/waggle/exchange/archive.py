@@ -8,13 +8,18 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.engine.core.batches import Progress, silently
-from waggle.engine.core.engine import Engine
-from waggle.engine.transfer.bundle import Bundle
-from waggle.engine.transfer.gather import Selection, gather
-from waggle.engine.transfer.import_plan import Policy
-from waggle.engine.transfer.receive import Receipt, receive
-from waggle.engine.transfer.screening import screened
+from waggle.engine import (
+    Bundle,
+    Engine,
+    Policy,
+    Progress,
+    Receipt,
+    Selection,
+    gather,
+    receive,
+    screened,
+    silently,
+)
 from waggle.exchange.abhi import encode, layout, schema, sealing
 from waggle.exchange.abhi.decode import Decoder
 from waggle.exchange.abhi.pack import pack

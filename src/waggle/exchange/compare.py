@@ -3,10 +3,17 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeAlias
 
-from waggle.engine.core.lineage import is_replacement
-from waggle.engine.transfer.bundle import Bundle, realigned, settled
-from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
-from waggle.engine.transfer.import_plan import derived_id
+from waggle.engine import (
+    FORK,
+    STANDOFF,
+    Bundle,
+    derived_id,
+    forks,
+    is_replacement,
+    later_first,
+    realigned,
+    settled,
+)
 from waggle.model.records import Memory, Relation
 
 MergeStrategy: TypeAlias = Literal["prefer_right", "prefer_left", "last_write_wins"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from waggle.engine.core.batches import Progress, silently
+from waggle.engine import Progress, silently
 from waggle.exchange.abhi import layout
 from waggle.exchange.archive import Archive, read_archive
 from waggle.exchange.errors import BadFileError

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from waggle.engine.core import inputs
-from waggle.engine.sync.cards import wording
+from waggle.engine import inputs, wording
 from waggle.exchange.errors import BadFileError
 from waggle.exchange.front_matter import (
     items_of,

@@ -7,13 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from waggle.engine.api import Waggle
-from waggle.engine.core.batches import Progress, silently
-from waggle.engine.transfer.bundle import Bundle
-from waggle.engine.transfer.gather import OTHER_PROJECTS, Selection
-from waggle.engine.transfer.import_plan import Policy
-from waggle.engine.transfer.receive import Receipt, receive
-from waggle.engine.transfer.screening import screened
+from waggle.engine import (
+    OTHER_PROJECTS,
+    Bundle,
+    Policy,
+    Progress,
+    Receipt,
+    Selection,
+    Waggle,
+    receive,
+    screened,
+    silently,
+)
 from waggle.exchange import compare, files, original_database
 from waggle.exchange.abhi.encode import written_relations
 from waggle.exchange.archive import Archive, Written, export_bytes, uncollected, write_archive

@@ -11,10 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.engine.core.batches import Progress, silently
-from waggle.engine.core.engine import Engine
-from waggle.engine.transfer.bundle import Bundle
-from waggle.engine.transfer.receive import Receipt, receive
+from waggle.engine import Bundle, Engine, Progress, Receipt, receive, silently
 from waggle.exchange.abhi.decode import Decoder
 from waggle.exchange.abhi.unpack import malformed
 from waggle.exchange.backups import dated_beside

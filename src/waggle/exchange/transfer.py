@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar, get_args
 
-from waggle.engine.core.batches import Progress, silently
+from waggle.engine import Progress, silently
 from waggle.exchange import backups
 from waggle.model.errors import InvalidInputError, StoreError
 from waggle.model.passages import Passage, Shelf

@@ -10,14 +10,21 @@ from functools import cache
 from pathlib import Path
 from typing import cast, get_args
 
-from waggle.engine.core import inputs
-from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import is_replacement
-from waggle.engine.sync.cards import wording
-from waggle.engine.transfer.bundle import Bundle, moved_to, settled
-from waggle.engine.transfer.gather import Selection, gather
-from waggle.engine.transfer.import_plan import Policy, derived_id
-from waggle.engine.transfer.receive import Receipt, receive
+from waggle.engine import (
+    Bundle,
+    Engine,
+    Policy,
+    Receipt,
+    Selection,
+    derived_id,
+    gather,
+    inputs,
+    is_replacement,
+    moved_to,
+    receive,
+    settled,
+    wording,
+)
 from waggle.exchange import files, notes
 from waggle.exchange.archive import write_archive
 from waggle.exchange.errors import BadFileError

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 from pydantic import ConfigDict, Field, WithJsonSchema
 
-from waggle.engine.core import inputs
+from waggle.engine import inputs
 from waggle.mcp.tool import Arguments, tool
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
@@ -15,7 +15,7 @@ from waggle.replies import briefing, distilling, erasing, reads, writes
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 Project = Annotated[str, Field(description="Name or path. Default: the working folder's project.")]
 Ids = Annotated[list[str], Field(default_factory=list)]

@@ -10,7 +10,7 @@ from waggle.replies.budget import Reply
 from waggle.replies.receipts import receipt_reply
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 
 def _path(waggle: "Waggle", given: str) -> Path:
@@ -28,7 +28,7 @@ class Commit(Scoped):
 @tool(Commit, "destroys")
 def commit(waggle: "Waggle", given: Commit) -> Reply:
     """Export the project to an .abhi file. It replaces an earlier .abhi file, and no other."""
-    from waggle.engine.transfer.gather import Selection
+    from waggle.engine import Selection
     from waggle.exchange.operations import export_file
 
     chosen = Selection(
@@ -48,7 +48,7 @@ class Pull(OfFile):
 @tool(Pull, "adds")
 def pull(waggle: "Waggle", given: Pull) -> Reply:
     """Import an .abhi file. Corrections and deletions made here stand."""
-    from waggle.engine.transfer.import_plan import Policy
+    from waggle.engine import Policy
     from waggle.exchange.operations import import_file
 
     path, policy = _path(waggle, given.input_path), Policy(keep_approvals=False)
@@ -125,7 +125,7 @@ class Vault(Scoped):
 @tool(Vault, "destroys")
 def export_markdown_vault(waggle: "Waggle", given: Vault) -> Reply:
     """Write the project as linked Markdown notes that Obsidian opens."""
-    from waggle.engine.transfer.gather import Selection
+    from waggle.engine import Selection
     from waggle.exchange.vault import export_vault
 
     chosen = Selection(given.project, given.session_id, given.agent_id)
@@ -140,7 +140,7 @@ class ImportVault(Arguments):
 @tool(ImportVault, "adds")
 def import_markdown_vault(waggle: "Waggle", given: ImportVault) -> Reply:
     """Import a folder of Markdown notes. An edited note corrects its memory."""
-    from waggle.engine.transfer.import_plan import Policy
+    from waggle.engine import Policy
     from waggle.exchange.vault import import_vault
 
     root, policy = _path(waggle, given.root_path), Policy(keep_approvals=False)

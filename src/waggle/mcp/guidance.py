@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from waggle.replies import reads
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 # Codex reads only the first 512 characters, so the first paragraph stands alone.
 INSTRUCTIONS = """\

@@ -12,7 +12,7 @@ from waggle.replies import erasing, reads, writes
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 
 class OfProject(Arguments):

@@ -18,7 +18,7 @@ from waggle.model.errors import NotFoundError, WaggleError
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 logger = logging.getLogger(__name__)
 Context = ServerRequestContext[Any]

@@ -10,7 +10,7 @@ from waggle.model.errors import WaggleError
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class _LazyWaggle:
     def get(self) -> "Waggle":
         with self._lock:
             if self._waggle is None:
-                from waggle.engine.api import Waggle
+                from waggle.engine import Waggle
 
                 self._waggle = Waggle(
                     self._settings,

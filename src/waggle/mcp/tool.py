@@ -14,7 +14,7 @@ from waggle.text.quoting import one_line, shorten
 if TYPE_CHECKING:
     from mcp import types
 
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 Effect: TypeAlias = Literal["reads", "adds", "destroys"]
 _PROBLEMS_NAMED = 3

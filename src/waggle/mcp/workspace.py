@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from waggle.repo.identity import is_not_a_project
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 T = TypeVar("T")
 
@@ -66,7 +66,7 @@ def workspace(folder: str, context: ServerRequestContext[Any]) -> str:
 
 
 def in_workspace(waggle: "Waggle", context: ServerRequestContext[Any]) -> "Waggle":
-    from waggle.engine.core.projects import ProjectFinder
+    from waggle.engine import ProjectFinder
 
     started = waggle.finder.folder
     if started and (folder := Path(workspace(str(started.path), context))) != started.path:

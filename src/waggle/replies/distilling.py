@@ -16,7 +16,7 @@ from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, wrap
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 BATCH_BUDGET = 10_000
 LEAST_BUDGET = 400

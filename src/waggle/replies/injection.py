@@ -9,7 +9,7 @@ from waggle.replies.budget import Page, memory_forms
 from waggle.replies.lines import notice_line
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 # Codex shows only a preview past about 2,500 tokens, and Claude Code past 10,000 characters.
 BRIEF_TOKENS = 1800
@@ -44,7 +44,7 @@ def catch_up_notice(turns: int) -> str:
 
 
 def brief(waggle: "Waggle") -> Injection:
-    from waggle.engine.core.projects import UnclearFolderError
+    from waggle.engine import UnclearFolderError
 
     try:
         moved = waggle.choose().move_notices

@@ -9,8 +9,7 @@ from waggle.replies.lines import DETAIL, notice_line
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:
-    from waggle.engine.transfer.move import Moved
-    from waggle.engine.transfer.receive import Receipt
+    from waggle.engine import Moved, Receipt
 
 _LISTED = 20
 _PLURALS = {"memory": "memories"}

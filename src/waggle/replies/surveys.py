@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from waggle.engine.core import inputs
-from waggle.engine.read import survey
+from waggle.engine import inputs, survey
 from waggle.model import limits
 from waggle.model.records import Memory, Relation
 from waggle.replies.budget import DEFAULT_BUDGET, Entry, Page, Reply, memory_forms, relation_forms
@@ -13,7 +12,7 @@ from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 _MORE = "Narrow the request, or raise token_budget."
 _EXAMPLES = 3

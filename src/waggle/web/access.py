@@ -8,7 +8,7 @@ from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
-from waggle.engine.api import Waggle
+from waggle.engine import Waggle
 from waggle.web.bodies import read_body, replayed
 from waggle.web.refusal import Refusal
 

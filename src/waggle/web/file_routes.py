@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from fastapi import APIRouter, Header, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from waggle.engine.transfer.gather import Selection
+from waggle.engine import Selection
 from waggle.exchange.archive import export_bytes, import_bytes
 from waggle.web import schemas
 from waggle.web.access import Caller, Granted, GuardedRoute

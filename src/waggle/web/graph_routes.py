@@ -4,9 +4,7 @@ from contextlib import suppress
 
 from fastapi import APIRouter, Request
 
-from waggle.engine.api import Waggle
-from waggle.engine.read import browsing
-from waggle.engine.write.relations import relink
+from waggle.engine import Waggle, browsing, relink
 from waggle.model.errors import ProjectRequiredError
 from waggle.model.records import Memory
 from waggle.web import schemas, views

@@ -1,6 +1,6 @@
 """Foresees what keeping a memory would replace, so that its button can say so."""
 
-from waggle.engine.write.standing import CLOSED_WITH
+from waggle.engine import CLOSED_WITH
 from waggle.model.records import Memory, Relation
 from waggle.stores.protocol import Transaction
 

@@ -8,7 +8,7 @@ import uvicorn
 from fastapi import FastAPI, Request
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from waggle.engine.api import Waggle
+from waggle.engine import Waggle
 from waggle.model.errors import SettingsError
 from waggle.web.access import Access, bearer_token
 from waggle.web.app import workspace_app

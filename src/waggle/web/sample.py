@@ -8,9 +8,7 @@ from importlib.resources import files
 from typing import Any, get_args
 
 from waggle.embedding.reading import Reader
-from waggle.engine.api import Waggle
-from waggle.engine.core.editor import Editor
-from waggle.engine.write import transitions
+from waggle.engine import Editor, Waggle, transitions
 from waggle.model.passages import Shelf
 from waggle.model.records import Anchor, Evidence, Memory, Message, Relationship, Role, new_id
 from waggle.model.times import now

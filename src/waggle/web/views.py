@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from waggle.engine.read.browsing import Turn
+from waggle.engine import Turn
 from waggle.model.records import (
     HOLDS_AGAIN_AFTER,
     KEPT,

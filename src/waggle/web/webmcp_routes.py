@@ -2,11 +2,7 @@
 
 from fastapi import APIRouter
 
-from waggle.engine.api import Waggle
-from waggle.engine.core import inputs
-from waggle.engine.core.editor import require_memory
-from waggle.engine.read import browsing
-from waggle.engine.write.proposals import apply_once
+from waggle.engine import Waggle, apply_once, browsing, inputs, require_memory
 from waggle.model import limits
 from waggle.model.errors import NotFoundError
 from waggle.model.records import Memory, Proposal

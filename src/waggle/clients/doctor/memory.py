@@ -9,7 +9,7 @@ from waggle.clients.doctor.finding import RUN_FIX, Finding
 from waggle.embedding import files
 from waggle.embedding.deterministic import DETERMINISTIC
 from waggle.embedding.loader import cause_of, load_model
-from waggle.engine.api import Waggle
+from waggle.engine import Waggle
 from waggle.model.errors import ModelUnavailableError, WaggleError
 from waggle.model.times import now
 from waggle.repo.consent import paused_at

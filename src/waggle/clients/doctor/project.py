@@ -8,8 +8,7 @@ from pathlib import Path
 
 from waggle.clients.doctor.finding import Finding
 from waggle.clients.serving import uses_team
-from waggle.engine.api import Waggle
-from waggle.engine.core.projects import of_folder
+from waggle.engine import Waggle, of_folder
 from waggle.model.errors import ProjectRequiredError, WaggleError
 from waggle.repo.identity import Folder, folder_at, is_not_a_project
 from waggle.settings import Settings

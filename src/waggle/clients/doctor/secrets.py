@@ -11,9 +11,15 @@ from pathlib import Path
 from waggle.clients.doctor.finding import RUN_FIX, Finding
 from waggle.clients.hooks.state import State, state_path
 from waggle.embedding.reading import Reader
-from waggle.engine.admin.stored_secrets import Cleaning, apply_cleaning, plan_cleaning, read_stored
-from waggle.engine.api import Waggle
-from waggle.engine.core.editor import Editor, memory_text
+from waggle.engine import (
+    Cleaning,
+    Editor,
+    Waggle,
+    apply_cleaning,
+    memory_text,
+    plan_cleaning,
+    read_stored,
+)
 from waggle.exchange.team_files import file_name
 from waggle.model.errors import InvalidInputError, WaggleError
 from waggle.model.records import Memory

@@ -11,7 +11,7 @@ from typing import Any
 
 from waggle.clients.description import Client
 from waggle.clients.known import all_clients, claude_code, client_named
-from waggle.engine.core import inputs
+from waggle.engine import inputs
 from waggle.exchange.transcripts.turns import storable
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import DEFAULT_SESSION

@@ -16,7 +16,7 @@ from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import ANY_STORE
 from waggle.clients.hooks.withholding import Conversation
-from waggle.engine.core.withheld import Withheld
+from waggle.engine import Withheld
 from waggle.exchange.transcripts.tools import EDITING, files_of
 from waggle.model.errors import ProjectRequiredError, StoreError, WaggleError
 from waggle.model.times import now

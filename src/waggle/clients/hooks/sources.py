@@ -16,7 +16,7 @@ from waggle.settings import Settings
 
 if TYPE_CHECKING:
     from waggle.embedding.loader import ModelLoader
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
     from waggle.stores.protocol import Store
 
 Claim: TypeAlias = Callable[[Sequence[str]], Collection[str]]
@@ -62,7 +62,7 @@ class Local:
         return ModelLoader(lambda: load_model(self.settings.model, download=False))
 
     def _open(self, folder: str) -> "Waggle":
-        from waggle.engine.api import Waggle
+        from waggle.engine import Waggle
 
         return Waggle(
             self.settings,

@@ -18,7 +18,7 @@ from waggle.clients.remote.server import (
     given_name,
     shared_name,
 )
-from waggle.engine.core.withheld import Withheld
+from waggle.engine import Withheld
 from waggle.mcp.pipes import run_on_pipes
 from waggle.mcp.server import Context, build_server, failure, offered_tools
 from waggle.mcp.workspace import in_a_thread, workspace

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from waggle.clients.config.toml import save_settings
 from waggle.clients.remote.server import CHECK_SECONDS, TeamServer, server_url
-from waggle.engine.admin.tenancy import KEY_FORM
+from waggle.engine import KEY_FORM
 from waggle.model.errors import SettingsError
 from waggle.settings import LOCAL, Settings, config_path
 

@@ -11,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, Field, ValidationError
 
-from waggle.engine.core.batches import BATCH, Progress
+from waggle.engine import BATCH, Progress
 from waggle.exchange import json_lines
 from waggle.exchange.abhi import layout, sealing
 from waggle.exchange.errors import BadFileError

@@ -9,10 +9,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from waggle.engine.anchors import checkout_of
-from waggle.engine.core import inputs
-from waggle.engine.core.engine import Engine
-from waggle.engine.sync.documents import Document, Link, Statement, follow
+from waggle.engine import Document, Engine, Link, Statement, checkout_of, follow, inputs
 from waggle.exchange.documents.dates import day_comes_first, read_date
 from waggle.exchange.documents.markdown import as_markdown, blocks_of, ended
 from waggle.exchange.documents.outline import Outline

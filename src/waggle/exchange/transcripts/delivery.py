@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from waggle.engine.api import Waggle
-from waggle.engine.core.lineage import label_messages
+from waggle.engine import Waggle, label_messages
 from waggle.exchange.transcripts.turns import ID_PREFIX, Turn
 from waggle.model.passages import Scope, Shelf
 from waggle.model.records import Message, NewMessage

@@ -9,7 +9,7 @@ from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 
-from waggle.engine.api import Waggle
+from waggle.engine import Waggle
 from waggle.exchange.transcripts.delivery import deliver
 from waggle.exchange.transcripts.reading import Transcript
 from waggle.exchange.transcripts.turns import Turn

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict
 
-from waggle.engine.admin import audit, retention
+from waggle.engine import audit, retention
 from waggle.replies import team
 from waggle.stores.admin import Admin, EventField
 from waggle.web.access import Caller, GuardedRoute

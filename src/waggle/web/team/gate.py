@@ -10,7 +10,7 @@ from anyio import to_thread
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from waggle.engine.admin.tenancy import key_for
+from waggle.engine import key_for
 from waggle.model.errors import StoreError
 from waggle.model.times import PERSONS_ZONE, now
 from waggle.model.zones import ZONE_HEADER, zone_named

@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from waggle.engine.api import Waggle
+from waggle.engine import Waggle
 from waggle.mcp.server import Context, build_server
 from waggle.mcp.tool import Tool
 from waggle.replies.budget import Reply

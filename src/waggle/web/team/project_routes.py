@@ -5,7 +5,7 @@ from dataclasses import asdict
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from waggle.engine.transfer.move import move_project
+from waggle.engine import move_project
 from waggle.replies.receipts import moved_reply
 from waggle.web.access import Caller, GuardedRoute
 from waggle.web.team.hook_routes import Report

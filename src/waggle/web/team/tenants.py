@@ -13,11 +13,16 @@ from typing import TypeVar
 from waggle.embedding.base import Embedder
 from waggle.embedding.loader import ModelLoader
 from waggle.embedding.reading import Reader
-from waggle.engine.api import Waggle
-from waggle.engine.core import inputs
-from waggle.engine.core.editor import Editor
-from waggle.engine.core.projects import Choice, ProjectFinder, is_path, of_folder
-from waggle.engine.core.withheld import Withheld
+from waggle.engine import (
+    Choice,
+    Editor,
+    ProjectFinder,
+    Waggle,
+    Withheld,
+    inputs,
+    is_path,
+    of_folder,
+)
 from waggle.model import limits
 from waggle.model.errors import ModelUnavailableError, ProjectRequiredError, StoreError
 from waggle.repo.identity import Identity

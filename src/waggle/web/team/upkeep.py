@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from waggle.engine.admin import retention
+from waggle.engine import retention
 from waggle.model.errors import StoreError, WaggleError
 from waggle.model.team import AuditEvent
 from waggle.model.times import now
