@@ -7,6 +7,7 @@ from typing import Any
 from typer.main import get_command
 
 from waggle.cli.app import app
+from waggle.cli.help import usage_of
 from waggle.mcp.default_tools import DEFAULT_TOOLS
 from waggle.mcp.server import offered_tools
 from waggle.mcp.tool import Tool
@@ -43,12 +44,7 @@ def tools() -> Iterator[str]:
 
 def _command(name: str, command: Any) -> Iterator[str]:
     shown = [each for each in command.params if not getattr(each, "hidden", False)]
-    given = [
-        ("{}" if each.required else "[{}]").format(each.metavar or each.name.upper())
-        for each in shown
-        if each.param_type_name == "argument"
-    ]
-    usage = " ".join(["waggle-mcp", name, *given])
+    usage = " ".join(["waggle-mcp", name, *usage_of(command)])
     yield f"\n### {name}\n\n`{usage}`\n\n{_cell(command.help or '')}"
     options = [each for each in shown if each.param_type_name == "option"]
     common = [f"`{each.opts[0]}`" for each in options if each.opts[0] in ("--project", "--json")]
@@ -68,8 +64,7 @@ def _command(name: str, command: Any) -> Iterator[str]:
 def commands() -> Iterator[str]:
     panels: dict[str, list[str]] = {}
     for name, command in get_command(app).commands.items():
-        if not command.hidden:
-            panels.setdefault(command.rich_help_panel, []).extend(_command(name, command))
+        panels.setdefault(command.rich_help_panel, []).extend(_command(name, command))
     for panel, lines in panels.items():
         yield f"\n## {panel}"
         yield from lines

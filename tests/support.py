@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from mcp import Client, StdioServerParameters
 
@@ -120,3 +120,22 @@ async def over_stdio(mode="auto", command=WAGGLE, cwd=None, **environment):
     )
     async with Client(parameters, mode=mode) as client:
         yield Tools(client)
+
+
+def run_in_terminal(*arguments, typed="", columns=80):
+    """What a command writes to a real pseudo-terminal, colours included."""
+    import pty
+    import termios
+
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (40, columns))
+    ends, screen = dict.fromkeys(("stdin", "stdout", "stderr"), theirs), b""
+    environment = cleared_environment(TERM="xterm")
+    with subprocess.Popen([*WAGGLE, *arguments], env=environment, **ends):
+        os.close(theirs)
+        os.write(ours, typed.encode())
+        with suppress(OSError):  # Linux's way of saying that the other end is closed.
+            while more := os.read(ours, 65536):
+                screen += more
+    os.close(ours)
+    return screen.decode().replace("\r\n", "\n")

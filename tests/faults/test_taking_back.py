@@ -199,7 +199,7 @@ def test_forget_shows_what_goes_and_asks_where_there_is_a_terminal(waggle, answe
         stdin=theirs,
         stderr=theirs,
         stdout=subprocess.PIPE,
-        env=cleared_environment(),
+        env=cleared_environment(COLUMNS="200"),
     )
     shown = os.read(ours, 10_000).decode()
     for each in (ours, theirs):

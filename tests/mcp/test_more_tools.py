@@ -65,8 +65,8 @@ async def test_file_tools_are_opt_in_and_never_remote(waggle):
         assert (await call("fsck", input_path="a.abhi"))["valid"]
         assert (await call("pull", input_path="a.abhi"))["nodes_unchanged"] == 1
         assert (await call("grep", input_path="a.abhi", query_text="ninja"))["node_count"] == 1
-        Path("notes.txt").write_text("mine")
-        assert "exists" in await call.error("commit", output_path="notes.txt")
+        Path("notes").write_text("mine")
+        assert "exists" in await call.error("commit", output_path="notes")
     remote = offered_tools("all", files=False)
     assert not [n for each in remote for n in each.arguments.model_fields if "path" in n]
 

@@ -41,4 +41,6 @@ def main() -> None:
         # On Windows the framework would expand * and %NAME% in every argument, a memory's too.
         app(windows_expand_args=sys.argv[1:2] == ["ingest"])
     except (WaggleError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        from waggle.text.quoting import printable
+
+        sys.exit("\n".join(map(printable, f"Error: {error}".split("\n"))))

@@ -3,10 +3,11 @@
 A command with a matching tool runs that tool, so the two cannot differ.
 """
 
+import logging
+import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from waggle.cli.common import open_waggle
 from waggle.clients.serving import uses_team
 from waggle.model.errors import WaggleError
 from waggle.model.records import Verdict
@@ -22,6 +23,17 @@ if TYPE_CHECKING:
 class Team(NamedTuple):
     server: "TeamServer"
     project: str
+
+
+def open_waggle() -> "Waggle":
+    from waggle.engine.api import Waggle
+
+    settings = Settings.load()
+    if settings.url:
+        print(f"This command uses this machine's store, not {settings.url}.", file=sys.stderr)
+    logging.basicConfig(stream=sys.stderr, format="%(message)s")
+    logging.getLogger("waggle").setLevel(settings.log_level.upper())
+    return Waggle(settings, actor="command line")
 
 
 def team_for(project: str) -> Team | None:

@@ -51,7 +51,7 @@ def change_json(change: Change) -> Json:
     }
 
 
-def _spelled(value: str | bool | list[str]) -> str:
+def spelled(value: str | bool | list[str]) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return (", ".join(value) if isinstance(value, list) else value) or "(none)"
@@ -62,7 +62,7 @@ def _entry(change: Change, data: Json) -> Entry:
     head = " · ".join([*notes, *["UNDONE"] * change.undone]).replace("]", ")")
     lines = [f"- [{one_line(head)}] {CHANGE_NAMES[change.action].capitalize()}"]
     for name, value in data["before"].items():
-        lines.append(DETAIL + one_line(f"{name.removeprefix('node_')} before: {_spelled(value)}"))
+        lines.append(DETAIL + one_line(f"{name.removeprefix('node_')} before: {spelled(value)}"))
     return Entry(data, lines)
 
 
@@ -71,7 +71,7 @@ def change_forms(change: Change) -> Iterator[Entry]:
     data = change_json(change)
     yield _entry(change, data)
     for most in _SHORTER_FORMS:
-        long = {k: v for k, v in data["before"].items() if len(_spelled(v)) > most}
+        long = {k: v for k, v in data["before"].items() if len(spelled(v)) > most}
         cut = {k: shorten(v, most) if isinstance(v, str) else v[:1] for k, v in long.items()}
         if cut:
             yield _entry(change, data | {"before": data["before"] | cut, "truncated": True})

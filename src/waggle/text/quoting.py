@@ -13,9 +13,14 @@ _CONTROL = re.compile(
 )
 
 
+def printable(text: str) -> str:
+    """Users' text, unable to start a line of its own or drive a terminal."""
+    return " ".join(_CONTROL.sub("", text).split())
+
+
 def one_line(text: str) -> str:
-    """Users' text, unable to start a line of its own, close the wrapper or drive a terminal."""
-    return _WRAPPER_TAG.sub("&lt;", " ".join(_CONTROL.sub("", text).split()))
+    """Printable text that cannot close the wrapper either."""
+    return _WRAPPER_TAG.sub("&lt;", printable(text))
 
 
 def wrap(lines: list[str]) -> str:

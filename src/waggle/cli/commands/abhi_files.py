@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from waggle.cli.common import AsJson, print_json, show
-from waggle.cli.filing import (
+from waggle.cli.file_options import (
     PANEL,
     DryRun,
     File,
@@ -18,6 +17,8 @@ from waggle.cli.filing import (
     path_of,
     unlocked,
 )
+from waggle.cli.options import AsJson
+from waggle.cli.output import print_json, show
 from waggle.model.errors import InvalidInputError
 
 commands = typer.Typer()

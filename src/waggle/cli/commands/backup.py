@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from waggle.cli.common import AsJson, Yes, show
-from waggle.cli.filing import (
+from waggle.cli.file_options import (
     PANEL,
     File,
     Input,
@@ -15,6 +14,8 @@ from waggle.cli.filing import (
     path_of,
     progress_shown,
 )
+from waggle.cli.options import AsJson, Yes
+from waggle.cli.output import show
 from waggle.model.errors import InvalidInputError
 from waggle.replies.budget import Reply
 from waggle.replies.receipts import receipt_reply

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, show
+from waggle.cli.options import AsJson
+from waggle.cli.output import show
 from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.times import now
 from waggle.replies.budget import Reply

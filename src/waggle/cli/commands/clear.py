@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, ProjectName, Yes, open_waggle, show
-from waggle.cli.confirming import DryRun, confirm_erasing
+from waggle.cli.dispatch import open_waggle
+from waggle.cli.options import AsJson, ProjectName, Yes
+from waggle.cli.output import show
+from waggle.cli.prompts import DryRun, confirm_erasing
 from waggle.model.errors import InvalidInputError
 from waggle.replies import erasing
 

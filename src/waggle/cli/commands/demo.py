@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from waggle.cli.common import AsJson, print_json, print_text
+from waggle.cli.options import AsJson
+from waggle.cli.output import print_json, print_text
 from waggle.model.records import NewMessage
 from waggle.model.times import now
 from waggle.replies import briefing, reads

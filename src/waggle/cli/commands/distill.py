@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, ProjectName, Yes, agrees, print_text, show
 from waggle.cli.dispatch import run_tool
+from waggle.cli.options import AsJson, ProjectName, Yes
+from waggle.cli.output import show
+from waggle.cli.prompts import agrees
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.replies import distilling
@@ -78,7 +80,7 @@ def _read_all(tool: "DistillTool", name: str, budget: int, yes: bool, as_json: b
             for key, listed in totals.items():
                 listed += answer.data[key]
             if not as_json:
-                print_text(answer.text)
+                show(answer, as_json=False)
             elif not console.is_terminal:
                 print(f"Read {done:,} of {turns:,} turns.", file=sys.stderr)
     summary = (
@@ -86,7 +88,7 @@ def _read_all(tool: "DistillTool", name: str, budget: int, yes: bool, as_json: b
         f"{len(totals['superseded']):,} replaced, {len(totals['refused']):,} refused. "
         "`waggle-mcp brief` shows the result, and `waggle-mcp dismiss ID` takes a memory back."
     )
-    show(Reply(totals | {"turns": done, "remaining": 0}, summary), as_json)
+    show(Reply(totals | {"turns": done, "remaining": 0} if as_json else {}, summary), as_json)
 
 
 @commands.command(rich_help_panel="Write")
@@ -114,7 +116,7 @@ def distill(
     project: ProjectName = "",
     as_json: AsJson = False,
 ) -> None:
-    """Have your own agent read the turns that wait, and write the project's memory."""
+    """Have your own agent turn past conversations into memory."""
     if sum(map(bool, (reader, only_next, answer))) > 1:
         raise InvalidInputError("Give only one of --with, --next and --answer.")
     tool = partial(run_tool, "distill_conversation", project=project)

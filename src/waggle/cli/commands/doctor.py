@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, print_json
+from waggle.cli.options import AsJson
+from waggle.cli.output import print_json
 from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, open_waggle, show
+from waggle.cli.dispatch import open_waggle
+from waggle.cli.options import AsJson
+from waggle.cli.output import show
 from waggle.model.errors import InvalidInputError, ProjectRequiredError
 from waggle.replies.budget import Reply
 from waggle.text.quoting import one_line

@@ -4,17 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waggle.cli.common import (
-    AnyProject,
-    AsJson,
-    MaxDepth,
-    MemoryId,
-    ProjectName,
-    TokenBudget,
-    open_waggle,
-    show,
-)
-from waggle.cli.dispatch import run_route, run_tool, team_for
+from waggle.cli.dispatch import open_waggle, run_route, run_tool, team_for
+from waggle.cli.options import AnyProject, AsJson, MaxDepth, MemoryId, ProjectName, TokenBudget
+from waggle.cli.output import show
 from waggle.model import limits
 from waggle.model.records import RetrievalMode
 from waggle.replies import briefing, reads
@@ -102,7 +94,7 @@ def history(
     project: AnyProject = "",
     as_json: AsJson = False,
 ) -> None:
-    """Show a memory's evidence, its other versions and why each was replaced."""
+    """Show a memory's evidence, its versions and why each changed."""
     reply = run_tool(
         "get_node_history",
         project,

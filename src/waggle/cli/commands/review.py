@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.common import AnyProject, AsJson, ProjectName, show
 from waggle.cli.dispatch import give_verdict, run_route
+from waggle.cli.options import AnyProject, AsJson, ProjectName
+from waggle.cli.output import show
 from waggle.replies import reviewing
 from waggle.replies.budget import Reply
 
@@ -36,13 +37,17 @@ def review(project: ProjectName = "", as_json: AsJson = False) -> None:
 @commands.command(rich_help_panel=PANEL)
 def keep(ids: Ids, project: AnyProject = "", as_json: AsJson = False) -> None:
     """Say that memories hold, or bring dismissed ones back. Each replaces what it challenges."""
-    show(give_verdict("keep", ids, project), as_json)
+    show(give_verdict("keep", ids, project), as_json, "Kept")
 
 
 @commands.command(rich_help_panel=PANEL)
 def dismiss(ids: Ids, project: AnyProject = "", as_json: AsJson = False) -> None:
     """Take memories out of recall without erasing them. What they replaced holds again."""
-    show(give_verdict("dismiss", ids, project), as_json)
+    show(
+        give_verdict("dismiss", ids, project),
+        as_json,
+        "Dismissed: `waggle-mcp undo ID` takes that back",
+    )
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -53,4 +58,5 @@ def pin(
     as_json: AsJson = False,
 ) -> None:
     """Put memories first in the brief. Capture and distilling can then only propose a change."""
-    show(give_verdict("unpin" if undo else "pin", ids, project), as_json)
+    reply = give_verdict("unpin" if undo else "pin", ids, project)
+    show(reply, as_json, "Unpinned" if undo else "Pinned")

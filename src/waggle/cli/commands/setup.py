@@ -11,7 +11,9 @@ import typer
 
 from waggle.cli import setup_report
 from waggle.cli.commands.doctor import findings_json, print_findings
-from waggle.cli.common import AsJson, Yes, agrees, print_json
+from waggle.cli.options import AsJson, Yes
+from waggle.cli.output import print_json
+from waggle.cli.prompts import agrees
 from waggle.clients.config.edits import Part
 from waggle.clients.config.files import ConfigError
 from waggle.clients.description import Client, Place

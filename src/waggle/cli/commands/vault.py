@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, ProjectName, open_waggle, show
-from waggle.cli.filing import PANEL, DryRun, path_of
+from waggle.cli.dispatch import open_waggle
+from waggle.cli.file_options import PANEL, DryRun, path_of
+from waggle.cli.options import AsJson, ProjectName
+from waggle.cli.output import show
 from waggle.replies.receipts import receipt_reply
 
 commands = typer.Typer()

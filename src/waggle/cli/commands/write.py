@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.common import AnyProject, AsJson, MemoryId, ProjectName, Yes, open_waggle, show
-from waggle.cli.confirming import DryRun, can_ask, confirm_erasing
-from waggle.cli.dispatch import run_tool
+from waggle.cli.dispatch import open_waggle, run_tool
+from waggle.cli.options import AnyProject, AsJson, MemoryId, ProjectName, Yes
+from waggle.cli.output import show
+from waggle.cli.prompts import DryRun, can_ask, confirm_erasing
 from waggle.model.records import NodeType
 from waggle.model.times import with_offset
 from waggle.replies.budget import Reply
@@ -78,7 +79,7 @@ def correct(
     project: AnyProject = "",
     as_json: AsJson = False,
 ) -> None:
-    """Change a memory. The old wording stays as history, with its reason."""
+    """Change a memory, and keep the old wording and its reason as history."""
     reply = run_tool(
         "update_node",
         project,
@@ -104,7 +105,7 @@ def undo(
     project: AnyProject = "",
     as_json: AsJson = False,
 ) -> None:
-    """Take back a memory's replacement, which is dismissed, or else the latest change."""
+    """Take back a change. For a replaced memory that is its replacement, which is dismissed."""
     more = _given(keep_both=keep_both, expected_version=expected_version)
     show(run_tool("update_node", project, node_id=memory_id, restore=True, **more), as_json)
 
@@ -135,7 +136,7 @@ def forget(
         ),
     ],
     more_ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="More of them.")
+        list[str] | None, typer.Argument(metavar="ID...", help="More of them.")
     ] = None,
     with_history: Annotated[
         bool, typer.Option("--with-history", help="Also erase its earlier and later versions.")
@@ -145,7 +146,7 @@ def forget(
     project: AnyProject = "",
     as_json: AsJson = False,
 ) -> None:
-    """Erase memories with their words, or messages with their memories, for good."""
+    """Erase memories and their words for good. A message goes with its memories."""
 
     def erase(dry_run: bool) -> Reply:
         more = _given(more_ids=more_ids, with_history=with_history, dry_run=dry_run)

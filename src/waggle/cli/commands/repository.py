@@ -5,14 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from waggle.cli.common import (
-    AsJson,
-    MemoryId,
-    ProjectName,
-    TokenBudget,
-    open_waggle,
-    show,
-)
+from waggle.cli.dispatch import open_waggle
+from waggle.cli.options import AsJson, MemoryId, ProjectName, TokenBudget
+from waggle.cli.output import show
 from waggle.model.errors import WaggleError
 from waggle.replies import repository, writes
 from waggle.replies.budget import DEFAULT_BUDGET

@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from waggle.cli.common import AnyProject, AsJson, MaxDepth, MemoryId, ProjectName, show
 from waggle.cli.dispatch import run_tool
+from waggle.cli.options import AnyProject, AsJson, MaxDepth, MemoryId, ProjectName
+from waggle.cli.output import show
 from waggle.model.limits import MAX_TOKEN_BUDGET
 from waggle.model.times import with_offset
 

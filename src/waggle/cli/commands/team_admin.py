@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from waggle.cli.common import AsJson, print_json, show
+from waggle.cli.options import AsJson
+from waggle.cli.output import print_json, show
 from waggle.model.times import local
 from waggle.replies import team
 from waggle.replies.budget import Reply

@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, open_waggle, show
-from waggle.cli.dispatch import Team, team_for
-from waggle.cli.filing import PANEL, DryRun
+from waggle.cli.dispatch import Team, open_waggle, team_for
+from waggle.cli.file_options import PANEL, DryRun
+from waggle.cli.options import AsJson
+from waggle.cli.output import show
 from waggle.model.errors import InvalidInputError
 from waggle.replies.budget import Reply
 from waggle.replies.receipts import moved_reply

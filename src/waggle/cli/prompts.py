@@ -1,16 +1,23 @@
-"""Shows a person what an erasure would take, and asks them."""
+"""Asks a person before something is done."""
 
 import sys
 from typing import Annotated
 
 import typer
 
-from waggle.cli.common import agrees
+from waggle.cli.output import print_for_person
 from waggle.model.errors import InvalidInputError
 from waggle.replies.budget import Reply
-from waggle.text.quoting import wrap
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")]
+
+
+def agrees(question: str, *, default: bool = False) -> bool:
+    """Asks on standard error. No answer is a no."""
+    try:
+        return typer.confirm(question, default=default, err=True)
+    except typer.Abort:
+        return False
 
 
 def can_ask() -> bool:
@@ -19,9 +26,6 @@ def can_ask() -> bool:
 
 def confirm_erasing(dry_run: Reply, what: str = "it") -> None:
     """Raises unless the person agrees. It uses standard error, which leaves JSON output whole."""
-    wrapper = wrap([]).splitlines()
-    typer.echo(
-        "\n".join(each for each in dry_run.text.splitlines() if each not in wrapper), err=True
-    )
+    print_for_person(dry_run, err=True)
     if not agrees(f"Erase {what} for good?"):
         raise InvalidInputError("Nothing was erased.")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from waggle.cli.common import AsJson, ProjectName, open_waggle, show
-from waggle.cli.filing import (
+from waggle.cli.dispatch import open_waggle
+from waggle.cli.file_options import (
     PANEL,
     File,
     Input,
@@ -21,6 +21,8 @@ from waggle.cli.filing import (
     progress_shown,
     unlocked,
 )
+from waggle.cli.options import AsJson, ProjectName
+from waggle.cli.output import show
 from waggle.model.errors import InvalidInputError, ModelUnavailableError
 from waggle.model.times import parse_time
 from waggle.replies.receipts import receipt_reply

@@ -1,0 +1,144 @@
+"""A reply's records as rows for a person. They are read from its JSON, which a team's server
+sends too."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from waggle.model.times import day_of
+from waggle.replies.changes import CHANGE_NAMES, spelled
+from waggle.replies.shapes import Json
+
+Part = tuple[str, str]
+"""Text, and its style."""
+_WARNING = "bold yellow"
+
+
+class Row(NamedTuple):
+    id: str
+    kind: str
+    day: str
+    lines: list[list[Part]]
+
+
+def _day(time: str) -> str:
+    return str(day_of(datetime.fromisoformat(time)))
+
+
+def _note(text: str, style: str = "dim") -> list[Part]:
+    return [(text, style)]
+
+
+def _ids(record: Json, field: str) -> str:
+    return ", ".join(record.get(field, ()))
+
+
+def _words(record: Json, text: str) -> Iterator[list[Part]]:
+    """What no longer holds says so in words, since colour may be off."""
+    state = {"superseded": "REPLACED", "dismissed": "DISMISSED", "disputed": "DISPUTED"}
+    flag = state.get(record["status"])
+    style = "dim" if record["status"] in ("superseded", "dismissed") else "none"
+    yield [*([(flag, _WARNING)] if flag else []), (text, style)]
+    if record["status"] == "superseded" and "superseded_by" in record:
+        when = f" on {_day(record['valid_to'])}" if "valid_to" in record else ""
+        yield _note(f"replaced{when} by {_ids(record, 'superseded_by')}")
+
+
+def _marks(memory: Json) -> Iterator[str]:
+    yield from (name for name in ("pinned", "personal") if memory.get(name))
+    if memory["standing"] == "noticed":
+        yield "only noticed"
+    if memory["origin"] in ("approved", "imported"):
+        yield memory["origin"]
+    lists = {"applies_to": "for", "tags": "tags:", "supersedes": "replaces"}
+    yield from (f"{word} {_ids(memory, name)}" for name, word in lists.items() if name in memory)
+    texts = {"branch": "on the branch", "source": "from"}
+    yield from (f"{word} {memory[name]}" for name, word in texts.items() if name in memory)
+
+
+def _memory_lines(memory: Json) -> Iterator[list[Part]]:
+    yield from _words(memory, memory["content"])
+    label = memory.get("label", "")
+    if label.rstrip("…").casefold() not in " ".join(memory["content"].casefold().split()):
+        yield _note(f"label: {label}")
+    if "reason" in memory:
+        yield [("why:", "green"), (memory["reason"], "none")]
+    if "conflicts_with" in memory:
+        yield _note(f"in conflict with {_ids(memory, 'conflicts_with')}", "yellow")
+    later = zip(memory.get("challenged_by", ()), memory.get("later_words", ()), strict=False)
+    yield from (_note(f'may have changed: {id_} says "{words}"', "yellow") for id_, words in later)
+    if "needs_review" in memory:
+        yield _note(f"needs a look, since {_ids(memory, 'needs_review')} is gone", "yellow")
+    for each in memory.get("anchors", ()):
+        intact = each["state"] == "intact"
+        state = "" if intact else f" is {each['state']}: check this"
+        yield _note(f"code: {each['target']}{state}", "dim" if intact else "yellow")
+    for each in memory.get("evidence", ()):
+        yield _note(
+            f'{each["role"]} in {each["session_id"]}/{each["message_id"]}: "{each["quote"]}"'
+        )
+    if marks := " · ".join(_marks(memory)):
+        yield _note(marks)
+
+
+def _extras(record: Json) -> Iterator[list[Part]]:
+    if why := record.get("explanation"):
+        signals = ", ".join(f"{name} {value:+.2f}" for name, value in why["signals"].items())
+        via = f" through {why['via']}" if why["via"] else ""
+        yield _note(f"score {why['score']:.2f}{via}: {signals}".rstrip(": "))
+    if record.get("truncated"):
+        yield _note("cut short: a larger --token-budget shows more")
+
+
+def _relation_lines(relation: Json) -> Iterator[list[Part]]:
+    notes = ["automatic"] if relation.get("automatic") else []
+    if "resolved_at" in relation:
+        notes.append("undone" if relation["relationship"] == "updates" else "settled")
+    ends = f"{relation['source_id']} {relation['relationship']} {relation['target_id']}"
+    yield _note(ends + (f" ({', '.join(notes)})" if notes else ""), "none")
+    if "why" in relation:
+        yield _note(relation["why"])
+
+
+def rows_of(record: object) -> list[Row]:
+    """The rows of a record, and none for anything else."""
+    match record:
+        case {"kind": "memory", "content": _} if isinstance(record, dict):
+            lines = [*_memory_lines(record), *_extras(record)]
+            return [Row(record["id"], record["node_type"], _day(record["valid_from"]), lines)]
+        case {"kind": "message", "role": role} if isinstance(record, dict):
+            source = f"{role} {record.get('speaker', '')} in {record['session_id']}/{record['id']}"
+            lines = [*_words(record, record["text"]), _note(source), *_extras(record)]
+            return [Row("", "message", _day(record["timestamp"]), lines)]
+        case {"edge": edge, "source_node": source, "target_node": target}:
+            return [*rows_of(edge), *rows_of(target), *rows_of(source)]
+        case {"relationship": _, "created_at": at} if isinstance(record, dict):
+            return [Row(record["id"], "relation", _day(at), list(_relation_lines(record)))]
+        case {
+            "proposal_id": id_,
+            "memory_id": memory_id,
+            "proposed_content": text,
+            "status": state,
+        }:
+            return [
+                Row(id_, "proposal", "", [_note(text, "none"), _note(f"{state}, for {memory_id}")])
+            ]
+        case {
+            "action": action,
+            "before": before,
+            "actor": actor,
+            "undone": undone,
+            "at": at,
+            "memory_id": id_,
+        }:
+            what = f"{CHANGE_NAMES[action].capitalize()}, by {actor}{', undone' * undone}"
+            was = [f"{k.removeprefix('node_')} before: {spelled(v)}" for k, v in before.items()]
+            return [Row(id_, "change", _day(at), [_note(what, "none"), *map(_note, was)])]
+        case {"kind": kind, "id": id_, "text": text, "how": how}:
+            lines = [_note(text, "none"), _note(how, "yellow")]
+            return [Row(id_, kind.replace("_", " "), "", lines)]
+        case {"session_id": id_, "started_at": at, "first_words": words, "project": project}:
+            return [Row(id_, "session", _day(at), [_note(words, "none"), _note(f"in {project}")])]
+        case {"index": index, "why": why}:
+            return [Row("", f"no. {index}", "", [_note(why, "yellow")])]
+    return []
