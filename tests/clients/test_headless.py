@@ -12,13 +12,9 @@ import pytest
 
 from tests.clients.support import write
 from waggle.clients import headless
-from waggle.clients.headless import (
-    READER_FOLDER_PREFIX,
-    READER_VARIABLE,
-    ReaderError,
-    installed_readers,
-    reader_named,
-)
+from waggle.clients.headless import installed_readers, reader_named
+from waggle.clients.headless.run import ReaderError
+from waggle.repo.consent import READER_FOLDER_PREFIX, READER_VARIABLE
 
 PYTHON = shlex.quote(sys.executable)
 
@@ -109,7 +105,7 @@ def test_clients_are_found_by_any_of_their_names(path):
 
 
 def test_on_windows_a_shim_is_found_and_backslashes_stay(path, monkeypatch):
-    monkeypatch.setattr(headless, "_WINDOWS", True)
+    monkeypatch.setattr(headless, "WINDOWS", True)
     monkeypatch.setenv("PATHEXT", ".exe;.cmd")
     program(path / "codex")
     program(Path("codex.exe"))
@@ -156,7 +152,7 @@ def test_a_failure_with_no_stderr_quotes_stdout():
     "code", ["print('x' * 1000)", "while True: print('x', file=sys.stderr, flush=True)"]
 )
 def test_too_much_output_is_refused(monkeypatch, code):
-    monkeypatch.setattr(headless, "OUTPUT_BYTES", 1000)
+    monkeypatch.setattr("waggle.clients.headless.run.OUTPUT_BYTES", 1000)
     assert "more than 1,000 bytes" in failure(code)
 
 
@@ -184,7 +180,7 @@ def test_a_time_out_or_an_interrupt_ends_the_children_too(tmp_path, monkeypatch,
             return super().wait(timeout)
 
     monkeypatch.setattr(subprocess, "Popen", Started)
-    monkeypatch.setattr(headless, "ANSWER_SECONDS", 0)
+    monkeypatch.setattr("waggle.clients.headless.run.ANSWER_SECONDS", 0)
     with pytest.raises(cause, match="timed out" if cause is ReaderError else None):
         forked.ask("")
     with held[0] as end:

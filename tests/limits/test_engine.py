@@ -12,7 +12,8 @@ from tests.limits.rows import FULL, prose, refused, row, value
 from tests.support import in_memory, say, texts
 from waggle import NewMessage, Settings, Waggle
 from waggle.capture.extract.clauses import own_clauses
-from waggle.clients.headless import ReaderError, reader_named
+from waggle.clients.headless import reader_named
+from waggle.clients.headless.run import ReaderError
 from waggle.embedding.reading import Reader
 from waggle.engine.core.backfill import is_behind
 from waggle.engine.read import survey
@@ -205,14 +206,14 @@ def test_a_batch_and_its_answer(waggle, lowered):
     assert list(done.refused) == [0] and "2,000" in done.refused[0]
 
 
-@row("A reader's time for one prompt", "clients.headless.ANSWER_SECONDS")
-@row("A reader's output", "clients.headless.OUTPUT_BYTES")
+@row("A reader's time for one prompt", "clients.headless.run.ANSWER_SECONDS")
+@row("A reader's output", "clients.headless.run.OUTPUT_BYTES")
 def test_a_reader_that_never_ends(monkeypatch):
     def ask(code):
         reader_named(shlex.join([sys.executable, "-Sc", code])).ask("")
 
     with pytest.raises(ReaderError, match="16,000,000"):
         ask("while True: print('a' * 100_000)")
-    monkeypatch.setattr("waggle.clients.headless.ANSWER_SECONDS", 0)
+    monkeypatch.setattr("waggle.clients.headless.run.ANSWER_SECONDS", 0)
     with pytest.raises(ReaderError, match="timed out"):
         ask("import time; time.sleep(9999)")

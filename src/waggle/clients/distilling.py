@@ -5,7 +5,8 @@ from contextlib import closing, suppress
 from itertools import islice
 from typing import Protocol
 
-from waggle.clients.headless import ANSWER_SECONDS, HeadlessReader, ReaderError
+from waggle.clients.headless import HeadlessReader
+from waggle.clients.headless.run import ANSWER_SECONDS, ReaderError
 from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.state import State
 from waggle.model.errors import InvalidInputError, WaggleError

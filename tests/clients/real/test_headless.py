@@ -9,7 +9,8 @@ import pytest
 
 from tests.clients.real.mock_model import REPLY, text_in, tools_in
 from tests.clients.support import stored, write
-from waggle.clients.headless import ReaderError, installed_readers, reader_named
+from waggle.clients.headless import installed_readers, reader_named
+from waggle.clients.headless.run import ReaderError
 
 each_client = pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
 TOOLS_LEFT = {"claude": [], "codex": [], "gemini": ["list_background_processes"]}
