@@ -21,9 +21,6 @@ _TEXTS_AND_COMMENTS = re.compile(
     r'|"""(?s:\\.|.)*?(?:"{3,5}|\Z)|"(?:[^"\\\n]|\\.)*+"?'
 )
 _PREFIX = "waggle_"
-_SWITCHES = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
-    ("false", "no", "off", "0"), False
-)
 
 Addresses = Annotated[tuple[str, ...], "separated by commas, since they hold colons"]
 
@@ -164,29 +161,40 @@ def _check_keys(config: Mapping[str, object]) -> None:
 
 def _convert(name: str, kind: object, value: object, base: Path) -> Any:
     key = f"{_PREFIX}{name}".upper()
-    word = str(value).strip().lower()
     if kind is Addresses or get_origin(kind) is tuple:
         separator = "," if kind is Addresses else os.pathsep
         items = value.split(separator) if isinstance(value, str) else value
         if not isinstance(items, list):
             raise SettingsError(f'{key} in {config_path()} must be a list, such as ["a", "b"].')
         return tuple(filter(None, (_text(key, each) for each in items)))
-    if kind is bool or (name == "capture" and word in _SWITCHES):
-        if (switch := _SWITCHES.get(word)) is None:
-            raise SettingsError(f"{key} is {value!r:.50}. Set it to on or off, or true or false.")
-        return switch if kind is bool else ("off", "on")[switch]
-    if kind is int:
-        if not re.fullmatch(r"[1-9][0-9]{0,11}", word):
-            raise SettingsError(f"{key} is {value!r:.50}. Set it to a whole number above 0.")
-        return int(word)
-    if get_origin(kind) is Literal:
-        if word not in get_args(kind):
-            raise SettingsError(f"{key} is {value!r:.50}. Set it to {' or '.join(get_args(kind))}.")
-        return word
+    if kind not in (str, Path, Path | None):
+        return _validated(key, kind, value)
     text = _text(key, value)
-    if kind in (Path, Path | None):
+    if kind is not str:
         return base / expanded(text)
-    return "" if name == "url" and word == LOCAL else text
+    return "" if name == "url" and text.lower() == LOCAL else text
+
+
+def _validated(key: str, kind: object, value: object) -> Any:
+    """Reads a switch, a number or a choice. Pydantic's core imports in a quarter of its time."""
+    from pydantic_core import SchemaValidator, ValidationError
+    from pydantic_core import core_schema as schemas
+
+    schema: schemas.CoreSchema
+    if kind is bool:
+        schema, mend = schemas.bool_schema(), "on or off, or true or false"
+    elif kind is int:
+        schema, mend = schemas.int_schema(gt=0, lt=10**12), "a whole number above 0"
+    else:
+        schema, mend = schemas.literal_schema(list(get_args(kind))), " or ".join(get_args(kind))
+        if "off" in get_args(kind):
+            spelled = ("off", "on").__getitem__
+            switch = schemas.no_info_after_validator_function(spelled, schemas.bool_schema())
+            schema = schemas.union_schema([schema, switch])
+    try:
+        return SchemaValidator(schema).validate_python(str(value).strip().lower())
+    except ValidationError:
+        raise SettingsError(f"{key} is {value!r:.50}. Set it to {mend}.") from None
 
 
 def _text(key: str, value: object) -> str:
