@@ -1,19 +1,18 @@
 """Tenants, keys and audit events, each kept as one JSON record. The protocol documents them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, cast
+from sqlite3 import Connection
+from typing import Any, TypeAlias
 
 from pydantic import TypeAdapter
 
 from waggle.model.team import ApiKey, AuditEvent, Tenant
 from waggle.stores.admin import EventField
-from waggle.stores.sqlite.store import SqliteStore, SqliteTransaction
 
 _TENANT = TypeAdapter(Tenant)
 _KEY = TypeAdapter(ApiKey)
 _EVENT = TypeAdapter(AuditEvent)
-_NO_TENANT = ""
 RECORDS: Mapping[str, TypeAdapter[Any]] = {
     "tenants": _TENANT,
     "api_keys": _KEY,
@@ -22,22 +21,20 @@ RECORDS: Mapping[str, TypeAdapter[Any]] = {
 """What each table's `record` column holds."""
 
 
+Transact: TypeAlias = Callable[[Callable[[Connection], Any], bool], Any]
+"""Runs a function of the connection as one transaction, which writes if the flag is set."""
+
+
 class SqliteAdmin:
-    def __init__(self, store: SqliteStore) -> None:
-        self._store = store
+    def __init__(self, transact: Transact) -> None:
+        self._transact = transact
 
     def _column(self, statement: str, *values: Any) -> list[str]:
-        rows = self._store.read(
-            _NO_TENANT,
-            lambda tx: cast(SqliteTransaction, tx).connection.execute(statement, values).fetchall(),
-        )
+        rows = self._transact(lambda db: db.execute(statement, values).fetchall(), False)
         return [value for (value,) in rows]
 
     def _change(self, statement: str, *rows: Sequence[Any]) -> int:
-        return self._store.write(
-            _NO_TENANT,
-            lambda tx: cast(SqliteTransaction, tx).connection.executemany(statement, rows).rowcount,
-        )
+        return int(self._transact(lambda db: db.executemany(statement, rows).rowcount, True))
 
     def tenant_ids(self) -> list[str]:
         return self._column("SELECT id FROM tenants UNION SELECT tenant FROM projects ORDER BY 1")

@@ -99,9 +99,13 @@ class SqliteStore:
 
     @property
     def admin(self) -> Admin:
-        from waggle.stores.sqlite.admin import SqliteAdmin
+        from waggle.stores.sqlite.admin import SqliteAdmin  # It loads pydantic; hooks need not.
 
-        return SqliteAdmin(self)
+        return SqliteAdmin(
+            lambda work, writes: self._patiently(
+                lambda: self._transact("", lambda tx: work(tx.connection), writes=writes)
+            )
+        )
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
         return self._patiently(lambda: self._transact(tenant, work, writes=False))
@@ -145,7 +149,7 @@ class SqliteStore:
                 )
             time.sleep(random.uniform(0.002, 0.02))
 
-    def _transact(self, tenant: str, work: Callable[[Transaction], T], *, writes: bool) -> T:
+    def _transact(self, tenant: str, work: Callable[[SqliteTransaction], T], *, writes: bool) -> T:
         connection = self._connected(writes=writes)
         transaction = SqliteTransaction(connection, tenant, self._catalogs)
         changes_before = connection.total_changes
