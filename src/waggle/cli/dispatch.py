@@ -17,7 +17,7 @@ from waggle.settings import Settings, expanded
 
 if TYPE_CHECKING:
     from waggle.clients.remote.server import TeamServer
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 
 class Team(NamedTuple):

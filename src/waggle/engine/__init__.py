@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from waggle.engine.anchors import checkout_of, require_checkout, rooted
     from waggle.engine.api import Waggle
     from waggle.engine.core import inputs
-    from waggle.engine.core.batches import BATCH, Progress, batches, silently
+    from waggle.engine.core.batches import Progress, batches
     from waggle.engine.core.echoes import Echoes
     from waggle.engine.core.editor import Editor, memory_text, require_memory
     from waggle.engine.core.engine import Engine
@@ -65,7 +65,7 @@ _NAMES_BY_MODULE = {
     "anchors": "checkout_of require_checkout rooted",
     "api": "Waggle",
     "core": "inputs",
-    "core.batches": "BATCH Progress batches silently",
+    "core.batches": "Progress batches",
     "core.echoes": "Echoes",
     "core.editor": "Editor memory_text require_memory",
     "core.engine": "Engine",

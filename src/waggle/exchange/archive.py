@@ -8,23 +8,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.engine import (
-    Bundle,
-    Engine,
-    Policy,
-    Progress,
-    Receipt,
-    Selection,
-    gather,
-    receive,
-    screened,
-    silently,
-)
+from waggle.engine import Bundle, Engine, Policy, Receipt, Selection, gather, receive, screened
 from waggle.exchange.abhi import encode, layout, schema, sealing
 from waggle.exchange.abhi.decode import Decoder
 from waggle.exchange.abhi.pack import pack
 from waggle.exchange.abhi.unpack import Container, malformed, unpack
 from waggle.exchange.errors import BadFileError
+from waggle.model.batches import Progress, silently
 from waggle.replies.shapes import Json
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from waggle.engine import Progress, silently
 from waggle.exchange.abhi import layout
 from waggle.exchange.archive import Archive, read_archive
 from waggle.exchange.errors import BadFileError
+from waggle.model.batches import Progress, silently
 from waggle.model.errors import InvalidInputError, TooLargeError
 
 _OTHER_FORMATS = {

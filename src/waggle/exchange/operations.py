@@ -11,19 +11,18 @@ from waggle.engine import (
     OTHER_PROJECTS,
     Bundle,
     Policy,
-    Progress,
     Receipt,
     Selection,
     Waggle,
     receive,
     screened,
-    silently,
 )
 from waggle.exchange import compare, files, original_database
 from waggle.exchange.abhi.encode import written_relations
 from waggle.exchange.archive import Archive, Written, export_bytes, uncollected, write_archive
 from waggle.exchange.errors import BadFileError
 from waggle.model import limits
+from waggle.model.batches import Progress, silently
 from waggle.model.errors import InvalidInputError
 from waggle.replies import lines, reads
 from waggle.replies.budget import Reply

@@ -11,12 +11,13 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.engine import Bundle, Engine, Progress, Receipt, receive, silently
+from waggle.engine import Bundle, Engine, Receipt, receive
 from waggle.exchange.abhi.decode import Decoder
 from waggle.exchange.abhi.unpack import malformed
 from waggle.exchange.backups import dated_beside
 from waggle.exchange.errors import BadFileError
 from waggle.exchange.files import explained, read_bytes, replacing
+from waggle.model.batches import Progress, silently
 from waggle.model.errors import StoreBusyError
 from waggle.model.records import DEFAULT_TENANT
 from waggle.settings import Settings

@@ -7,13 +7,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar, get_args
 
-from waggle.engine import Progress, silently
 from waggle.exchange import backups
+from waggle.model.batches import Progress, batches, silently
 from waggle.model.errors import InvalidInputError, StoreError
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import Memory, Message, Project
@@ -28,12 +27,6 @@ Write = Callable[[Callable[[Transaction], None]], None]
 
 # Neo4j holds a transaction in its heap until the commit.
 _AT_ONCE = 500
-
-
-def _batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, _AT_ONCE)):
-        yield batch
 
 
 def _passages(tx: Transaction, shelf: Shelf, owners: Sequence[str]) -> list[Passage]:
@@ -57,7 +50,7 @@ def _put_all(write: Write, records: Iterable[T], put: Callable[[Transaction, T],
         for record in batch:
             put(tx, record)
 
-    for batch in _batches(records):
+    for batch in batches(records, size=_AT_ONCE):
         write(partial(work, batch))
 
 
@@ -68,12 +61,12 @@ def _copy_project(
     memories = source.list_memories(project.id)[::-1]
     counts = Counter(projects=1, memories=len(memories))
     total, done = len(memories) + sum(source.count_messages(project.id).values()), 0
-    for messages in _batches(source.scan_messages(project.id)):
+    for messages in batches(source.scan_messages(project.id), size=_AT_ONCE):
         passages = _passages(source, Shelf(project.id, "message"), [m.key for m in messages])
         write(partial(_put_messages, messages, passages))
         counts["messages"] += len(messages)
         progress(f"Copying {project.name}", done := done + len(messages), total)
-    for batch in _batches(memories):
+    for batch in batches(memories, size=_AT_ONCE):
         passages = _passages(source, Shelf(project.id, "memory"), [m.id for m in batch])
         write(partial(_put_memories, batch, passages))
         progress(f"Copying {project.name}", done := done + len(batch), total)
@@ -83,7 +76,7 @@ def _copy_project(
     erased = [
         (kind, ids)
         for kind in get_args(Erasable)
-        for ids in _batches(source.tombstones(project.id, kind))
+        for ids in batches(source.tombstones(project.id, kind), size=_AT_ONCE)
     ]
     for each in erased:
         _put_all(write, [each], lambda tx, x: tx.put_tombstones(project.id, *x))
@@ -93,7 +86,7 @@ def _copy_project(
 def _copy_team(source: Admin, target: Admin, tenant_id: str) -> int:
     if tenant := source.tenant(tenant_id):
         target.put_tenant(tenant)
-    for events in _batches(reversed(source.events(tenant_id))):
+    for events in batches(reversed(source.events(tenant_id)), size=_AT_ONCE):
         target.put_events(events)
     keys = source.keys(tenant_id)
     for key in keys:

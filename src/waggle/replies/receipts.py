@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from waggle.model.imports import SkipReason
 from waggle.replies.budget import Reply
 from waggle.replies.lines import DETAIL, notice_line
 from waggle.text.quoting import one_line, shorten
@@ -62,9 +63,9 @@ def receipt_reply(receipt: "Receipt", most: int | None = _LISTED) -> Reply:
         text.append(
             f"Replaced by the file: {one_line(shorten(', '.join(receipt.superseded), 300))}"
         )
-    if any(each.why.startswith("deleted") for each in receipt.skipped):
+    if any(each.why is SkipReason.DELETED for each in receipt.skipped):
         text.append("To bring back what was deleted here, import with --restore-deleted.")
-    if any(each.why.startswith("in another project") for each in receipt.skipped):
+    if any(each.why is SkipReason.ELSEWHERE for each in receipt.skipped):
         text.append("To copy those, import with --project. To move them, run `move-project`.")
     return Reply(data, "\n".join([*text, *map(notice_line, receipt.notices)]))
 

@@ -94,7 +94,7 @@ def restore(
 @commands.command(rich_help_panel=PANEL)
 def salvage(as_json: AsJson = False) -> None:
     """Rebuild a damaged store from all that can still be read. The damaged file is kept."""
-    from waggle.engine.admin.salvage import salvage
+    from waggle.engine import salvage
     from waggle.replies.salvage import salvage_reply
 
     show(salvage_reply(salvage(Settings.load())), as_json)

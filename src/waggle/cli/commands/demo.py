@@ -19,7 +19,7 @@ from waggle.settings import Settings
 from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
 commands = typer.Typer()
 
@@ -86,7 +86,7 @@ def _distilling(waggle: "Waggle") -> Iterator[str]:
 @commands.command(rich_help_panel="Run")
 def demo(as_json: AsJson = False) -> None:
     """Watch conversations become memory, and see what the next one gets."""
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
     with TemporaryDirectory() as folder:
         settings = replace(

@@ -29,9 +29,7 @@ from waggle.replies.receipts import receipt_reply
 from waggle.settings import waggle_home
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
-    from waggle.engine.core.batches import Progress
-    from waggle.engine.transfer.receive import Receipt
+    from waggle.engine import Progress, Receipt, Waggle
 
 commands = typer.Typer()
 
@@ -73,7 +71,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a project, with its history and evidence, to an .abhi file."""
-    from waggle.engine.transfer.gather import Selection
+    from waggle.engine import Selection
     from waggle.exchange.operations import export_file
 
     if (scope == "session" and not session_id) or (scope == "since-date" and not since_date):
@@ -122,7 +120,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Add an .abhi file, or a database of the original Waggle, to the store."""
-    from waggle.engine.transfer.import_plan import Policy
+    from waggle.engine import Policy
     from waggle.exchange.operations import import_file
 
     path, policy = path_of(file, input_), Policy(restore_deleted, merge_strategy)

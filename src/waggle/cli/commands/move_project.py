@@ -33,7 +33,7 @@ def move_project(
     as_json: AsJson = False,
 ) -> None:
     """Give a project's memory to another name or folder, merging if that has some."""
-    from waggle.engine.transfer import move
+    from waggle.engine import move
 
     if not new.strip():
         raise InvalidInputError("NEW is empty. Give a name or a folder.")

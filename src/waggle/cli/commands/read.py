@@ -14,7 +14,7 @@ from waggle.replies.budget import DEFAULT_BUDGET, Reply
 from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 from waggle.model.times import with_offset
 
 commands = typer.Typer()

@@ -43,7 +43,7 @@ def _database() -> Iterator["Database"]:
 
 @contextmanager
 def _tenant(tenant_id: str) -> Iterator[tuple["Admin", str]]:
-    from waggle.engine.admin.tenancy import require_tenant
+    from waggle.engine import require_tenant
 
     with _database() as store:
         wanted = tenant_id or Settings.load().default_tenant_id
@@ -83,7 +83,7 @@ def create_tenant(
     as_json: AsJson = False,
 ) -> None:
     """Add a tenant, or rename one. Tenants see nothing of each other."""
-    from waggle.engine.admin import tenancy
+    from waggle.engine import tenancy
 
     with _database() as store:
         tenant = tenancy.create_tenant(store.admin, tenant_id, name, ACTOR)
@@ -94,7 +94,7 @@ def create_tenant(
 @commands.command(rich_help_panel=PANEL)
 def list_tenants(as_json: AsJson = False) -> None:
     """List the tenants."""
-    from waggle.engine.admin.tenancy import require_tenant
+    from waggle.engine import require_tenant
 
     with _database() as store:
         tenants = [require_tenant(store.admin, each) for each in store.admin.tenant_ids()]
@@ -115,7 +115,7 @@ def create_api_key(
     as_json: AsJson = False,
 ) -> None:
     """Make a key. It is shown once."""
-    from waggle.engine.admin.tenancy import create_key
+    from waggle.engine import create_key
 
     wanted = scopes.replace(",", " ").split()
     with _tenant(tenant_id) as (admin, tenant_id):
@@ -146,7 +146,7 @@ def revoke_api_key(
     as_json: AsJson = False,
 ) -> None:
     """End a key at once, on every server."""
-    from waggle.engine.admin.tenancy import revoke_key
+    from waggle.engine import revoke_key
 
     with _database() as store:
         key = revoke_key(store.admin, api_key_id, ACTOR, tenant_id)
@@ -156,7 +156,7 @@ def revoke_api_key(
 @commands.command(rich_help_panel=PANEL)
 def retention_status(tenant_id: AnyTenant = "", as_json: AsJson = False) -> None:
     """Show how long a tenant's messages and history are kept."""
-    from waggle.engine.admin import retention
+    from waggle.engine import retention
 
     with _tenant(tenant_id) as (admin, tenant_id):
         policy = retention.policy(admin, Settings.load(), tenant_id)
@@ -180,7 +180,7 @@ def set_retention(
     as_json: AsJson = False,
 ) -> None:
     """Set how long messages and history are kept. Memories that hold always stay."""
-    from waggle.engine.admin import retention
+    from waggle.engine import retention
 
     with _tenant(tenant_id) as (admin, tenant_id):
         retention.set_policy(admin, tenant_id, ACTOR, enabled, days, interval_hours)
@@ -195,8 +195,7 @@ def prune_retention(
     as_json: AsJson = False,
 ) -> None:
     """Erase now what the retention policy no longer keeps."""
-    from waggle.engine.admin import retention
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle, retention
 
     with _tenant(tenant_id) as (admin, tenant_id):
         settings = replace(Settings.load(), default_tenant_id=tenant_id)
@@ -216,7 +215,7 @@ def list_retention_runs(
     tenant_id: AnyTenant = "", limit: Limit = 20, as_json: AsJson = False
 ) -> None:
     """List the times that a tenant was pruned."""
-    from waggle.engine.admin import retention
+    from waggle.engine import retention
 
     with _tenant(tenant_id) as (admin, tenant_id):
         rows = [team.run_json(each) for each in retention.runs(admin, tenant_id, limit)]
@@ -235,7 +234,7 @@ def list_audit_events(
     as_json: AsJson = False,
 ) -> None:
     """List who did what."""
-    from waggle.engine.admin import audit
+    from waggle.engine import audit
 
     matching: dict[EventField, str] = {
         "event_type": event_type,

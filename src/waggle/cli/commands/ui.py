@@ -34,7 +34,7 @@ def ui(
     import webbrowser
 
     from waggle.embedding.loader import ModelLoader, load_model
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
     from waggle.web import local
     from waggle.web.demo import Visits, demo_app
     from waggle.web.listening import LOOPBACK, address_of, listen

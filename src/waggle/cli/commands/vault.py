@@ -27,7 +27,7 @@ def export_markdown_vault(
     as_json: AsJson = False,
 ) -> None:
     """Write the project as linked notes that Obsidian opens."""
-    from waggle.engine.transfer.gather import Selection
+    from waggle.engine import Selection
     from waggle.exchange.vault import export_vault
 
     root, chosen = path_of(folder, root_path), Selection(project, session_id, agent_id)
@@ -44,7 +44,7 @@ def import_markdown_vault(
     as_json: AsJson = False,
 ) -> None:
     """Import a vault. An edited note corrects its memory, and a new note is a new memory."""
-    from waggle.engine.transfer.import_plan import Policy
+    from waggle.engine import Policy
     from waggle.exchange.vault import import_vault
 
     with open_waggle() as waggle:

@@ -14,6 +14,7 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.write.erasing import Eraser
 from waggle.engine.write.messages import erase_messages
+from waggle.model.batches import batches
 from waggle.model.errors import StateError
 from waggle.model.records import Memory, new_id
 from waggle.model.team import AuditEvent, RetentionPolicy
@@ -118,11 +119,11 @@ def prune(
         if dry_run:
             counts.update(deleted_nodes=len(ids), deleted_transcripts=len(keys))
             continue
-        for at in range(0, len(keys), batch_size):
-            work = partial(erase_messages, project_id=project.id, keys=keys[at : at + batch_size])
+        for part in batches(keys, size=batch_size):
+            work = partial(erase_messages, project_id=project.id, keys=part)
             counts["deleted_transcripts"] += engine.edit(work, reader, "retention")
-        for at in range(0, len(ids), batch_size):
-            work = partial(_erase_history, project.id, ids[at : at + batch_size], cutoff)
+        for part in batches(ids, size=batch_size):
+            work = partial(_erase_history, project.id, part, cutoff)
             counts["deleted_nodes"] += engine.edit(work, reader, "retention")
         engine.edit(partial(_shorten_logs, project.id, cutoff), reader, "retention")
     details = {"cutoff": cutoff.isoformat(), "started_at": started.isoformat(), **counts}

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from waggle.engine.core.batches import batches
 from waggle.engine.transfer.bundle import Bundle
 from waggle.engine.transfer.import_plan import derived_id
+from waggle.model.batches import batches
 from waggle.stores.protocol import Transaction
 
 

@@ -5,24 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from waggle.capture.compare.statements import WITHDRAWS_KEY
-from waggle.engine.core.batches import BATCH, batches
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, realigned, settled
 from waggle.engine.transfer.destinations import destinations
 from waggle.engine.write.forget import ERASED
+from waggle.model.batches import BATCH, batches
+from waggle.model.imports import Skipped, SkipReason
 from waggle.model.records import KEPT, Memory, Message, Project, Proposal, Relation
 from waggle.stores.protocol import Transaction
 
 Strategy: TypeAlias = Literal["skip-existing", "overwrite", "branch"]
-
-DELETED = "deleted here"
-CORRECTED = "corrected here"
-DIFFERS = "worded differently here"
-ELSEWHERE = "in another project here"
-UNLINKABLE = "an end is missing, the same, or in another project"
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +27,6 @@ class Policy:
     """For a known id with other words: keep ours, let theirs replace ours, or dispute the two."""
     keep_approvals: bool = True
     """False where no person vouches for the bundle, as when an agent names the file."""
-
-
-class Skipped(NamedTuple):
-    kind: str
-    id: str
-    why: str
 
 
 def derived_id(prefix: str, *parts: str) -> str:
@@ -121,10 +110,10 @@ class ImportPlan:
                     if ours.project_id == memory.project_id:
                         self.here[ours.id], self._theirs[ours.id] = ours, memory
                     else:
-                        self.skipped.append(Skipped("memory", memory.id, ELSEWHERE))
+                        self.skipped.append(Skipped("memory", memory.id, SkipReason.ELSEWHERE))
                 elif memory.id in erased and not self._policy.restore_deleted:
                     self.deleted[memory.id] = memory
-                    self.skipped.append(Skipped("memory", memory.id, DELETED))
+                    self.skipped.append(Skipped("memory", memory.id, SkipReason.DELETED))
                 else:
                     self.memories.append(memory)
                     if memory.id in erased:
@@ -145,7 +134,7 @@ class ImportPlan:
                 for key in keys:
                     message, ours = keyed[key], known.get(key)
                     if ours is None and key in erased:
-                        self.skipped.append(Skipped("message", message.id, DELETED))
+                        self.skipped.append(Skipped("message", message.id, SkipReason.DELETED))
                         self._kept_texts[project_id, key] = ""
                     elif ours is None:
                         self.messages.append(message)
@@ -154,7 +143,7 @@ class ImportPlan:
                     elif (project_id, key) in self._restored and ERASED in ours.text:
                         self.restored_messages.append(message)
                     else:
-                        why = DELETED if ERASED in ours.text else DIFFERS
+                        why = SkipReason.DELETED if ERASED in ours.text else SkipReason.DIFFERS
                         self.skipped.append(Skipped("message", message.id, why))
                         self._kept_texts[project_id, key] = ours.text
 
@@ -171,20 +160,20 @@ class ImportPlan:
             memory, evidence=tuple(e if t is None else realigned(e, t) for e, t in pairs)
         )
 
-    def _refusal(self, relation: Relation) -> str:
+    def _refusal(self, relation: Relation) -> SkipReason | None:
         if not self._policy.restore_deleted and relation.id in self._tombstones(
             relation.project_id, "relation"
         ):
-            return DELETED
+            return SkipReason.DELETED
         source = self.here.get(relation.source_id)
         if is_replacement(relation) and source and source.status == "dismissed":
-            return CORRECTED
+            return SkipReason.CORRECTED
         if is_replacement(relation) and source and not source.holds:
             # Here the two stand the other way round.
             successors = heirs(self._tx, [source])[source.id]
             if any(each.id == relation.target_id for each in successors):
-                return CORRECTED
-        return ""
+                return SkipReason.CORRECTED
+        return None
 
     def _sort_relations(self, relations: Sequence[Relation]) -> None:
         ends = self.here | {each.id: each for each in self.memories}
@@ -198,7 +187,11 @@ class ImportPlan:
                 or source.project_id != target.project_id
             ):
                 gone = given.source_id in self.deleted or given.target_id in self.deleted
-                self.skipped.append(Skipped("relation", given.id, DELETED if gone else UNLINKABLE))
+                self.skipped.append(
+                    Skipped(
+                        "relation", given.id, SkipReason.DELETED if gone else SkipReason.UNLINKABLE
+                    )
+                )
                 continue
             relation = replace(given, project_id=source.project_id)
             ours = by_id.get(relation.id) or self._tx.relation(relation.id)
@@ -226,7 +219,7 @@ class ImportPlan:
             or not arriving[each.target_id].established
         }
         for ours in self.here.values():
-            theirs, why = self._fitted(self._theirs[ours.id]), ""
+            theirs, why = self._fitted(self._theirs[ours.id]), None
             if ours.holds and not theirs.holds:
                 undone = ours.id in claimed or ours.id in self._activity(ours.project_id)
                 if ours.id in accepted or not undone:
@@ -234,11 +227,11 @@ class ImportPlan:
                     self.retired.append(theirs)
                     continue
             if ours.holds != theirs.holds:
-                why = CORRECTED
+                why = SkipReason.CORRECTED
             elif self._take_changes(ours, theirs):
                 continue
             elif (ours.content, _details(ours)) != (theirs.content, _details(theirs)):
-                why = DIFFERS
+                why = SkipReason.DIFFERS
             if why:
                 self.skipped.append(Skipped("memory", ours.id, why))
             else:
@@ -275,9 +268,7 @@ class ImportPlan:
             target = targets.get(given.memory_id)
             if not target or given.result_memory_id in self.deleted or self._tx.proposal(given.id):
                 continue
-            proposal = replace(given, project_id=target.project_id)
-            if proposal.status in ("pending", "approved") and not target.holds:
-                proposal = replace(proposal, status="stale")
-            elif proposal.status == "approved" and not self._policy.keep_approvals:
+            proposal = replace(given, project_id=target.project_id).against(target)
+            if proposal.status == "approved" and not self._policy.keep_approvals:
                 proposal = replace(proposal, status="pending", approved_content="", reviewed_by="")
             self.proposals.append(proposal)

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from waggle.engine.core import inputs
-from waggle.engine.core.batches import batches
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.project_keys import seen_in
@@ -19,6 +18,7 @@ from waggle.engine.core.projects import (
     named,
 )
 from waggle.engine.transfer.import_plan import derived_id
+from waggle.model.batches import batches
 from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.passages import Shelf
 from waggle.model.records import Evidence, Message, Project

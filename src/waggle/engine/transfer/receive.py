@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from waggle.embedding.reading import Reader
-from waggle.engine.core.batches import Progress, batches, silently
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
@@ -14,10 +13,12 @@ from waggle.engine.observe.rejudge import rejudge
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned
 from waggle.engine.transfer.copies import as_copies
 from waggle.engine.transfer.forks import FORK, forks
-from waggle.engine.transfer.import_plan import ImportPlan, Policy, Skipped
+from waggle.engine.transfer.import_plan import ImportPlan, Policy
 from waggle.engine.transfer.screening import screened
 from waggle.engine.write import standing, transitions
 from waggle.engine.write.forget import erase
+from waggle.model.batches import Progress, batches, silently
+from waggle.model.imports import Skipped
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import Evidence, Memory
 from waggle.stores.protocol import Transaction

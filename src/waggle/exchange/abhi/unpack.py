@@ -11,10 +11,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, Field, ValidationError
 
-from waggle.engine import BATCH, Progress
 from waggle.exchange import json_lines
 from waggle.exchange.abhi import layout, sealing
 from waggle.exchange.errors import BadFileError
+from waggle.model.batches import BATCH, Progress
 from waggle.model.errors import TooLargeError
 from waggle.replies.shapes import Json
 from waggle.text.quoting import brief_name, one_line, shorten

@@ -1,24 +1,17 @@
 """Runs one tenant's statements in one transaction."""
 
-from collections.abc import Iterable, Iterator
-from itertools import count, islice
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
 
 from neo4j import ManagedTransaction
 
+from waggle.model.batches import batches as batches
 from waggle.stores.neo4j.connection import Connection
 from waggle.stores.neo4j.properties import Codec, R
 
-T = TypeVar("T")
-
 ROWS_AT_ONCE = 1000
 NO_LIMIT = 2**31 - 1
-
-
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, ROWS_AT_ONCE)):
-        yield batch
 
 
 class Cypher:

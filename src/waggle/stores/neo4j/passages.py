@@ -12,8 +12,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
+from waggle.model.batches import batches
 from waggle.model.passages import POSITION_BITS, Kind, Passage, Shelf
-from waggle.stores.neo4j.cypher import Cypher, batches
+from waggle.stores.neo4j.cypher import Cypher
 
 RETIRED = "!retired"
 """After a shelf's code, the keyword of every passage that has a `retired_at`."""
