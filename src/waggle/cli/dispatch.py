@@ -26,7 +26,7 @@ class Team(NamedTuple):
 
 
 def open_waggle() -> "Waggle":
-    from waggle.engine.api import Waggle
+    from waggle.engine import Waggle
 
     settings = Settings.load()
     if settings.url:

@@ -14,7 +14,7 @@ from waggle.exchange.errors import PassphraseError
 from waggle.model.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from waggle.engine import Progress
+    from waggle.model.batches import Progress
 
 T = TypeVar("T")
 PANEL = "Move"

@@ -29,7 +29,8 @@ from waggle.replies.receipts import receipt_reply
 from waggle.settings import waggle_home
 
 if TYPE_CHECKING:
-    from waggle.engine import Progress, Receipt, Waggle
+    from waggle.engine import Receipt, Waggle
+    from waggle.model.batches import Progress
 
 commands = typer.Typer()
 
