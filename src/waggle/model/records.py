@@ -91,6 +91,15 @@ class Project:
 
 
 @dataclass(frozen=True, slots=True)
+class Position:
+    """Where a checkout stood when something was said in it."""
+
+    branch: str = ""
+    commits: tuple[str, ...] = ()
+    """That of the branch, and then those of the default branch. The default branch gives none."""
+
+
+@dataclass(frozen=True, slots=True)
 class NewMessage:
     """A message as a caller hands it in."""
 
@@ -100,6 +109,8 @@ class NewMessage:
     speaker: str = ""
     timestamp: str | datetime | None = None
     session_id: str = ""
+    position: Position | None = None
+    """By default where the checkout stands now, unless the message has a timestamp."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,6 +131,13 @@ class Message:
     """A reader has answered for it, or it is nothing that a reader is shown."""
     batch: str = ""
     """The batch in which it was last offered to a reader."""
+    branch: str = ""
+    """The branch that it was said on, the default one too. Empty where that is not known."""
+    commits: tuple[str, ...] = ()
+
+    @property
+    def position(self) -> Position:
+        return Position(self.branch, self.commits)
 
     @property
     def key(self) -> str:

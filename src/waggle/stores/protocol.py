@@ -118,6 +118,9 @@ class Records(Protocol):
     def unjudged_memories(self, limit: int) -> list[Memory]:
         """Of every project, the earliest `valid_from` first."""
 
+    def branch_memories(self, project_id: str) -> list[Memory]:
+        """Those that have a branch and hold, the earliest `valid_from` first."""
+
     def memory_ids_starting(self, prefix: str, limit: int) -> list[str]: ...
 
     def memories_worded(self, project_id: str, content: str) -> list[Memory]:

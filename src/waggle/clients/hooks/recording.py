@@ -7,14 +7,14 @@ from waggle.clients.hooks.state import State
 from waggle.exchange.transcripts.reading import last_turn
 from waggle.exchange.transcripts.turns import Cleaner, Turn
 from waggle.model.times import now
+from waggle.repo.branches import position_in
 from waggle.text.markers import REDACTED
 
 
 def _turn(event: Event, prompt: str, reply: str) -> Turn:
     client, moment = event.client.name, now()
-    return Turn(
-        client, event.session_id, event.folder, event.turn_id, prompt, moment, reply, moment
-    )
+    said = (event.turn_id, prompt, moment, reply, moment)
+    return Turn(client, event.session_id, event.folder, *said, began_on=position_in(event.folder))
 
 
 def keep_prompt(state: State, event: Event, destination: str) -> None:
@@ -45,7 +45,7 @@ def keep_reply(state: State, event: Event, destination: str, *, clean: Cleaner) 
     with state.turns.alone():
         if asked:
             state.turns.reword(asked.number, turn.prompt, prompt)
-            state.turns.answer(asked.number, turn.reply)
+            state.turns.answer(asked.number, turn.reply, turn.began_on)
         elif turn.size:
             state.turns.keep(turn, destination, finished=True)
         state.turns.stop_expecting(event.session_id)

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from waggle.clients.hooks.table import Table
 from waggle.engine.core.echoes import Echoes
 from waggle.exchange.transcripts.turns import Turn, storable
 from waggle.model.errors import TooLargeError
+from waggle.model.records import Position
 from waggle.model.times import now
 
 ANY_STORE = ""
@@ -27,15 +29,24 @@ class Waiting(NamedTuple):
     turn: Turn
 
 
-def _waiting(row: tuple[Any, ...]) -> Waiting:
-    number, tries, client, session, folder, turn_id, prompt, asked, reply, answered = row
-    asked_at, answered_at = map(datetime.fromisoformat, (asked, answered))
-    return Waiting(
-        number, tries, Turn(client, session, folder, turn_id, prompt, asked_at, reply, answered_at)
-    )
-
-
 class Turns(Table):
+    def _waiting(self, row: tuple[Any, ...]) -> Waiting:
+        number, tries, client, session, folder, turn_id, prompt, asked, reply, answered = row
+        asked_at, answered_at = map(datetime.fromisoformat, (asked, answered))
+        turn = Turn(client, session, folder, turn_id, prompt, asked_at, reply, answered_at)
+        query = "SELECT side, branch, commits FROM positions WHERE turn = ?"
+        sides = {
+            side: Position(branch, tuple(commits.split()))
+            for side, branch, commits in self._db.execute(query, (number,))
+        }
+        turn = replace(turn, began_on=sides.get("began"), ended_on=sides.get("ended"))
+        return Waiting(number, tries, turn)
+
+    def _note_position(self, number: int | None, side: str, position: Position | None) -> None:
+        if position and position.branch:
+            row = (number, side, position.branch, " ".join(position.commits))
+            self._db.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", row)
+
     def keep(self, turn: Turn, destination: str, *, finished: bool) -> None:
         """An unfinished turn waits for its reply, but not for ever."""
         (size,) = self._db.execute(
@@ -47,7 +58,7 @@ class Turns(Table):
                 f"Over {BACKLOG_BYTES:,} bytes of turns wait to be stored, so no more are kept. "
                 "Run `waggle-mcp doctor --fix`."
             )
-        self._db.execute(
+        kept = self._db.execute(
             f"INSERT INTO turns (destination, {_TURN}, due) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(destination, turn.client, turn.session_id, turn.folder, turn.id),
@@ -55,6 +66,7 @@ class Turns(Table):
                 0 if finished else time.time() + _ABANDONED_SECONDS,
             ),
         )
+        self._note_position(kept.lastrowid, "began", turn.began_on)
 
     def unanswered(self, session: str) -> Waiting | None:
         row = self._db.execute(
@@ -62,7 +74,7 @@ class Turns(Table):
             " ORDER BY number DESC",
             (session,),
         ).fetchone()
-        return _waiting(row) if row else None
+        return self._waiting(row) if row else None
 
     def note_edits(self, session: str, paths: Iterable[str]) -> None:
         """They belong to the turn that waits for its reply. Without one, nothing is kept."""
@@ -74,13 +86,14 @@ class Turns(Table):
         rows = self._db.execute("SELECT path FROM edits WHERE turn = ? ORDER BY rowid", (number,))
         return tuple(each for (each,) in rows)
 
-    def answer(self, number: int, reply: str) -> None:
+    def answer(self, number: int, reply: str, position: Position | None = None) -> None:
         """A prompt that was withheld or erased keeps no reply, which may repeat it."""
         self._db.execute(
             "UPDATE turns SET reply = iif(prompt = '', '', ?), answered_at = ?, due = 0"
             " WHERE number = ?",
             (reply, now().isoformat(), number),
         )
+        self._note_position(number, "ended", position)
 
     def reword(self, number: int, was: str, prompt: str) -> None:
         """Unless it was erased meanwhile."""
@@ -120,7 +133,7 @@ class Turns(Table):
             (destination, ANY_STORE, time.time(), number, most_tries),
         ).fetchone():
             number = row[0]
-            yield _waiting(row)
+            yield self._waiting(row)
 
     def count_due(self) -> dict[str, int]:
         """By destination."""
@@ -131,6 +144,7 @@ class Turns(Table):
         with self.alone():
             self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
             self._db.execute("DELETE FROM edits WHERE turn = ?", (number,))
+            self._db.execute("DELETE FROM positions WHERE turn = ?", (number,))
 
     def count_try(self, number: int, step: int) -> None:
         self._db.execute("UPDATE turns SET tries = tries + ? WHERE number = ?", (step, number))

@@ -8,6 +8,7 @@ from datetime import datetime
 from functools import partial
 
 from waggle.embedding.reading import Reader
+from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
@@ -19,7 +20,7 @@ from waggle.engine.observe.file_anchors import anchor_captured
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.passages import Shelf
-from waggle.model.records import DEFAULT_SESSION, Message, NewMessage, Role, new_id
+from waggle.model.records import DEFAULT_SESSION, Message, NewMessage, Position, Role, new_id
 from waggle.model.results import Observation
 from waggle.model.times import now, parse_time
 from waggle.stores.protocol import Transaction
@@ -30,6 +31,7 @@ _ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant", "deve
 def _checked(
     given: NewMessage, field: str, session_id: str, agent_id: str, arrived: datetime
 ) -> Message:
+    position = given.position or Position()
     spelled = inputs.checked_text(given.role, f"{field}.role", limits.NAME_CHARS).strip().lower()
     role: Role = inputs.choice(_ROLE_ALIASES.get(spelled, spelled), f"{field}.role", Role)
     return Message(
@@ -42,6 +44,8 @@ def _checked(
         speaker=inputs.name(given.speaker, f"{field}.speaker").strip(),
         agent_id=agent_id,
         distilled=role not in ("user", "assistant"),
+        branch=inputs.name(position.branch, f"{field}.position.branch"),
+        commits=tuple(inputs.name(c, f"{field}.position.commits") for c in position.commits),
     )
 
 
@@ -93,6 +97,14 @@ def _checked_messages(
     return messages
 
 
+def _positioned(engine: Engine, given: Sequence[NewMessage], project: str) -> Sequence[NewMessage]:
+    """A message without a time is said now, and so on the branch that is checked out."""
+    if all(each.position or each.timestamp for each in given):
+        return given
+    here = Viewpoint(engine, engine.choose(project).project, project).position
+    return [m if m.position or m.timestamp else replace(m, position=here) for m in given]
+
+
 def _words(messages: Sequence[Message]) -> list[tuple[str, str]]:
     return [(each.role, each.text.strip()) for each in messages]
 
@@ -137,6 +149,7 @@ def observe(
     """
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id = inputs.name(agent_id, "agent_id")
+    messages = _positioned(engine, messages, project)
     checked = _checked_messages(engine.withheld, messages, session_id, agent_id)
     notices: tuple[str, ...] = ()
     if not consented:

@@ -73,6 +73,8 @@ class _Screen:
             text=self.text(message.text, "A message"),
             distilled=message.distilled or message.role not in ("user", "assistant"),
             batch="",
+            branch=self.name(message.branch, "branch"),
+            commits=tuple(self.name(each, "A commit") for each in message.commits),
         )
         self._texts[message.project_id, message.key] = message.text
         return message

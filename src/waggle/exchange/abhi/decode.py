@@ -111,6 +111,8 @@ class Decoder:
             speaker=given.waggle.speaker,
             agent_id=given.agent_id,
             distilled=given.waggle.distilled,
+            branch=given.waggle.branch,
+            commits=given.waggle.commits,
         )
         self._turns[message.project_id, message.session_id, given.turn_index].append(message)
 

@@ -87,6 +87,8 @@ def _transcript(message: Message, turn: _Turn) -> Json:
         speaker=message.speaker,
         timestamp=message.timestamp,
         distilled=message.distilled,
+        branch=message.branch,
+        commits=message.commits,
     )
     return _NO_VECTOR | {
         "id": turn.id,

@@ -151,6 +151,8 @@ class OurTranscript(Record):
     speaker: str = ""
     timestamp: Time | None = None
     distilled: bool = False
+    branch: str = ""
+    commits: tuple[str, ...] = ()
 
 
 class Transcript(Record):

@@ -21,6 +21,7 @@ class Line(NamedTuple):
     part_of: object = None
     """Lines that share this are blocks of one reply."""
     edited: tuple[str, ...] = ()
+    branch: object = None
 
 
 _CLAUDE_NOTICES = re.compile(
@@ -71,6 +72,11 @@ def _is_own_words(record: Record, text: str) -> bool:
 
 
 def _claude_code(record: Record) -> Line | None:
+    line = _claude_code_line(record)
+    return line and line._replace(branch=record.get("gitBranch"))
+
+
+def _claude_code_line(record: Record) -> Line | None:
     at, turn, session, cwd = map(record.get, ("timestamp", "promptId", "sessionId", "cwd"))
     match record:
         case {"type": "user" | "assistant" | "attachment", "isSidechain": True}:
@@ -106,7 +112,10 @@ def _codex(record: Record) -> Line | None:
         case "session_meta", {"source": {"subagent": _}}:
             return Line("subagent")
         case "session_meta", dict(header):
-            return Line("header", session_id=header.get("id"), folder=header.get("cwd"))
+            branch = git.get("branch") if isinstance(git := header.get("git"), dict) else None
+            return Line(
+                "header", "", None, None, header.get("id"), header.get("cwd"), branch=branch
+            )
         case "response_item", {"name": "apply_patch"} as call:
             return Line("assistant", edited=_edited(call))
         case "event_msg", {"type": "item_completed", "item": dict(item), **event}:
@@ -120,7 +129,12 @@ def _codex(record: Record) -> Line | None:
 def _copilot(record: Record) -> Line | None:
     match record.get("type"), record.get("data"):
         case "session.start", {"sessionId": session_id, "context": dict(context)}:
-            return Line("header", session_id=session_id, folder=context.get("cwd"))
+            return Line(
+                "header",
+                session_id=session_id,
+                folder=context.get("cwd"),
+                branch=context.get("branch"),
+            )
         case "user.message", {"content": str(text)}:
             return Line("user", text, record.get("timestamp"))
         case "assistant.message", {"content": str(text)}:

@@ -16,7 +16,9 @@ from waggle.exchange.transcripts.formats import FORMATS, Line
 from waggle.exchange.transcripts.turns import Cleaner, Turn, storable_together
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.limits import LIST_ITEMS, TEXT_CHARS
+from waggle.model.records import Position
 from waggle.model.times import parse_time
+from waggle.repo.refs import is_branch_name
 
 LINE_BYTES = 64_000_000
 MOST_BYTES = 4_000_000_000
@@ -81,6 +83,7 @@ class Transcript:
         at = datetime.fromtimestamp(self._path.stat().st_mtime, UTC)
         turn: Turn | None = None
         reply_id: object = None
+        position: Position | None = None
         for line in self._lines():
             if line.role == "subagent":
                 # Its prompts are another agent's words. Codex says so once, for the whole file.
@@ -88,6 +91,9 @@ class Transcript:
                     return
                 continue
             session_id, folder = session_id or _name(line.session_id), folder or _name(line.folder)
+            if line.branch is not None:
+                # Claude Code writes `HEAD` for a detached head, which is no branch's name.
+                position = Position(name) if is_branch_name(name := _name(line.branch)) else None
             if turn and line.edited:
                 edited = tuple(dict.fromkeys((*turn.edited, *line.edited)))
                 turn = replace(turn, edited=edited[:LIST_ITEMS])
@@ -104,11 +110,12 @@ class Transcript:
                 session = session_id or Path(self._path.name.removesuffix(".zst")).stem
                 turn = Turn(self.client, session, folder, _name(line.turn_id), "", at, "", at)
             if line.role == "user":
-                turn, reply_id = replace(turn, prompt=text), None
+                turn, reply_id = replace(turn, prompt=text, began_on=position), None
                 continue
             if line.part_of and line.part_of == reply_id:
                 text = f"{turn.reply}\n{text}"[:TEXT_CHARS]
-            turn, reply_id = replace(turn, reply=text, answered_at=at), line.part_of
+            turn = replace(turn, reply=text, answered_at=at, ended_on=position)
+            reply_id = line.part_of
         if turn:
             yield turn
 

@@ -9,7 +9,8 @@ from typing import TypeAlias
 
 from waggle.engine.core import inputs
 from waggle.model import limits
-from waggle.model.records import NewMessage
+from waggle.model.records import NewMessage, Position
+from waggle.repo.branches import USUAL_DEFAULTS
 from waggle.text.secrets import redact
 
 ID_PREFIX = "h-"
@@ -59,6 +60,8 @@ class Turn:
     answered_at: datetime
     edited: tuple[str, ...] = ()
     """The files that the agent changed meanwhile."""
+    began_on: Position | None = None
+    ended_on: Position | None = None
 
     @property
     def size(self) -> int:
@@ -66,12 +69,25 @@ class Turn:
 
     def messages(self) -> list[NewMessage]:
         """A hook and a transcript give the same ids to the same turn."""
-        sides = (("user", self.prompt, self.asked_at), ("assistant", self.reply, self.answered_at))
+        sides = (
+            ("user", self.prompt, self.asked_at, self._prompt_position),
+            ("assistant", self.reply, self.answered_at, self.ended_on or self.began_on),
+        )
         return [
-            NewMessage(role, text, self._message_id(role, text), "", at, self.session_id)
-            for role, text, at in sides
+            NewMessage(role, text, self._message_id(role, text), "", at, self.session_id, position)
+            for role, text, at, position in sides
             if text
         ]
+
+    @property
+    def _prompt_position(self) -> Position | None:
+        """A prompt that has the agent start a branch is meant for that branch."""
+        began, ended = self.began_on, self.ended_on
+        if not (began and ended) or began.branch == ended.branch:
+            return began or ended
+        # A transcript gives no commits, so there only the name shows the default branch.
+        back_on_default = not ended.commits and (began.commits or ended.branch in USUAL_DEFAULTS)
+        return began if back_on_default else ended
 
     def _message_id(self, role: str, text: str) -> str:
         said = f"{self.id or self.asked_at.timestamp()} {role} {text}"

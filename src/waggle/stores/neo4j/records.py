@@ -222,6 +222,14 @@ class Neo4jRecords:
         )
         return self._db.records(MEMORIES, statement, limit=limit)
 
+    def branch_memories(self, project_id: str) -> list[Memory]:
+        statement = (
+            "MATCH (n:Memory {tenant: $tenant, project_id: $project_id}) WHERE n.branch > ''"
+            " AND n.status IN ['current', 'disputed']"
+            " WITH n ORDER BY n.began, n.written RETURN properties(n)"
+        )
+        return self._db.records(MEMORIES, statement, project_id=project_id)
+
     def memory_ids_starting(self, prefix: str, limit: int) -> list[str]:
         statement = (
             "MATCH (n:Memory {tenant: $tenant}) WHERE n.id STARTS WITH $prefix"

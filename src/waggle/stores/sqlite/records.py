@@ -195,6 +195,10 @@ class SqliteRecords:
     def unjudged_memories(self, limit: int) -> list[Memory]:
         return self._select(MEMORIES, "AND standing = 'unjudged' ORDER BY began LIMIT ?", limit)
 
+    def branch_memories(self, project_id: str) -> list[Memory]:
+        rest = "AND project_id = ? AND branch != '' AND status IN ('current', 'disputed')"
+        return sorted(self._select(MEMORIES, rest, project_id), key=lambda each: each.valid_from)
+
     def memory_ids_starting(self, prefix: str, limit: int) -> list[str]:
         statement = "SELECT id FROM memories WHERE tenant = ? AND id >= ? AND id < ? LIMIT ?"
         return [each for (each,) in self._execute(statement, prefix, f"{prefix}\uffff", limit)]

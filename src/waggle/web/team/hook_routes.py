@@ -10,7 +10,7 @@ from waggle.engine.core import inputs
 from waggle.engine.core.echoes import Echoes
 from waggle.exchange.transcripts.delivery import deliver
 from waggle.exchange.transcripts.turns import Turn, storable_together
-from waggle.model.records import Verdict
+from waggle.model.records import Position, Verdict
 from waggle.replies import injection, reads, reviewing
 from waggle.web.access import Caller, GuardedRoute
 
@@ -62,6 +62,8 @@ class FinishedTurn(BaseModel):
     reply: str
     answered_at: AwareDatetime
     capture: bool = True
+    began_on: Position | None = None
+    ended_on: Position | None = None
 
 
 @router.post("/brief")
@@ -79,7 +81,7 @@ def hook_matches(waggle: Caller, prompt: Prompt) -> Injection:
 def hook_turn(waggle: Caller, turn: FinishedTurn) -> Stored:
     prompt, reply = storable_together([turn.prompt, turn.reply], Echoes().clean)
     checked: dict[str, Any] = {"id": inputs.name(turn.id, "id"), "prompt": prompt, "reply": reply}
-    whole = Turn(folder="", **turn.model_dump(exclude={"capture"}) | checked)
+    whole = Turn(folder="", **{key: each for key, each in turn if key != "capture"} | checked)
     return Stored(**reviewing.delivered(deliver(waggle, [whole], capture=turn.capture))._asdict())
 
 

@@ -1,0 +1,1 @@
+"""Which memories hold on which branch. Nothing here changes a record."""
