@@ -58,7 +58,10 @@ def _command(name: str, command: Any) -> Iterator[str]:
             option.default, bool
         )
         default = f"Default `{option.default}`." if plain and option.default else ""
-        yield f"| {names} | {_cell('Required.' * option.required, option.help or '', default)} |"
+        choices = ", ".join(f"`{each}`" for each in option.type_descriptor.choices or ())
+        choices *= not option.metavar  # Its help names those that are worth knowing.
+        notes = ("Required." * option.required, option.help or "", choices and f"One of {choices}.")
+        yield f"| {names} | {_cell(*notes, default)} |"
 
 
 def commands() -> Iterator[str]:

@@ -14,7 +14,7 @@ from waggle.exchange.archive import import_bytes
 PROGRAM = os.environ.get("ORIGINAL_WAGGLE")
 
 
-@pytest.mark.skipif(not PROGRAM, reason="needs waggle-mcp 0.0.1 with mcp<2, which is 1.4 GB")
+@pytest.mark.skipif(not PROGRAM, reason="needs the original: run .ci/checks/original")
 def test_a_stay_in_the_original_loses_nothing(waggle, tmp_path):
     def original(*arguments):
         environment = cleared_environment(WAGGLE_DB_PATH=str(tmp_path / "theirs.db"), PW="x")

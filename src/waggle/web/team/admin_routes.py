@@ -52,7 +52,6 @@ def retention_status(waggle: Caller, request: Request) -> dict[str, Any]:
 
 
 @router.put("/retention", tags=["write"])
-@router.patch("/retention", tags=["write"])
 def set_retention(waggle: Caller, request: Request, change: PolicyChange) -> dict[str, Any]:
     retention.set_policy(
         _admin(request),
