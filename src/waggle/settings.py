@@ -95,7 +95,7 @@ class Settings:
 
     @classmethod
     def load(cls, environment: Mapping[str, str] = os.environ, **defaults: str) -> "Settings":
-        """Raises `SettingsError` for a file that does not parse or a value that is not allowed."""
+        """Reads the settings. Raises `SettingsError` for a broken file or a wrong value."""
         from_environment = {
             key: value for key, value in environment.items() if key.lower().startswith(_PREFIX)
         }
@@ -142,7 +142,7 @@ def _read_config() -> dict[str, Any]:
 
 
 def _check_keys(config: Mapping[str, object]) -> None:
-    """A mistyped `exclude` or `db_path` must not pass for no setting at all."""
+    """Refuses unknown keys: a mistyped `exclude` or `db_path` must not pass for none at all."""
     known, seen = [each.name for each in fields(Settings)], set()
     for key, value in config.items():
         if (name := field_name(key)) in seen:

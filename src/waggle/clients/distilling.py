@@ -57,7 +57,7 @@ def read_batches(
 
 
 def read_unattended(tool: DistillTool, reader: HeadlessReader, project: str) -> None:
-    """After a conversation, if the person agreed: a few batches of this client's own turns."""
+    """Distills a few batches of this client's own turns, if the person agreed to that."""
     if not (reader.client and Settings.load({}).auto_distill):
         raise InvalidInputError("Agree to this first: `waggle-mcp setup --auto-distill`.")
 

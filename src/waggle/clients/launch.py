@@ -20,7 +20,7 @@ _PLAIN_WORD = re.compile(r"[\w.:/-]+", re.ASCII)
 
 
 def this_program() -> tuple[str, ...]:
-    """Never the first `waggle-mcp` on the PATH, which may be another product."""
+    """Finds this installation's command. The first on the PATH may be another product."""
     started = Path(sys.argv[0]).absolute()
     folders = [str(started.parent)] if started.stem in ("waggle", COMMAND) else []
     for folder in (*folders, sysconfig.get_path("scripts")):
@@ -44,7 +44,7 @@ class Launch:
     env: Mapping[str, str] = field(default_factory=dict)
 
     def is_started_by(self, command: str) -> bool:
-        """Installers put a link or a copy of the program on the PATH."""
+        """Whether the command is this program, or an installer's link to it or copy of it."""
         found = shutil.which(command)
         return found is not None and filecmp.cmp(found, self.program[0], shallow=False)
 
@@ -55,7 +55,7 @@ class Launch:
         return entry | ({"env": dict(self.env)} if self.env else {})
 
     def hook(self, event: str, client: str, shell: Shell, *, windows: bool) -> str:
-        """One line for a shell: other clients run Claude Code's hooks, but may not know `args`."""
+        """Writes a hook as one line for a shell, since some clients do not know `args`."""
         # Every shell on Windows takes forward slashes, and Git Bash would eat the others.
         program = self.program[0].replace("\\", "/") if windows else self.program[0]
         if shell == "sh":

@@ -13,7 +13,7 @@ from waggle.settings import Settings
 
 
 def uses_team(settings: Settings, folder: str, project: str = "") -> bool:
-    """An excluded project stays on this machine."""
+    """Whether the team's server has this project. An excluded one stays on this machine."""
     if not settings.url:
         return False
     from waggle.repo.consent import is_excluded

@@ -65,7 +65,7 @@ class Step:
         return text
 
     def _before_setup(self, removed: str) -> str | None:
-        """The backup, if only we changed the file since. It knows which empty tables were there."""
+        """The backup's text, if only setup changed the file since. It has the empty tables."""
         with suppress(ConfigError, ValueError):
             backup = UserFile.read(self.backup)
             if backup.exists and self._removed(backup.text) == backup.text:
@@ -101,7 +101,7 @@ class Step:
         return action
 
     def _is_all_ours(self, text: str) -> bool:
-        """A server's entry never is: it may be another product's, or hold the user's own keys."""
+        """Whether setup wrote the whole file. A server's entry may hold the user's own keys."""
         removed = self._removed(text)
         return removed != text and _is_empty(removed) and self.edits[0].part != "server"
 

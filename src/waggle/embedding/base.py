@@ -19,7 +19,7 @@ def unit(vectors: Floats) -> Floats:
 
 
 def sign_bits(tokens: Floats) -> NDArray[np.uint64]:
-    """One bit a dimension, padded to whole machine words."""
+    """Packs vectors as one bit a dimension, padded to whole machine words."""
     packed = np.packbits(tokens > 0, axis=-1)
     if missing := -packed.shape[-1] % 8:
         packed = np.pad(packed, ((0, 0), (0, missing)))

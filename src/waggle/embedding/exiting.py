@@ -16,7 +16,7 @@ _exiting = threading.Event()
 
 @contextmanager
 def before_exit() -> Iterator[None]:
-    """The process waits for this block. Once it is ending, a background thread stops here."""
+    """Holds off the process's end during the block. Once it is ending, a thread stops here."""
     thread = threading.current_thread()
     _inside.append(thread)
     try:

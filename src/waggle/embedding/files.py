@@ -24,12 +24,12 @@ class ModelFiles(NamedTuple):
 
 
 def _hub_name(model: str) -> str:
-    """The original's settings name the default model without its owner."""
+    """Adds the default model's owner, which the original's settings leave out."""
     return DEFAULT_MODEL if model == DEFAULT_MODEL.partition("/")[2] else model
 
 
 def stored_name(model: str, files: ModelFiles) -> str:
-    """What its vectors are stored under. Other weights in the same place get another name."""
+    """Names what its vectors are stored under. Other weights get another name."""
     if _hub_name(model) == DEFAULT_MODEL:
         return DEFAULT_MODEL
     # Samples, since every hook would otherwise hash hundreds of megabytes.

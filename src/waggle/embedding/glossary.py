@@ -43,7 +43,7 @@ def _words(text: str, language: str) -> Iterator[str]:
 
 
 def _share_known(text: str, language: str) -> float:
-    """Hiragana that make no known word are mostly grammar, and do not count."""
+    """Measures how much of a text the glossary knows. Unknown hiragana are grammar."""
     words = [each for each in _words(text, language) if is_cjk(each)]
     known = sum(len(each) for each in words if each in glossary(language))
     unknown = sum(each not in glossary(language) and not _HIRAGANA.match(each) for each in words)
@@ -51,7 +51,7 @@ def _share_known(text: str, language: str) -> float:
 
 
 def _language_of(text: str) -> str:
-    """Kana mean Japanese. Han characters alone go to the glossary that knows more of them."""
+    """Picks Japanese if there are kana, or else the glossary that knows more of the text."""
     if _KANA.search(text):
         return "japanese"
     return max(("japanese", "chinese"), key=lambda language: _share_known(text, language))
@@ -81,7 +81,7 @@ def in_english(pieces: Sequence[str]) -> list[str]:
 
 
 def with_names_explained(pieces: Sequence[str]) -> list[str]:
-    """ "Orders live in Postgres" becomes "Orders live in Postgres database"."""
+    """Says what a product is: "live in Postgres" becomes "live in Postgres database"."""
     known, said = glossary("names"), " ".join(pieces).lower()
     explained: set[str] = set()
 

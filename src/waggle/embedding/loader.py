@@ -18,7 +18,7 @@ _RETRY_SECONDS = 60
 
 
 def load_model(model: str, *, download: bool = True) -> Embedder:
-    """`model` is a hub name, a folder or `deterministic`."""
+    """Loads a model by its hub name or folder, or the stand-in for `deterministic`."""
     if model.lower() == DETERMINISTIC:
         return DeterministicEmbedder()
     with before_exit():
@@ -38,7 +38,7 @@ def load_model(model: str, *, download: bool = True) -> Embedder:
 
 
 def cause_of(error: Exception) -> str:
-    """The hub and the runtime each raise types of their own, with long messages."""
+    """Shortens an error of the hub or the runtime to its first line."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 
 

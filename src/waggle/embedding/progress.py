@@ -8,7 +8,7 @@ from waggle.embedding.exiting import before_exit
 
 
 class Progress(tqdm):
-    """A background thread draws it, and must not be ended while it writes to standard error."""
+    """A bar whose background thread is not ended while it writes to standard error."""
 
     def refresh(self, *arguments: Any, **options: Any) -> Any:
         with before_exit():

@@ -29,7 +29,7 @@ class Reading:
     parts: Sequence[ReadPassage]
 
     def passages(self, template: Passage) -> list[Passage]:
-        """Index passages with the template's owner, time and speaker."""
+        """Makes index passages with the template's owner, time and speaker."""
         passages = []
         for part in self.parts:
             start, end = part.clauses[0].start, part.clauses[-1].end
@@ -54,7 +54,7 @@ def with_embedding(passage: Passage, model: str, embedding: Embedding | None) ->
 def embed_understood(
     model: Embedder, texts: Sequence[Sequence[str]]
 ) -> list[Embedding | None] | None:
-    """`None` for each text in a language that the model does not know, or for all if it fails."""
+    """Embeds texts. Gives `None` for each in an unknown language, or for all if it fails."""
     texts = [[without_markers(each) for each in pieces] for pieces in texts]
     understood = [model.understands(" ".join(pieces)) for pieces in texts]
     try:
@@ -66,7 +66,7 @@ def embed_understood(
 
 
 class Reader:
-    """Remembers its readings, so that the model can run before a write takes the lock."""
+    """Cuts up and embeds texts, and keeps the results, so that the model runs before a write."""
 
     def __init__(self, model: Embedder | None) -> None:
         self.model = model

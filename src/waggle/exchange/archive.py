@@ -36,7 +36,7 @@ class Archive:
         return [] if self.container.hash_verified else [unproved]
 
     def require_signature(self, public_key: bytes | None = None) -> None:
-        """A signature shows who wrote the file only if the key is known from elsewhere."""
+        """Refuses a file without a signature, or one that is not by `public_key`."""
         signer = self.container.signer
         if not signer:
             raise BadFileError("The file has no signature. Ask for one exported with --sign.")
@@ -48,7 +48,7 @@ class Archive:
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Records form no cycles, and Python's collector would walk all of them again and again."""
+    """Pauses Python's collector, which would walk the records again and again for nothing."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -65,7 +65,7 @@ def write_archive(
     key_folder: Path | None = None,
     progress: Progress = silently,
 ) -> Written:
-    """Encrypts with a `passphrase`, and signs with the key in `key_folder`."""
+    """Packs a bundle. It encrypts with a `passphrase`, and signs with `key_folder`'s key."""
     key = sealing.signing_key(key_folder) if key_folder else None
     # The manifest is never encrypted, and a remote's address may be private.
     header = encode.header(bundle, with_keys=not passphrase)
@@ -78,7 +78,7 @@ def read_archive(
     progress: Progress = silently,
     most_expanded: int = layout.MOST_BYTES,
 ) -> Archive:
-    """Raises `InvalidInputError` for a file that is not whole, or is over a limit."""
+    """Unpacks a file. Raises `InvalidInputError` if it is not whole, or is over a limit."""
     decoder = Decoder()
     container = unpack(data, passphrase, decoder.take, progress, most_expanded)
     try:

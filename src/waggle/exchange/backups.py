@@ -46,7 +46,7 @@ def refuse_to_replace(output: Path) -> None:
 
 
 def back_up(store: Path, output: Path) -> None:
-    """One consistent file with every tenant. It never replaces a file."""
+    """Copies every tenant into one consistent file. It never replaces a file."""
     if not store.is_file():
         raise InvalidInputError(f"There is no store at {store} yet, and so nothing to back up.")
     refuse_to_replace(output)

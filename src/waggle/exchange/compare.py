@@ -33,7 +33,7 @@ def changed_fields(one: Any, other: Any) -> list[str]:
 
 
 def difference(before: Bundle, after: Bundle) -> dict[str, list[str]]:
-    """Ids under names such as `nodes_added`, `edges_removed` and `messages_updated`."""
+    """Lists ids under names such as `nodes_added`, `edges_removed` and `messages_updated`."""
     found, later = {}, keyed(after)
     for kind, old in keyed(before).items():
         new = later[kind]

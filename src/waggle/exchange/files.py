@@ -25,7 +25,7 @@ _OTHER_FORMATS = {
 
 
 def named(path: str | Path) -> Path:
-    """With `~` as a shell reads it. `$` stays, so that no reply can be made to show a variable."""
+    """Expands `~` as a shell does. `$` stays, so that no reply can be made to show a variable."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises for an unknown user)
 
 

@@ -53,7 +53,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def plain_spaces(text: str) -> str:
-    """Text that is pasted from a page has no-break spaces, which mean nothing in markup."""
+    """Replaces no-break spaces, which text that is pasted from a page has."""
     return text.replace("\xa0", " ")
 
 
@@ -73,7 +73,7 @@ def without_front_matter(text: str) -> str:
 
 
 def _from_toml(head: str) -> dict[str, Any]:
-    """Site generators keep a page's own fields in a table."""
+    """Reads TOML properties, also from the table where site generators keep a page's own."""
     loaded = tomllib.loads(head)
     tables = [each for each in loaded.values() if isinstance(each, dict)]
     return {
@@ -113,7 +113,7 @@ def split_front_matter(text: str, path: Path) -> tuple[dict[str, Any], str]:
 
 
 def with_front_matter(properties: Mapping[str, Any], body: str = "") -> str:
-    """Empty values are left out."""
+    """Puts the properties that are not empty on top of a text."""
     given = {name: value for name, value in properties.items() if value}
     head = yaml.dump(given, Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=_NEVER_WRAP)
     return f"---\n{head}---\n{body}"
@@ -121,7 +121,7 @@ def with_front_matter(properties: Mapping[str, Any], body: str = "") -> str:
 
 class _Dumper(yaml.SafeDumper):
     def represent_str(self, data: str) -> Any:
-        """A line break is written as an escape, which no editor or checkout rewrites."""
+        """Writes a line break as an escape, which no editor or checkout rewrites."""
         style = None if data.isprintable() else '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 

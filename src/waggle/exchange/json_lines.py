@@ -23,7 +23,7 @@ def check_tokens(line: bytes) -> None:
 
 
 def loaded(line: bytes) -> Any:
-    """Raises `ValueError` for what is not JSON in UTF-8, or is nested past Python's own limit."""
+    """Parses a line. Raises `ValueError` unless it is JSON in UTF-8, nested within reason."""
     check_tokens(line)
     try:
         return json.loads(line.decode("utf-8-sig"))

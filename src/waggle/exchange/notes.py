@@ -26,7 +26,7 @@ _LINK = re.compile(r"^[ \t]{0,8}[-*+] +(\w{1,40}):{0,2} *\[\[([^\]|#\n]{1,300})"
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """Its texts have been through `inputs`."""
+    """What a note says. Its texts have been through `inputs`."""
 
     path: Path
     properties: dict[str, str]
@@ -45,7 +45,7 @@ class Note:
 
 
 def stem(memory: Memory) -> str:
-    """Safe as a file name and inside a link on every system."""
+    """Makes a name that is safe as a file name and inside a link on every system."""
     words = " ".join(re.findall(r"\w+", label_of(memory)))[:48].strip()
     return f"{words or 'Memory'} {sha256(memory.id.encode()).hexdigest()[:10]}"
 

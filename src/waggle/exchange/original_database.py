@@ -32,7 +32,7 @@ def is_database(path: Path) -> bool:
 
 
 def _json(text: str) -> object:
-    """NaN is not JSON, and could never be exported again."""
+    """Parses JSON with NaN as null, since NaN could never be exported again."""
     return json.loads(text, parse_constant=lambda _: None)
 
 
@@ -59,7 +59,7 @@ def _decoded(connection: sqlite3.Connection, path: Path) -> dict[str, Decoder]:
 
 
 def read_database(path: Path) -> dict[str, tuple[Bundle, list[str]]]:
-    """By tenant, its records and what could not be carried."""
+    """Reads, by tenant, its records and what could not be carried."""
     # Even a read-only connection writes beside a file in WAL mode, so read a copy.
     with tempfile.TemporaryDirectory() as folder:
         with explained("read", path):

@@ -1,4 +1,4 @@
-"""A restore must not let in again someone whose key was revoked after the backup."""
+"""Revokes again, after a restore, the keys that were revoked since the backup."""
 
 import sqlite3
 from contextlib import closing, suppress
@@ -14,7 +14,7 @@ from waggle.stores.sqlite.connections import open_to_read
 
 
 def _revoked(file: Path) -> list[ApiKey]:
-    """As many as can be read, since the store may have been restored for being damaged."""
+    """Reads what revoked keys it can, since the store may have been restored for being damaged."""
     keys = []
     with suppress(sqlite3.Error, ValueError), closing(open_to_read(file, LOCK_WAIT_SECONDS)) as old:
         for (record,) in old.execute("SELECT record FROM api_keys"):
@@ -23,7 +23,7 @@ def _revoked(file: Path) -> list[ApiKey]:
 
 
 def revoke_again(settings: Settings, earlier: Path) -> None:
-    """`earlier` holds the store as it was before the restore."""
+    """Revokes the keys that are revoked in `earlier`, the store as it was before the restore."""
     with closing(open_store(settings)) as store:
         for revoked in _revoked(earlier):
             if (key := store.admin.key(revoked.id)) and not key.revoked_at:

@@ -16,7 +16,7 @@ def _in_folder(folder: Path) -> Iterator[Path]:
     in_repository = Checkout.around(folder.resolve()).has_git
 
     def is_searched(path: Path) -> bool:
-        """A worktree inside a repository repeats its records, and a submodule has another's."""
+        """Whether to look inside. A worktree repeats the records; a submodule has others."""
         nested = in_repository and Checkout(path, path).has_git
         return path.name not in _NOT_SEARCHED and not nested
 

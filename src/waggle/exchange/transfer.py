@@ -95,7 +95,7 @@ def _copy_team(source: Admin, target: Admin, tenant_id: str) -> int:
 
 
 def _copy(source: Database, target: Database, progress: Progress) -> dict[str, int]:
-    """Each tenant is copied as it stood at one moment: its writers wait meanwhile."""
+    """Copies each tenant as it stood at one moment: its writers wait meanwhile."""
     tenants, begun = source.admin.tenant_ids(), set()
     counts = Counter(tenants=len(tenants), projects=0, memories=0, messages=0, keys=0)
 

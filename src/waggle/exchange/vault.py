@@ -75,7 +75,7 @@ def _refuse_edits(stale: Sequence[notes.Note], before: Mapping[str, Memory], lat
 
 
 def _keep_out_of_git(root: Path) -> None:
-    """The record of an export holds whole messages, and a vault is often in a repository."""
+    """Has git ignore the record of the export, which holds whole messages."""
     ignored = root / ".gitignore"
     before = ignored.read_bytes() if ignored.exists() else b""
     if _EXPORTED.encode() not in before.splitlines():
@@ -178,7 +178,7 @@ def _new_links(
 def import_vault(
     engine: Engine, root: Path, project: str, policy: Policy, *, dry_run: bool = False
 ) -> Receipt:
-    """An edited note corrects its memory, and a new one is a new memory. Nothing is deleted."""
+    """Imports notes: an edit corrects its memory, and a new one adds one. Nothing is deleted."""
     if not root.is_dir():
         raise BadFileError(f"{root} is not a folder. Give the vault's folder.")
     default = cache(lambda: engine.choose(project).project)

@@ -31,7 +31,7 @@ class _Requests(anyio.AsyncFile[str]):
     send: Callable[[SessionMessage], Awaitable[None]]
 
     def _next(self) -> tuple[str, bool]:
-        """A line, or only the two ends of one that is too long."""
+        """Reads a line, or only the two ends of one that is too long."""
         line = self.wrapped.readline(LINE_CHARS)
         is_whole = len(line) < LINE_CHARS or line.endswith("\n")
         if is_whole and not has_too_many_tokens(line.encode()):

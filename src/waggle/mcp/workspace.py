@@ -27,7 +27,7 @@ _ROOTS = "roots"
 
 
 class RootsWantedError(Exception):
-    """Since the protocol of 2026-07-28 a server cannot ask: the client must call again."""
+    """Has the client call again with its roots, as the protocol of 2026-07-28 requires."""
 
 
 async def _roots(context: ServerRequestContext[Any]) -> list[str]:

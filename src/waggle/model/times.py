@@ -39,7 +39,7 @@ def now() -> datetime:
 
 
 def local(moment: datetime) -> datetime:
-    """On the person's clock, which is also where a time without a zone is taken to be."""
+    """Puts a time on the person's clock, where one without a zone is taken to be already."""
     zone = PERSONS_ZONE.get()
     if zone is None and moment.year <= _EPOCH_YEAR:
         zone = now().astimezone().tzinfo  # Windows has no local time before then.
@@ -48,7 +48,7 @@ def local(moment: datetime) -> datetime:
 
 
 def as_seen(moment: datetime) -> datetime:
-    """UTC is a machine's clock, and becomes the person's. A speaker's own offset stays."""
+    """Turns UTC, a machine's clock, into the person's. A speaker's own offset stays."""
     return moment if moment.utcoffset() or moment.time() == time.min else local(moment)
 
 

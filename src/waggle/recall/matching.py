@@ -115,7 +115,7 @@ def _token_rarities(
 def match(
     query: Query, passages: Sequence[Passage], counts: TermCounts, names: Collection[str]
 ) -> Matches:
-    """`names` are query words that name a speaker. They say who spoke, not what was said."""
+    """Matches passages to a query. `names` are its words that say who spoke, not what was said."""
     name_terms = {term for name in names for term in word_terms(name)}
     terms = [term for term in query.terms if term not in name_terms] or list(query.terms)
     vectors = token_best = np.zeros((len(passages) + 1, 0), np.float32)

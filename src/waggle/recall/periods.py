@@ -94,7 +94,7 @@ def _calendar_period(match: re.Match[str], last_said: Callable[[], datetime]) ->
 
 
 def find_period(text: str, now: datetime, last_said: Callable[[], datetime]) -> Period | None:
-    """A month without a year is the last such month before the project's talk ended."""
+    """Finds the period that a query names. A month without a year is the latest such month."""
     now = as_seen(now)
     period = _named_period(text, now, lambda: last_said().astimezone(now.tzinfo))
     if period and now.utcoffset() == local(now).utcoffset():

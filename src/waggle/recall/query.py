@@ -44,7 +44,7 @@ class Query:
 
     @property
     def in_cjk(self) -> bool:
-        """Then its vector is a rough one, and its terms count for more."""
+        """Whether it is mostly Chinese, Japanese or Korean, where terms count more than vectors."""
         return mostly_cjk(self.text)
 
     @property

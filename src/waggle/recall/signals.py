@@ -76,7 +76,7 @@ def around_rows(pool: Pool) -> Rows:
 
 
 def long_text_share(passages: Sequence[Passage]) -> float:
-    """Near 1 for articles and the replies of real agents, and near 0 for terse talk."""
+    """Rates how long the texts are: near 1 for articles and agents' replies, 0 for terse talk."""
     return float(np.mean([min(each.length / _LONG_TEXT_TERMS, 1) ** 2 for each in passages]))
 
 
@@ -180,7 +180,7 @@ def padded(groups: Sequence[Sequence[int]]) -> Rows:
 
 
 def _lasts(memory: Memory) -> float:
-    """From -1 for a claim that capture all but doubts to 0 for one that it does not."""
+    """Scores from -1 for a claim that capture all but doubts to 0 for one that it does not."""
     chance = memory.metadata.get(LASTING_CHANCE)
     if memory.established or not isinstance(chance, float):
         return 0.0
@@ -188,7 +188,7 @@ def _lasts(memory: Memory) -> float:
 
 
 def _is_an_acceptance(memory: Memory) -> bool:
-    """Capture took its words from the suggestion before a person's yes."""
+    """Whether capture took its words from the suggestion before a person's yes."""
     first, *others = memory.evidence or (None,)
     return memory.is_guess and any(first and e.said_at < first.said_at for e in others)
 
@@ -202,7 +202,7 @@ def memory_signals(
     matches: Matches,
     long: float,
 ) -> Signals:
-    """`groups` are each memory's own rows, those with its evidence, and those with its past.
+    """Computes each memory's signals. `groups` are its rows: own, with evidence, with past.
 
     `long` is the `long_text_share` of the messages that the memories compete with.
     """

@@ -22,7 +22,7 @@ def all_weights() -> dict[str, dict[str, float]]:
 
 
 def weight_set(kind: Kind, query: Query, between_people: bool) -> str:
-    """Between named people either side may have the answer. With an agent, the person has."""
+    """Names the weights for a kind of record, the query's language, and who is talking."""
     if query.embedding is None:
         name = f"{kind} by keywords"
     else:

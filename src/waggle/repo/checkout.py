@@ -44,7 +44,7 @@ class Target(NamedTuple):
 
 
 def stamp(path: str) -> Stamp:
-    """Changes whenever the file does. It takes text, since a `Path` is slow to build."""
+    """A value that changes whenever the file does. It takes text: a `Path` is slow to build."""
     try:
         found = os.stat(path)  # noqa: PTH116
     except (OSError, ValueError):
@@ -53,7 +53,7 @@ def stamp(path: str) -> Stamp:
 
 
 def _is_top(folder: Path) -> bool:
-    """`.git` is a file in a worktree or a submodule."""
+    """Whether a repository starts here. `.git` is a file in a worktree or a submodule."""
     return any(map(os.path.isfile, (f"{folder}/.git/HEAD", f"{folder}/.git")))
 
 
@@ -129,7 +129,7 @@ class Checkout:
         return stamp(f"{self.top}/{path}")
 
     def target(self, given: str, *, nearest_first: bool = False) -> Target:
-        """What a caller typed: absolute, from the root, or from where they stand."""
+        """Reads what a caller typed: absolute, from the root, or from where they stand."""
         target = Target.parse(given)
         bases = (self.here, self.top) if nearest_first else (self.top, self.here)
         paths = [path for base in bases if (path := self.named(base / target.path))]
@@ -149,5 +149,5 @@ def working_tree(folder: Path, current: str) -> Path:
 
 @lru_cache(maxsize=4096)
 def _stays_inside(checkout: Checkout, path: str, version: Stamp) -> bool:
-    """Following links is the dearest part of a check, so it is done once for each version."""
+    """Whether the path stays inside after links. That is slow, so it is cached by version."""
     return checkout.inside(path) is not None

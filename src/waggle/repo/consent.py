@@ -27,7 +27,7 @@ def paused_at(settings: Settings, moment: datetime) -> bool:
 
 @lru_cache(maxsize=1024)
 def is_excluded(settings: Settings, path: str) -> bool:
-    """An entry names a project, or a folder with all that is below it and its worktrees."""
+    """Whether an entry names the project, or a folder that it or its main worktree lies in."""
     if Path(path).name.startswith(READER_FOLDER_PREFIX):
         return True
     if not settings.exclude:

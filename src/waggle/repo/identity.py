@@ -64,7 +64,7 @@ def last_part(remote: str) -> str:
 
 
 def is_same_place(one: str | Path, other: str | Path) -> bool:
-    """Also in another letter case, where the file system ignores that."""
+    """Whether two paths name one place, also in another letter case where that is ignored."""
     one, other = os.path.normcase(one), os.path.normcase(other)
     if one == other or one.casefold() != other.casefold():
         return one == other
@@ -90,7 +90,7 @@ def is_not_a_project(folder: Path) -> bool:
 
 
 def _may_enclose(folder: Path) -> bool:
-    """Not where unrelated things are put side by side."""
+    """Whether it may be the project above: not if unrelated things lie side by side in it."""
     temporary = (os.environ.get("TMPDIR"), os.environ.get("TEMP"), "/tmp")
     return not (
         is_not_a_project(folder)
@@ -220,7 +220,7 @@ class Folder(Identity):
 
     @cached_property
     def first_commit(self) -> str | None:  # type: ignore[override]
-        """Walks the whole history, so it is asked for only when nothing else tells."""
+        """Finds the first commit. That walks the whole history, so it is a last resort."""
         return self._first_commit()
 
     @property
@@ -228,7 +228,7 @@ class Folder(Identity):
         return self._git("rev-parse", "--verify", "HEAD")
 
     def has_commit(self, commit: str) -> bool:
-        """Git keeps a commit for weeks after it was amended."""
+        """Whether git has the commit, as it does for weeks after that was amended."""
         return bool(_COMMIT_ID.fullmatch(commit) and self._git("cat-file", "-t", commit))
 
     @cached_property
@@ -260,7 +260,7 @@ class Folder(Identity):
         return [outer, *outer.enclosing] if is_submodule else []
 
     def description(self) -> str:
-        """For a team's server. It holds no path, and no name of a plain folder above this one."""
+        """Describes it for a team's server, without paths or the names of folders above."""
 
         def described(folder: Folder) -> dict[str, object]:
             # A remote nearly always suffices, so a long history is not waited for.
@@ -285,7 +285,7 @@ def _folder(path: Path, version: Stamp) -> Folder:
 
 
 def folder_at(path: Path) -> Folder:
-    """The same object, with git's answers, until the repository changes or is replaced."""
+    """Describes a folder. The same object comes back until the repository changes."""
     now = Folder(path)
     shared = now.git_folder
     parts = (now.top / ".git", shared, shared / "config") if now.is_repository else (now.top,)

@@ -29,7 +29,7 @@ def _birth(path: Path, found: os.stat_result) -> int:
 
 
 def folder_mark(path: Path) -> str | None:
-    """`None` where the folder is gone, or its file system keeps no time of birth."""
+    """Marks a folder by its birth. `None` if it is gone, or the file system keeps none."""
     with suppress(OSError, ValueError, AttributeError):
         found = path.stat()
         if (born := _birth(path, found)) > 0:
@@ -38,7 +38,7 @@ def folder_mark(path: Path) -> str | None:
 
 
 def clone_mark(git_folder: Path) -> str | None:
-    """Git writes `description` once, as it makes the repository, on any file system."""
+    """Marks a clone by its `description` file, which git writes once, on any file system."""
     with suppress(OSError, ValueError):
         found = (git_folder / "description").stat()
         return f"{found.st_ino}-{max(found.st_mtime_ns, 0)}"
@@ -46,5 +46,5 @@ def clone_mark(git_folder: Path) -> str | None:
 
 
 def made_at(mark: str) -> int:
-    """In nanoseconds."""
+    """When the marked thing was made, in nanoseconds."""
     return int(mark.rpartition("-")[2])

@@ -113,7 +113,7 @@ def _element_ends(text: str) -> dict[int, int]:
 
 
 def _element(match: re.Match[str], end: int | None) -> Block | None:
-    """Within a sentence, `<code>x</code>` is part of it and `<tool_result>` is not."""
+    """Makes a block of an element, unless it is part of a sentence, as `<code>x</code>` is."""
     text, start, name = match.string, match.start(), match["tag"].lower()
     if _INJECTED_TAGS.fullmatch(name):
         return Block(start, end or len(text), "injected")
@@ -127,7 +127,7 @@ def _element(match: re.Match[str], end: int | None) -> Block | None:
 
 
 def blocks(text: str) -> Iterator[Block]:
-    """Enclosed blocks whole, and the rest line by line."""
+    """Cuts a text into blocks: enclosed ones whole, and the rest line by line."""
     ends, at, searched = _element_ends(text), 0, 0
     while match := _OPENING.search(text, searched):
         block: Block | None = Block(*match.span(), "injected" if match["recalled"] else "pasted")

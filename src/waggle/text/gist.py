@@ -33,7 +33,7 @@ def key_terms(text: str) -> list[str]:
 
 
 def gist(text: str) -> Hashable:
-    """Equal for "We chose SQLite for the cache" and "The cache uses SQLite"."""
+    """Gives one key to "We chose SQLite for the cache" and "The cache uses SQLite"."""
     terms = key_terms(text)
     if len(terms) < 2 or len(text) > _MOST_CHARS:
         return text

@@ -14,12 +14,12 @@ _CONTROL = re.compile(
 
 
 def printable(text: str) -> str:
-    """Users' text, unable to start a line of its own or drive a terminal."""
+    """Escapes users' text, so that it cannot start a line of its own or drive a terminal."""
     return " ".join(_CONTROL.sub("", text).split())
 
 
 def one_line(text: str) -> str:
-    """Printable text that cannot close the wrapper either."""
+    """Makes text printable, and unable to close the wrapper."""
     return _WRAPPER_TAG.sub("&lt;", printable(text))
 
 
@@ -36,5 +36,5 @@ def shorten(text: str, most: int) -> str:
 
 
 def brief_name(text: str) -> str:
-    """An id or a name from a caller, as a message may repeat it."""
+    """Shortens an id or a name from a caller, so that a message may repeat it."""
     return one_line(shorten(text, 60))

@@ -124,7 +124,7 @@ def _bigrams(run: str) -> list[str]:
 
 
 def _korean_syllable(word: str) -> str:
-    """A word of one syllable is written together with its particle, so no bigram finds it."""
+    """Splits a word of one syllable from its particle, since no bigram would find it."""
     return word[0] if _KOREAN_SYLLABLE_WITH_PARTICLE.fullmatch(word) else ""
 
 
@@ -155,5 +155,5 @@ def content_terms(text: str) -> list[str]:
 
 
 def fingerprint(text: str) -> str:
-    """Equal for true repeats: texts that differ only in case, width, spacing and a full stop."""
+    """Gives one key to texts that differ only in case, width, spacing and a full stop."""
     return " ".join(normalise(text).casefold().split()).rstrip(".!。")

@@ -38,14 +38,14 @@ def bearer_token(request: Request) -> str:
 
 
 def require_same_origin(request: Request) -> None:
-    """The scheme is left out, since a proxy in front may end TLS."""
+    """Refuses another site's request. It ignores the scheme, since a proxy may end TLS."""
     origin = request.headers.get("origin")
     if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
         raise Refusal(403, "foreign_origin", "Another site may not use this workspace.")
 
 
 class GuardedRoute(APIRoute):
-    """Every data route is one of these, so none can be added without the checks."""
+    """Checks the origin, the caller and the body's size. Every data route is one of these."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()

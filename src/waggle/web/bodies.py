@@ -8,7 +8,7 @@ from waggle.web.refusal import Refusal
 
 
 async def read_body(request: Request, most: int) -> bytes:
-    """Starlette's own limit answers in plain text that names neither the limit nor the mend."""
+    """Reads the body, or refuses it and names the limit, which Starlette's own check does not."""
     too_large = Refusal(
         413, TooLargeError.code, f"The request is over {most:,} bytes. Send less at once."
     )

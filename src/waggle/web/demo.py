@@ -51,7 +51,7 @@ class _Visit:
 
 
 class Visits:
-    """Safe to share between threads. Of the user's own setup it knows only the model."""
+    """The visitors' copies. Safe to share between threads, and blind to the user's own store."""
 
     def __init__(self, models: ModelLoader, clock: Callable[[], float] = time.monotonic) -> None:
         self._models, self._clock = models, clock
@@ -76,7 +76,7 @@ class Visits:
             self._expire()
 
     def begin(self, instead_of: str) -> str:
-        """A fresh copy. A visitor who resets keeps their place, even when the server is full."""
+        """Makes a fresh copy. A visitor who resets keeps their place, even when it is full."""
         with self._lock:
             self._expire()
             if instead_of in self._visits:

@@ -19,7 +19,7 @@ def _bound(host: str, port: int) -> socket.socket:
 
 
 def listen(host: str, port: int) -> list[socket.socket]:
-    """For `::` IPv4 gets a socket of its own, so that its callers keep their usual addresses."""
+    """Opens the sockets. For `::` IPv4 gets its own, so its callers keep their addresses."""
     try:
         with ExitStack() as opened:
             listeners = [opened.enter_context(_bound(host, port))]

@@ -21,7 +21,7 @@ _STOP_SECONDS = 5
 
 
 def only_loopback_names(app: FastAPI) -> None:
-    """A site that points its own name at 127.0.0.1 still sends that name as the Host."""
+    """Refuses any other Host, which a site that points its name at 127.0.0.1 still sends."""
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=[LOOPBACK, "localhost"])
 
 
@@ -37,7 +37,7 @@ def local_app(waggle: Waggle, token: str) -> FastAPI:
 
 
 def listen_as_usual(host: str) -> list[socket.socket]:
-    """On the usual port, so that bookmarks last, or else on any that is free."""
+    """Listens on the usual port, so that bookmarks last, or else on any that is free."""
     with suppress(SettingsError):
         return listen(host, USUAL_PORT)
     return listen(host, 0)

@@ -53,7 +53,7 @@ def refusal_for(error: Exception) -> Refusal:
 
 
 def failure_response(request: Request, error: Exception) -> JSONResponse:
-    """It leaves the code in `request.state.error`, for whatever logs the request."""
+    """Answers a failure, and leaves its code in `request.state.error` for the log."""
     refusal = refusal_for(error)
     request.state.error = refusal.code
     body = schemas.Failure(error=schemas.Cause(code=refusal.code, message=refusal.detail))

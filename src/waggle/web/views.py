@@ -118,7 +118,7 @@ def _around_quotes(text: str) -> str:
 
 
 def turn(said: Turn) -> schemas.Turn:
-    """The text is cut here, because JavaScript counts characters another way."""
+    """Cuts a message at its cited spans, since JavaScript counts characters another way."""
     message, pieces, at = said.message, [], 0
     for start, end in said.spans:
         start, end = max(start, at), max(end, at)

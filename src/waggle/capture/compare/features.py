@@ -58,7 +58,7 @@ def swaps(later: Sequence[str], earlier: Sequence[str]) -> list[tuple[str, ...]]
 
 
 def _alignment(later: Sequence[str], earlier: Sequence[str]) -> Features:
-    """A new value differs at the end of a sentence; another subject, at its start or twice."""
+    """Describes where two wordings differ: a new value at the end, another subject earlier."""
     steps = SequenceMatcher(None, earlier, later, autojunk=False).get_opcodes()
     same = sum(end - start for kind, start, end, _, _ in steps if kind == "equal")
     swapped = [(earlier[a:b], later[c:d]) for kind, a, b, c, d in steps if kind == "replace"]
@@ -85,7 +85,7 @@ def _alignment(later: Sequence[str], earlier: Sequence[str]) -> Features:
 
 
 def differs_quietly(later: Statement, earlier: Statement) -> bool:
-    """Each has words of its own, and neither a number nor a word of change shows a correction."""
+    """Whether each has words of its own, and no number or word of change shows a correction."""
     own_words = bool(later.terms - earlier.with_label and earlier.terms - later.with_talk)
     return own_words and not later.says_replaces and later.numbers == earlier.numbers
 
@@ -149,7 +149,7 @@ def _of_pair(later: Statement, earlier: Statement, rarity: Mapping[str, float]) 
 def pair_features(
     pairs: Sequence[tuple[Statement, Statement]], rarities: NDArray[Any]
 ) -> list[Features]:
-    """For each (later, earlier) pair. One statement is in every pair, with each of its rivals."""
+    """Computes the features of each (later, earlier) pair. One statement is in every pair."""
     terms = list(frozenset().union(*(each.with_talk for pair in pairs for each in pair)))
     rarity = dict(zip(terms, rarities[[bucket(term) for term in terms]].tolist(), strict=True))
     rows = [_of_pair(later, earlier, rarity) for later, earlier in pairs]

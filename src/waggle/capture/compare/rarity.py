@@ -15,7 +15,7 @@ def bucket(term: str) -> int:
 
 
 def rarity_of(terms: Collection[str]) -> dict[str, float]:
-    """From 0 for a term in every training message to 1 for one in none."""
+    """Rates each term from 0, if every training message has it, to 1, if none does."""
     rarities = load_weights("judge")["rarities"]
     return {term: float(rarities[bucket(term)]) for term in terms}
 

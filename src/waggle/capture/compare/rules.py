@@ -56,7 +56,7 @@ def _affirmed(claim: Statement) -> list[str]:
 
 
 def negates(later: Statement, earlier: Statement) -> bool:
-    """The very same words, but for a negation or one opposite."""
+    """Whether they have the very same words, but for a negation or one opposite."""
     match _differences(later, earlier):
         case [(_, *swapped)] if frozenset(swapped) in _OPPOSITES:
             return True
@@ -64,7 +64,7 @@ def negates(later: Statement, earlier: Statement) -> bool:
 
 
 def renumbers(later: Statement, earlier: Statement) -> bool:
-    """The very same words, but for one number that stands too late to name their subject."""
+    """Whether they differ only in one number that stands too late to name their subject."""
     match _differences(later, earlier):
         case [(at, ours, theirs)]:
             return at > 1 and ours[0].isdigit() and theirs[0].isdigit()
@@ -72,7 +72,7 @@ def renumbers(later: Statement, earlier: Statement) -> bool:
 
 
 def names_as_dropped(later: Statement, earlier: Statement) -> bool:
-    """As in "from MySQL to Postgres" or "spaces, not tabs", after MySQL or tabs."""
+    """Whether the later drops the earlier's choice, as "from MySQL to Postgres" does MySQL."""
     content = later.memory.content[:_MOST_CHARS]
     named = {
         term
@@ -87,7 +87,7 @@ def names_as_dropped(later: Statement, earlier: Statement) -> bool:
 
 
 def _alike_but_for_a_thing(later: Statement, earlier: Statement) -> bool:
-    """Negation aside, they open alike or differ in one word, and neither says "only"."""
+    """Whether, negation aside, they open alike or differ in one word, and neither says "only"."""
     if later.in_cjk or later.excludes or earlier.excludes or not differs_quietly(later, earlier):
         return False
     ours, theirs = _affirmed(later), _affirmed(earlier)
@@ -96,13 +96,13 @@ def _alike_but_for_a_thing(later: Statement, earlier: Statement) -> bool:
 
 
 def are_like_rules(later: Statement, earlier: Statement) -> bool:
-    """A project has many duties and bans in like words, and one seldom ends another."""
+    """Whether both are duties or bans in like words. One of those seldom ends another."""
     both = (later.is_rule and earlier.is_rule) or (later.negated and earlier.negated)
     return both and _alike_but_for_a_thing(later, earlier)
 
 
 def bans_another_thing(later: Statement, earlier: Statement) -> bool:
-    """As "do not retry failed POST requests" after "retry GET requests"."""
+    """Whether it bans something else, as "do not retry POSTs" does after "retry GETs"."""
     return (
         later.negated != earlier.negated
         and _alike_but_for_a_thing(later, earlier)
@@ -111,7 +111,7 @@ def bans_another_thing(later: Statement, earlier: Statement) -> bool:
 
 
 def changes_a_part(later: Statement, earlier: Statement) -> bool:
-    """The earlier states two things, and the later does not speak of one of them."""
+    """Whether the earlier states two things, and the later does not speak of one of them."""
     texts = _BETWEEN_PARTS.split(earlier.memory.content[:_MOST_CHARS])
     parts = [terms for each in texts if len(terms := set(content_terms(each))) >= _TERMS_OF_A_PART]
     if len(parts) < 2 or later.withdraws:
@@ -121,14 +121,14 @@ def changes_a_part(later: Statement, earlier: Statement) -> bool:
     return any(spoken_of) and not all(spoken_of)
 
 
-def are_strangers(later: Statement, earlier: Statement) -> bool:
-    """Not a word in common, and nothing that sounds like a change or an answer."""
+def are_unrelated(later: Statement, earlier: Statement) -> bool:
+    """Whether they share no word, and nothing sounds like a change or an answer."""
     changes = later.says_replaces or later.withdraws or later.changes >= _SOUNDS_LIKE_A_CHANGE
     return not (changes or earlier.is_open > 0.5 or later.with_talk & earlier.with_talk)
 
 
 def have_other_subjects(later: Statement, earlier: Statement) -> bool:
-    """As "the API runs on Fly now" after "the site runs on Vercel": only the verb is the same."""
+    """Whether only the verb is the same: "the API runs on Fly", "the site runs on Vercel"."""
     ours, theirs = (
         [unit for unit in each.sequence if unit in each.terms and unit not in _OF_CHANGE]
         for each in (later, earlier)
@@ -140,7 +140,7 @@ def have_other_subjects(later: Statement, earlier: Statement) -> bool:
 
 
 def amends(later: Statement, earlier: Statement) -> bool:
-    """As in "make it 20", straight after a claim with one number. It names no subject itself."""
+    """Whether it only gives a new number, as "make it 20" does straight after a claim."""
     bare = all(term[0].isdigit() or term in _AMENDING for term in later.terms)
     one_for_one = len(later.numbers) == len(earlier.numbers) == 1
     return (
@@ -162,7 +162,7 @@ RULES: dict[str, tuple[Callable[[Statement, Statement], bool], Effect]] = {
     "names what it drops": (names_as_dropped, "named"),
     "like rules": (are_like_rules, "side by side"),
     "bans another thing": (bans_another_thing, "side by side"),
-    "no word in common": (are_strangers, "side by side"),
+    "no word in common": (are_unrelated, "side by side"),
     "only the verb is shared": (have_other_subjects, "side by side"),
     "same words, another number": (renumbers, "at least a doubt"),
 }

@@ -91,7 +91,7 @@ class Statement:
 
     @property
     def subject(self) -> str:
-        """Its first telling word."""
+        """Its first subject term."""
         return next((each for each in self.sequence if each in self.terms), "")
 
     @property
@@ -108,7 +108,7 @@ def _sequence(content: str) -> list[str]:
 
 
 def statement(memory: Memory, own: Sequence[Passage], talk: Sequence[Passage]) -> Statement:
-    """`own` are the memory's passages, and `talk` those of its messages that it quotes."""
+    """Builds one from a memory, its `own` passages, and `talk`: the passages that it quotes."""
     content = normalise(memory.content[:_MOST_CHARS])
     said = " ".join(
         [content, memory.label, *(each.quote[:_MOST_CHARS] for each in memory.evidence[:1])]

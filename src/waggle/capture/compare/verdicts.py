@@ -48,7 +48,7 @@ class Verdict(NamedTuple):
 
 
 def may_replace(later: Statement, earlier: Statement) -> bool:
-    """Only an established memory replaces an established one."""
+    """Whether standing allows it: only an established memory replaces an established one."""
     return later.memory.established or not earlier.memory.established
 
 
@@ -92,7 +92,7 @@ def _in_one_message(one: Statement, other: Statement) -> bool:
 
 
 def verdicts(pairs: Sequence[tuple[Statement, Statement]]) -> list[Verdict]:
-    """For each (later, earlier) pair that is related at all, the likeliest first.
+    """Judges each (later, earlier) pair. Returns the related ones, the likeliest first.
 
     One statement is in all the pairs.
     """

@@ -34,7 +34,7 @@ def _of_plain(turn: Clauses, at: int, tags: Tags | None, statement: PlainStateme
 
 
 def _likeliest(prompt: Prompt, noticed: Sequence[Claim]) -> list[Claim]:
-    """A long message has many clauses that look like claims. Few of them last."""
+    """Keeps the few noticed claims of a message that are likeliest to last."""
     settling = settling_odds(prompt) if noticed else 0.0
 
     def lasts(span: Span) -> float:
@@ -48,7 +48,7 @@ def _likeliest(prompt: Prompt, noticed: Sequence[Claim]) -> list[Claim]:
 def _with_plain(
     turns: Sequence[Clauses], at: int, tags: Tags | None, noticed: Sequence[Claim]
 ) -> list[Claim]:
-    """A plain statement takes the place of what the tagger made of its words."""
+    """Adds a message's plain statements, each in place of what the tagger made of its words."""
     turn = turns[at]
     statements = plain_statements(prompt := read_prompt(turn.text))
 

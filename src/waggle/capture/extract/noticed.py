@@ -32,7 +32,7 @@ def _stated(turns: Sequence[Clauses], at: int, tags: Tags, run: Run, chance: flo
 
 
 def _offered_clauses(turn: Clauses, tags: Tags, offer: Offer) -> Run:
-    """Up to its last likely clause, and on to the end of that sentence or the start of a reason."""
+    """Finds an offer's clauses: to its last likely one, then to a sentence's end or a reason."""
     likely = tags.of("offer") >= min(thresholds.JOINS_A_CLAIM, offer.chance)
     last = max((at for at in offer.clauses if likely[at]), default=offer.clauses[0])
     while last + 1 in offer.clauses and not turn.clauses[last + 1].opens_sentence:
@@ -43,7 +43,7 @@ def _offered_clauses(turn: Clauses, tags: Tags, offer: Offer) -> Run:
 
 
 def _held_back(turns: Sequence[Clauses], at: int, tags: Tags) -> bool:
-    """Judged by the answer's first clauses, up to any claim of its own that follows."""
+    """Whether the answer's first clauses, up to any claim of its own, decline the offer."""
     claims = tags.of("claim")[:_CLAUSES_OF_AN_ANSWER] >= thresholds.CLAIM
     last = next((n for n in range(1, len(claims)) if claims[n]), len(claims)) - 1
     return holds_back(text_of(turns, span_of(turns, at, [0, last])))

@@ -121,7 +121,7 @@ def _needed_by_the_next(turn: Clauses, tags: Tags, at: int) -> bool:
 
 
 def _only_suggestion(offers: Sequence[Offer], turn: Clauses) -> Offer:
-    """Prose that makes one suggestion explains it in the sentences around."""
+    """Picks the one suggestion of a prose reply, whose other sentences explain it."""
 
     def text_of(offer: Offer) -> str:
         return turn.text[turn.clauses[offer.clauses[0]].start : turn.clauses[offer.clauses[-1]].end]
@@ -165,7 +165,7 @@ def picks_one(offers: Sequence[Offer], words: str) -> bool:
 def accepted(
     offers: Sequence[Offer], turn: Clauses, words: str, reply: Clauses | None
 ) -> Offer | None:
-    """`turn` made the offers, and `words` accept one. `None` where it cannot be told which."""
+    """Finds which of `turn`'s offers the `words` accept, or `None` if that cannot be told."""
     if len(offers) < 2:
         return next(iter(offers), None)
     place = _place_named(words)

@@ -65,7 +65,7 @@ def lasting_chance(prompt: Prompt, sentence: Sentence, settling: float) -> float
 
 
 def _is_relayed(prompt: Prompt, number: int) -> bool:
-    """As after "Translate this to French:", or in a paragraph that a question introduces."""
+    """Whether the words are another's: after "Translate this:", or under a question."""
     sentence = prompt.sentences[number]
     if not number:
         return False
@@ -75,7 +75,7 @@ def _is_relayed(prompt: Prompt, number: int) -> bool:
 
 
 def _ban_on_what_happened(prompt: Prompt, number: int) -> PlainStatement | None:
-    """ "You force pushed to main. Never do that again" names its subject in the sentence before."""
+    """Joins "Never do that again" to the sentence before, which says what was done."""
     sentence, before = prompt.sentences[number], prompt.sentences[number - 1]
     if not (number and _NEVER_AGAIN.match(sentence.words) and _WHAT_YOU_DID.match(before.words)):
         return None

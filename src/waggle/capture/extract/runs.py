@@ -39,7 +39,7 @@ def _leans_back(turn: Clauses, at: int) -> bool:
 
 
 def _continues(turn: Clauses, tags: Tags, at: int) -> bool:
-    """Half a claim does not read on its own, so in doubt two clauses join."""
+    """Whether a clause goes on with the one before. In doubt it does: half a claim misleads."""
     if turn.clauses[at].opens_sentence:
         return bool(tags.continues[at] > thresholds.CONTINUES_ACROSS_SENTENCES)
     fragment = min(len(turn.terms[at - 1]), len(turn.terms[at])) < _TERMS_OF_A_WHOLE_CLAIM
@@ -65,7 +65,7 @@ def _leaves_open(tags: Tags, part: Clauses) -> bool:
 
 
 def _with_fragments_joined(turn: Clauses, tags: Tags, runs: list[Run]) -> list[Run]:
-    """Beside a claim, "that's the number" looks like one too. Tagged alone, it does not."""
+    """Joins a run that is no claim by itself, like "that's the number", to its neighbour."""
     alone = [turn.only(run) for run in runs]
     standing = [
         float(claim_chances(part, own).max()) if own else 0.0

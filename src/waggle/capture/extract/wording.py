@@ -84,7 +84,7 @@ def claim_wording(text: str) -> str:
 
 
 def offer_wording(text: str) -> str:
-    """ "Shall I move it to TOML?" becomes "Move it to TOML"."""
+    """Turns an offer into a statement: "Shall I move it to TOML?" to "Move it to TOML"."""
     plain = _plain(_without(_OFFER_LEAD, _plain(text)))
     return _sentence(_OFFER_TAIL.sub("", plain, count=1)) or text
 
@@ -94,7 +94,7 @@ def suggests(text: str) -> bool:
 
 
 def advises(text: str) -> bool:
-    """The assistant's own view, which restates nothing, however many words it shares."""
+    """Whether it is the assistant's own advice, which restates nothing of the person's."""
     return _ADVICE.search(text) is not None
 
 
@@ -107,7 +107,7 @@ def leads_in(text: str) -> bool:
 
 
 def reads_as_document(text: str) -> bool:
-    """Japanese articles have a written style of their own, which nobody chats in."""
+    """Whether it is in the style of a Japanese article, which nobody chats in."""
     if len(text) < _DOCUMENT_CHARS or not mostly_cjk(text) or _SPOKEN_STYLE.search(text):
         return False
     lengths = [len(each) for each in _JAPANESE_SENTENCE.findall(text)]
@@ -129,7 +129,7 @@ def is_a_reason(text: str) -> bool:
 
 
 def withdrawal(content: str) -> str:
-    """What "scrap that" becomes."""
+    """Words the memory that "scrap that" makes."""
     return f"取りやめ: {content}" if mostly_cjk(content) else f"Dropped, no longer holds: {content}"
 
 

@@ -15,7 +15,7 @@ class Chances(NamedTuple):
 
 
 def judge(weights: Weights, rivals: Sequence[Mapping[str, float]]) -> list[Chances]:
-    """Takes the named features of one statement beside each of its rivals."""
+    """Gives the chances of one statement beside each of its rivals, from their named features."""
     names = weights["names"].tolist()
     rows = np.array([[each[name] for name in names] for each in rivals], np.float32)
     scaled = np.asarray((rows - weights["mean"]) / weights["spread"], np.float32)

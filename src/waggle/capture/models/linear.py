@@ -9,7 +9,7 @@ from waggle.capture.models.sequences import hashed_sequences
 
 
 def log_odds(model: str, text: str, features: Mapping[str, float]) -> float:
-    """The mean of the ensemble's members."""
+    """Averages the log odds of the ensemble's members."""
     weights, buckets = load_weights(model), np.unique(hashed_sequences(text))
     named = np.array([features[name] for name in weights["names"].tolist()], np.float32)
     by_sequences = weights["sequences"][:, buckets].sum(axis=1) / np.sqrt(len(buckets))

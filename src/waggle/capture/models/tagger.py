@@ -42,7 +42,7 @@ class Tags(NamedTuple):
 
 
 def _encode(weights: Weights, turns: Sequence[Clauses]) -> Floats:
-    """Each clause on its own, as each member of the ensemble sees it."""
+    """Encodes each clause on its own, once for each member of the ensemble."""
     buckets = [hashed_sequences(t.clause_text(at)) for t in turns for at in range(len(t.clauses))]
     table = weights["sequences"]
     sums = np.array([table.take(each, axis=0).sum(axis=0, dtype=np.int32) for each in buckets])
@@ -61,7 +61,7 @@ def type_chances(weights: Weights, text: str) -> dict[NodeType, float]:
 
 
 def tag(weights: Weights, turns: Sequence[Clauses]) -> list[Tags | None]:
-    """`turns` are one session's, in order. A turn without words of its own gets no tags."""
+    """Tags one session's turns, given in order. A turn without words of its own gets `None`."""
     tags: list[Tags | None] = []
     for start in range(0, len(turns), _TURNS_AT_ONCE):
         first = max(0, start - 1)

@@ -31,7 +31,7 @@ class Clauses:
         return self.text[self.clauses[number].start : self.clauses[number].end]
 
     def only(self, numbers: list[int]) -> "Clauses":
-        """These clauses as a message of their own."""
+        """Makes these clauses a message of their own."""
         first, *rest = (self.clauses[at] for at in numbers)
         own = self.vectors[numbers, :DIMENSION]
         return replace(
@@ -97,7 +97,7 @@ def neighbours(turns: Sequence[Clauses], at: int) -> tuple[int | None, int | Non
 
 
 def telling_neighbours(turns: Sequence[Clauses], at: int) -> tuple[int | None, int | None]:
-    """Without a reply as short as "OK.", which follows a claim no more than anything else."""
+    """As `neighbours`, without a reply as short as "OK.", which shows nothing."""
     before, after = neighbours(turns, at)
     nods = after is not None and len(frozenset().union(*turns[after].terms)) <= _TERMS_OF_A_NOD
     return before, None if nods else after

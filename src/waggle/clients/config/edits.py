@@ -23,7 +23,7 @@ _BLOCK = re.compile(rf"(?P<gap>\n?){_BEGIN}.*?{_END}(?P<end>\r?\n)?", re.DOTALL)
 
 @dataclass(frozen=True)
 class Edit(ABC):
-    """Its methods raise `ValueError` for a text that they do not understand."""
+    """A piece of a file. Its methods raise `ValueError` for a text that they do not understand."""
 
     part: ClassVar[Part]
     path: Path
@@ -73,7 +73,7 @@ class Server(Edit):
         return dict(child(self._servers(text), NAME))
 
     def _connects_by_url(self, text: str) -> bool:
-        """The user wrote such an entry, and a client refuses one that has a command too."""
+        """Whether the user's entry has a URL. A client refuses one that has a command too."""
         return not self.found(text).keys().isdisjoint(_URL_KEYS)
 
     def programs(self, text: str) -> list[str]:

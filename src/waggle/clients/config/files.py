@@ -42,7 +42,7 @@ class UserFile:
         return cls(path, True, text, _MARK if raw.startswith(_MARK) else "", newline)
 
     def write(self, text: str, backup: Path | None = None) -> None:
-        """At any moment the file is either the old one or the new one."""
+        """Replaces the file, so that at any moment it is either the old one or the new one."""
         target = self.path.resolve()
         if self.exists and not os.access(target, os.W_OK):
             raise ConfigError(f"{self.path} is read-only and was left untouched. Make it writable.")

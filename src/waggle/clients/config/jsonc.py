@@ -28,7 +28,7 @@ class _Member(NamedTuple):
 
 @lru_cache(maxsize=4)
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    """Keeps every offset and line number."""
+    """Turns matches into spaces, which keeps every offset and line number."""
     return pattern.sub(lambda m: re.sub(r"[^\n]", " ", m[0]) if m[1] else m[0], text)
 
 
@@ -38,7 +38,7 @@ def _after(pattern: re.Pattern[str], text: str, at: int) -> int:
 
 
 def loads(text: str) -> dict[str, Any]:
-    """An empty text is an empty object. Raises `ValueError`."""
+    """Parses the text, or raises `ValueError`. An empty text is an empty object."""
     value = json.loads(_blanked(_TRAILING_COMMA, _blanked(_COMMENT, text)).rstrip() or "{}")
     if not isinstance(value, dict):
         raise ValueError("it is not a JSON object")
@@ -71,7 +71,7 @@ class _Container:
         self.closing = at
 
     def index(self, key: str | int) -> int:
-        """Of a key that is given twice, the last counts. -1 where it is absent."""
+        """Finds a member's position, or -1. Of a key that is given twice, the last counts."""
         return max((n for n, each in enumerate(self.members) if each.key == key), default=-1)
 
     def comma_after(self, index: int) -> int:

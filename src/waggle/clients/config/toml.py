@@ -37,7 +37,7 @@ class TomlServer(Server):
         return self._checked(super().remove, text)
 
     def _checked(self, edit: Callable[[str], str], text: str) -> str:
-        """Among dotted keys or scattered tables, tomlkit can fail, or move keys elsewhere."""
+        """Applies an edit, and refuses it if tomlkit fails or moves other keys, as it can."""
         with suppress(TOMLKitError):
             if self._others(text) == self._others(edited := edit(text)):
                 return edited

@@ -32,7 +32,7 @@ def _findings(place: Place, *, thorough: bool = False) -> Iterator[Finding]:
 
 
 def examine(place: Place, *, fix: bool = False) -> list[Finding]:
-    """With `fix`, it does the safe mends, and says what it did before what it finds then."""
+    """Runs the checks. With `fix`, it first does the safe mends and says what it did."""
     findings = list(_findings(place, thorough=fix))
     done = []
     for finding in findings if fix else ():

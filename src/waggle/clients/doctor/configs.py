@@ -103,7 +103,7 @@ def _is_set_up(client: Client, place: Place) -> bool:
 
 
 def clients(place: Place, settings: Settings | None) -> Iterator[Finding]:
-    """For the user, and for the project in the working folder."""
+    """Checks each client's setup, for the user and for the project in the working folder."""
     places = [place] if Path.cwd() == place.home else [place, replace(place, project=Path.cwd())]
     for client in all_clients():
         used = [each for each in places if _is_set_up(client, each)]

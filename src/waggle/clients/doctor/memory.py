@@ -22,7 +22,7 @@ _MODEL_MEND = "Check WAGGLE_MODEL and the network, then run `waggle-mcp doctor -
 
 
 def fetch_model(name: str, *, download: bool = True) -> str:
-    """Returns the name that its vectors carry."""
+    """Loads the model, and returns the name that its vectors carry."""
     try:
         return load_model(name, download=download).name
     except Exception as error:
@@ -31,7 +31,7 @@ def fetch_model(name: str, *, download: bool = True) -> str:
 
 
 def _model(name: str) -> tuple[Finding, str]:
-    """Also the name that its vectors carry, if it loads."""
+    """Checks that the model loads, and also returns the name that its vectors carry."""
     try:
         return Finding("model", "ok", f"{name} loads."), fetch_model(name, download=False)
     except ModelUnavailableError as error:

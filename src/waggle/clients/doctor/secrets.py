@@ -78,7 +78,7 @@ def _blanks(text: str) -> int:
 
 
 def _team_files(tops: Iterable[Path], memories: Mapping[str, Memory]) -> Iterator[Finding]:
-    """`memories` has, by file name, those that have a marker. Their files may still say more."""
+    """Checks the team's files. `memories` has, by file name, those that have a marker."""
     for path in sorted(each for top in tops for each in (top / TEAM_FOLDER).glob("*.md")):
         with suppress(InvalidInputError):
             text, memory = read_text(path), memories.get(path.name)
@@ -91,7 +91,7 @@ def _team_files(tops: Iterable[Path], memories: Mapping[str, Memory]) -> Iterato
 
 
 def _stores(settings: Settings) -> Iterator[Waggle]:
-    """One for each tenant."""
+    """Opens the store once for each tenant."""
     if not settings.url and (settings.backend != "sqlite" or settings.db_path.is_file()):
         with closing(open_store(settings, lock_wait=_LOCK_WAIT_SECONDS)) as store:
             for tenant in store.admin.tenant_ids():
@@ -99,7 +99,7 @@ def _stores(settings: Settings) -> Iterator[Waggle]:
 
 
 def stored_secrets(settings: Settings, *, thorough: bool) -> Iterator[Finding]:
-    """Says nothing where there is none."""
+    """Reports each place that holds a secret, and nothing where there is none."""
     most_chars = math.inf if thorough else SAMPLED_CHARS
     yield from _waiting_turns()
     tops, blanked, whole = set[Path](), dict[str, Memory](), True

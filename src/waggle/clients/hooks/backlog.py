@@ -21,7 +21,7 @@ _INLINE_TRIES, _BACKGROUND_TRIES = 2, 4
 
 
 def _store(state: State, source: Source, waiting: Waiting) -> str:
-    """Returns what the person may be told of it."""
+    """Stores one turn that waits, and returns what the person may be told of it."""
     notice = ""
     turn, settings = waiting.turn, source.settings
     # Counted first, since the hook may be ended in the middle.
@@ -44,7 +44,7 @@ def _store(state: State, source: Source, waiting: Waiting) -> str:
 
 
 def store_quickly(state: State, source: Source) -> dict[str, list[str]]:
-    """Oldest first. What would take long goes to a process that ends when it is done.
+    """Stores the turns that wait, oldest first. What would take long goes to the background.
 
     Returns what the person may be told, by conversation.
     """
@@ -67,7 +67,7 @@ def store_quickly(state: State, source: Source) -> dict[str, list[str]]:
 
 
 def store_all(settings: Settings, *, in_background: bool = False) -> None:
-    """Takes as long as it needs."""
+    """Stores every turn that waits, however long that takes."""
     if settings.capture == "off":
         return
     target = destination(settings)

@@ -21,12 +21,12 @@ _FILE_MARK = "file:"
 
 
 def distills_by_itself(client: Client) -> bool:
-    """Only the person's own file can say so. A project could set the environment."""
+    """Whether the person's own file turns `auto_distill` on. A project's environment cannot."""
     return client.runs_headless and Settings.load({}).auto_distill
 
 
 def _catch_up(state: State, event: Event, waiting: int) -> str:
-    """At most once a day in a project."""
+    """Asks the agent to distill the turns that wait, at most once a day in a project."""
     if waiting < CATCH_UP_TURNS or distills_by_itself(event.client):
         return ""
     first_today = state.shown.claim(f"catch-up {event.folder}", [str(now().astimezone().date())])

@@ -82,7 +82,7 @@ class Event:
 
     @cached_property
     def prompt(self) -> str:
-        """As it may be stored. A client's own notice, such as of a finished task, is none."""
+        """The prompt as it may be stored. A client's own notice, as of a finished task, is none."""
         text = storable(self.text("prompt"))
         return text if any(each.voice != "injected" for each in blocks(text)) else ""
 

@@ -96,13 +96,13 @@ def _stop(call: Call) -> Answer:
 
 
 def _compact(call: Call) -> Answer:
-    """For clients that do not start again after compaction: the next prompt brings the brief."""
+    """Has the next prompt bring the brief, for clients that do not start again after this."""
     call.state.shown.owe_brief(call.event.listener)
     return Answer()
 
 
 def _end(call: Call) -> Answer:
-    """It may have only a second, so the storing is left to the next start, or to the reader."""
+    """Closes the conversation. It may have only a second, so it leaves the storing to others."""
     event = call.event
     call.state.turns.stop_expecting(event.session_id)
     if not event.subagent:
@@ -125,7 +125,7 @@ HANDLERS: Mapping[str, Callable[[Call], Answer]] = {
 
 
 def _keep_for_any_store(hook: str, event: Event, state: State) -> None:
-    """Pauses and exclusions are asked again before it is stored."""
+    """Keeps a turn while the settings cannot be read. Pauses are checked when it is stored."""
     conversation = Conversation(hook, event.session_id, Withheld(Settings()), state)
     if hook == "prompt":
         recording.keep_prompt(state, conversation.cleaned(event), ANY_STORE)

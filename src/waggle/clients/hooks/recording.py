@@ -52,7 +52,7 @@ def keep_reply(state: State, event: Event, destination: str, *, clean: Cleaner) 
 
 
 def _completed(turn: Turn, written: Turn | None) -> Turn:
-    """A transcript can lag behind the hook, and then its last turn is an earlier one."""
+    """Fills a turn in from the transcript, unless that lags and ends with an earlier turn."""
     if written is None or (turn.id and written.id and turn.id != written.id):
         return turn
     if turn.prompt:

@@ -25,7 +25,7 @@ class Shown(Table):
             }
 
     def claim_brief(self, session: str, mark: str) -> bool:
-        """False if another hook has just given the same one. Else nothing counts as shown."""
+        """Notes the brief as given, and nothing else as shown. False if a hook just gave it."""
         moment, old = time.time(), time.time() - _SHOWN_KEPT_SECONDS
         with self.alone():
             if self._db.execute(

@@ -31,7 +31,7 @@ _UNHURRIED_SECONDS = 15.0
 
 
 def destination(settings: Settings) -> str:
-    """Projects may have settings of their own, and a turn must reach the store it was meant for."""
+    """Names the store that a turn is meant for, since projects may have their own settings."""
     store = [str(settings.db_path.absolute())]
     if settings.url:
         store = [settings.url]
@@ -86,7 +86,7 @@ class Local:
         return self._open(folder).why(paths, strict=False).memories
 
     def is_ready(self) -> bool:
-        """Capture is better with the model, so one that is merely slow is worth the wait."""
+        """Waits a little for the model, which capture is better with. False if it still loads."""
         return bool(self._models.get(self._patience) or self._models.failure)
 
     def deliver(self, turn: Turn) -> Delivered:

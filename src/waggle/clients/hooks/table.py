@@ -11,7 +11,7 @@ class Table:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Two clients may run the same hook at once, and must not both find a row missing."""
+        """Takes the write lock, since two clients may run the same hook at once."""
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield

@@ -48,7 +48,7 @@ class Turns(Table):
             self._db.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", row)
 
     def keep(self, turn: Turn, destination: str, *, finished: bool) -> None:
-        """An unfinished turn waits for its reply, but not for ever."""
+        """Adds a turn. An unfinished one waits for its reply, but not for ever."""
         (size,) = self._db.execute(
             "SELECT (page_count - freelist_count) * page_size"
             " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
@@ -77,7 +77,7 @@ class Turns(Table):
         return self._waiting(row) if row else None
 
     def note_edits(self, session: str, paths: Iterable[str]) -> None:
-        """They belong to the turn that waits for its reply. Without one, nothing is kept."""
+        """Adds files to the turn that waits for its reply. Without one, nothing is kept."""
         if (asked := self.unanswered(session)) and asked.turn.prompt:
             rows = [(asked.number, storable(each)) for each in paths]
             self._db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?)", rows)
@@ -87,7 +87,7 @@ class Turns(Table):
         return tuple(each for (each,) in rows)
 
     def answer(self, number: int, reply: str, position: Position | None = None) -> None:
-        """A prompt that was withheld or erased keeps no reply, which may repeat it."""
+        """Adds the reply, unless the prompt was withheld or erased: it may repeat that."""
         self._db.execute(
             "UPDATE turns SET reply = iif(prompt = '', '', ?), answered_at = ?, due = 0"
             " WHERE number = ?",
@@ -96,7 +96,7 @@ class Turns(Table):
         self._note_position(number, "ended", position)
 
     def reword(self, number: int, was: str, prompt: str) -> None:
-        """Unless it was erased meanwhile."""
+        """Replaces the prompt, unless it was erased meanwhile."""
         statement = "UPDATE turns SET prompt = ? WHERE number = ? AND prompt = ?"
         if prompt != was:
             self._db.execute(statement, (prompt, number, was))
@@ -117,7 +117,7 @@ class Turns(Table):
             self._db.executemany(statement, [(*v, k) for k, v in self.with_secrets().items()])
 
     def stop_expecting(self, session: str, but: tuple[str, str] = ("", "")) -> None:
-        """Prompts will get no reply any more, except the one with this id and text."""
+        """Stops waiting for replies, except to the prompt with this id and text."""
         self._db.execute(
             "UPDATE turns SET due = 0, answered_at = ?"
             " WHERE session = ? AND due > 0 AND (id, prompt) != (?, ?)",
@@ -125,7 +125,7 @@ class Turns(Table):
         )
 
     def due(self, destination: str, most_tries: int) -> Iterator[Waiting]:
-        """Oldest first. Each is read when its time comes, since other hooks work meanwhile."""
+        """Yields turns, oldest first, reading each afresh since other hooks work meanwhile."""
         number = 0
         while row := self._db.execute(
             f"SELECT number, tries, {_TURN} FROM turns WHERE destination IN (?, ?) AND due < ?"
@@ -136,7 +136,7 @@ class Turns(Table):
             yield self._waiting(row)
 
     def count_due(self) -> dict[str, int]:
-        """By destination."""
+        """Counts the turns that are ready to store, by destination."""
         query = "SELECT destination, count(*) FROM turns WHERE due < ? GROUP BY destination"
         return dict(self._db.execute(query, (time.time(),)))
 
@@ -152,7 +152,7 @@ class Turns(Table):
     def claim_background(
         self, destination: str, silence: float = _BACKGROUND_SILENCE_SECONDS
     ) -> bool:
-        """False while another process is at work on these turns."""
+        """Takes on these turns. False while another process is at work on them."""
         silent = time.time() - silence
         with self.alone():
             statement = "DELETE FROM background WHERE destination = ? AND at < ?"

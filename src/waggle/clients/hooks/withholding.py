@@ -36,7 +36,7 @@ class Conversation:
         return replace(event, payload={**event.payload, **dict(zip(keys, texts, strict=True))})
 
     def resume(self, event: Event) -> None:
-        """Its digests went when it ended, but the model sees its earlier prompts again."""
+        """Learns a resumed conversation's secrets again, since the model sees its prompts."""
         if event.text("source") in ("resume", "fork") and event.transcript:
             with suppress(OSError):
                 latest_prompts(event.transcript, self.clean)

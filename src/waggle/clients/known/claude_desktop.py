@@ -5,7 +5,7 @@ from waggle.clients.description import Client, Place
 
 
 def _folders(place: Place) -> list[Path]:
-    """The Windows package reads a folder of its own, so that comes first."""
+    """Lists where its settings may be. The Windows package's own folder comes first."""
     local = place.folder("LOCALAPPDATA", place.home / "AppData" / "Local")
     packages = sorted(local.glob("Packages/Claude_*")) if place.system == "win32" else []
     roots = [*(each / "LocalCache" / "Roaming" for each in packages), place.applications]

@@ -45,7 +45,7 @@ def _edits(place: Place) -> list[Edit]:
 
 
 def _output(event: str, context: str) -> Json | None:
-    """The CLI reads the top-level key, and the older agent the nested one."""
+    """Gives the context twice: the CLI reads the top-level key, the older agent the nested."""
     nested = nested_output(event, context)
     return nested and {"additionalContext": context, **nested}
 

@@ -32,7 +32,7 @@ def _no_local_store(_: Context) -> NoReturn:
 
 
 def build_bridge(settings: Settings, folder: str) -> Server[Any]:
-    """It lists its tools itself, so a client starts at once, even while the server is away."""
+    """Builds the relay. It lists the tools itself, so a client starts while the server is away."""
     team, withheld = TeamServer(settings, CALL_SECONDS), Withheld(settings)
 
     def shared(place: str) -> str:

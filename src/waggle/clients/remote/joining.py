@@ -17,7 +17,7 @@ def chosen_url(given: str) -> str:
 
 
 def checked_key(url: str) -> str:
-    """Never an argument, which other users and the shell's history would see."""
+    """Asks for the key and tries it. It is never an argument, which others could see."""
     saved = Settings.load({})
     # A saved key goes only to the server that it was saved for.
     kept = saved.api_key if saved.url == url else ""

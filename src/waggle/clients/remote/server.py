@@ -51,7 +51,7 @@ def shared_name(settings: Settings, place: str) -> str:
 
 
 def given_folder(project: str, place: str) -> Path | None:
-    """A bare word stays a name, even beside a folder that is called the same."""
+    """The folder that `project` names, if it is written as a path. A bare word is a name."""
     path = place / expanded(project)
     is_path = project.startswith((".", "~")) or Path(project).is_absolute()
     return path if is_path and os.path.isdir(path) else None  # noqa: PTH112 (Path's may raise)
@@ -75,7 +75,7 @@ def _name_of(folder: Folder) -> str:
 
 class _NoRedirects(HTTPRedirectHandler):
     def redirect_request(self, *_: object, **__: object) -> None:
-        """The key would follow to wherever it points."""
+        """Refuses, since the key would follow to wherever it points."""
 
 
 def _explanation(error: HTTPError) -> str:
@@ -90,7 +90,7 @@ class TeamServer:
     seconds: float
 
     def call(self, path: str, body: object = None, project: str = "") -> dict[str, Any]:
-        """Raises `StoreError` if the same call may work later, and `InvalidInputError` if not."""
+        """Calls a route. Raises `StoreError` if it may work later, else `InvalidInputError`."""
         url, key = server_url(self.settings.url), self.settings.api_key
         if not re.fullmatch(r"\w+", key, re.ASCII):
             raise StoreError(
@@ -125,7 +125,7 @@ class TeamServer:
         return answer
 
     def request(self, method: str, params: dict[str, Any], project: str) -> dict[str, Any]:
-        """The result of an MCP request."""
+        """Sends an MCP request, and returns its result."""
         body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         match self.call("/mcp", body, project):
             case {"result": dict(result)}:

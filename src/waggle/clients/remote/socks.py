@@ -10,7 +10,7 @@ from waggle.settings import name_socks_version
 
 
 class SocksHandler(BaseHandler):
-    """Passes every other request on. `most_bytes` of a reply are read."""
+    """Sends a request through the SOCKS proxy that applies, if any. It reads `most_bytes`."""
 
     def __init__(self, most_bytes: int) -> None:
         self._most_bytes = most_bytes

@@ -16,7 +16,7 @@ MOST_EVENTS_LISTED = 10_000
 def record(
     admin: Admin, tenant_id: str, event_type: str, actor: str, resource_id: str, **details: Any
 ) -> AuditEvent:
-    """`event_type` starts with the kind of resource, as in `api_key.created`."""
+    """Logs an event. `event_type` starts with the kind of resource: `api_key.created`."""
     kind = event_type.partition(".")[0]
     event = AuditEvent(
         new_id("e"), tenant_id, now(), event_type, actor, "success", kind, resource_id, details
@@ -28,7 +28,7 @@ def record(
 def events(
     admin: Admin, tenant_id: str, matching: Mapping[EventField, str], limit: int = EVENTS_LISTED
 ) -> list[AuditEvent]:
-    """The newest first. An empty filter lets everything through."""
+    """Lists events, the newest first. An empty filter lets everything through."""
     inputs.number(limit, "limit", 1, MOST_EVENTS_LISTED)
     given = {name: inputs.name(value, name).strip() for name, value in matching.items() if value}
     return admin.events(tenant_id, given, limit)

@@ -55,7 +55,7 @@ def set_policy(
     days: int | None = None,
     interval_hours: int | None = None,
 ) -> None:
-    """What is `None` stays as it was."""
+    """Changes a tenant's policy. What is `None` stays as it was."""
     for name, value in (("The number of days", days), ("The interval", interval_hours)):
         if value is not None:
             inputs.number(value, name, 1, MOST_DAYS)
@@ -93,7 +93,7 @@ def _erase_history(project_id: str, ids: Sequence[str], cutoff: datetime, editor
 
 
 def _shorten_logs(project_id: str, cutoff: datetime, editor: Editor) -> None:
-    """Earlier reasons are history too."""
+    """Drops the change logs' old entries, since earlier reasons are history too."""
     for memory in editor.tx.list_memories(project_id):
         log = change_log.entries(memory)
         if len(recent := [each for each in log if each.at >= cutoff]) < len(log):
@@ -103,7 +103,7 @@ def _shorten_logs(project_id: str, cutoff: datetime, editor: Editor) -> None:
 def prune(
     engine: Engine, admin: Admin, actor: str, *, dry_run: bool = False, batch_size: int = BATCH
 ) -> AuditEvent:
-    """Each batch is one transaction. A dry run counts, and works while the policy is off."""
+    """Erases what has aged, a batch a transaction. A dry run counts, even with the policy off."""
     inputs.number(batch_size, "The batch size", 1, 100_000)
     rule, started = policy(admin, engine.settings, engine.tenant), now()
     if not (rule.enabled or dry_run):

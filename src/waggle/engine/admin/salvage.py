@@ -26,7 +26,7 @@ _OF_A_PROJECT = (Memory, Message, Relation, Proposal, Activity)
 
 
 def _projects(remains: Remains) -> dict[str, Project]:
-    """A project whose name is lost is called by its id."""
+    """Lists the projects that records belong to. One whose name is lost is called by its id."""
     ids = {each.project_id for kind in _OF_A_PROJECT for each in remains.records[kind]}
     ids.update(project_id for project_id, _ in remains.tombstones)
     named = {each.id: each for each in remains.records[Project]}
@@ -34,7 +34,7 @@ def _projects(remains: Remains) -> dict[str, Project]:
 
 
 def _rebuild(engine: Engine, remains: Remains) -> tuple[Counter[str], list[str]]:
-    """Returns what it kept, and the ids of memories that were logged and are nowhere."""
+    """Imports the remains. Returns the counts, and the ids of logged memories that are lost."""
     projects, activity = _projects(remains), remains.records[Activity]
 
     def named(kind: type) -> list[Any]:

@@ -55,7 +55,7 @@ class Cleaning:
 
     @property
     def pairs(self) -> list[tuple[object, object]]:
-        """A record that stays the same needs only its index entries made anew."""
+        """Every record, before and after. An unchanged one needs only new index entries."""
         return [*self.messages, *self.memories, *self.relations, *self.proposals]
 
 
@@ -69,7 +69,7 @@ def _with_marker_terms(tx: Transaction, shelf: Shelf, texts: Mapping[str, str]) 
 
 
 def read_stored(tx: Transaction, project_id: str, most_chars: float) -> Stored:
-    """Of the messages only the oldest, up to so many characters."""
+    """Reads a project's records, but of the messages only the oldest `most_chars`."""
     messages, size = [], 0
     for message in tx.scan_messages(project_id):
         if (size := size + len(message.text)) > most_chars:
@@ -86,7 +86,7 @@ def read_stored(tx: Transaction, project_id: str, most_chars: float) -> Stored:
 
 
 def _lost_values(session: Sequence[Message], stored: Stored) -> Iterator[tuple[str, str]]:
-    """An earlier release blanked a value in the prompt, and kept the reply that repeats it.
+    """Guesses secrets that an earlier release blanked in a prompt and kept in the reply.
 
     The value is gone, so it is taken to be the password-like word that only the reply has.
     """
@@ -119,7 +119,7 @@ class _Cleaner:
         self._redacted: dict[str, str] = {}
 
     def learn(self, session_id: str, values: Iterable[tuple[str, str]]) -> None:
-        """A mere word may mean something else in another conversation."""
+        """Notes values to blank. A mere word is blanked only in its own conversation."""
         for value in values:
             is_word = value[0].isalpha() or value[0].isdigit()
             (self._in_session[session_id] if is_word else self._everywhere).learn([value])
@@ -191,7 +191,7 @@ def plan_cleaning(project_id: str, stored: Stored) -> Cleaning:
 
 
 def apply_cleaning(editor: Editor, plan: Cleaning) -> None:
-    """Refuses a plan whose records have changed since it was made."""
+    """Writes the cleaned records, unless any has changed since the plan was made."""
     tx, project_id = editor.tx, plan.project_id
     present = [
         *(tx.messages(project_id, [each.key]).get(each.key) for each, _ in plan.messages),

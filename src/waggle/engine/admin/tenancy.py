@@ -22,7 +22,7 @@ _TENANT_FORM = re.compile(r"\w[\w.@-]{0,127}")
 
 
 def require_tenant(admin: Admin, tenant_id: str) -> Tenant:
-    """A tenant that only has memories so far, such as the local one, counts too."""
+    """Finds a tenant, also one that only has memories so far, such as the local one."""
     tenant_id = inputs.name(tenant_id, "The tenant's id", required=True).strip()
     if tenant := admin.tenant(tenant_id):
         return tenant
@@ -35,7 +35,7 @@ def require_tenant(admin: Admin, tenant_id: str) -> Tenant:
 
 
 def create_tenant(admin: Admin, tenant_id: str, name: str, actor: str) -> Tenant:
-    """Renames a tenant that exists."""
+    """Creates a tenant, or renames one that exists."""
     tenant_id, name = inputs.name(tenant_id, "The tenant's id").strip(), inputs.label(name)
     if not _TENANT_FORM.fullmatch(tenant_id):
         raise InvalidInputError("A tenant's id is 1 to 128 letters, digits, or any of _ . @ -")
@@ -62,7 +62,7 @@ def create_key(
     scopes: Sequence[str] = DEFAULT_SCOPES,
     expires_in_days: float | None = None,
 ) -> tuple[ApiKey, str]:
-    """Returns the record and the key itself, which cannot be had again."""
+    """Creates a key. Returns its record and the key itself, which cannot be had again."""
     tenant = require_tenant(admin, tenant_id)
     granted = tuple(
         dict.fromkeys(inputs.choice(each, "A scope", KeyScope) for each in scopes or [""])

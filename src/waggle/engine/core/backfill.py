@@ -59,7 +59,7 @@ class Backfill:
     def fill(
         self, project_id: str, model: Embedder, progress: Callable[[int], None] = lambda _: None
     ) -> int:
-        """Returns how many passages it embedded."""
+        """Embeds what the model has not read of a project, and returns how many passages."""
         done = 0
         for shelf in shelves(project_id):
             while not self._stopping.is_set() and (

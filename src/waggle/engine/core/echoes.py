@@ -38,7 +38,7 @@ def _pieces(text: str) -> list[re.Match[str]]:
 
 
 def _with_signs(text: str, start: int, end: int) -> Span:
-    """Signs at the ends of a password are part of it."""
+    """Widens a span over the signs at its ends, which are part of a password."""
     before, after = text[max(0, start - 4) : start], text[end : end + 4]
     return (
         start - len(before) + len(before.rstrip(_SIGNS)),
@@ -66,7 +66,7 @@ class Echoes:
         return keyed.digest()
 
     def learn(self, values: Iterable[tuple[str, str]]) -> list[Trace]:
-        """Takes each value with its marker."""
+        """Remembers each value, with the marker that is to stand for it."""
         traces = []
         for value, marker in values:
             # Also as written, since a password may itself hold a backslash and an "n".

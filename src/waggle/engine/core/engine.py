@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 
 class Engine:
-    """Safe to share between threads."""
+    """Holds the store, the model and the default project. Safe to share between threads."""
 
     def __init__(
         self,
@@ -85,7 +85,7 @@ class Engine:
         return self.store.read(self.tenant, work)
 
     def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
-        """One transaction. What `reader` has not prepared is embedded while the lock is held."""
+        """Runs one write. What `reader` has not prepared is embedded while the lock is held."""
         reader = reader or Reader(None)
         return self.store.write(
             self.tenant, lambda tx: work(Editor(tx, reader, agent or self.actor))
@@ -114,7 +114,7 @@ def _existing(folder: str | Path) -> Path:
 
 
 def chosen_projects(engine: Engine, tx: Transaction, project: str | None) -> Sequence[Project]:
-    """Every project for `None`. Refuses a project that the store does not have."""
+    """Finds the project, or every project for `None`. Refuses one that the store lacks."""
     if project is None:
         return tx.projects()
     choice = engine.finder.choose(tx, project)

@@ -16,7 +16,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def checked_text(value: object, field: str, most: int, *, required: bool = False) -> str:
-    """For text that is not stored. `stored_text` is for text that is."""
+    """Checks text that is not stored. `stored_text` is for text that is."""
     if not isinstance(value, str):
         raise InvalidInputError(f"{field} must be text, not {type(value).__name__}.")
     if len(value) > most:
@@ -53,7 +53,7 @@ def label(value: object) -> str:
 
 
 def name(value: object, field: str, *, required: bool = False) -> str:
-    """An id, a tag or a name: short and on one line."""
+    """Checks an id, a tag or a name: short and on one line."""
     given = checked_text(value, field, limits.NAME_CHARS, required=required)
     text = checked_text(redact(given, guess=False), field, limits.NAME_CHARS)
     if _CONTROL.search(text):
@@ -74,7 +74,7 @@ def names(values: Iterable[object], field: str) -> tuple[str, ...]:
 
 
 def choice(value: object, field: str, allowed: Any) -> Any:
-    """One of a `Literal` type's values, in any letter case."""
+    """Checks that it is one of a `Literal` type's values, in any letter case."""
     word = value.strip().lower() if isinstance(value, str) else None
     if word not in get_args(allowed):
         raise InvalidInputError(f"{field} must be one of: {', '.join(get_args(allowed))}.")

@@ -28,7 +28,7 @@ class Graph(Protocol):
 
 
 def is_replacement(relation: Relation) -> bool:
-    """An undone replacement stays on record, marked as resolved."""
+    """Whether it is a replacement in force. An undone one stays on record, as resolved."""
     return relation.relationship == "updates" and relation.resolved_at is None
 
 
@@ -69,7 +69,7 @@ def heirs(
 
 
 def _last_versions(starts: Iterable[str], successors: dict[str, list[str]]) -> dict[str, list[str]]:
-    """All the versions of one chain share one walk along it."""
+    """Finds where each chain ends. All the versions of one chain share one walk along it."""
     last: dict[str, list[str]] = {}
     for start in starts:
         chain, at = dict[str, None](), start
@@ -86,7 +86,7 @@ def _last_versions(starts: Iterable[str], successors: dict[str, list[str]]) -> d
 
 
 def _needing_review(tx: Graph, relations: Sequence[Relation]) -> dict[str, list[str]]:
-    """Depending on the replacement too shows that someone has looked."""
+    """Finds each memory's replaced supports, unless it depends on their replacements too."""
     supports: dict[str, set[str]] = defaultdict(set)
     for relation in relations:
         if relation.relationship == "depends_on":

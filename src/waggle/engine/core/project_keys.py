@@ -50,7 +50,7 @@ def _with(project: Project, keys: Iterable[str | None]) -> Project:
 
 
 def _settled_in(project: Project, folder: Identity, is_marked: bool) -> Project:
-    """The folder becomes, or stays, the one that speaks for the project."""
+    """Makes the folder the one that speaks for the project."""
     if is_marked and folder.remote and folder.remote not in values(project, REMOTE):
         renamed = (r for r in values(project, REMOTE) if last_part(r) != last_part(folder.remote))
         project = _leaving(project, [REMOTE + each for each in renamed])

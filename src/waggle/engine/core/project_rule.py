@@ -150,7 +150,7 @@ def _same_path(project: Project, folder: Identity) -> bool:
 
 
 def _former_remote(project: Project, folder: Identity) -> bool:
-    """A clone that is younger than the change may be a template's next copy."""
+    """Whether the project once had this remote. A younger clone may be a template's copy."""
     left_at = former(project).get(f"{REMOTE}{folder.remote}")
     return bool(left_at and folder.clone_mark and made_at(folder.clone_mark) < left_at)
 
@@ -160,7 +160,7 @@ def _fork(project: Project, folder: Identity) -> bool:
 
 
 def _other_address(project: Project, folder: Identity) -> bool:
-    """An SSH alias, a mirror or an `insteadOf` changes the host, and may shorten the rest."""
+    """Whether it is the same remote behind an SSH alias, a mirror or an `insteadOf`."""
     if not folder.remote:
         return False
     ours = "/" + folder.remote.partition("/")[2]
@@ -170,13 +170,13 @@ def _other_address(project: Project, folder: Identity) -> bool:
 
 
 def _proven_folder(project: Project) -> Folder | None:
-    """A project with no mark may have another repository at its path by now."""
+    """The project's folder, if it is sure not to be another repository's by now."""
     own = own_folder(project)
     return own if own and _first(_DIRECT, [project], own) else None
 
 
 def _same_origin(project: Project, folder: Identity) -> bool:
-    """Asks the project's own clone, whose remote may be a path or newer than the store knows."""
+    """Whether the project's own clone has this origin, which the store may not know yet."""
     if not (isinstance(folder, Folder) and folder.is_repository and project.root):
         return False
     if values(project, COMMIT) and folder.first_commit and not shares_history(project, folder):
@@ -188,7 +188,7 @@ def _same_origin(project: Project, folder: Identity) -> bool:
 
 
 def _same_history(project: Project, folder: Identity) -> bool:
-    """A first commit proves little: all the copies of a template have it."""
+    """Whether it continues the project. A first commit alone fits all copies of a template."""
     if (folder.remote and values(project, REMOTE)) or not shares_history(project, folder):
         return False
     if isinstance(folder, Folder) and _proven_folder(project):
@@ -203,7 +203,7 @@ def _only_a_name(project: Project, folder: Identity) -> bool:
 
 
 def _teammates_folder(project: Project, folder: Identity) -> bool:
-    """Between machines, plain folders have nothing else to go by."""
+    """Whether plain folders on two machines share a name, which is all there is to go by."""
     is_plain = not (isinstance(folder, Folder) or folder.is_repository or is_repository(project))
     return is_plain and shares_name(project, folder)
 

@@ -17,7 +17,7 @@ def _lost_its_folder(project: Project, folder: Identity) -> bool:
 
 
 def was_here(project: Project, folder: Identity) -> bool:
-    """This very folder wrote to it, before it got the remote of another project."""
+    """Whether this very folder wrote to it, before it got the remote of another project."""
     if folder.mark_key in project.keys or rule.is_same_folder(project, folder):
         return True
     is_marked = rule.values(project, CLONE) or rule.values(project, FOLDER)
@@ -27,7 +27,7 @@ def was_here(project: Project, folder: Identity) -> bool:
 
 
 def _is_kin(project: Project, folder: Identity) -> bool:
-    """A fork, an alias or a renamed remote, or else another copy of a template."""
+    """Whether it is a fork, an alias or a renamed remote, or another copy of a template."""
     remotes = rule.values(project, REMOTE)
     if folder.remote and last_part(folder.remote) in map(last_part, remotes):
         return not rule.has_other_history(project, folder)
@@ -35,7 +35,7 @@ def _is_kin(project: Project, folder: Identity) -> bool:
 
 
 def may_have_moved_here(project: Project, folder: Identity) -> bool:
-    """Its folder is gone, and this one is like it."""
+    """Whether its folder is gone, and this one is like it."""
     if not (isinstance(folder, Folder) and _lost_its_folder(project, folder)):
         return False
     commits = rule.values(project, COMMIT)
@@ -65,13 +65,13 @@ def _may_be(project: Project, folder: Identity) -> bool:
 
 
 def relatives(others: Sequence[Project], folder: Identity) -> list[Project]:
-    """The likeliest first."""
+    """Lists the projects that this folder may once have been, the likeliest first."""
     tests = (was_here, may_have_moved_here, _may_be)
     return list(dict.fromkeys(p for test in tests for p in others[::-1] if test(p, folder)))
 
 
 def move_notice(project: Project, folder: Identity) -> str:
-    """It speaks of the user, so that an agent that reads it does not merge projects by itself."""
+    """Suggests `move-project` to the user, so that an agent does not merge projects by itself."""
     seen = project.root if isinstance(folder, Folder) else ""
     place = seen or next(iter(rule.values(project, REMOTE)), "")
     return one_line(

@@ -33,7 +33,7 @@ def _everyday_terms() -> frozenset[str]:
 
 
 def _of_secret(value: str, settings: set[str]) -> Iterator[str]:
-    """A password that is "postgres", or that the same text also gives as a user, is just a word."""
+    """Yields a secret's spellings, unless it is just a word, like "postgres" or a user's name."""
     word = value.lower()
     if word in _STOCK_PASSWORDS or word in settings:
         return
@@ -42,8 +42,8 @@ def _of_secret(value: str, settings: set[str]) -> Iterator[str]:
         yield from _LONG_RUN.findall(value)
 
 
-def _tells(word: str, opens_sentence: bool) -> bool:
-    """A number, an address, a name, or a rare word."""
+def _is_revealing(word: str, opens_sentence: bool) -> bool:
+    """Whether it is a number, an address, a name or a rare word."""
     if len(word) < 3 or is_stop_word(word):
         return False
     if word.isdigit():
@@ -67,7 +67,7 @@ def _of_passage(passage: str, said_openly: set[str]) -> Iterator[str]:
             yield from (
                 each
                 for each in {word, *(part for part in parts if len(part) > 4)}
-                if each.lower() not in said_openly and _tells(each, opens_sentence=not at)
+                if each.lower() not in said_openly and _is_revealing(each, opens_sentence=not at)
             )
     yield from (
         each
@@ -77,7 +77,7 @@ def _of_passage(passage: str, said_openly: set[str]) -> Iterator[str]:
 
 
 def telling_values(redacted: Redaction) -> Iterator[tuple[str, str]]:
-    """Each with the marker that is to stand for it."""
+    """Yields each revealing value with the marker that is to stand for it."""
     if redacted.secrets:
         settings = {each.lower() for each in _SETTING_VALUE.findall(redacted.text)}
         for secret in set(redacted.secrets):

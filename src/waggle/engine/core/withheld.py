@@ -42,7 +42,7 @@ _PROSE = frozenset(
 
 
 def _with_prose(given: Any, change: Callable[[str], str], prose: bool, depth: int = 0) -> Any:
-    """What is no text, too long or too deep is left for the checks that refuse it."""
+    """Changes the prose in nested values. What is too long or deep is left to be refused."""
     if isinstance(given, str):
         return change(given) if prose and len(given) <= limits.TEXT_CHARS else given
     if depth < limits.DEPTH and isinstance(given, list | tuple):
@@ -53,7 +53,7 @@ def _with_prose(given: Any, change: Callable[[str], str], prose: bool, depth: in
 
 
 class Withheld:
-    """Safe to share between threads. Without settings it lives in memory, and touches no file."""
+    """Each conversation's secrets, as digests. Thread-safe; without settings, only in memory."""
 
     def __init__(self, settings: Settings | None) -> None:
         self._path = settings and Path(f"{settings.db_path.absolute()}-withheld")
@@ -63,11 +63,11 @@ class Withheld:
         self._lock = threading.Lock()
 
     def said(self, session_id: str, texts: Sequence[str]) -> list[str]:
-        """Texts of this conversation, without their own secrets or its earlier ones."""
+        """Cleans a conversation's texts of their own secrets and of its earlier ones."""
         return self._clean(session_id, texts, any_recent=session_id == DEFAULT_SESSION)
 
     def stated(self, session_id: object, *values: Any) -> list[Any]:
-        """The same for what an agent writes, which seldom knows the id of its conversation.
+        """Cleans what an agent writes, which seldom knows the id of its conversation.
 
         Of a dictionary, only the fields that hold prose are changed.
         """
@@ -134,7 +134,7 @@ class Withheld:
                 self._key_path.unlink(missing_ok=True)
 
     def _key(self, *, create: bool) -> bytes:
-        """Called under the write lock, so that two processes never make one each."""
+        """Reads or makes the digests' key, under the write lock so that there is only one."""
         key = self._memory_key
         if self._path:
             with suppress(FileNotFoundError):

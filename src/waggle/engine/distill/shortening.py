@@ -98,13 +98,13 @@ def short_prompt(text: str, most: int = LONGEST_PROMPT) -> str:
 
 
 def may_accept(prompt: str, reply_before: str) -> bool:
-    """A yes after a proposal, or any short answer after a choice was laid out."""
+    """Whether it is a yes after a proposal, or any short answer after a choice was laid out."""
     picks = prompt and estimate_tokens(prompt) <= _SHORT_ANSWER and _CHOICE.search(reply_before)
     return bool(picks or (_AGREES.match(prompt) and _PROPOSES.search(reply_before)))
 
 
 def short_reply(text: str, answer: str, most: int = _PLAN) -> str:
-    """`answer` is the prompt that came next. What that may accept is kept, and so is a finding."""
+    """Shortens a reply to its findings, and to what `answer`, the next prompt, may accept."""
     accepted = may_accept(answer, text)
     room = min(most, _PLAN if accepted else _FINDING if _FOUND.search(text) else _REPORT)
     if estimate_tokens(text) <= room:

@@ -38,7 +38,7 @@ class _Rejudging:
         }
 
     def _was_vouched_for(self, memory: Memory) -> bool:
-        """Someone edited it, put it in a conflict, or let it replace another."""
+        """Whether someone edited it, put it in a conflict, or let it replace another."""
 
         def vouches(relation: Relation) -> bool:
             replaces = is_replacement(relation) and relation.source_id == memory.id
@@ -76,7 +76,7 @@ class _Rejudging:
         return memory
 
     def _outcome(self, later: Memory, earlier: Memory) -> Outcome | None:
-        """Beside other memories that came before, since a pair alone looks likelier than it is."""
+        """Judges a pair beside other earlier memories: alone it looks likelier than it is."""
         own = self._tx.passages_of(Shelf(later.project_id, "memory"), [later.id])
         began = later.valid_from.timestamp()
         near = similar.nearest(self._tx, later, own, Scope(until=began, retired_by=began - 1))
@@ -127,7 +127,7 @@ class _Rejudging:
 
 
 def rejudge(editor: Editor, memories: Sequence[Memory]) -> None:
-    """The earliest come first, so that what each replaced has its standing by then."""
+    """Judges memories, the earliest first, so that what each replaced has its standing."""
     actor, editor.actor = editor.actor, _ACTOR
     rejudging = _Rejudging(editor)
     for each in sorted(memories, key=lambda memory: memory.valid_from):
@@ -136,6 +136,6 @@ def rejudge(editor: Editor, memories: Sequence[Memory]) -> None:
 
 
 def rejudge_some(editor: Editor) -> bool:
-    """Returns whether more may wait. The work comes in parts, so that a kill loses little of it."""
+    """Judges one part, so that a kill loses little. Returns whether more may wait."""
     rejudge(editor, memories := editor.tx.unjudged_memories(_AT_ONCE))
     return len(memories) == _AT_ONCE

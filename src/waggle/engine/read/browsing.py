@@ -29,7 +29,7 @@ def activity(engine: Engine, project_id: str, limit: int) -> list[Activity]:
 
 
 def proposals(engine: Engine, project: str) -> list[tuple[Proposal, Memory]]:
-    """Each with its target, the newest first."""
+    """Lists each proposal with its target, the newest first."""
 
     def work(view: View) -> list[tuple[Proposal, Memory]]:
         listed = view.tx.list_proposals(view.project_id)
@@ -54,7 +54,7 @@ def _keys_around(tx: Transaction, shelf: Shelf, evidence: Evidence) -> list[str]
 
 
 def _quote_alone(project_id: str, evidence: Evidence) -> Turn:
-    """Imported evidence may come without its message."""
+    """Makes a message of a quote, since imported evidence may come without its own."""
     said = Message(
         project_id,
         evidence.session_id,

@@ -13,7 +13,7 @@ IMPLIED = "implied"
 
 @dataclass(frozen=True, slots=True)
 class Bundle:
-    """A project's id means nothing in another store, so each `project_id` here is its name."""
+    """Records outside any store. A project's id means nothing there, so each is its name."""
 
     projects: Sequence[Project] = ()
     memories: Sequence[Memory] = ()
@@ -45,7 +45,7 @@ def realigned(evidence: Evidence, text: str) -> Evidence:
 
 
 def _within_standing(relation: Relation, by_id: Mapping[str, Memory]) -> Relation:
-    """What is only noticed neither disputes nor replaces what is established: it challenges."""
+    """Turns a noticed memory's conflict with, or replacement of, another into a challenge."""
     source, target = by_id[relation.source_id], by_id[relation.target_id]
     if relation.is_open_conflict and target.standing == "noticed" and source.established:
         source, target = target, source

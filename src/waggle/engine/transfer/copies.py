@@ -1,4 +1,4 @@
-"""An id names one memory in a whole store, so a copy for a second project gets another."""
+"""Gives new ids to copies for a second project, since an id names one memory in a whole store."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -11,7 +11,7 @@ from waggle.stores.protocol import Transaction
 
 
 def _with_ids(value: Any, ids: Mapping[str, str]) -> Any:
-    """Metadata names records by id, at any depth."""
+    """Replaces the ids in metadata, at any depth."""
     match value:
         case str():
             return ids.get(value, value)
@@ -37,7 +37,7 @@ def _copied_memories(tx: Transaction, bundle: Bundle, project_id: str) -> dict[s
 
 
 def as_copies(tx: Transaction, bundle: Bundle, project_id: str) -> Bundle:
-    """With new ids for what another project has. They are the same each time."""
+    """Gives new ids to the records that another project has. They are the same each time."""
     if not (ids := _copied_memories(tx, bundle, project_id)):
         return bundle
     ids |= {

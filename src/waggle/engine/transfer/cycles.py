@@ -33,7 +33,7 @@ def _behind_a_circle(pairs: Iterable[tuple[str, str]]) -> set[str]:
 def without_circles(
     memories: Sequence[Memory], relations: Sequence[Relation]
 ) -> tuple[list[Memory], list[Relation]]:
-    """Of a circle, the memory that last replaced another holds. Its own replacement is undone."""
+    """Opens each cycle: the memory that last replaced another holds."""
     pairs = [(each.source_id, each.target_id) for each in relations if is_replacement(each)]
     circling = _behind_a_circle(pairs) & _behind_a_circle((b, a) for a, b in pairs)
     within = [r for r in relations if is_replacement(r) and {r.source_id, r.target_id} <= circling]

@@ -30,7 +30,7 @@ class Policy:
 
 
 def derived_id(prefix: str, *parts: str) -> str:
-    """The same on every machine and every time, so that repeating an import adds nothing."""
+    """Makes an id that is the same everywhere, so that repeating an import adds nothing."""
     return f"{prefix}-{hashlib.sha256(chr(0).join(parts).encode()).hexdigest()[:16]}"
 
 
@@ -52,7 +52,7 @@ def _holders(tx: Transaction, bundle: Bundle) -> dict[str, str]:
 
 
 class ImportPlan:
-    """Records that leave here carry this store's project ids."""
+    """What an import will add, change and skip. Its records carry this store's project ids."""
 
     def __init__(
         self, tx: Transaction, bundle: Bundle, policy: Policy, into: Project | None = None
@@ -148,7 +148,7 @@ class ImportPlan:
                         self._kept_texts[project_id, key] = ours.text
 
     def _fitted(self, memory: Memory) -> Memory:
-        """Without the words that were deleted here."""
+        """Takes out of a record the words that were deleted here."""
         if withdrawn := self.deleted.get(str(memory.metadata.get(WITHDRAWS_KEY))):
             content = memory.content.replace(withdrawn.content, ERASED)
             memory = replace(memory, content=content, label="")

@@ -30,7 +30,7 @@ class _DryRunError(Exception):
 def run_erasure(
     engine: Engine, work: Callable[[Editor], Sequence[Eraser]], *, dry_run: bool
 ) -> tuple[Erasure, Words]:
-    """`work` returns an eraser for each project in which it erased."""
+    """Runs `work`, which returns an eraser for each project in which it erased."""
 
     def finished(editor: Editor) -> tuple[Erasure, Words]:
         erasers, names = work(editor), {each.id: each.name for each in editor.tx.projects()}
@@ -47,7 +47,7 @@ def run_erasure(
 
 
 def _message(engine: Engine, tx: Transaction, name: str) -> Message | None:
-    """Either part of `SESSION/ID` may hold a slash itself."""
+    """Finds the message that `SESSION/ID` names. Either part may hold a slash itself."""
     keys = [message_key(name[:at], name[at + 1 :]) for at, each in enumerate(name) if each == "/"]
     found = [m for p in tx.projects() for m in tx.messages(p.id, keys).values()] if keys else []
     if len(found) > 1:

@@ -21,7 +21,7 @@ from waggle.text.quoting import brief_name
 
 
 def file_proposal(editor: Editor, target: Memory, content: str, reason: str) -> Proposal:
-    """Repeating a pending proposal returns it."""
+    """Stores a proposal, or returns the pending one that says the same."""
     for known in editor.tx.list_proposals(target.project_id, target.id):
         if known.status == "pending" and known.proposed_content == content:
             return known
@@ -133,7 +133,7 @@ def apply(engine: Engine, proposal_id: str) -> Proposal:
 
 
 def apply_once(engine: Engine, proposal_id: str, agent_id: str = "") -> tuple[Proposal, bool]:
-    """Also says whether an earlier call had applied it."""
+    """Applies a proposal, and says whether an earlier call had done so."""
     proposal_id = inputs.name(proposal_id, "proposal_id", required=True)
 
     def work(editor: Editor) -> tuple[Proposal, bool]:

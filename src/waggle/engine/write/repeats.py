@@ -24,7 +24,7 @@ _FEWEST_TERMS_OF_A_REASON = 3
 
 
 def sentences(text: str) -> list[Span]:
-    """Also those that were pasted, or that a program injected."""
+    """Finds a text's sentences, also those that were pasted or that a program injected."""
     found: list[Span] = []
     for clause in (each for group in split_passages(text, keep_injected=True) for each in group):
         continues = found and not clause.opens_sentence
@@ -63,7 +63,7 @@ class ErasedWords:
         self._still_used: set[str] = set()
 
     def add(self, claim: str, reasons: Iterable[str] = (), *, listed_only: bool = False) -> None:
-        """`listed_only` is for a whole message, whose sentences may be anyone's."""
+        """Notes erased words. `listed_only` is for a message, whose sentences may be anyone's."""
         reasons = list(reasons)
         context = frozenset(term for text in (claim, *reasons) for term in key_terms(text))
         found = [*_phrases(claim, context, is_claim=True)]
@@ -77,7 +77,7 @@ class ErasedWords:
                 self._by_term[term].append(phrase)
 
     def spare(self, text: str) -> None:
-        """A memory that stays says this, so a message that says the same may be about that one."""
+        """Spares what a memory that stays also says: a message may be about that one."""
         terms = set(key_terms(text))
         self._still_used |= terms & self._rarity.keys()
         self._erasable -= {each for each in self._near(terms) if each.terms <= terms}
@@ -96,7 +96,7 @@ class ErasedWords:
         return sum(self._rarity[each] for each in shared) / whole if whole else 0.0
 
     def repeats(self, sentence: str) -> bool:
-        """It has all the words of a phrase, and little else."""
+        """Whether it has all the words of a phrase, and little else."""
         terms = set(key_terms(sentence))
 
         def is_repeat(phrase: Phrase) -> bool:
@@ -112,13 +112,13 @@ class ErasedWords:
         return any(map(is_repeat, self._near(terms) & self._erasable))
 
     def gives_away(self, sentence: str) -> bool:
-        """It has all the words of a phrase, or a rare one that no other memory has."""
+        """Whether it has all the words of a phrase, or a rare one that no other memory has."""
         terms = set(key_terms(sentence))
         whole = (each for each in self._near(terms) & self._erasable if each.terms <= terms)
         return bool(self._rare(terms) - self._still_used) or any(len(p.terms) > 1 for p in whole)
 
     def echoes(self, sentence: str) -> bool:
-        """For the reply to the message that a memory came from, where half of its words suffice."""
+        """Whether a reply to the memory's own message repeats it. Half of the words suffice."""
         terms = set(key_terms(sentence))
         halves = (
             2 * len(each.terms & terms) >= max(4, len(each.terms)) for each in self._near(terms)
@@ -126,7 +126,7 @@ class ErasedWords:
         return any(halves) or self.repeats(sentence) or self.gives_away(sentence)
 
     def likeness(self, sentence: str) -> float:
-        """Above zero if it may give the words away, and higher the more of them it has."""
+        """Scores above zero if it may give the words away, and higher the more it has."""
         terms = set(key_terms(sentence))
         share = max((self._share(each, terms) for each in self._near(terms)), default=0.0)
         return share + 1 if self._rare(terms) else share * (share >= _MOSTLY)

@@ -26,7 +26,7 @@ def _repeat_in(message: Message, old: Memory, terms: set[str], news: set[str]) -
 
 
 def with_restatements(tx: Transaction, old: Memory, new: Memory) -> Memory:
-    """`old` has just ended. Its repeats become its evidence, and so are labelled as history."""
+    """Adds its repeats to an ended memory's evidence, so that they are labelled as history."""
     terms = set(content_terms(old.content))
     if not old.valid_to or not _FEWEST_TERMS <= len(terms) <= _MOST_TERMS:
         return old

@@ -30,7 +30,7 @@ def _earlier_evidence(memory: Memory, entry: Entry, quotes: Quotes) -> tuple[Evi
 
 
 def _earlier(memory: Memory, change_id: str, undone: Collection[str], quotes: Quotes) -> Memory:
-    """A field that a later change has set keeps its value."""
+    """The memory before a change. A field that a later change has set keeps its value."""
     set_since = set[str]()
     for entry in change_log.in_force(change_log.entries(memory)):
         if entry.id == change_id:
@@ -65,7 +65,7 @@ def _leads_to(editor: Editor, start: str, goal: str) -> bool:
 
 
 def _may_stand(editor: Editor, relation: Relation) -> bool:
-    """Not if an end is gone, another relation says the same by now, or it would close a circle."""
+    """Whether both ends exist, no other relation says the same, and it closes no cycle."""
     source_id, target_id = relation.source_id, relation.target_id
     ends = editor.tx.memories({source_id, target_id})
     if [each.project_id for each in ends.values()] != [relation.project_id] * 2:
@@ -85,7 +85,7 @@ def _may_stand(editor: Editor, relation: Relation) -> bool:
 
 
 def _revert_relations(editor: Editor, change: Entry, project_id: str, note: str) -> set[str]:
-    """Returns the ends of every relation that it touched."""
+    """Puts a change's relations back, and returns the ends of every one that it touched."""
     touched, earlier = [], []
     for relation in filter(None, map(editor.tx.relation, (*change.made, *change.altered))):
         if relation.project_id != project_id:
@@ -108,7 +108,7 @@ def _revert_relations(editor: Editor, change: Entry, project_id: str, note: str)
 
 
 def _fit_status(editor: Editor, memory: Memory, was: Memory, had_replacement: bool) -> None:
-    """It is history exactly while something replaces it, or if it ended by itself."""
+    """Makes it history exactly while something replaces it, or if it ended by itself."""
     replacements = replacements_of(editor, memory.id)
     if memory.holds and replacements:
         ended = was.valid_to or max(editor.now, memory.valid_from)
@@ -122,7 +122,7 @@ def _fit_status(editor: Editor, memory: Memory, was: Memory, had_replacement: bo
 
 
 def _fit_doubt(editor: Editor, relation: Relation, note: str) -> None:
-    """A conflict or challenge whose side has changed since passes to what holds in its place."""
+    """Passes a conflict or challenge whose side has changed to what holds in its place."""
     source, target = (
         require_memory(editor.tx, e) for e in (relation.source_id, relation.target_id)
     )
@@ -138,7 +138,7 @@ def _fit_doubt(editor: Editor, relation: Relation, note: str) -> None:
 
 
 def _dispute_forks(editor: Editor, memory: Memory, back: Collection[str]) -> None:
-    """A replacement that stands again is in conflict with one that was made meanwhile."""
+    """Opens a conflict between a replacement that stands again and one made meanwhile."""
     replacements = replacements_of(editor, memory.id)
     sources = editor.tx.memories({each.source_id for each in replacements})
     holding = heirs(editor.tx, sources.values())
@@ -158,7 +158,7 @@ def settle(editor: Editor, memory_ids: Collection[str], note: str) -> None:
 
 
 def revert(editor: Editor, lead: Memory, change: Entry, undone: Collection[str], note: str) -> None:
-    """`change` is the lead's entry, and `undone` has the ids of changes that go with it."""
+    """Takes back `change`, the lead's entry. `undone` has the ids of changes that go with it."""
     tx = editor.tx
 
     def stored(ids: Collection[str]) -> list[Memory]:

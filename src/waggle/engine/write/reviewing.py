@@ -90,7 +90,7 @@ def pin(engine: Engine, memory_ids: Sequence[str], *, pinned: bool = True) -> Re
 
 
 def give_verdict(engine: Engine, verdict: Verdict, ids: Sequence[str]) -> Reviewed | Proposal:
-    """The ids are memories', or for `approve` and `reject` one proposal's."""
+    """Applies a verdict to memories, or for `approve` and `reject` to one proposal."""
     if verdict in ("approve", "reject"):
         return proposals.review(engine, "".join(ids[:1]), approve=verdict == "approve", apply=True)
     if verdict in ("pin", "unpin"):

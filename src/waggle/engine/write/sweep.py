@@ -38,7 +38,7 @@ def _texts(proposal: Proposal) -> str:
 
 
 class Sweep:
-    """It runs once the memories themselves are gone."""
+    """One search for erased words. It runs once the memories themselves are gone."""
 
     def __init__(self, editor: Editor, project_id: str, words: ErasedWords) -> None:
         self._editor, self._tx, self._project_id, self._words = editor, editor.tx, project_id, words
@@ -80,7 +80,7 @@ class Sweep:
         return [each for each in proposals if matching(each.proposed_content, self._words.repeats)]
 
     def erase_repeats(self, replies: Collection[str]) -> set[str]:
-        """Words that another memory quotes stay. Returns the keys of the messages it changed."""
+        """Erases repeats that no other memory quotes. Returns the changed messages' keys."""
         tx, words, changed = self._tx, self._words, set[str]()
         if not words.phrases:
             return changed

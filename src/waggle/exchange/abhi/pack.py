@@ -36,7 +36,7 @@ def _escaped(lines: bytes) -> bytes:
 
 
 def _lines(kind: str, records: Iterable[Json]) -> list[bytes]:
-    """Sorted by id, and within what a reader accepts."""
+    """Writes records as lines, sorted by id and within what a reader accepts."""
     lines = [line for _, line in sorted((each["id"], canonical(each) + b"\n") for each in records)]
     if len(lines) > layout.MOST_LINES or max(map(len, lines), default=0) > layout.MOST_LINE_BYTES:
         raise TooLargeError(f"The {kind} exceed one file's limits. Export less at once.")

@@ -30,7 +30,7 @@ def _cipher(passphrase: str, salt: bytes, iterations: int) -> AESGCM:
 
 
 def encrypt(plain: bytes, passphrase: str) -> tuple[dict[str, Any], str]:
-    """The envelope's parameters, and its ciphertext."""
+    """Encrypts the data, and returns the envelope's parameters and its ciphertext."""
     salt, nonce = os.urandom(16), os.urandom(12)
     parameters = {
         "algorithm": CIPHER,

@@ -51,7 +51,7 @@ class Container:
 
 
 def malformed(place: str, error: ValidationError) -> BadFileError:
-    """Names the field and leaves out its value, which may be a secret."""
+    """Makes an error that names the field and leaves out its value, which may be a secret."""
     first = error.errors()[0]
     field = ".".join(map(str, first["loc"]))
     problem = one_line(shorten(f"{place} has a bad {field or 'form'}: {first['msg']}", 300))

@@ -191,7 +191,7 @@ def _project_of(engine: Engine, folder: Path) -> str:
 def ingest_documents(
     engine: Engine, paths: Sequence[Path], project: str = "", named: Sequence[Path] = ()
 ) -> Report:
-    """Safe to repeat, and then it follows the edits. `named` are files that a person picked."""
+    """Stores documents, or follows their edits. `named` are files that a person picked."""
 
     def placed(path: Path) -> Path:
         return Path(os.path.realpath(path.parent), path.name)

@@ -29,7 +29,7 @@ class Block(NamedTuple):
 
 
 def as_markdown(text: str, suffix: str) -> str:
-    """AsciiDoc and reStructuredText differ from Markdown, in a record, mostly by their headings."""
+    """Rewrites the headings of AsciiDoc and reStructuredText, which is most of what differs."""
     if suffix == ".adoc":
         return _ASCIIDOC_HEADING.sub(lambda marks: "#" * len(marks[0]), text)
     if suffix == ".rst":
@@ -62,7 +62,7 @@ def _inline(tokens: Sequence[Token]) -> tuple[str, str]:
 
 
 def blocks_of(body: str) -> Iterator[Block]:
-    """Without markup, comments and what is struck out. Secrets go first, while they are whole."""
+    """Parses a text, less its secrets, markup, comments and what is struck out."""
     depth, cells = 0, list[tuple[str, str]]()
     tokens = _PARSER.parse(redact(body))
     for at, token in enumerate(tokens):

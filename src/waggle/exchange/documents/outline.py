@@ -21,13 +21,13 @@ _BELOW_ALL_HEADINGS = 7
 
 
 def _key(name: str) -> str:
-    """`2. Superseded-By:` and `supersededBy` are both `superseded by`."""
+    """Normalises a field's name: `2. Superseded-By:` and `supersededBy` are `superseded by`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:_LONGEST_NAME])
     return japanese.section_name(" ".join(re.findall(r"[^\W\d_]+", spaced.lower())))
 
 
 def _as_heading(block: Block) -> Block:
-    """Some templates use a bold line where others have a heading."""
+    """Takes a line that only names a section for a heading, as some templates mean it."""
     name = block.text.lower().rstrip(":： ")
     if block.kind == "paragraph" and name.isalpha() and _SECTION_NAMES.fullmatch(_key(name)):
         return block._replace(kind="heading", level=_BELOW_ALL_HEADINGS)
@@ -35,7 +35,7 @@ def _as_heading(block: Block) -> Block:
 
 
 def _table_fields(rows: Sequence[Block]) -> Iterator[tuple[str, str]]:
-    """Names stand in the first column, or in the head over a single row."""
+    """Reads a table whose names stand in the first column, or in the head over one row."""
     table = [each.linked.split(CELL) for each in rows]
     if len(table) == 2 and (len(table[0]) > 2 or {"status", "date"} <= set(map(_key, table[0]))):
         yield from zip(table[0], table[1], strict=False)
@@ -111,7 +111,7 @@ class Outline:
         return list(takewhile(lambda each: each.kind != "heading" or each.level > level, blocks))
 
     def values(self, *names: str) -> list[str]:
-        """Of the first of these that is given, as a field or as a section."""
+        """The values of the first of these names that is given, as a field or section."""
         for name in names:
             found = [v for key in self.fields if re.fullmatch(name, key) for v in self.fields[key]]
             for block in self.section(name):

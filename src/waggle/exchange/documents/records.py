@@ -81,7 +81,7 @@ class Record:
 
 
 def name_of(path: Path) -> str:
-    """A record may be the README of a folder of its own."""
+    """Names a record after its file, or after its folder if it is that folder's README."""
     return (path.parent.name if path.stem.lower() in _INDEX_NAMES else path.stem).lower()
 
 
@@ -161,7 +161,7 @@ def _date(path: Path, outline: Outline, status_lines: Sequence[str]) -> str:
 
 
 def read_record(path: Path, outline: Outline, *, named: bool = False) -> Record | None:
-    """`None` for a template, an index or another document. Less proof will do if it was `named`."""
+    """Reads a record, or `None` for another kind of file. If `named`, less proof will do."""
     name = name_of(path)
     stated = outline.values(r"(?:(?:adr|decision|current) )?status", "state")
     status_lines = [japanese.status(each) for each in stated]

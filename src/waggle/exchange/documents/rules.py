@@ -61,7 +61,7 @@ def is_instruction_file(path: Path) -> bool:
 
 
 def _statements(blocks: Sequence[Block]) -> Iterator[tuple[str, str, bool]]:
-    """Each with its heading, and whether it is listed. A lead-in is joined to what it leads to."""
+    """Yields each statement with its heading and whether it is listed, joined to its lead-in."""
     headings, leads = dict[int, str](), dict[int, str]()
     for block, following in pairwise([*blocks, Block("heading", "", "")]):
         leads = {level: lead for level, lead in leads.items() if level < block.level}
@@ -95,12 +95,12 @@ def _statements(blocks: Sequence[Block]) -> Iterator[tuple[str, str, bool]]:
 
 
 def _is_caption(text: str) -> bool:
-    """Such as a bold "Don't" above a list."""
+    """Whether it only labels what follows, as a bold "Don't" above a list does."""
     return len(text.split()) <= _LEAD_WORDS and bool(_COMMANDING.search(text[-_CAPTION_END:]))
 
 
 def read_rules(body: str) -> Iterator[Rule]:
-    """Descriptions of the project are passed over, and so is the text that `setup` wrote."""
+    """Reads the rules, and passes over descriptions and the text that `setup` wrote."""
     for text, heading, listed in _statements(list(blocks_of(_OUR_BLOCK.sub("", body)))):
         content = shorten(text, _RULE_CHARS)
         if _FIRM.search(text):

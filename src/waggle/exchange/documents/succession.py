@@ -57,7 +57,7 @@ class _Register:
                 self._numbered[number].append(record)
 
     def _by_number(self, number: int | None, hint: str) -> Record | None:
-        """Two records may share a number, and then the closer name wins."""
+        """Finds a record by its number. Of two that share it, the closer name wins."""
         found = self._numbered.get(-1 if number is None else number, [])
         return max(found, key=lambda r: SequenceMatcher(None, r.name, hint).ratio(), default=None)
 
@@ -73,7 +73,7 @@ class _Register:
         return next(filter(None, (self._by_number(number_in(each), hint) for each in hints)), None)
 
     def all_in(self, text: str, *, bare_numbers: bool) -> list[Record]:
-        """In running text a number counts only in a list that a clear reference began."""
+        """Finds the records named. In running text a bare number must continue a list."""
         found: list[Record] = []
         end = 0
         if "⟦" not in text and ".md" not in text and (date := written_date([text])):
@@ -98,7 +98,7 @@ class _Register:
 
 
 def _statements(record: Record) -> Iterator[tuple[str, bool]]:
-    """Each with whether it is a field, which can only be about this record."""
+    """Yields each text with whether it is a field, which can only be about this record."""
     outline = record.outline
     lines = "\n".join(record.status_lines)
     # A list of references may continue on the next lines.
@@ -141,7 +141,7 @@ def _stated(record: Record, register: _Register) -> Iterator[Succession]:
 
 
 def _is_about_itself(before: str, after: str, verb: str) -> bool:
-    """Running text also says that a tool replaces another, or that two other records do."""
+    """Whether a sentence on replacing is about this record, not a tool or two other records."""
     lead = _REFERENCE.split(after, maxsplit=1)[0]
     direct = verb.lower().startswith("super") or re.fullmatch(
         r"(?:\W|by|the|in favou?r of|decision|made|in|from|of|parts?)*", lead, re.I
@@ -153,7 +153,7 @@ def _is_about_itself(before: str, after: str, verb: str) -> bool:
 
 
 def successions(records: Sequence[Record]) -> list[Succession]:
-    """It is partial if either side says so. A proposal replaces only a record that agrees."""
+    """Lists them, partial if either side says so. A proposal replaces only a record that agrees."""
     register = _Register(records)
     extents: dict[tuple[Record, Record], bool] = {}
     for record in records:

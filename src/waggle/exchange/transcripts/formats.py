@@ -64,7 +64,7 @@ def _edited(content: object) -> tuple[str, ...]:
 
 
 def _is_own_words(record: Record, text: str) -> bool:
-    """Other agents and the client itself also speak in the user's role."""
+    """Whether a person wrote it. Other agents and the client also speak in the user's role."""
     match record.get("origin"):
         case {"kind": kind} if kind != "human":
             return False
@@ -99,7 +99,7 @@ def _claude_code_line(record: Record) -> Line | None:
 
 
 def _codex_line(kind: str, text: str, at: object, turn_id: object = None) -> Line:
-    """The editor's extension puts open files and the selection above what the user typed."""
+    """Makes a line, without the open files that the editor's extension puts above a prompt."""
     role = _CODEX_ROLES[kind]
     if role == "user" and text.lstrip().startswith("#"):
         text = _CODEX_REQUEST.split(text)[-1]

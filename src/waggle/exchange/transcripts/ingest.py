@@ -49,7 +49,7 @@ def is_transcript(path: Path) -> bool:
 
 @contextmanager
 def _expanded(path: Path, file: BufferedIOBase) -> Iterator[BufferedIOBase]:
-    """Codex compresses the sessions that are over a week old."""
+    """Decompresses a `.zst` file, as Codex makes of sessions that are over a week old."""
     if path.suffix.lower() != ".zst":
         yield file
         return
@@ -72,7 +72,7 @@ def _batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
 
 
 def _surviving_folder(folder: Path) -> Path:
-    """A folder that has since been deleted from a repository still belongs to it."""
+    """Finds the nearest folder of a repository that still exists, for one that was deleted."""
     nearest = next((each for each in (folder, *folder.parents) if each.is_dir()), folder)
     checkout = Checkout.around(nearest.resolve())
     return nearest if checkout.has_git and checkout.top != Path.home().resolve() else folder
@@ -95,7 +95,7 @@ def _destination(waggle: Waggle, folder: str, project: str) -> tuple[Waggle, str
 def ingest_transcript(
     waggle: Waggle, path: Path, project: str, tally: Ingested, progress: Callable[[int], None]
 ) -> None:
-    """Adds to `tally`, and reports the bytes read so far. Repeating it stores only what is new."""
+    """Stores what is new in a transcript, adds to `tally`, and reports the bytes read."""
     settings = waggle.settings
     if paused_at(settings, now()):
         raise StateError("Capture is paused, so nothing was read. Run `waggle-mcp resume` first.")

@@ -122,7 +122,7 @@ class Transcript:
 
 @contextmanager
 def _end_of(path: Path, size: int) -> Iterator[Transcript]:
-    """Only the end, so that a transcript of any size takes the same time."""
+    """Reads only the end, so that a transcript of any size takes the same time."""
     with path.open("rb") as stream:
         stream.seek(max(0, stream.seek(0, os.SEEK_END) - size))
         yield Transcript(path, stream)

@@ -36,18 +36,18 @@ def _cut(redacted: str) -> str:
 
 
 def storable(text: str) -> str:
-    """A client's text as it may be written anywhere. Nobody is there to mend it, so it is cut."""
+    """Redacts a client's text, and cuts it to the limit, since nobody is there to mend it."""
     return _cut(redact(_own(text)))
 
 
 def storable_together(texts: Sequence[str], clean: Cleaner) -> list[str]:
-    """The same for texts of one conversation."""
+    """Does as `storable` for texts of one conversation, which may repeat each other's secrets."""
     return [_cut(each) for each in clean([_own(each) for each in texts])]
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """Its texts have been through `storable`. Either may be empty."""
+    """A prompt and its final reply. Both have been through `storable`, and either may be empty."""
 
     client: str
     session_id: str
@@ -68,7 +68,7 @@ class Turn:
         return len(self.prompt) + len(self.reply)
 
     def messages(self) -> list[NewMessage]:
-        """A hook and a transcript give the same ids to the same turn."""
+        """Makes its messages, with ids that a hook and a transcript agree on."""
         sides = (
             ("user", self.prompt, self.asked_at, self._prompt_position),
             ("assistant", self.reply, self.answered_at, self.ended_on or self.began_on),

@@ -17,7 +17,7 @@ class Neo4jAdmin:
         self._connection = connection
 
     def _column(self, statement: str, **values: Any) -> list[Any]:
-        """Even a reading goes to a cluster's leader, since a follower may miss a revocation."""
+        """Reads from a cluster's leader, since a follower may miss a revocation."""
         with self._connection.session() as session:
             return session.execute_write(lambda tx: tx.run(statement, values).value())
 

@@ -39,7 +39,7 @@ def _checked_uri(uri: str) -> str:
 
 
 def _explained(error: DriverError | Neo4jError) -> StoreError:
-    """Neo4j's own message can quote stored text, so only its code is passed on."""
+    """Explains an error by its code alone, since Neo4j's message can quote stored text."""
     if isinstance(error, IncompleteCommit):
         return StoreBusyError(
             "The connection to Neo4j broke during a commit, so the change may or may not be "

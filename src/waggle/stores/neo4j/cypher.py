@@ -30,7 +30,7 @@ class Cypher:
         """Whether a record that readers may have seen was changed or removed."""
 
     def rows(self, statement: str, /, **values: Any) -> list[list[Any]]:
-        """Every statement is given `$tenant`."""
+        """Runs a statement, which is given `$tenant`."""
         return self._tx.run(statement, values, tenant=self._tenant).values()
 
     def column(self, statement: str, /, **values: Any) -> list[Any]:
@@ -47,7 +47,7 @@ class Cypher:
         return [codec.record(each) for each in self.column(statement, **values)]
 
     def put(self, statement: str, rows: Iterable[dict[str, Any]], then: str = "") -> None:
-        """`statement` merges each `row` as `n`, which keeps its place in the order of writing."""
+        """Writes rows. `statement` merges each `row` as `n`, which keeps its place in the order."""
         for batch in batches(rows):
             numbered = [row | {"written": next(self.order)} for row in batch]
             (replaced,) = self.column(

@@ -116,7 +116,7 @@ class Neo4jPassages:
     def _change(
         self, shelf: Shelf, statement: str, passages: Sequence[Passage] = (), **values: Any
     ) -> None:
-        """`statement` yields counts of passages `added` and terms `lengthened`, and the `gone`."""
+        """Runs `statement`, which yields passages `added`, terms `lengthened` and the `gone`."""
         state, changes = self._state(shelf), self._changes[shelf]
         ((gone, added, *row),) = self._db.rows(
             f"{statement} MATCH (s:Shelf {{code: $shelf}}) SET s.passages = s.passages + added,"

@@ -50,7 +50,7 @@ class VectorIndexes:
                     self._builders[name].start()
 
     def stop(self) -> None:
-        """Neo4j goes on building, and the next process to search the shelf marks it as ready."""
+        """Stops waiting. Neo4j goes on building, and the next search marks the index as ready."""
         self._stopping.set()
         for builder in list(self._builders.values()):
             builder.join(2 * _POLL_SECONDS)

@@ -44,7 +44,7 @@ class Log:
         self._log, self._opened = log_of(path), identity(path)
 
     def shorten(self) -> None:
-        """After a commit. What cannot be done now is done after a later one."""
+        """Checkpoints a long log after a commit. If it cannot now, a later commit does."""
         with suppress(sqlite3.DatabaseError, OSError):
             if self._log.stat().st_size > LOG_BYTES:
                 self.checkpoint()
@@ -64,7 +64,7 @@ class Log:
             time.sleep(_PAUSE_SECONDS)
 
     def checkpoint(self) -> bool:
-        """Returns whether the file now has all of the log. Readers can hold a part back."""
+        """Copies the log into the file, and says if that was all. Readers can hold some back."""
         with _write_lock(self._connection), closing(open_to_write(self._path, 0)) as second:
             if identity(self._path) != self._opened:
                 raise FileNotFoundError("The lock is on a file that has been replaced.")
@@ -72,7 +72,7 @@ class Log:
         return bool(not busy and frames == moved)
 
     def _begin_anew(self) -> bool:
-        """The first write after a whole checkpoint starts the log again, and cuts it to a limit."""
+        """Writes once after a whole checkpoint, which starts the log again and cuts it."""
         self._connection.execute("PRAGMA journal_size_limit = 0")
         try:
             with _write_lock(self._connection):

@@ -23,7 +23,7 @@ _PRAGMAS = (
 
 
 def address(path: PurePath, options: str) -> str:
-    """SQLite refuses a host in a URI, so that of a Windows share goes into the path."""
+    """Makes a file's URI. SQLite refuses a host, so a Windows share's goes into the path."""
     name = path.as_posix().removeprefix("//?/")
     name = f"/{name.removeprefix('UNC')}" if name.startswith("UNC/") else name
     root = "" if name.startswith("/") else "/"
@@ -31,7 +31,7 @@ def address(path: PurePath, options: str) -> str:
 
 
 def log_of(path: Path) -> Path:
-    """It lies beside the file, and not beside a link to it."""
+    """The write-ahead log's path: beside the file, and not beside a link to it."""
     return Path(f"{path.resolve()}-wal")
 
 
@@ -80,7 +80,7 @@ def empty_snapshot(path: Path) -> Snapshot:
 
 
 def open_to_read(path: Path, wait: float) -> sqlite3.Connection:
-    """Changes nothing in the file, and works where nothing may be written beside it."""
+    """Opens the file without changing it, even where nothing may be written beside it."""
     path = path.absolute()
     connection = sqlite3.connect(
         address(path, "mode=ro"), wait, isolation_level=None, check_same_thread=False, uri=True

@@ -31,7 +31,7 @@ _NO_POSTINGS = (np.zeros(0, np.int64), np.zeros(0, np.float32))
 
 
 def _counted(instances: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """FTS5 lists a term's instances by row, so each row's are one run."""
+    """Counts a term's instances in each row. FTS5 lists them by row, so each is one run."""
     is_last = np.ones(len(instances), bool)
     is_last[:-1] = instances[1:] != instances[:-1]
     ends = is_last.nonzero()[0]

@@ -62,7 +62,7 @@ class _ChangedMeanwhileError(sqlite3.OperationalError):
 
 
 def _stand_in(path: Path) -> sqlite3.Connection:
-    """For reading where nothing may be written. What the file lacks is made up in memory."""
+    """Opens a store that may not be written. What the file lacks is made up in memory."""
     copy = empty_snapshot(path)
     if path.exists():
         with ExitStack() as opened:
@@ -85,7 +85,7 @@ class SqliteTransaction(SqliteRecords, SqliteIndex):
 
 
 class SqliteStore:
-    """The file is opened on first use and again after a failure, so mending it needs no restart."""
+    """Opens the file on first use and again after a failure, so mending it needs no restart."""
 
     def __init__(self, path: Path, *, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
         self.path = path.absolute()

@@ -23,7 +23,7 @@ class Redaction(NamedTuple):
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """In order and without overlaps."""
+    """Sorts spans, and joins those that overlap."""
     whole: list[Span] = []
     for start, end in sorted(spans):
         if whole and start < whole[-1][1]:
@@ -53,5 +53,5 @@ def redaction(text: str, *, guess: bool = True) -> Redaction:
 
 
 def redact(text: str, *, guess: bool = True) -> str:
-    """Without `guess`, a value that only looks random stays, as an id must."""
+    """Blanks out secrets. Without `guess`, a value that only looks random stays, as an id must."""
     return redaction(text, guess=guess).text

@@ -25,7 +25,7 @@ _RULES_AFTER = {kind: [each for each in RULES if kind in (each.names or ())] for
 
 
 def plain(text: str) -> str:
-    """With ASCII in place of full-width forms, curly quotes and odd spaces."""
+    """Puts ASCII in place of full-width forms, curly quotes and odd spaces."""
     return text if text.isascii() else text.translate(_PLAIN)
 
 
@@ -64,7 +64,7 @@ def _after_name(rule: Rule, text: str, at: int) -> Iterator[Span]:
 
 
 def _kind(name: re.Match[str], text: str) -> str:
-    """Nothing if it is part of another word, or of the name of something else."""
+    """Says which kind of secret a name announces: none if it is part of another name."""
     edge, kind = pattern("edge").match, KINDS[(name.lastindex or 0) - 1]
     if not edge(text, name.end()) or (len(name[0]) <= _SHORT_NAME and not edge(text, name.start())):
         return ""
@@ -75,7 +75,7 @@ def _kind(name: re.Match[str], text: str) -> str:
 
 
 def secret_spans(text: str, *, guess: bool) -> Iterator[Span]:
-    """They may overlap. Without `guess`, looking random is not enough."""
+    """Finds secrets, whose spans may overlap. Without `guess`, looking random is not enough."""
     text, covered = plain(text), 0
     for rule in RULES:
         if not rule.names and (guess or not rule.guess):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 
 class Rule(NamedTuple):
-    """The file describes the fields."""
+    """One way to find a secret. `patterns.toml` describes the fields."""
 
     find: str
     names: list[str] | None = None

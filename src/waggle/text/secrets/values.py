@@ -12,12 +12,12 @@ def _is(name: str, value: str) -> bool:
 
 
 def _count(name: str, value: str) -> int:
-    """The characters that match."""
+    """Counts the characters that match."""
     return sum(map(len, pattern(name).findall(value)))
 
 
 def _filled_in(value: str) -> bool:
-    """Neither a placeholder, nor the name of where the secret is."""
+    """Whether it is neither a placeholder nor the name of where the secret is."""
     return len(value) >= 3 and not _is("placeholder", value) and not _is("variable_or_path", value)
 
 
@@ -26,7 +26,7 @@ def _no_label(value: str) -> bool:
 
 
 def _mixed(value: str) -> bool:
-    """Letters with digits or signs, and no expression or technical term."""
+    """Whether it has letters with digits or signs, and is no expression or technical term."""
     others = ("code", "technical", "ticket")
     return (
         len(value) >= 4
@@ -37,12 +37,12 @@ def _mixed(value: str) -> bool:
 
 
 def _chosen(value: str) -> bool:
-    """What a person might choose as a password, be it only a word."""
+    """Whether a person might choose it as a password, be it only a word."""
     return _mixed(value) or (_is("word", value) and _no_label(value))
 
 
 def _unusual(value: str) -> bool:
-    """Mixed in a way that names in programs and of products are not."""
+    """Whether it is mixed in a way that names in programs and of products are not."""
     named = _is("name_with_number", value)
     return (len(value) >= 6 and _is("unusual", value) and _mixed(value) and not named) or _random(
         value
@@ -50,12 +50,12 @@ def _unusual(value: str) -> bool:
 
 
 def _typed(value: str) -> bool:
-    """The way that people make up a password."""
+    """Whether it is built the way that people make up a password."""
     return _is("typed", value) and _unusual(value)
 
 
 def _random(value: str) -> bool:
-    """Changes between small letters, capitals and digits too often for a name, or lacks vowels."""
+    """Whether it changes case and digits too often for a name, or lacks vowels."""
     if len(value) < 16 or value in (value.lower(), value.upper()) or " " in value:
         return False
     size, changes = len(value), _count("change_of_kind", value)
@@ -65,7 +65,7 @@ def _random(value: str) -> bool:
 
 
 def _key(value: str) -> bool:
-    """Made by a machine, in any alphabet."""
+    """Whether a machine made it, in any alphabet."""
     return _random(value) or ((_is("hex", value) or _is("one_case", value)) and _filled_in(value))
 
 

@@ -36,7 +36,7 @@ _MEMORY_PATHS = tuple(
 
 
 def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:
-    """A route's tags say which scope it needs."""
+    """Checks that the key has the scope that the route's tags ask for."""
     visit, route = visit_of(request.scope), request.scope["route"]
     visit.operation, visit.audited = f"api.{route.name}", request.scope["path"] != POLL_PATH
     area, writes = "admin" if "admin" in route.tags else "graph", "write" in route.tags
@@ -66,7 +66,7 @@ def team_routes(admit: Admit) -> FastAPI:
 
 
 def team_app(tenants: Tenants) -> ASGIApp:
-    """It closes `tenants` when it stops."""
+    """Builds the application, which closes `tenants` when it stops."""
     settings = tenants.settings
     rates, upkeep, registry = Rates(settings), Upkeep(tenants), CollectorRegistry()
     mcp = McpRoute(tenants, rates, offered_tools(settings.tools, files=False))

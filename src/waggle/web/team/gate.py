@@ -37,7 +37,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _host_name(authority: str) -> str:
-    """Without a scheme or port, which people often add in the setting."""
+    """Strips a scheme or port, which people often add in the setting."""
     host = authority.lower().rpartition("://")[2].rstrip("/")
     return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
 
@@ -100,7 +100,7 @@ class Gate:
             )
 
     async def _in_time(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """A thread cannot be stopped, so late work keeps its place while its caller is let go."""
+        """Runs a request, and lets its caller go at the timeout. Late work keeps its place."""
         started = late = False
 
         async def send_unless_late(message: Message) -> None:

@@ -55,7 +55,7 @@ class Health:
         return JSONResponse(report, 200 if ready else 503)
 
     async def _metrics(self, request: Request) -> Response:
-        """They cover every tenant, so a key must be the operator's."""
+        """Serves the metrics to the operator's key only, since they cover every tenant."""
         visit = visit_of(request.scope)
         visit.operation, key = "metrics", visit.key
         operator = self._tenants.settings.default_tenant_id

@@ -13,7 +13,7 @@ _OWN = ("waggle", "uvicorn")
 
 
 class JsonFormatter(logging.Formatter):
-    """Exceptions and libraries quote the data that upset them, so they give only their place."""
+    """Formats a line. Exceptions and libraries may quote data, so they give only their place."""
 
     def format(self, record: logging.LogRecord) -> str:
         own = record.name.partition(".")[0] in _OWN

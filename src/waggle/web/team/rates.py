@@ -16,7 +16,7 @@ POLLS_PER_MINUTE = 1200
 
 
 class Rates:
-    """Each server counts for itself."""
+    """Counts requests and refuses those over a limit. Each server counts for itself."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -29,11 +29,11 @@ class Rates:
         self._count(visit, visit.caller.id, "writes", self._settings.write_rate_limit_rpm)
 
     def poll(self, visit: Visit) -> None:
-        """Open workspace tabs must not use up what their owner's agents need."""
+        """Counts a tab's check for changes apart, so that it uses up no agent's requests."""
         self._count(visit, visit.caller.id, "checks for changes", POLLS_PER_MINUTE)
 
     def failure(self, visit: Visit) -> None:
-        """Only bad keys are counted, so that nobody can lock out a neighbour's good one."""
+        """Counts a bad key by address. Good keys are not counted, so none is locked out."""
         self._count(visit, visit.address, "requests without a valid key", FAILURES_PER_MINUTE)
 
     def _count(self, visit: Visit, who: str, what: str, most: int) -> None:

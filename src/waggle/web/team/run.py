@@ -67,7 +67,7 @@ def http_server(tenants: Tenants) -> uvicorn.Server:
 
 
 def serve(settings: Settings) -> None:
-    """On SIGTERM or Ctrl-C it takes no more requests, finishes those it has, and returns."""
+    """Serves until SIGTERM or Ctrl-C, then finishes the requests that it has and returns."""
     _check(settings)
     host = settings.http_host.strip("[]")
     # What its operator keeps out of their own capture is no rule for the team's.

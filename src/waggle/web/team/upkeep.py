@@ -53,7 +53,7 @@ class Upkeep:
             logger.error("An audit event was dropped, because the database has long been away.")
 
     def save_events(self) -> None:
-        """In batches, so that a read costs no write of its own. They wait out an outage."""
+        """Saves audit events in batches, so a read costs no write. They wait out an outage."""
         with self._saving:
             while count := min(len(self._events), _EVENTS_PER_WRITE):
                 batch = [self._events.popleft() for _ in range(count)]

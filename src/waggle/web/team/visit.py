@@ -18,7 +18,7 @@ class ForbiddenError(WaggleError):
 
 @dataclass(slots=True)
 class Visit:
-    """No field but `memory_id` ever holds text that the caller chose."""
+    """One request. No field but `memory_id` ever holds text that the caller chose."""
 
     address: str
     id: str = field(default_factory=lambda: secrets.token_hex(8))

@@ -43,7 +43,7 @@ def _event(visit: Visit) -> AuditEvent:
 
 
 class Watch:
-    """No metric has a label for a tenant, project or key."""
+    """Logs and measures requests. No metric has a label for a tenant, project or key."""
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry, upkeep: Upkeep) -> None:
         self._app, self._upkeep = app, upkeep
