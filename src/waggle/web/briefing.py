@@ -1,6 +1,6 @@
 """The brief and recalled memories in the shape of the WebMCP tools.
 
-A private tab has the same rules in TypeScript. `tests/web/vectors.json` holds both to one result.
+A private tab has the same rules in TypeScript. Both run `tests/web/engine_cases.json`.
 """
 
 import re

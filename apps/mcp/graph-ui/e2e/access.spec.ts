@@ -39,7 +39,7 @@ for (const [name, setup] of Object.entries(SETUPS)) {
       await row(page, "kept in SQLite").click();
       await expect(page.locator("mark")).toBeVisible();
       await check(page);
-      for (const key of ["e", "l", "Control+k"]) {
+      for (const key of ["e", "l", "Delete", "Control+k"]) {
         await page.keyboard.press(key);
         await expect(page.getByRole("dialog")).toBeVisible();
         await check(page);

@@ -1,7 +1,7 @@
 // Graph Studio with 5,000 memories and 6,000 relations: npm run benchmark.
 import { writeFileSync } from "node:fs";
 import { RELATIONSHIPS, NODE_TYPES } from "../src/data/types";
-import { pack } from "../src/private/container";
+import { pack } from "../src/private/abhi-file";
 import { expect, graph, press, test } from "./fixtures";
 
 const [NODES, EDGES, TOPIC] = [5000, 6000, 50];

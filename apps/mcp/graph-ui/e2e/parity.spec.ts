@@ -5,9 +5,9 @@ import { marksOf } from "../src/data/memory";
 import type { Detail, Memory, Recalled, Snapshot } from "../src/data/types";
 import { openCopy } from "../src/private/copy";
 import { graphOf } from "../src/private/graph";
-import { detailOf, proposalOf } from "../src/private/reading";
+import { detailOf, proposalOf } from "../src/private/views";
 import { redact } from "../src/private/secrets";
-import { byWorth } from "../src/private/worth";
+import { byWorth } from "../src/private/brief-order";
 import { expect, loadPrivately, press, SAMPLE, type Server, test, tool } from "./fixtures";
 
 type Seen = { statuses: Record<string, string> } & Record<string, string[]>;
@@ -75,7 +75,7 @@ test("any history has the same statuses and links in a private copy", async ({ l
         [each.status, ...LINKS.map((name) => each[name].toSorted())],
       ]),
     );
-  expect(new Set(stored.memories.map(({ status }) => status)).size).toBe(3);
+  expect(new Set(stored.memories.map(({ status }) => status)).size).toBe(4);
   expect(standing(graphOf(copy).memories)).toEqual(standing(stored.memories));
   const waiting = (proposals: Snapshot["proposals"]) =>
     proposals.map(({ proposal_id, status }) => [proposal_id, status]).sort();

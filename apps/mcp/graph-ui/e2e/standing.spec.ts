@@ -142,7 +142,7 @@ test("erasing and correcting say what else they change", async ({ page, local })
   await expect(panel(page).locator(".statement")).toHaveText("Orders live in Postgres.");
   await press(page, "Delete");
   await expect(dialog).toContainText("holds again, flagged for a look:Orders live in MySQL.");
-  await expect(dialog).toContainText("erased with it:ok postgres it is");
+  await expect(dialog).toContainText("Erased with it:ok postgres it is");
   await press(page, "Delete");
   await row(page, "MySQL").click();
   await expect(panel(page)).toContainText("It holds again");

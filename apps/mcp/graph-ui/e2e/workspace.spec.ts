@@ -58,7 +58,7 @@ test("memories are added, corrected, found and deleted from the keyboard", async
     "Activity",
   );
   await page.keyboard.press("Enter");
-  await expect(page.locator(".timeline li").first()).toContainText("You deleted");
+  await expect(page.locator(".timeline li")).toContainText(["You brought back", "You deleted"]);
 });
 
 test("a conflict is settled and a flagged memory is checked", async ({ page, demo }) => {

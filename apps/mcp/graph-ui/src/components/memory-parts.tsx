@@ -17,6 +17,7 @@ import type { Memory, NodeType } from "../data/types";
 import { dayAndClock, shortDay, t } from "../i18n";
 import { adjust, useAddress } from "../lib/address";
 import { Link } from "./controls";
+import { Paged } from "./states";
 
 const ICONS: Record<NodeType, LucideIcon> = {
   decision: Diamond,
@@ -93,20 +94,27 @@ export function LaterWords({ memory }: { memory: Memory }) {
 }
 
 /** What else a change will touch. They are not links, since a form may lie in front. */
-export function Affected({ title, ids }: { title: string; ids: string[] }) {
-  const { byId } = useProject();
-  const memories = ids.flatMap((id) => byId.get(id) ?? []);
+export function Quoted({ title, memories }: { title: string; memories: Memory[] }) {
   if (!memories.length) return null;
   return (
     <div className="affected">
       <p className="faint">{title}</p>
-      {memories.map(({ id, content }) => (
-        <p key={id} className="quoted">
-          {content}
-        </p>
-      ))}
+      <Paged items={memories} first={5}>
+        {(shown) =>
+          shown.map(({ id, content }) => (
+            <p key={id} className="quoted">
+              {content}
+            </p>
+          ))
+        }
+      </Paged>
     </div>
   );
+}
+
+export function Affected({ title, ids }: { title: string; ids: string[] }) {
+  const { byId } = useProject();
+  return <Quoted title={title} memories={ids.flatMap((id) => byId.get(id) ?? [])} />;
 }
 
 function MemoryRow({ memory, detailed }: { memory: Memory; detailed?: boolean }) {

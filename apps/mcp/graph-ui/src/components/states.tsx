@@ -46,10 +46,13 @@ export function Failed({ error, retry }: { error: Error; retry: () => void }) {
   );
 }
 
+/** A long form would have its failure below the fold. */
+const reveal = (notice: HTMLElement | null) => void notice?.scrollIntoView({ block: "center" });
+
 export function InlineFailure({ error }: { error: Error | null }) {
   if (!error) return null;
   return (
-    <div className="notice danger" role="alert">
+    <div ref={reveal} className="notice danger" role="alert">
       <strong>{failureTitle(error)}</strong>
       <Cause error={error} />
     </div>

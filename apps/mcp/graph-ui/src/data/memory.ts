@@ -97,6 +97,13 @@ export const shorten = (text: string, most: number) =>
 
 export const folded = (text: string) => text.normalize("NFKC").toLowerCase();
 
+/** The same for two texts that differ only in case, spacing or the full stop. */
+export const fingerprint = (text: string) =>
+  folded(text)
+    .trim()
+    .replace(/\s+/g, " ")
+    .replace(/(?<![.!。])[.!。]+$/, "");
+
 /** The memories that hold every typed word, even a half-typed one. */
 export function containing(memories: Memory[], typed: string): Memory[] {
   const words = folded(typed).split(/\s+/).filter(Boolean);

@@ -1,11 +1,20 @@
 import { QueryClient, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { createContext, use, useEffect } from "react";
 import { toast, toastFailure } from "../components/toasts";
-import { address } from "../lib/address";
+import { t } from "../i18n";
+import { address, openMemory } from "../lib/address";
 import { privateWorkspace, savedCopy } from "../private/tab";
 import { call } from "./http";
-import { serverWorkspace } from "./server";
-import { Failure, type Memory, type Session, type Snapshot, type Workspace } from "./types";
+import { holds } from "./memory";
+import { edits, serverWorkspace } from "./server";
+import {
+  Failure,
+  type Memory,
+  type Session,
+  type Snapshot,
+  type UndoTarget,
+  type Workspace,
+} from "./types";
 
 const POLL_MS = 2000;
 // Each change that the page follows counts against the rate limit of a team's key.
@@ -97,8 +106,30 @@ export function useLiveUpdates(workspace: Workspace, session?: Session): Error |
   return isPrivate ? null : error;
 }
 
+/** Takes a change back, and says which. The panel moves on to a memory that holds again. */
+async function undoChange(target: UndoTarget): Promise<void> {
+  const { action, memory, others } = await edits.undo(target);
+  toast({ text: action ? t("undo.done", { change: t(`change.${action}`) }) : t("undo.nothing") });
+  const reached = [memory, ...others];
+  const open = reached.find(({ id }) => id === address.get().memory);
+  const holding = reached.find((each) => holds(each));
+  if (open && holding && !holds(open)) openMemory(holding.id);
+}
+
+export const useUndo = () => useChange(undoChange);
+
+const undoButton = (target: UndoTarget) => ({
+  label: t("do.undo"),
+  run: () =>
+    void undoChange(target)
+      .catch(toastFailure)
+      .finally(() => refresh()),
+});
+
 interface Outcome<Result> {
   done?: string;
+  /** Offers to undo the change, beside `done`. */
+  undo?: (result: Result) => UndoTarget | undefined;
   then?: (result: Result) => void;
   /** The form shows the failure itself. */
   inline?: boolean;
@@ -106,12 +137,13 @@ interface Outcome<Result> {
 
 export function useChange<Input = void, Result = unknown>(
   change: (input: Input) => Promise<Result>,
-  { done, then, inline }: Outcome<Result> = {},
+  { done, undo, then, inline }: Outcome<Result> = {},
 ) {
   return useMutation({
     mutationFn: change,
     onSuccess: (result) => {
-      if (done) toast({ text: done });
+      const target = undo?.(result);
+      if (done) toast({ text: done, action: target && undoButton(target) });
       then?.(result);
     },
     onError: inline ? undefined : toastFailure,

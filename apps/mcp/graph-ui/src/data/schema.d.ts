@@ -80,6 +80,34 @@ export interface components {
             /** Message */
             message: string;
         };
+        /** Change */
+        Change: {
+            /** Id */
+            id: string;
+            /** Memory Id */
+            memory_id: string;
+            /** At */
+            at: string;
+            /** Actor */
+            actor: string;
+            /**
+             * Action
+             * @enum {string}
+             */
+            action: "replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "undone";
+            /**
+             * Before
+             * @default {}
+             */
+            before: {
+                [key: string]: string | boolean | string[];
+            };
+            /**
+             * Undone
+             * @default false
+             */
+            undone: boolean;
+        };
         /** Detail */
         Detail: {
             memory: components["schemas"]["Memory"];
@@ -89,6 +117,34 @@ export interface components {
             excerpts: components["schemas"]["Turn"][][];
             /** Keeping Replaces */
             keeping_replaces: string[];
+            /**
+             * Changes
+             * @default []
+             */
+            changes: components["schemas"]["Change"][];
+        };
+        /** Erasure */
+        Erasure: {
+            /** Dry Run */
+            dry_run: boolean;
+            /** Memories */
+            memories: components["schemas"]["Memory"][];
+            /** Relations */
+            relations: number;
+            /** Proposals */
+            proposals: number;
+            /** Blanked Messages */
+            blanked_messages: number;
+            /** Waiting Turns */
+            waiting_turns: number;
+            /** Holding Again */
+            holding_again: components["schemas"]["Memory"][];
+            /** Dependents */
+            dependents: components["schemas"]["Memory"][];
+            /** Versions */
+            versions: components["schemas"]["Memory"][];
+            /** Left */
+            left: components["schemas"]["Leftover"][];
         };
         /** Export */
         Export: {
@@ -103,6 +159,17 @@ export interface components {
         /** Failure */
         Failure: {
             error: components["schemas"]["Cause"];
+        };
+        /** Leftover */
+        Leftover: {
+            /** Kind */
+            kind: string;
+            /** Id */
+            id: string;
+            /** Text */
+            text: string;
+            /** How */
+            how: string;
         };
         /** Memory */
         Memory: {
@@ -207,6 +274,11 @@ export interface components {
              * @default []
              */
             anchors: components["schemas"]["Anchor"][];
+            /**
+             * Version
+             * @default
+             */
+            version: string;
         };
         /** MemoryChange */
         MemoryChange: {
@@ -220,6 +292,11 @@ export interface components {
             label?: string | null;
             /** Tags */
             tags?: string[] | null;
+            /**
+             * Expected Version
+             * @default
+             */
+            expected_version?: string;
         };
         /** NewMemory */
         NewMemory: {
@@ -537,6 +614,14 @@ export interface components {
             timestamp: string;
             /** Pieces */
             pieces: components["schemas"]["Piece"][];
+        };
+        /** Undone */
+        Undone: {
+            /** Action */
+            action: ("replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "undone") | null;
+            memory: components["schemas"]["Memory"];
+            /** Others */
+            others: components["schemas"]["Memory"][];
         };
         /** Verdict */
         Verdict: {

@@ -1,5 +1,6 @@
 import { call, request } from "./http";
 import {
+  type Erasure,
   Failure,
   type Memory,
   type MemoryChange,
@@ -7,6 +8,8 @@ import {
   type NewRelation,
   type Receipt,
   type Relation,
+  type Undone,
+  type UndoTarget,
   type Workspace,
 } from "./types";
 
@@ -46,8 +49,14 @@ export const edits = {
   add: (body: NewMemory) => call<Memory>("POST", "graph/nodes", { body }),
   correct: (id: string, body: MemoryChange) =>
     call<Memory>("PATCH", "graph/nodes", { query: { id }, body }),
-  erase: (id: string) => call<null>("DELETE", "graph/nodes", { query: { id } }),
-  restore: (id: string) => call<Memory>("POST", "graph/restore", { query: { id } }),
+  erase: (id: string, with_history: boolean) =>
+    call<Erasure>("DELETE", "graph/nodes", { query: { id, with_history } }),
+  previewErasure: (id: string, with_history: boolean) =>
+    call<Erasure>("DELETE", "graph/nodes", { query: { id, with_history, dry_run: true } }),
+  undo: ({ id, version = "", keepBoth = false }: UndoTarget) =>
+    call<Undone>("POST", "graph/undo", {
+      query: { id, expected_version: version, keep_both: keepBoth },
+    }),
   confirm: (id: string) => call<Memory>("POST", "graph/confirm", { query: { id } }),
   keep: (id: string) => call<Memory>("POST", "graph/keep", { query: { id } }),
   dismiss: (id: string) => call<Memory>("POST", "graph/dismiss", { query: { id } }),

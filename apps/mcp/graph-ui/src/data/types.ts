@@ -5,7 +5,9 @@ type Shapes = components["schemas"];
 export type Activity = Shapes["Activity"];
 export type Applied = Shapes["Applied"];
 export type Brief = Shapes["Brief"];
+export type Change = Shapes["Change"];
 export type Detail = Shapes["Detail"];
+export type Erasure = Shapes["Erasure"];
 export type Memory = Shapes["Memory"];
 export type MemoryChange = Shapes["MemoryChange"];
 export type NewMemory = Shapes["NewMemory"];
@@ -19,12 +21,21 @@ export type Relation = Shapes["Relation"];
 export type Session = Shapes["Session"];
 export type Snapshot = Shapes["Snapshot"];
 export type Turn = Shapes["Turn"];
+export type Undone = Shapes["Undone"];
 export type Verdict = Shapes["Verdict"];
 
 export type NodeType = Memory["node_type"];
 export type Relationship = NewRelation["relationship"];
 export type RelationKind = Relation["relationship"];
 export type Caller = "person" | "agent";
+
+/** A memory, relation or proposal whose latest change is to be taken back. */
+export interface UndoTarget {
+  id: string;
+  /** The version of the memory that the page shows. */
+  version?: string;
+  keepBoth?: boolean;
+}
 
 export const NODE_TYPES = [
   "decision",

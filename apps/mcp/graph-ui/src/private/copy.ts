@@ -1,7 +1,7 @@
 // A file's records as a tab holds them: opening a file, and saving it again.
 import { type Activity, type Caller, Failure } from "../data/types";
 import { grouped } from "../lib/grouped";
-import { type Contents, pack, type Row, rowOf, unpack } from "./container";
+import { type Contents, pack, type Row, rowOf, unpack } from "./abhi-file";
 import { graphOf, sourceOf } from "./graph";
 import type { ProposalRecord } from "./records";
 import { screened } from "./screening";
@@ -17,11 +17,13 @@ export interface Copy extends Contents {
 }
 
 /** The row with more in `metadata.waggle`, where the format keeps what is particular to us. */
-function withOurs(row: Row, more: Row): Row {
+export function withOurs(row: Row, more: Row): Row {
   return { ...row, metadata: { ...rowOf(row.metadata), waggle: { ...oursOf(row), ...more } } };
 }
 
-const oursOf = (row: Row) => rowOf(rowOf(row.metadata).waggle);
+export const newId = (prefix: string) => `${prefix}-${crypto.randomUUID().slice(-12)}`;
+
+export const oursOf = (row: Row) => rowOf(rowOf(row.metadata).waggle);
 
 /** Where an agent brings the file, no person vouches for what it calls approved. */
 const unvouched = (row: Row) =>
@@ -56,8 +58,10 @@ export async function openCopy(
   return { ...contents, project, fileName, proposals, activity: [] };
 }
 
-function quotesOf(copy: Copy, id: string): Row[] {
-  const { evidence_records, created_at } = graphOf(copy).nodes.get(id)!;
+/** Our part of a node, once it is there, is where a reader looks for the evidence. */
+export function evidenceOf(copy: Copy, row: Row): unknown {
+  if (oursOf(row).evidence) return oursOf(row).evidence;
+  const { evidence_records, created_at } = graphOf(copy).nodes.get(String(row.id))!;
   return evidence_records.map((record) => {
     const { session_id, source_text: quote, source_role: role, observed_at } = record;
     const said = sourceOf(copy, record);
@@ -82,10 +86,7 @@ export function fileOf(copy: Copy): Promise<Blob> {
     const proposals = byMemory
       .get(String(row.id))
       ?.map((each) => ({ ...each, memory_id: undefined }));
-    if (!proposals) return row;
-    // Our part of a node, once it is there, is where a reader looks for the evidence.
-    const evidence = oursOf(row).evidence ?? quotesOf(copy, String(row.id));
-    return withOurs(row, { evidence, proposals });
+    return proposals ? withOurs(row, { evidence: evidenceOf(copy, row), proposals }) : row;
   });
   return pack({ ...copy, nodes });
 }

@@ -2,7 +2,7 @@
 import { shorten } from "../data/memory";
 import type { Turn } from "../data/types";
 import { grouped } from "../lib/grouped";
-import type { Contents } from "./container";
+import type { Contents } from "./abhi-file";
 import { graphOf, sourceOf, turnOf } from "./graph";
 import type { EvidenceRecord, TranscriptRecord } from "./records";
 

@@ -11,8 +11,8 @@ import {
 } from "../data/memory";
 import { type Memory, type Relation, RELATIONSHIPS } from "../data/types";
 import { grouped } from "../lib/grouped";
-import { breakCircles } from "./circles";
-import { type Contents, invalid } from "./container";
+import { breakCycles } from "./cycles";
+import { type Contents, invalid } from "./abhi-file";
 import {
   type EdgeRecord,
   type EvidenceRecord,
@@ -90,6 +90,7 @@ function memoryOf({
     challenged_by: [],
     later_words: [],
     reworded_as,
+    version: "",
   };
 }
 
@@ -124,7 +125,7 @@ function settle(byId: Map<string, Memory>, edges: EdgeRecord[]): Relation[] {
       resolved_at: null,
     });
   });
-  breakCircles(byId, relations);
+  breakCycles(byId, relations);
   relations = relations.map((each) => withinStanding(each, ends(each)));
   for (const relation of relations.filter(isReplacement)) {
     const [later, earlier] = ends(relation);

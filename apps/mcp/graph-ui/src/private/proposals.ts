@@ -1,31 +1,28 @@
 // The rules of `waggle/engine/write/proposals.py` for a copy. Each returns a new copy and a proposal's id.
-import {
-  challengedBy,
-  folded,
-  heirs,
-  holds,
-  isDismissed,
-  isOpenConflict,
-  shorten,
-} from "../data/memory";
-import { type Caller, Failure, type Memory, type NewProposal, type Verdict } from "../data/types";
-import type { Row } from "./container";
-import type { Copy, StoredProposal } from "./copy";
+import { heirs, holds, isDismissed } from "../data/memory";
+import { type Caller, Failure, type NewProposal, type Verdict } from "../data/types";
+import { type Copy, newId, type StoredProposal } from "./copy";
+import { correct } from "./corrections";
 import { graphOf } from "./graph";
-import { tellingTerms } from "./keywords";
-import { PERSON, proposalOf, requireMemory } from "./reading";
+import { PERSON, proposalOf, requireMemory } from "./views";
 import { redact } from "./secrets";
 
-const now = () => new Date().toISOString().replace("Z", "+00:00");
-const newId = (prefix: string) => `${prefix}-${crypto.randomUUID().slice(-12)}`;
-const actorOf = (caller: Caller) => (caller === "person" ? PERSON : `${PERSON} agent`);
-const fingerprint = (text: string) =>
-  folded(text)
-    .trim()
-    .replace(/\s+/g, " ")
-    .replace(/(?<![.!。])[.!。]+$/, "");
+const MOST_CHARS = {
+  proposed_content: 20_000,
+  reason: 4000,
+  approved_content: 1_000_000,
+  note: 20_000,
+};
 
-function stored(text: string, field: string, required = false): string {
+const now = () => new Date().toISOString().replace("Z", "+00:00");
+const actorOf = (caller: Caller) => (caller === "person" ? PERSON : `${PERSON} agent`);
+
+function stored(text: string, field: keyof typeof MOST_CHARS, required = false): string {
+  if ([...text].length > MOST_CHARS[field])
+    throw new Failure(
+      "validation_failed",
+      `${field} has more than ${MOST_CHARS[field]} characters.`,
+    );
   if (required && !text.trim())
     throw new Failure("validation_failed", `${field} is empty. Give it some text.`);
   if (!text.isWellFormed())
@@ -65,7 +62,8 @@ export function requireProposal(copy: Copy, id: string): StoredProposal {
 }
 
 export function propose(copy: Copy, change: NewProposal, caller: Caller): [Copy, string] {
-  const { memory_id, evidence_ids = [] } = change;
+  const { memory_id } = change;
+  const evidence_ids = [...new Set(change.evidence_ids)];
   const target = requireMemory(copy, memory_id);
   const proposed_content = stored(change.proposed_content, "proposed_content", true);
   if (isDismissed(target))
@@ -89,12 +87,17 @@ export function propose(copy: Copy, change: NewProposal, caller: Caller): [Copy,
       each.memory_id === memory_id &&
       each.proposed_content === proposed_content,
   );
-  if (repeat) return [copy, repeat.id];
+  if (repeat) {
+    const supported = (each: StoredProposal) =>
+      each === repeat && !each.evidence_ids.length ? { ...each, evidence_ids } : each;
+    return [{ ...copy, proposals: copy.proposals.map(supported) }, repeat.id];
+  }
   const proposal: StoredProposal = {
     id: newId("c"),
     memory_id,
     proposed_content,
     evidence_ids,
+    evidence: [],
     proposed_by: actorOf(caller),
     created_at: now(),
     status: "pending",
@@ -130,114 +133,18 @@ export function review(copy: Copy, id: string, verdict: Verdict): [Copy, string]
   return [saved(copy, reviewed, PERSON, `proposal_${status}`), id];
 }
 
-/** The old node with the approved text. A label or reason that may speak of the old wording stays behind. */
-function successor(
-  row: Row,
-  old: Memory,
-  { approved_content: content, reason }: StoredProposal,
-  id: string,
-  at: string,
-  pinned: boolean,
-): Row {
-  const kept = new Set(tellingTerms(content));
-  const dropped = new Set(tellingTerms(old.content).filter((term) => !kept.has(term)));
-  const label = tellingTerms(old.label).some((term) => dropped.has(term)) ? "" : old.label;
-  const { node_type, tags, anchors } = old;
-  return {
-    ...row,
-    id,
-    content,
-    label: label || shorten(content.replace(/\s+/g, " "), 48),
-    created_at: at,
-    updated_at: at,
-    valid_from: at,
-    valid_to: null,
-    source_prompt: "",
-    source_turn_pair_id: "",
-    evidence_records: [],
-    metadata: {
-      waggle: {
-        node_type,
-        tags,
-        anchors,
-        origin: "approved",
-        standing: "established",
-        pinned,
-        unlabelled: !label,
-        reason: reason || (dropped.size ? "" : old.reason),
-      },
-    },
-  };
-}
-
 export function apply(copy: Copy, id: string, caller: Caller): [Copy, string] {
   const proposal = requireProposal(copy, id);
   if (proposal.status === "applied") return [copy, id];
   if (proposal.status !== "approved")
     throw new Failure("PROPOSAL_NOT_APPROVED", `The proposal is ${proposal.status}, not approved.`);
-  const { memories, byId, relations } = graphOf(copy);
-  const old = requireMemory(copy, proposal.memory_id);
-  const row = copy.nodes.find((each) => each.id === old.id)!;
-  const [result, at] = [newId("m"), now()];
-  // A true repeat of the approved text gives way to it too, so that it is not said twice.
-  const ending = new Set([
-    old.id,
-    // To put a doubtful change in one's own words is to say that it is one.
-    ...challengedBy(relations, old.id),
-    ...memories
-      .filter(
-        (each) =>
-          holds(each) && fingerprint(each.content) === fingerprint(proposal.approved_content),
-      )
-      .map((each) => each.id),
-  ]);
-  const edge =
-    (relationship: string) =>
-    (target_id: string): Row => ({
-      id: newId("r"),
-      tenant_id: row.tenant_id,
-      source_id: result,
-      target_id,
-      relationship,
-      weight: 1,
-      created_at: at,
-      shared_entities: [],
-      metadata: {},
-    });
-  const carried = (id: string) => holds(byId.get(id)!) && !ending.has(id);
-  const supports = relations
-    .filter((each) => each.relationship === "depends_on" && each.source_id === old.id)
-    .map((each) => each.target_id);
-  // Rewording one side of a conflict does not say which side is right.
-  const rivals = relations
-    .filter(isOpenConflict)
-    .flatMap(({ source_id, target_id }) =>
-      ending.has(source_id) ? target_id : ending.has(target_id) ? source_id : [],
-    );
-  const pinned = [...ending].some((each) => byId.get(each)!.pinned);
-  const changed: Copy = {
-    ...copy,
-    nodes: [
-      ...copy.nodes.map((each) =>
-        ending.has(String(each.id)) ? { ...each, valid_to: at, updated_at: at } : each,
-      ),
-      successor(row, old, proposal, result, at, pinned),
-    ],
-    edges: [
-      ...copy.edges,
-      ...[...ending].map(edge("updates")),
-      ...supports.filter(carried).map(edge("depends_on")),
-      ...[...new Set(rivals)].filter(carried).map(edge("contradicts")),
-    ],
-  };
-  return [
-    saved(
-      changed,
-      { ...proposal, status: "applied", applied_at: at, result_memory_id: result },
-      actorOf(caller),
-      "approved",
-      result,
-    ),
-    id,
-  ];
+  const at = now();
+  let [changed, result_memory_id] = correct(copy, proposal.memory_id, proposal, at);
+  // It folded into a repeat that is spelled otherwise. The approved spelling holds.
+  if (requireMemory(changed, result_memory_id).content !== proposal.approved_content) {
+    const spelling = { ...proposal, reason: "", evidence: [] };
+    [changed, result_memory_id] = correct(changed, result_memory_id, spelling, at);
+  }
+  const applied = { ...proposal, status: "applied", applied_at: at, result_memory_id } as const;
+  return [saved(changed, applied, actorOf(caller), "approved", result_memory_id), id];
 }

@@ -1,7 +1,7 @@
 // The fields of a file's records that a tab reads. The others travel along untouched.
 import { NODE_TYPES } from "../data/types";
 import { z } from "../lib/zod";
-import { invalid, type Row } from "./container";
+import { invalid, type Row } from "./abhi-file";
 
 /** Null and the empty text both mean absent. */
 const or = <Shape extends z.ZodType>(shape: Shape, absent: z.output<Shape>) =>
@@ -37,6 +37,7 @@ const proposalRecord = z.object({
   status: or(z.enum(["pending", "approved", "rejected", "applied", "stale"]), "pending"),
   reason: text,
   evidence_ids: list(z.string()),
+  evidence: list(z.looseObject({ session_id: text, quote: text, role, said_at: time })),
   reviewed_at: maybeTime,
   reviewed_by: text,
   review_note: text,

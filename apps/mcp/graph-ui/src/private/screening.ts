@@ -1,6 +1,6 @@
 // What a file's records go through before a tab keeps them, as in `waggle/engine/transfer/screening.py`.
 import { Failure } from "../data/types";
-import { isRow, type Row } from "./container";
+import { isRow, type Row } from "./abhi-file";
 import { redact, REDACTED } from "./secrets";
 
 const MOST_NESTING = 40;

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { strToU8, zipSync } from "fflate";
 import { beforeEach, expect, test, vi } from "vitest";
 import { Failure } from "../data/types";
-import { canonical, unpack } from "./container";
+import { canonical, unpack } from "./abhi-file";
 import { loadCopy, privateWorkspace as workspace } from "./tab";
 
 const sample = (name: string) => new Uint8Array(testFile(`exchange/samples/${name}`));

@@ -6,9 +6,9 @@ import { type Copy, fileOf, openCopy } from "./copy";
 import { graphOf } from "./graph";
 import { search } from "./keywords";
 import * as proposals from "./proposals";
-import { briefOf, detailOf, listed, proposalOf, recalled, requireMemory } from "./reading";
+import { briefOf, detailOf, listed, proposalOf, recalled, requireMemory } from "./views";
 import { redact } from "./secrets";
-import { byWorth } from "./worth";
+import { byWorth } from "./brief-order";
 
 const KEY = "waggle.private-copy.1";
 const NAME_CHARS = 512;

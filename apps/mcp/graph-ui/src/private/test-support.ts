@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { vi } from "vitest";
-import { pack, type Row } from "./container";
+import { pack, type Row } from "./abhi-file";
 
 export const storage = new Map<string, string>();
 

@@ -1,6 +1,6 @@
 import { fileWith } from "../private/test-support";
 import { beforeEach, expect, test } from "vitest";
-import type { Row } from "../private/container";
+import type { Row } from "../private/abhi-file";
 import { loadCopy, privateWorkspace } from "../private/tab";
 import { estimateTokens, TOKEN_BUDGET } from "./budget";
 import { TOOLS } from "./tools";

@@ -1,7 +1,7 @@
 // The five tools. None of them can approve a proposal.
 import { type Caller, Failure, type Workspace } from "../data/types";
 import { z } from "../lib/zod";
-import { checkFileSize } from "../private/container";
+import { checkFileSize } from "../private/abhi-file";
 import { redact } from "../private/secrets";
 import { fitted } from "./budget";
 

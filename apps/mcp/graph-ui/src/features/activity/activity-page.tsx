@@ -40,6 +40,7 @@ const ICONS: Record<string, LucideIcon> = {
   edited: Pencil,
   deleted: Trash2,
   restored: Undo2,
+  undone: Undo2,
   unlinked: X,
   proposed: GitPullRequestArrow,
   proposal_approved: Check,

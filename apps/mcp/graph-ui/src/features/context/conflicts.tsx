@@ -9,6 +9,7 @@ export function Conflict({ relation }: { relation: Relation }) {
   const { byId, canEdit } = useProject();
   const settle = useChange((winner: string) => edits.settle(relation.id, winner), {
     done: t("context.settled"),
+    undo: ({ id }) => ({ id }),
   });
   const sides = [relation.source_id, relation.target_id].flatMap((id) => byId.get(id) ?? []);
   return (

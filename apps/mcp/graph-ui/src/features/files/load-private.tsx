@@ -2,7 +2,7 @@ import { Lock } from "lucide-react";
 import { useRef } from "react";
 import { openWorkspace, useChange } from "../../data/queries";
 import { t } from "../../i18n";
-import { checkFileSize } from "../../private/container";
+import { checkFileSize } from "../../private/abhi-file";
 import { loadPrivately } from "./actions";
 
 export function LoadPrivate({ className }: { className: string }) {

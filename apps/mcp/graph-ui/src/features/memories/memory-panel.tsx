@@ -11,9 +11,12 @@ import { edits } from "../../data/server";
 import type { Detail, Memory } from "../../data/types";
 import { day, t } from "../../i18n";
 import { go, openMemory, pageAddress } from "../../lib/address";
-import { CorrectMemory, DeleteMemory, ProposeCorrection } from "./memory-forms";
+import { CorrectMemory } from "./correct-memory";
+import { DeleteMemory } from "./delete-memory";
+import { Changes, UndoReplacement } from "./memory-changes";
+import { ProposeCorrection } from "./memory-forms";
 import { Standing } from "./memory-standing";
-import { Evidence, Relations, UndoReplacement, Versions } from "./memory-story";
+import { Evidence, Relations, Versions } from "./memory-story";
 
 function CheckThis({ memory }: { memory: Memory }) {
   const { canEdit, byId } = useProject();
@@ -47,7 +50,7 @@ function CheckThis({ memory }: { memory: Memory }) {
   );
 }
 
-function Body({ memory, versions, excerpts, keeping_replaces }: Detail) {
+function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail) {
   const { canEdit, canReview } = useProject();
   const from = day(memory.valid_from);
   return (
@@ -97,7 +100,7 @@ function Body({ memory, versions, excerpts, keeping_replaces }: Detail) {
           {memory.superseded_by.map((id) => (
             <MemoryLink key={id} id={id} />
           ))}
-          <UndoReplacement id={memory.id} />
+          <UndoReplacement memory={memory} />
         </div>
       )}
       {memory.reason && (
@@ -108,6 +111,7 @@ function Body({ memory, versions, excerpts, keeping_replaces }: Detail) {
       <Evidence excerpts={excerpts} />
       <Versions memory={memory} versions={versions} />
       <Relations memory={memory} />
+      <Changes memory={memory} changes={changes} />
       {memory.anchors.length > 0 && (
         <Section title={t("memory.files")}>
           {memory.anchors.map(({ target }) => (

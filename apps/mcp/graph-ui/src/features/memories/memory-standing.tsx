@@ -43,7 +43,10 @@ function TogglePin({ memory: { id, pinned } }: { memory: Memory }) {
 
 function Dismiss({ memory }: { memory: Memory }) {
   const done = t(memory.supersedes.length ? "memory.dismissedReplacement" : "memory.dismissed");
-  const dismiss = useChange(() => edits.dismiss(memory.id), { done });
+  const dismiss = useChange(() => edits.dismiss(memory.id), {
+    done,
+    undo: (dismissed) => dismissed,
+  });
   return (
     <Button icon={EyeOff} disabled={dismiss.isPending} onClick={() => dismiss.mutate()}>
       {t("do.dismiss")}

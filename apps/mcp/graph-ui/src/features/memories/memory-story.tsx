@@ -1,5 +1,5 @@
 // Where a memory came from: its evidence, its versions and its relations.
-import { Pencil, Plus, Undo2 } from "lucide-react";
+import { Pencil, Plus } from "lucide-react";
 import { Button, IconButton, Link } from "../../components/controls";
 import { showDialog } from "../../components/dialog";
 import { Difference } from "../../components/difference";
@@ -7,11 +7,11 @@ import { MemoryLink } from "../../components/memory-parts";
 import { Section } from "../../components/page";
 import { Paged } from "../../components/states";
 import { holds, isEditable, isReplaced, isReplacement } from "../../data/memory";
-import { useChange, useProject } from "../../data/queries";
-import { edits } from "../../data/server";
+import { useProject } from "../../data/queries";
 import type { Detail, Memory, Turn } from "../../data/types";
 import { day, dayAndClock, t } from "../../i18n";
 import { useAddress } from "../../lib/address";
+import { UndoReplacement } from "./memory-changes";
 import { RelationForm } from "./relation-form";
 
 const UUID_TAIL = /(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -51,16 +51,6 @@ export function Evidence({ excerpts }: Pick<Detail, "excerpts">) {
   );
 }
 
-export function UndoReplacement({ id }: { id: string }) {
-  const restore = useChange(() => edits.restore(id), { done: t("memory.undone") });
-  if (!useProject().canEdit) return null;
-  return (
-    <Button icon={Undo2} disabled={restore.isPending} onClick={() => restore.mutate()}>
-      {t("memory.undo")}
-    </Button>
-  );
-}
-
 export function Versions({ memory, versions }: Pick<Detail, "memory" | "versions">) {
   const address = useAddress();
   const { relations } = useProject();
@@ -80,7 +70,7 @@ export function Versions({ memory, versions }: Pick<Detail, "memory" | "versions
           </p>
         )}
         {holds(memory) && isReplaced(version) && memory.supersedes.includes(version.id) && (
-          <UndoReplacement id={version.id} />
+          <UndoReplacement memory={version} />
         )}
       </li>
     );

@@ -1,21 +1,22 @@
-import { Check, Pencil, X } from "lucide-react";
+import { Check, Pencil, Undo2, X } from "lucide-react";
 import { useState } from "react";
 import { Button, CopyButton, Link } from "../../components/controls";
 import { Difference } from "../../components/difference";
 import { Affected, MemoryLink, When } from "../../components/memory-parts";
 import { challengedBy, isWaiting } from "../../data/memory";
-import { useChange, useProject } from "../../data/queries";
+import { useChange, useProject, useUndo } from "../../data/queries";
 import type { Proposal, Verdict } from "../../data/types";
 import { actorName, t } from "../../i18n";
 import { useAddress } from "../../lib/address";
 
 export function ProposalCard({ proposal }: { proposal: Proposal }) {
-  const { workspace, relations, canReview } = useProject();
+  const { workspace, relations, canReview, canEdit } = useProject();
   const address = useAddress();
   const { proposal_id: id, status, target, reviewed_by } = proposal;
   const [draft, setDraft] = useState<string | null>(null);
   const review = useChange((verdict: Verdict) => workspace.review(id, verdict));
   const apply = useChange(() => workspace.apply(id, "person"), { done: t("proposal.done") });
+  const undo = useUndo();
   const texts = {
     before: target.current_content,
     after: proposal.approved_content ?? proposal.proposed_content,
@@ -77,6 +78,16 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
         >
           {t("proposal.open")}
         </Link>
+        {canEdit && status !== "pending" && status !== "stale" && (
+          <Button
+            tone="quiet"
+            icon={Undo2}
+            disabled={undo.isPending}
+            onClick={() => undo.mutate({ id })}
+          >
+            {t("do.undo")}
+          </Button>
+        )}
         <span className="grow" />
         {status === "pending" && canReview && (
           <>

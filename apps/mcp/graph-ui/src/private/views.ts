@@ -1,4 +1,4 @@
-// A copy in the shapes that the server sends. `tests/web/vectors.json` holds both to one result.
+// A copy in the shapes that the server sends. `tests/web/engine_cases.json` holds both to one result.
 import {
   holds,
   isEstablished,
@@ -20,7 +20,7 @@ import {
 import type { Copy, StoredProposal } from "./copy";
 import { excerptsOf } from "./excerpts";
 import { graphOf } from "./graph";
-import { byWorth } from "./worth";
+import { byWorth } from "./brief-order";
 
 export const PERSON = "workspace";
 const SECTION_ITEMS = 6;
@@ -132,5 +132,6 @@ export function detailOf(copy: Copy, id: string): Detail {
     versions: versions.map(listed),
     excerpts: excerptsOf(copy, id),
     keeping_replaces,
+    changes: [],
   };
 }

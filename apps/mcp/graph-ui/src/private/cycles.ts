@@ -6,7 +6,7 @@ import { grouped } from "../lib/grouped";
 type End = "source_id" | "target_id";
 
 /** What is left when relations whose `to` end leads nowhere are taken away, again and again. */
-function leadingToACircle(relations: Relation[], from: End, to: End): Relation[] {
+function leadingToACycle(relations: Relation[], from: End, to: End): Relation[] {
   const leaving = grouped(relations, (each) => each[from]);
   const arriving = grouped(relations, (each) => each[to]);
   const ways = new Map([...leaving].map(([id, own]) => [id, own.length]));
@@ -20,10 +20,10 @@ function leadingToACircle(relations: Relation[], from: End, to: End): Relation[]
   return relations.filter((each) => !deadEnds.has(each[to]));
 }
 
-/** Of a circle, the memory that last replaced another holds. Its own replacement is undone. */
-export function breakCircles(byId: Map<string, Memory>, relations: Relation[]): void {
-  const before = leadingToACircle(relations.filter(isReplacement), "source_id", "target_id");
-  const within = leadingToACircle(before, "target_id", "source_id").sort(
+/** Of a cycle, the memory that last replaced another holds. Its own replacement is undone. */
+export function breakCycles(byId: Map<string, Memory>, relations: Relation[]): void {
+  const before = leadingToACycle(relations.filter(isReplacement), "source_id", "target_id");
+  const within = leadingToACycle(before, "target_id", "source_id").sort(
     (a, b) => Date.parse(a.created_at) - Date.parse(b.created_at),
   );
   const chosen = new Map(within.map((each, place) => [each.source_id, place]));

@@ -1,12 +1,12 @@
-// The tab's half of the vectors that the server must meet too.
+// Runs the cases that the Python engine runs too, against the private copy.
 import { fileWith, testFile } from "./test-support";
 import { expect, test } from "vitest";
 import type { Failure, NewProposal, Verdict } from "../data/types";
-import { isRow, type Row } from "./container";
+import { isRow, type Row } from "./abhi-file";
 import { loadCopy, privateWorkspace as workspace } from "./tab";
 
 interface Step {
-  do: "brief" | "recall" | "propose" | "review" | "apply";
+  do: "brief" | "detail" | "recall" | "propose" | "review" | "apply";
   id: string;
   query: string;
   change: NewProposal;
@@ -14,12 +14,13 @@ interface Step {
   expect: Row;
 }
 
-const vectors = JSON.parse(testFile("web/vectors.json").toString());
+const shared = JSON.parse(testFile("web/engine_cases.json").toString());
 
 function perform(step: Step, names: Row): Promise<object> {
   const id = String(names[step.id] ?? step.id);
   const actions = {
     brief: () => workspace.brief(),
+    detail: () => workspace.detail(id),
     recall: () => workspace.recall(step.query, 1),
     propose: () => workspace.propose(step.change, "agent"),
     review: () => workspace.review(id, step.verdict),
@@ -40,8 +41,8 @@ function check(result: unknown, expected: unknown, names: Row): void {
   else expect(result).toBe(expected);
 }
 
-test.each(Object.entries<Step[]>(vectors.cases))("%s", async (_, steps) => {
-  await loadCopy(await fileWith(vectors.nodes, vectors.edges), "shop.abhi", "shop", "person");
+test.each(Object.entries<Step[]>(shared.cases))("%s", async (_, steps) => {
+  await loadCopy(await fileWith(shared.nodes, shared.edges), "shop.abhi", "shop", "person");
   const names = {};
   for (const step of steps) check(await perform(step, names), step.expect, names);
 });

@@ -1,4 +1,4 @@
-"""The server's half of the vectors that the page's private copy must meet too."""
+"""Runs the cases that the browser's private copy runs too, against the Python engine."""
 
 import json
 from pathlib import Path
@@ -7,12 +7,15 @@ import pytest
 
 from waggle.exchange.abhi.pack import pack
 
-VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text(encoding="utf-8"))
+SHARED = json.loads(Path(__file__).with_name("engine_cases.json").read_text(encoding="utf-8"))
 PROJECT = {"project_id": "shop"}
 
 
 def perform(client, step, names):
-    proposal = f"proposals/{names.get(step.get('id'), step.get('id'))}"
+    record_id = names.get(step.get("id"), step.get("id"))
+    if step["do"] == "detail":
+        return client.get("/api/graph/nodes", params={"id": record_id}).json()
+    proposal = f"proposals/{record_id}"
     path, body = {
         "brief": ("project-brief", PROJECT),
         "recall": ("recall-memory", PROJECT | {"query": step.get("query"), "limit": 1}),
@@ -38,10 +41,10 @@ def check(result, expected, names):
         assert result == expected
 
 
-@pytest.mark.parametrize("case", VECTORS["cases"])
+@pytest.mark.parametrize("case", SHARED["cases"])
 def test_rules(client, case):
-    data, _ = pack({}, {"nodes": VECTORS["nodes"], "edges": VECTORS["edges"]})
+    data, _ = pack({}, {"nodes": SHARED["nodes"], "edges": SHARED["edges"]})
     assert client.post("/api/graph/import", content=data).status_code == 200
     names = {}
-    for step in VECTORS["cases"][case]:
+    for step in SHARED["cases"][case]:
         check(perform(client, step, names), step["expect"], names)

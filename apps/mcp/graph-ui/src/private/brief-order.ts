@@ -2,7 +2,7 @@
 import { isEstablished, isGuess, isNoticed } from "../data/memory";
 import type { Memory } from "../data/types";
 import { grouped } from "../lib/grouped";
-import type { Contents } from "./container";
+import type { Contents } from "./abhi-file";
 import { graphOf } from "./graph";
 import type { EvidenceRecord } from "./records";
 

@@ -1,0 +1,104 @@
+// Correcting a memory. Only the fields that were typed in are sent, with the version that was read.
+import { useState } from "react";
+import { Button, Field } from "../../components/controls";
+import { FormDialog } from "../../components/dialog";
+import { Affected } from "../../components/memory-parts";
+import { challengedBy, fingerprint, heirs } from "../../data/memory";
+import { useChange, useDetail, useProject } from "../../data/queries";
+import { edits } from "../../data/server";
+import { Failure, type Memory, type MemoryChange, type NodeType } from "../../data/types";
+import { t } from "../../i18n";
+import { showSaved, tagsOf, TypeField } from "./memory-forms";
+
+type Draft = Partial<Record<"content" | "reason" | "label" | "tags" | "node_type", string>>;
+
+const isOutdated = (error: Error | null) =>
+  error instanceof Failure && ["stale_read", "wrong_state"].includes(error.code);
+
+/** What someone else made of the memory while the form was open. */
+function ChangedMeanwhile({ id, onAccept }: { id: string; onAccept: (now: Memory) => void }) {
+  const now = useDetail(id).data?.memory;
+  if (!now) return null;
+  return (
+    <div className="notice stack">
+      <p>{t("memory.saysNow")}</p>
+      <div className="quoted">
+        <p>{now.content}</p>
+        <p className="faint">
+          {[t(`type.${now.node_type}`), now.label, now.reason, now.tags.join(", ")]
+            .filter(Boolean)
+            .join(" · ")}
+        </p>
+      </div>
+      <Button onClick={() => onAccept(now)}>{t("memory.correctThat")}</Button>
+    </div>
+  );
+}
+
+export function CorrectMemory({ memory: opened }: { memory: Memory }) {
+  const { relations, byId } = useProject();
+  const [memory, setMemory] = useState(opened);
+  const [draft, setDraft] = useState<Draft>({});
+  const correct = useChange((change: MemoryChange) => edits.correct(memory.id, change), {
+    done: t("memory.corrected"),
+    then: showSaved,
+    // After a save that changed nothing, an undo would take back an earlier change.
+    undo: (saved) => (saved.version === memory.version ? undefined : saved),
+    inline: true,
+  });
+  const field = (name: keyof Draft, stored: string) => ({
+    value: draft[name] ?? stored,
+    onChange: ({ target }: { target: { value: string } }) =>
+      setDraft({ ...draft, [name]: target.value }),
+  });
+  const reworded = fingerprint(draft.content ?? memory.content) !== fingerprint(memory.content);
+  const submit = () =>
+    correct.mutate({
+      ...draft,
+      // A text box changes line ends, which is no correction.
+      content: draft.content === memory.content.replace(/\r\n?/g, "\n") ? null : draft.content,
+      node_type: draft.node_type as NodeType | undefined,
+      tags: draft.tags === undefined ? null : tagsOf(draft.tags),
+      expected_version: memory.version,
+    });
+  const [holding] = isOutdated(correct.error) ? heirs(byId, memory.id) : [];
+  return (
+    <FormDialog title={t("memory.correct")} submit={t("do.save")} onSubmit={submit} state={correct}>
+      <Field label={t("memory.content")}>
+        <textarea required rows={3} data-first {...field("content", memory.content)} />
+      </Field>
+      <Field label={t("memory.reason")}>
+        <textarea rows={2} {...field("reason", reworded ? "" : memory.reason)} />
+      </Field>
+      {reworded && memory.reason && !draft.reason && (
+        <div className="affected">
+          <p className="faint">{t("memory.reasonStays")}</p>
+          <p className="quoted">{memory.reason}</p>
+          <Button onClick={() => setDraft({ ...draft, reason: memory.reason })}>
+            {t("memory.reuseReason")}
+          </Button>
+        </div>
+      )}
+      <Field label={t("memory.label")}>
+        <input autoComplete="off" {...field("label", memory.label)} />
+      </Field>
+      <div className="pair">
+        <TypeField {...field("node_type", memory.node_type)} />
+        <Field label={t("memory.tags")}>
+          <input autoComplete="off" {...field("tags", memory.tags.join(", "))} />
+        </Field>
+      </div>
+      <p className="faint">{t("memory.correctHelp")}</p>
+      <Affected title={t("memory.alsoReplaces")} ids={challengedBy(relations, memory.id)} />
+      {holding && (
+        <ChangedMeanwhile
+          id={holding.id}
+          onAccept={(now) => {
+            setMemory(now);
+            correct.reset();
+          }}
+        />
+      )}
+    </FormDialog>
+  );
+}

@@ -1,0 +1,106 @@
+// Erasing a memory. The dialog shows a dry run of the erasure before it offers the real one.
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { closeDialog, FormDialog } from "../../components/dialog";
+import { Quoted } from "../../components/memory-parts";
+import { Loading, Paged } from "../../components/states";
+import { useChange } from "../../data/queries";
+import { edits } from "../../data/server";
+import type { Erasure, Memory } from "../../data/types";
+import { t, tOr } from "../../i18n";
+import { openMemory } from "../../lib/address";
+
+const COUNTS = ["relations", "proposals", "blanked_messages", "waiting_turns"] as const;
+
+function Leftovers({ left }: Pick<Erasure, "left">) {
+  if (!left.length) return null;
+  return (
+    <div className="affected">
+      <p className="faint">{t("erase.left")}</p>
+      <Paged items={left} first={3}>
+        {(shown) =>
+          shown.map(({ kind, id, text, how }) => (
+            <div key={`${kind} ${id}`} className="quoted">
+              <p>
+                <span className="tag">{tOr(`left.${kind}`, kind)}</span> {text || id}
+              </p>
+              <code className="faint" lang="en">
+                {how}
+              </code>
+            </div>
+          ))
+        }
+      </Paged>
+    </div>
+  );
+}
+
+function Consequences({ id, erasure }: { id: string; erasure: Erasure }) {
+  const counts = COUNTS.filter((name) => erasure[name]);
+  const holdingAgain = new Set(erasure.holding_again.map((each) => each.id));
+  return (
+    <>
+      <Quoted
+        title={t("erase.memories")}
+        memories={erasure.memories.filter((each) => each.id !== id)}
+      />
+      {counts.length > 0 && (
+        <ul className="counts">
+          {counts.map((name) => (
+            <li key={name}>{t(`erase.${name}`, { count: erasure[name] })}</li>
+          ))}
+        </ul>
+      )}
+      <Quoted title={t("erase.holdingAgain")} memories={erasure.holding_again} />
+      <Quoted title={t("erase.dependents")} memories={erasure.dependents} />
+      <Quoted
+        title={t("erase.versions")}
+        memories={erasure.versions.filter((each) => !holdingAgain.has(each.id))}
+      />
+      <Leftovers left={erasure.left} />
+    </>
+  );
+}
+
+export function DeleteMemory({ memory: { id, content } }: { memory: Memory }) {
+  const [withHistory, setWithHistory] = useState(false);
+  const erase = useChange(() => edits.erase(id, withHistory), {
+    done: t("memory.deleted"),
+    inline: true,
+    then: () => {
+      closeDialog();
+      openMemory(undefined);
+    },
+  });
+  const preview = useQuery({
+    queryKey: ["erasure", id, withHistory],
+    queryFn: () => edits.previewErasure(id, withHistory),
+    enabled: erase.isIdle || erase.isError,
+    gcTime: 0,
+  });
+  return (
+    <FormDialog
+      danger
+      title={t("memory.delete")}
+      submit={t("do.delete")}
+      onSubmit={() => erase.mutate()}
+      state={{ error: erase.error ?? preview.error, isPending: erase.isPending }}
+      disabled={!preview.isSuccess}
+    >
+      <p className="quoted">{content}</p>
+      <p className="faint">{t("memory.deleteHelp")}</p>
+      {(withHistory || Boolean(preview.data?.versions.length)) && (
+        <label className="tick">
+          <input
+            type="checkbox"
+            checked={withHistory}
+            onChange={(event) => setWithHistory(event.target.checked)}
+          />
+          {t("erase.withHistory")}
+        </label>
+      )}
+      {preview.isPending && <Loading />}
+      {preview.isSuccess && <Consequences id={id} erasure={preview.data} />}
+    </FormDialog>
+  );
+}
