@@ -14,7 +14,7 @@ from training.sessions import Session, clause_marks
 from waggle.capture.models.network import DIMENSION
 from waggle.capture.models.sequences import BUCKETS, hashed_sequences
 from waggle.capture.models.tagger import CLAIM_TYPES, FLAGS, LABELS, SEQUENCE_STEP, VECTOR_SCALE
-from waggle.capture.models.tagger_inputs import Clauses, likeness, shapes, telling_neighbours
+from waggle.capture.models.tagger_inputs import Clauses, informative_neighbours, likeness, shapes
 
 BAG, CLAUSE, HIDDEN = 24, 96, 96
 EPOCHS = 18
@@ -51,7 +51,7 @@ def _rows(session: Session, turns: list[Clauses]) -> Rows:
     for at, (marked, turn) in enumerate(zip(session.marked, turns, strict=True)):
         if not turn.clauses:
             continue
-        beside = telling_neighbours(turns, at)
+        beside = informative_neighbours(turns, at)
         buckets += [hashed_sequences(turn.clause_text(n)) for n in range(len(turn.clauses))]
         dense.append(np.hstack([turn.vectors * VECTOR_SCALE, shapes(turn)]))
         alike.append(np.hstack([likeness(turn, None if n is None else turns[n]) for n in beside]))

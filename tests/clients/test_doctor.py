@@ -5,8 +5,8 @@ import pytest
 
 from tests.clients.support import command, hook, setup, stored, write
 from tests.support import run
-from waggle.clients.description import Place
-from waggle.clients.doctor import configs, machine, memory
+from waggle.clients.description import SetupTarget
+from waggle.clients.doctor import configs, machine, store
 from waggle.clients.launch import Launch, this_program
 from waggle.settings import DEFAULT_MODEL, Settings
 
@@ -61,7 +61,9 @@ def test_an_entry_with_another_database_is_pointed_out(home):
     setup()
     assert "waggle" in (home / ".cursor/hooks.json").read_text()
     write(home / ".cursor/mcp.json", json.dumps({"mcpServers": {"waggle": entry}}))
-    assert any("but hooks use" in each.message for each in configs.clients(Place(), Settings()))
+    assert any(
+        "but hooks use" in each.message for each in configs.clients(SetupTarget(), Settings())
+    )
 
 
 def test_a_server_that_dies_is_a_problem():
@@ -72,25 +74,25 @@ def test_a_server_that_dies_is_a_problem():
 def test_a_damaged_store_is_a_problem(waggle, db_path):
     waggle.remember("Builds use Ninja.")
     waggle.close()
-    assert [each.status for each in memory.model_and_store(Settings.load())] == ["ok", "ok"]
+    assert [each.status for each in store.model_and_store(Settings.load())] == ["ok", "ok"]
     content = db_path.read_bytes()
     db_path.write_bytes(content[:-8192] + b"\xff" * 8192)
-    assert [each.status for each in memory.model_and_store(Settings.load())] == ["ok", "problem"]
+    assert [each.status for each in store.model_and_store(Settings.load())] == ["ok", "problem"]
 
 
 def test_vectors_of_another_model_are_named_and_replaced(waggle, real_model):
     waggle.remember("Builds use Ninja.")
     settings = Settings(model=DEFAULT_MODEL)
-    *_, mismatch = memory.model_and_store(settings)
+    *_, mismatch = store.model_and_store(settings)
     assert f"vectors of deterministic, but the model is {DEFAULT_MODEL}" in mismatch.message
     mismatch.fix()
-    assert [each.status for each in memory.model_and_store(settings)] == ["ok", "ok"]
+    assert [each.status for each in store.model_and_store(settings)] == ["ok", "ok"]
 
 
 def test_a_client_that_is_set_up_for_this_project_alone_is_fine(home):
     (home / ".cursor").mkdir()
     setup("--project", ".")
-    said = [each.message for each in configs.clients(Place(), Settings())]
+    said = [each.message for each in configs.clients(SetupTarget(), Settings())]
     assert said[0].startswith("Set up for this project")
     assert not any("no Waggle entry" in each for each in said)
 

@@ -179,10 +179,12 @@ def test_a_slow_model_leaves_the_turns_to_one_background_process(waggle, monkeyp
 
 
 def test_a_turn_that_keeps_failing_holds_up_no_other(waggle, monkeypatch, started):
-    deliver = sources.Local.deliver
+    deliver = sources.LocalSource.deliver
     with monkeypatch.context() as broken:
         broken.setattr(
-            sources.Local, "deliver", lambda s, t: 1 / 0 if t.prompt == CLAIM else deliver(s, t)
+            sources.LocalSource,
+            "deliver",
+            lambda s, t: 1 / 0 if t.prompt == CLAIM else deliver(s, t),
         )
         for prompt in (CLAIM, "One.", "Two."):
             turn(prompt, "")

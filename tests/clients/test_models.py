@@ -7,7 +7,7 @@ import pytest
 from tests.clients.support import added, turn, write
 from tests.support import texts
 from waggle import Settings, Waggle
-from waggle.clients.doctor import memory
+from waggle.clients.doctor import store
 from waggle.embedding import files
 from waggle.embedding.loader import load_model
 from waggle.settings import DEFAULT_MODEL
@@ -16,7 +16,7 @@ CACHED = f"models--{DEFAULT_MODEL.replace('/', '--')}"
 
 
 def findings(settings):
-    return [each for each in memory.model_and_store(settings) if each.status != "ok"]
+    return [each for each in store.model_and_store(settings) if each.status != "ok"]
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from tests.clients.support import command, setup, snapshot, write
 from tests.support import cleared_environment, over_stdio
 from waggle import Settings, WaggleError
 from waggle.clients.config import jsonc
-from waggle.clients.description import Place
+from waggle.clients.description import SetupTarget
 from waggle.clients.known import all_clients, client_named
 from waggle.clients.launch import this_program
 
@@ -141,7 +141,7 @@ def test_a_linked_file_stays_linked_and_keeps_its_permissions(home):
     ],
 )
 def test_claude_desktop_is_found_on_each_system(home, system, folder):
-    place, desktop = Place(system=system, environment={}), client_named("claude-desktop")
+    place, desktop = SetupTarget(system=system, environment={}), client_named("claude-desktop")
     assert not desktop.is_installed(place)
     (home / folder / "Claude").mkdir(parents=True)
     assert desktop.is_installed(place)
@@ -178,7 +178,10 @@ def mine(edit):
 @pytest.mark.parametrize("scope", [[], ["--project", "."]])
 @pytest.mark.parametrize("client", all_clients(), ids=lambda client: client.name)
 def test_every_clients_files_survive_as_windows_saves_them(home, client, scope):
-    place, flags = Place(project=Path.cwd() if scope else None), ["--clients", client.name, *scope]
+    place, flags = (
+        SetupTarget(project=Path.cwd() if scope else None),
+        ["--clients", client.name, *scope],
+    )
     edits = [e for e in client.edits(place) if e.wanted and e.part in ("server", "hooks")]
     before = {e.path: mine(e).replace("\n", "\r\n").encode("utf-8-sig") for e in edits}
     for path, content in before.items():

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from waggle import Settings
-from waggle.engine.core.echoes import Echoes
+from waggle.engine.core.secret_tracker import SecretTracker
 from waggle.engine.core.withheld import KEPT_SECONDS, RECENT_SECONDS, Withheld
 
 PASSWORD = "The staging password is hunter2-Xy."
@@ -49,7 +49,7 @@ ECHO, BLANKED = "Staging uses hunter2-Xy.", "Staging uses [redacted]."
     ],
 )
 def test_a_value_is_known_again_however_it_is_written(first, later, stored):
-    echoes = Echoes()
+    echoes = SecretTracker()
     echoes.clean([first])
     assert echoes.clean([later]) == [stored or later]
 
@@ -59,7 +59,7 @@ def test_a_value_is_known_again_however_it_is_written(first, later, stored):
     st.text(" ,.()\n`の", min_size=1, max_size=3),
 )
 def test_any_redacted_value_is_taken_out_whole(middle, around):
-    value, echoes = f"Qz7{middle}k9", Echoes()
+    value, echoes = f"Qz7{middle}k9", SecretTracker()
     echoes.learn([(value, "[redacted]")])
     assert echoes.blanked(f"so{around}{value}{around}on") == f"so{around}[redacted]{around}on"
 

@@ -12,7 +12,7 @@ from tests.neo4j_support import ENVIRONMENT, cypher
 from tests.stores.one_script import answers, script
 from tests.support import run, run_json, texts
 from waggle import Waggle
-from waggle.exchange import transfer
+from waggle.exchange import store_copy
 from waggle.exchange.archive import import_bytes
 from waggle.exchange.errors import BadFileError
 from waggle.model.errors import InvalidInputError
@@ -120,7 +120,7 @@ def everything(settings):
 def test_a_store_moves_to_neo4j_and_back_whole(neo4j_settings, tmp_path):
     sqlite = replace(neo4j_settings, backend="sqlite")
     with pytest.raises(InvalidInputError, match="nothing to move"):
-        transfer.move(sqlite, "neo4j")
+        store_copy.move(sqlite, "neo4j")
     fill_team(sqlite)
     before = everything(sqlite)
 
@@ -129,9 +129,9 @@ def test_a_store_moves_to_neo4j_and_back_whole(neo4j_settings, tmp_path):
     assert everything(neo4j_settings) == everything(sqlite) == before
 
     with pytest.raises(InvalidInputError, match="--replace"):
-        transfer.move(sqlite, "sqlite")
+        store_copy.move(sqlite, "sqlite")
     elsewhere = replace(sqlite, db_path=tmp_path / "back.db")
-    transfer.move(elsewhere, "sqlite")
+    store_copy.move(elsewhere, "sqlite")
     assert everything(elsewhere) == before
 
 
@@ -145,12 +145,12 @@ def test_a_backup_restores_after_changes_and_after_a_total_loss(neo4j_settings, 
         changed = everything(neo4j_settings)
         (junk := tmp_path / "junk.db").write_text("not a backup")
         with pytest.raises(BadFileError):
-            transfer.restore_neo4j(neo4j_settings, junk)
+            store_copy.restore_neo4j(neo4j_settings, junk)
         earlier = Path(run_json("restore", file, "--yes", **ENVIRONMENT)["earlier_state"])
         assert everything(neo4j_settings) == before
         assert "Retry limit is 5" in texts(running.search("retry limit", mode="graph"))
     assert everything(replace(neo4j_settings, backend="sqlite", db_path=earlier)) == changed
 
     cypher("MATCH (n) WHERE NOT n:WaggleSchema DETACH DELETE n")
-    transfer.restore_neo4j(neo4j_settings, file)
+    store_copy.restore_neo4j(neo4j_settings, file)
     assert everything(neo4j_settings) == before

@@ -8,7 +8,7 @@ import pytest
 from waggle import Settings
 from waggle.embedding.deterministic import DeterministicEmbedder
 from waggle.engine.admin import tenancy
-from waggle.web.listening import address_of, listen
+from waggle.web.sockets import address_of, listen
 from waggle.web.team.run import http_server
 from waggle.web.team.tenants import Tenants
 

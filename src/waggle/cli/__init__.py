@@ -12,7 +12,7 @@ _SERVE_ON_STDIO = (["serve"], ["serve", "--transport", "stdio"])
 
 def _serve_quickly() -> None:
     """Codex starts its turn without a slow server, so this skips the command-line framework."""
-    from waggle.clients.serving import serve_client
+    from waggle.clients.serve import serve_client
     from waggle.settings import Settings
 
     settings = Settings.load()

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from waggle.clients.serving import uses_team
+from waggle.clients.serve import uses_team
 from waggle.model.errors import WaggleError
 from waggle.model.records import Verdict
 from waggle.replies import reviewing

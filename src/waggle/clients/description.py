@@ -32,7 +32,7 @@ def nested_output(event: str, context: str) -> Json | None:
 
 
 @dataclass(frozen=True)
-class Place:
+class SetupTarget:
     """The machine, and the project where setup is for only one."""
 
     launch: Launch = field(default_factory=Launch)
@@ -70,8 +70,8 @@ def grouped(command: str, timeout: int = HOOK_SECONDS, **group: str) -> Json:
 class Client:
     name: str
     title: str
-    edits: Callable[[Place], Sequence[Edit]]
-    traces: Callable[[Place], Sequence[Path]]
+    edits: Callable[[SetupTarget], Sequence[Edit]]
+    traces: Callable[[SetupTarget], Sequence[Path]]
     """Any of these shows that it is installed."""
     commands: Sequence[str] = ()
     """And so does any of these on the PATH."""
@@ -93,7 +93,7 @@ class Client:
     input_mark: str = ""
     """A key of its hook input that gives it away when it runs hooks written for Claude Code."""
 
-    def is_installed(self, place: Place) -> bool:
+    def is_installed(self, place: SetupTarget) -> bool:
         path = place.environment.get("PATH", "")
         return any(map(os.path.exists, self.traces(place))) or any(
             shutil.which(each, path=path) for each in self.commands

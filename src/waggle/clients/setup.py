@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from waggle.clients.config import folders
 from waggle.clients.config.edits import Edit, Part
 from waggle.clients.config.files import ConfigError, UserFile
-from waggle.clients.description import Client, Place
+from waggle.clients.description import Client, SetupTarget
 from waggle.clients.known import all_clients
 from waggle.settings import waggle_home
 
@@ -18,7 +18,7 @@ Action: TypeAlias = Literal["create", "update", "delete", "keep"]
 
 
 @contextmanager
-def understanding(path: Path) -> Iterator[None]:
+def naming_the_file(path: Path) -> Iterator[None]:
     """Turns a parser's complaint into an error that names the file."""
     try:
         yield
@@ -39,7 +39,7 @@ class Step:
 
     client: Client
     edits: Sequence[Edit]
-    place: Place
+    place: SetupTarget
     uninstall: bool = False
 
     @property
@@ -75,7 +75,7 @@ class Step:
         return None
 
     def _outcome(self, file: UserFile) -> tuple[Action, str]:
-        with understanding(self.path):
+        with naming_the_file(self.path):
             text = self._removed(file.text) if self.uninstall else self._installed(file.text)
         if text == file.text:
             return "keep", text
@@ -120,7 +120,7 @@ def is_present(edit: Edit) -> bool:
     return False
 
 
-def _still_needed(leaving: Sequence[Client], place: Place) -> set[Path]:
+def _still_needed(leaving: Sequence[Client], place: SetupTarget) -> set[Path]:
     """Files that a client shares with another, which stays set up."""
     going = {edit.path for client in leaving for edit in client.edits(place)}
     staying = [each.edits(place) for each in all_clients() if each not in leaving]
@@ -136,7 +136,7 @@ def _still_needed(leaving: Sequence[Client], place: Place) -> set[Path]:
 
 def plan(
     clients: Sequence[Client],
-    place: Place,
+    place: SetupTarget,
     *,
     without: Collection[Part] = (),
     uninstall: bool = False,

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from waggle.embedding.exiting import before_exit
+from waggle.embedding.shutdown import before_exit
 from waggle.model.errors import ModelUnavailableError
 from waggle.settings import DEFAULT_MODEL, expanded, name_socks_version
 
@@ -85,14 +85,14 @@ def download(model: str) -> ModelFiles:
         from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
         from huggingface_hub.errors import RemoteEntryNotFoundError
 
-        from waggle.embedding.progress import Progress
+        from waggle.embedding.progress import DownloadBar
 
     name = _hub_name(model)
     # The default model is public, so the user's token for the hub is not sent.
     revision, token = (DEFAULT_REVISION, False) if name == DEFAULT_MODEL else (None, None)
     # Offline this fails at once, where a download would retry for half a minute.
     get_hf_file_metadata(hf_hub_url(name, _TOKENIZER, revision=revision), token=token)
-    fetch = partial(hf_hub_download, name, revision=revision, token=token, tqdm_class=Progress)
+    fetch = partial(hf_hub_download, name, revision=revision, token=token, tqdm_class=DownloadBar)
     tokenizer = Path(fetch(_TOKENIZER))
     for network in _NETWORKS:
         try:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from waggle.embedding import files
 from waggle.embedding.base import Embedder
 from waggle.embedding.deterministic import DETERMINISTIC, DeterministicEmbedder
-from waggle.embedding.exiting import before_exit
+from waggle.embedding.shutdown import before_exit
 from waggle.model.errors import ModelUnavailableError
 
 logger = logging.getLogger(__name__)

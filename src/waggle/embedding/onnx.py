@@ -10,8 +10,8 @@ from tokenizers import Tokenizer
 
 from waggle.embedding import glossary
 from waggle.embedding.base import Embedding, Floats, sign_bits, unit
-from waggle.embedding.exiting import before_exit
 from waggle.embedding.files import ModelFiles
+from waggle.embedding.shutdown import before_exit
 from waggle.model.errors import ModelUnavailableError
 from waggle.text.terms import STOP_WORDS, mostly_cjk
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from huggingface_hub.utils.tqdm import tqdm
 
-from waggle.embedding.exiting import before_exit
+from waggle.embedding.shutdown import before_exit
 
 
-class Progress(tqdm):
+class DownloadBar(tqdm):
     """A bar whose background thread is not ended while it writes to standard error."""
 
     def refresh(self, *arguments: Any, **options: Any) -> Any:

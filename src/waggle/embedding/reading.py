@@ -17,16 +17,16 @@ _PASSAGES_EMBEDDED_AT_ONCE = 48
 
 
 @dataclass(frozen=True, slots=True)
-class ReadPassage:
+class EncodedPassage:
     clauses: Sequence[Clause]
     model: str
     embedding: Embedding | None
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class EncodedText:
     text: str
-    parts: Sequence[ReadPassage]
+    parts: Sequence[EncodedPassage]
 
     def passages(self, template: Passage) -> list[Passage]:
         """Makes index passages with the template's owner, time and speaker."""
@@ -70,7 +70,7 @@ class Reader:
 
     def __init__(self, model: Embedder | None) -> None:
         self.model = model
-        self._readings: dict[tuple[Kind, str], Reading] = {}
+        self._readings: dict[tuple[Kind, str], EncodedText] = {}
 
     def prepare(self, kind: Kind, texts: Iterable[str]) -> None:
         split = {
@@ -88,10 +88,10 @@ class Reader:
         name, most = (self.model.name, most) if self.model and embedded else ("", 0)
         embeddings = iter(embedded or ())
         for text, passages in split.items():
-            parts = [ReadPassage(clauses, name, next(embeddings)) for clauses in passages[:most]]
-            parts += [ReadPassage(clauses, "", None) for clauses in passages[most:]]
-            self._readings[kind, text] = Reading(text, parts)
+            parts = [EncodedPassage(clauses, name, next(embeddings)) for clauses in passages[:most]]
+            parts += [EncodedPassage(clauses, "", None) for clauses in passages[most:]]
+            self._readings[kind, text] = EncodedText(text, parts)
 
-    def read(self, kind: Kind, text: str) -> Reading:
+    def read(self, kind: Kind, text: str) -> EncodedText:
         self.prepare(kind, [text])
         return self._readings[kind, text]

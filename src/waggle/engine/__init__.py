@@ -25,7 +25,6 @@ if TYPE_CHECKING:
     from waggle.engine.api import Waggle
     from waggle.engine.core import inputs
     from waggle.engine.core.batches import Progress, batches
-    from waggle.engine.core.echoes import Echoes
     from waggle.engine.core.editor import Editor, memory_text, require_memory
     from waggle.engine.core.engine import Engine
     from waggle.engine.core.lineage import describe, is_replacement, label_messages
@@ -36,9 +35,10 @@ if TYPE_CHECKING:
         is_path,
         of_folder,
     )
+    from waggle.engine.core.secret_tracker import SecretTracker
     from waggle.engine.core.withheld import Withheld
     from waggle.engine.read import browsing, survey
-    from waggle.engine.read.browsing import Turn
+    from waggle.engine.read.browsing import CitedMessage
     from waggle.engine.sync import team_cards
     from waggle.engine.sync.cards import LINKS, Card, wording
     from waggle.engine.sync.documents import Document, Link, Statement, follow
@@ -66,14 +66,14 @@ _NAMES_BY_MODULE = {
     "api": "Waggle",
     "core": "inputs",
     "core.batches": "Progress batches",
-    "core.echoes": "Echoes",
     "core.editor": "Editor memory_text require_memory",
     "core.engine": "Engine",
     "core.lineage": "describe is_replacement label_messages",
     "core.projects": "Choice ProjectFinder UnclearFolderError is_path of_folder",
+    "core.secret_tracker": "SecretTracker",
     "core.withheld": "Withheld",
     "read": "browsing survey",
-    "read.browsing": "Turn",
+    "read.browsing": "CitedMessage",
     "sync": "team_cards",
     "sync.cards": "Card LINKS wording",
     "sync.documents": "Document Link Statement follow",

@@ -11,7 +11,7 @@ from waggle.text.terms import (
     is_cjk,
     mostly_cjk,
     normalise,
-    telling_terms,
+    subject_terms,
     word_terms,
     words,
 )
@@ -55,7 +55,7 @@ class Query:
 def _factors(word: str) -> dict[str, float]:
     terms = word_terms(word)
     if is_cjk(word):
-        alone = telling_terms(word)
+        alone = subject_terms(word)
         return {
             term: 1.0 if len(term) > 1 or term in alone else _SINGLE_KANJI_FACTOR for term in terms
         }
@@ -67,13 +67,13 @@ def read_query(text: str, model: Embedder | None) -> Query:
     text = normalise(text)
     all_words = words(text)[:_MOST_WORDS]
     # A query of stop words alone, such as "don't", is searched as it is.
-    searched = [word for word in all_words if is_cjk(word) or telling_terms(word)] or all_words
+    searched = [word for word in all_words if is_cjk(word) or subject_terms(word)] or all_words
     terms: dict[str, float] = {}
     for word in searched:
         for term, factor in _factors(word).items():
             if len(terms) < _MOST_TERMS:
                 terms[term] = max(factor, terms.get(term, 0.0))
-    telling = frozenset(term for word in searched for term in telling_terms(word))
+    telling = frozenset(term for word in searched for term in subject_terms(word))
     telling = telling or frozenset(terms)
     if model is None or not all_words:
         return Query(text, all_words, terms, telling)

@@ -142,7 +142,7 @@ def index_terms(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=20_000)
-def telling_terms(word: str) -> tuple[str, ...]:
+def subject_terms(word: str) -> tuple[str, ...]:
     """The terms of a word that show two texts to share a subject, not just grammar."""
     if not is_cjk(word):
         return () if is_stop_word(word) else word_terms(word)
@@ -151,7 +151,7 @@ def telling_terms(word: str) -> tuple[str, ...]:
 
 
 def content_terms(text: str) -> list[str]:
-    return [term for word in words(text) for term in telling_terms(word)]
+    return [term for word in words(text) for term in subject_terms(word)]
 
 
 def fingerprint(text: str) -> str:

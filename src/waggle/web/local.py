@@ -12,8 +12,8 @@ from waggle.engine import Waggle
 from waggle.model.errors import SettingsError
 from waggle.web.access import Access, bearer_token
 from waggle.web.app import workspace_app
-from waggle.web.listening import LOOPBACK, listen
 from waggle.web.refusal import Refusal
+from waggle.web.sockets import LOOPBACK, listen
 
 USUAL_PORT = 8686
 PERSON = "workspace"

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from waggle.engine import Turn
+from waggle.engine import CitedMessage
 from waggle.model.records import (
     HOLDS_AGAIN_AFTER,
     KEPT,
@@ -117,7 +117,7 @@ def _around_quotes(text: str) -> str:
     return f"{text[:_CONTEXT_CHARS]} […] {text[-_CONTEXT_CHARS:]}"
 
 
-def turn(said: Turn) -> schemas.Turn:
+def turn(said: CitedMessage) -> schemas.Turn:
     """Cuts a message at its cited spans, since JavaScript counts characters another way."""
     message, pieces, at = said.message, [], 0
     for start, end in said.spans:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.clients.support import SAMPLES, command, sample, stored, turn, write
 from tests.support import files_holding, repository
 from waggle import WaggleError
-from waggle.engine.core.echoes import Echoes
+from waggle.engine.core.secret_tracker import SecretTracker
 from waggle.exchange.transcripts.ingest import zstd
 from waggle.exchange.transcripts.reading import Transcript, last_turn
 from waggle.model.times import now
@@ -95,7 +95,7 @@ def test_the_last_turn_is_found_from_the_end_of_a_large_file(tmp_path):
         for t in ("One.", "Two.")
     ]
     path = write(tmp_path / "a.jsonl", filler + record(DECISION) + "".join(blocks))
-    found = last_turn(path, Echoes().clean)
+    found = last_turn(path, SecretTracker().clean)
     assert (found.prompt, found.reply) == (DECISION, "One.\nTwo.")
 
 

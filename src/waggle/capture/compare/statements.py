@@ -19,7 +19,7 @@ from waggle.text.terms import (
     is_cjk,
     mostly_cjk,
     normalise,
-    telling_terms,
+    subject_terms,
     word_terms,
     words,
 )
@@ -117,7 +117,7 @@ def statement(memory: Memory, own: Sequence[Passage], talk: Sequence[Passage]) -
     with_label = terms.union(content_terms(memory.label)) - _DECIDING
     around = {term for each in talk[:4] for term in each.terms.split()} - _STOP_TERMS - _DECIDING
     around = {
-        term for term in around if not is_cjk(term) or term in telling_terms(term) or not term[1:]
+        term for term in around if not is_cjk(term) or term in subject_terms(term) or not term[1:]
     }
     quantities = _NUMBER.findall(f"{content} {normalise(memory.label)}")
     own, talk = (

@@ -9,7 +9,7 @@ from waggle.capture.compare.rules import Effect, amends, effect_of_wording
 from waggle.capture.compare.statements import Statement
 from waggle.capture.models.judge import Chances, judge
 from waggle.capture.models.network import load_weights
-from waggle.text.terms import is_cjk, telling_terms, words
+from waggle.text.terms import is_cjk, subject_terms, words
 
 Outcome: TypeAlias = Literal["replaces", "challenges", "same"]
 
@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
         shared = [
             word.lower()
             for word in said
-            if not is_cjk(word) and earlier.with_talk.intersection(telling_terms(word)[:1])
+            if not is_cjk(word) and earlier.with_talk.intersection(subject_terms(word)[:1])
         ]
         subject = ", ".join(list(dict.fromkeys(shared))[:_SUBJECT_WORDS])
         if later.withdraws:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from waggle.capture import thresholds
 from waggle.capture.extract.claim import Claim, Span, with_reason
-from waggle.capture.extract.echoes import with_echoes
 from waggle.capture.extract.noticed import noticed_claims
 from waggle.capture.extract.plain import PlainStatement, lasting_chance, plain_statements
+from waggle.capture.extract.restatements import with_echoes
 from waggle.capture.extract.sentences import Prompt, read_prompt
 from waggle.capture.extract.settling import settling_odds
 from waggle.capture.models.tagger import Tags

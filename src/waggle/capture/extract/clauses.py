@@ -5,7 +5,7 @@ import numpy as np
 from waggle.capture.extract.wording import reads_as_document
 from waggle.capture.models.network import DIMENSION, TRAINED_ON
 from waggle.capture.models.tagger_inputs import Clauses
-from waggle.embedding.reading import Reading
+from waggle.embedding.reading import EncodedText
 from waggle.text.clauses import Clause
 from waggle.text.terms import content_terms
 
@@ -13,7 +13,7 @@ _MOST_CLAUSES = 400
 """Plain statements and the reader of a batch see the rest too."""
 
 
-def own_clauses(role: str, reading: Reading) -> Clauses:
+def own_clauses(role: str, reading: EncodedText) -> Clauses:
     clauses: list[Clause] = []
     numbers, vectors = [], []
     speaks = role == "assistant" or (role == "user" and not reads_as_document(reading.text))

@@ -7,7 +7,7 @@ import numpy as np
 
 from waggle.capture.models.network import Weights, layer, relu, sigmoid, softmax
 from waggle.capture.models.sequences import hashed_sequences
-from waggle.capture.models.tagger_inputs import Clauses, likeness, shapes, telling_neighbours
+from waggle.capture.models.tagger_inputs import Clauses, informative_neighbours, likeness, shapes
 from waggle.embedding.base import Floats
 from waggle.model.records import NodeType
 
@@ -84,7 +84,7 @@ def _tag_together(weights: Weights, turns: Sequence[Clauses]) -> list[Tags | Non
     # A last row of zeros stands for a missing neighbour.
     pooled = np.pad(np.maximum.reduceat(own, starts[:-1], axis=1), ((0, 0), (0, 1), (0, 0)))
     row_of: dict[int | None, int] = {at: row for row, at in enumerate(spoken)}
-    around = [telling_neighbours(turns, at) for at in spoken]
+    around = [informative_neighbours(turns, at) for at in spoken]
     rows = [
         [row_of.get(n, -1) for n in (at, *pair)] for at, pair in zip(spoken, around, strict=True)
     ]

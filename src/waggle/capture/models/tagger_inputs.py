@@ -96,7 +96,7 @@ def neighbours(turns: Sequence[Clauses], at: int) -> tuple[int | None, int | Non
     return other_side(at - 1), other_side(at + 1) if turns[at].role == "user" else None
 
 
-def telling_neighbours(turns: Sequence[Clauses], at: int) -> tuple[int | None, int | None]:
+def informative_neighbours(turns: Sequence[Clauses], at: int) -> tuple[int | None, int | None]:
     """As `neighbours`, without a reply as short as "OK.", which shows nothing."""
     before, after = neighbours(turns, at)
     nods = after is not None and len(frozenset().union(*turns[after].terms)) <= _TERMS_OF_A_NOD

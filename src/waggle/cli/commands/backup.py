@@ -44,7 +44,7 @@ def migrate(file: File = None, as_json: AsJson = False) -> None:
 @commands.command(rich_help_panel=PANEL)
 def backup(file: File = None, output: Output = None, as_json: AsJson = False) -> None:
     """Copy the whole store to one file, while it is in use."""
-    from waggle.exchange import backups, transfer
+    from waggle.exchange import backups, store_copy
 
     settings = Settings.load()
     path = path_of(output, file, backups.dated_beside(settings.db_path, "backup"))
@@ -52,7 +52,7 @@ def backup(file: File = None, output: Output = None, as_json: AsJson = False) ->
         backups.back_up(settings.db_path, path)
     else:
         with progress_shown() as progress:
-            transfer.back_up_neo4j(settings, path, progress)
+            store_copy.back_up_neo4j(settings, path, progress)
     show(Reply({"output_path": str(path)}, f"Backed up to {path}."), as_json)
 
 
@@ -68,7 +68,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Make the store equal to a backup. Its present state is kept beside it."""
-    from waggle.exchange import backups, revoked_keys, transfer
+    from waggle.exchange import backups, revoked_keys, store_copy
 
     path, settings = path_of(file, input_), Settings.load()
     store = settings.db_path if settings.backend == "sqlite" else "Neo4j"
@@ -84,7 +84,7 @@ def restore(
         earlier = backups.restore(path, settings.db_path)
     else:
         with progress_shown() as progress:
-            _, earlier = transfer.restore_neo4j(settings, path, progress)
+            _, earlier = store_copy.restore_neo4j(settings, path, progress)
     if earlier:
         revoked_keys.revoke_again(settings, earlier)
     data = {"restored": str(path), "earlier_state": earlier and str(earlier)}
@@ -111,11 +111,11 @@ def move_store(
     as_json: AsJson = False,
 ) -> None:
     """Copy everything from the SQLite file to Neo4j, or back. The source stays as it is."""
-    from waggle.exchange import transfer
+    from waggle.exchange import store_copy
 
     settings = Settings.load()
     with progress_shown() as progress:
-        counts, earlier = transfer.move(settings, to, replace=replace, progress=progress)
+        counts, earlier = store_copy.move(settings, to, replace=replace, progress=progress)
     store = settings.db_path if to == "sqlite" else "Neo4j"
     listed = ", ".join(f"{name} {count:,}" for name, count in counts.items())
     advice = "" if settings.backend == to else f" Set WAGGLE_BACKEND={to} to use it."

@@ -39,10 +39,10 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check the command, clients, hooks, server, store and model."""
-    from waggle.clients.description import Place
+    from waggle.clients.description import SetupTarget
     from waggle.clients.doctor import examine
 
-    findings = examine(Place(), fix=fix)
+    findings = examine(SetupTarget(), fix=fix)
     sound = all(each.status != "problem" for each in findings)
     if as_json:
         print_json({"ok": sound, "findings": findings_json(findings)})

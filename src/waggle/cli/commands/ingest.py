@@ -16,7 +16,7 @@ from waggle.replies.budget import Reply
 from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:
-    from waggle.exchange.documents.ingest import Report
+    from waggle.exchange.documents.ingest import DocumentReport
     from waggle.exchange.transcripts.ingest import Ingested
 
 commands = typer.Typer()
@@ -24,7 +24,7 @@ commands = typer.Typer()
 _SKIPPED_SHOWN = 10
 
 
-def _reply(tally: "Ingested", skipped: Mapping[Path, str], documents: "Report") -> Reply:
+def _reply(tally: "Ingested", skipped: Mapping[Path, str], documents: "DocumentReport") -> Reply:
     counts = {
         "Files read": tally.files,
         "New messages": tally.messages,
@@ -73,7 +73,7 @@ def ingest(
 
     from waggle.exchange.documents.ingest import ingest_documents, is_document
     from waggle.exchange.files import named
-    from waggle.exchange.sources import files_in
+    from waggle.exchange.ingest_paths import files_in
     from waggle.exchange.transcripts.ingest import Ingested, ingest_transcript
 
     tally, skipped = Ingested(), dict[Path, str]()

@@ -48,6 +48,6 @@ def serve(
     elif host or port is not None:
         raise SettingsError("--host and --port are for a team's server. Add --transport http.")
     else:
-        from waggle.clients.serving import serve_client
+        from waggle.clients.serve import serve_client
 
         serve_client(settings, folder)

@@ -16,7 +16,7 @@ from waggle.cli.output import print_json
 from waggle.cli.prompts import agrees
 from waggle.clients.config.edits import Part
 from waggle.clients.config.files import ConfigError
-from waggle.clients.description import Client, Place
+from waggle.clients.description import Client, SetupTarget
 from waggle.clients.known import all_clients, client_named
 from waggle.clients.launch import Launch
 from waggle.clients.setup import Action, Step, plan
@@ -29,7 +29,7 @@ commands = typer.Typer()
 _OTHER = "other"
 
 
-def _chosen(given: Sequence[str], place: Place, uninstall: bool) -> list[Client]:
+def _chosen(given: Sequence[str], place: SetupTarget, uninstall: bool) -> list[Client]:
     chosen: list[Client] = []
     for name in given:
         if name == "all" or (name == "auto" and uninstall):
@@ -58,14 +58,14 @@ def _given_settings(db: str, model: str) -> dict[str, str]:
     return {name: value for name, value in values.items() if value}
 
 
-def _place(project: str, values: Mapping[str, str]) -> Place:
+def _place(project: str, values: Mapping[str, str]) -> SetupTarget:
     folder = expanded(project).resolve() if project else None
     if folder and not folder.is_dir():
         raise InvalidInputError(f"{folder} is not a folder. Give --project the project's path.")
     # Codex passes the server almost nothing of the user's environment.
     env = {name: os.environ[name] for name in CACHE_VARIABLES if os.environ.get(name)}
     env |= {f"WAGGLE_{name.upper()}": value for name, value in values.items()}
-    return Place(Launch(env=env), folder)
+    return SetupTarget(Launch(env=env), folder)
 
 
 def _outcome(step: Step, action: Callable[[Step], Action]) -> dict[str, Any]:
@@ -92,9 +92,9 @@ def _auto_distill(given: bool | None, clients: Sequence[Client], may_ask: bool) 
     return agrees("Do that by itself?") or None
 
 
-def _finish(place: Place, settings: Settings, run_doctor: bool) -> list[dict[str, object]]:
+def _finish(place: SetupTarget, settings: Settings, run_doctor: bool) -> list[dict[str, object]]:
     from waggle.clients.doctor import examine
-    from waggle.clients.doctor.memory import fetch_model
+    from waggle.clients.doctor.store import fetch_model
 
     try:
         if not settings.url:
@@ -142,13 +142,13 @@ def setup(
 ) -> None:
     """Connect Waggle to the coding clients on this machine."""
     from waggle.clients.config.toml import save_settings
-    from waggle.clients.remote import joining
+    from waggle.clients.remote import join
 
     names = [name.strip().lower() for each in clients or ["auto"] for name in each.split(",")]
     values = {} if uninstall else _given_settings(db, model)
     settings = Settings() if uninstall else Settings.load()
-    server = joining.chosen_url(url) if url and not uninstall else settings.url
-    key = joining.checked_key(server) if url and server and not dry_run else ""
+    server = join.chosen_url(url) if url and not uninstall else settings.url
+    key = join.checked_key(server) if url and server and not dry_run else ""
     place = _place(project, values)
     chosen = [c for c in _chosen([*filter(None, names)], place, uninstall) if c.edits(place)]
     left_out: dict[Part, bool] = {"hooks": not hooks, "instructions": not project_instructions}
@@ -180,7 +180,7 @@ def setup(
             if values:
                 save_settings(values)
             if url and not uninstall:
-                joining.save_server(server, key)
+                join.save_server(server, key)
             rows = [_outcome(step, Step.apply) for step in steps]
             if not any("error" in each for each in rows):
                 print("Done." if changes else "No client's files needed a change.")

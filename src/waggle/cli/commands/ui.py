@@ -37,7 +37,7 @@ def ui(
     from waggle.engine import Waggle
     from waggle.web import local
     from waggle.web.demo import Visits, demo_app
-    from waggle.web.listening import LOOPBACK, address_of, listen
+    from waggle.web.sockets import LOOPBACK, address_of, listen
 
     host = LOOPBACK if host == "localhost" else host
     if host != LOOPBACK and not demo:

@@ -211,5 +211,5 @@ class Skill(OwnFile):
     part = "skill"
 
 
-class Rule(OwnFile):
+class RuleFile(OwnFile):
     part = "instructions"

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from waggle.clients.description import Place
-from waggle.clients.doctor import capture, configs, machine, memory, project, secrets
+from waggle.clients.description import SetupTarget
+from waggle.clients.doctor import capture, configs, machine, project, secrets, store
 from waggle.clients.doctor.finding import Finding
 from waggle.model.errors import WaggleError
 from waggle.settings import Settings, config_path
 
 
-def _findings(place: Place, *, thorough: bool = False) -> Iterator[Finding]:
+def _findings(place: SetupTarget, *, thorough: bool = False) -> Iterator[Finding]:
     settings = None
     yield from machine.command(place.launch)
     try:
@@ -22,16 +22,16 @@ def _findings(place: Place, *, thorough: bool = False) -> Iterator[Finding]:
     if settings:
         yield machine.handshake(place.launch)
         if settings.url:
-            yield memory.team_server(settings)
+            yield store.team_server(settings)
         else:
-            yield from memory.model_and_store(settings)
+            yield from store.model_and_store(settings)
         yield from project.this_folder(settings)
         # Before the hooks, whose mend stores the turns that wait.
         yield from secrets.stored_secrets(settings, thorough=thorough)
     yield from capture.hooks(settings)
 
 
-def examine(place: Place, *, fix: bool = False) -> list[Finding]:
+def examine(place: SetupTarget, *, fix: bool = False) -> list[Finding]:
     """Runs the checks. With `fix`, it first does the safe mends and says what it did."""
     findings = list(_findings(place, thorough=fix))
     done = []

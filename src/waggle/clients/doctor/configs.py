@@ -9,16 +9,16 @@ from pathlib import Path
 
 from waggle.clients.config.edits import Edit, Server
 from waggle.clients.config.files import ConfigError, UserFile
-from waggle.clients.description import Client, Place
+from waggle.clients.description import Client, SetupTarget
 from waggle.clients.doctor.finding import RUN_FIX, Finding
 from waggle.clients.hooks.state import State, state_path
 from waggle.clients.known import all_clients
-from waggle.clients.setup import Step, is_present, understanding
+from waggle.clients.setup import Step, is_present, naming_the_file
 from waggle.model.times import local, parse_time
 from waggle.settings import Settings, expanded
 
 
-def _setup_command(client: Client, place: Place) -> str:
+def _setup_command(client: Client, place: SetupTarget) -> str:
     project = " --project ." if place.project else ""
     return f"Run `waggle-mcp setup --clients {client.name}{project}`."
 
@@ -31,10 +31,10 @@ def _other_store(edit: Server, text: str, settings: Settings) -> str | None:
 
 
 def _faults(
-    client: Client, place: Place, edit: Edit, settings: Settings | None
+    client: Client, place: SetupTarget, edit: Edit, settings: Settings | None
 ) -> Iterator[Finding]:
     text = UserFile.read(edit.path).text
-    with understanding(edit.path):
+    with naming_the_file(edit.path):
         if edit.remove(text) == text:
             return
         current, programs = edit.install(text) == text, edit.programs(text)
@@ -64,7 +64,7 @@ def _last_run(client: Client) -> str | None:
     return None
 
 
-def _summary(client: Client, place: Place, present: Sequence[Edit]) -> Iterator[Finding]:
+def _summary(client: Client, place: SetupTarget, present: Sequence[Edit]) -> Iterator[Finding]:
     parts = list(dict.fromkeys(edit.part for edit in present))
     ran, setup = _last_run(client), _setup_command(client, place)
     if "server" not in parts:
@@ -83,7 +83,7 @@ def _summary(client: Client, place: Place, present: Sequence[Edit]) -> Iterator[
         yield Finding(client.name, "warning", message, setup, expected=True)
 
 
-def _of_client(client: Client, place: Place, settings: Settings | None) -> Iterator[Finding]:
+def _of_client(client: Client, place: SetupTarget, settings: Settings | None) -> Iterator[Finding]:
     edits, unreadable = client.edits(place), set()
     for edit in edits:
         try:
@@ -96,13 +96,13 @@ def _of_client(client: Client, place: Place, settings: Settings | None) -> Itera
         yield from _summary(client, place, [edit for edit in edits if is_present(edit)])
 
 
-def _is_set_up(client: Client, place: Place) -> bool:
+def _is_set_up(client: Client, place: SetupTarget) -> bool:
     parts = {edit.part for edit in client.edits(place) if is_present(edit)}
     # Clients share a project's server file, so that alone does not show who uses it.
     return "hooks" in parts or ("server" in parts and client.is_installed(place))
 
 
-def clients(place: Place, settings: Settings | None) -> Iterator[Finding]:
+def clients(place: SetupTarget, settings: Settings | None) -> Iterator[Finding]:
     """Checks each client's setup, for the user and for the project in the working folder."""
     places = [place] if Path.cwd() == place.home else [place, replace(place, project=Path.cwd())]
     for client in all_clients():

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from waggle.clients.doctor.finding import Finding
-from waggle.clients.serving import uses_team
+from waggle.clients.serve import uses_team
 from waggle.engine import Waggle, of_folder
 from waggle.model.errors import ProjectRequiredError, WaggleError
 from waggle.repo.identity import Folder, folder_at, is_not_a_project

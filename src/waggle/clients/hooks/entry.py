@@ -12,11 +12,11 @@ from typing import NoReturn
 
 from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.event import Event
-from waggle.clients.hooks.handlers import HANDLERS, Answer, handle
+from waggle.clients.hooks.handlers import HANDLERS, HookOutput, handle
 from waggle.clients.hooks.state import State, set_aside_if_damaged, state_path
 from waggle.exchange.json_lines import check_tokens
 from waggle.model.errors import InvalidInputError, TooLargeError, WaggleError
-from waggle.model.refusals import may_not_write
+from waggle.model.permissions import may_not_write
 from waggle.settings import Settings
 
 INPUT_BYTES = 64_000_000
@@ -37,7 +37,7 @@ def _give_up(hook: str) -> None:
     os._exit(0)
 
 
-def _handled(hook: str, event: Event) -> Answer:
+def _handled(hook: str, event: Event) -> HookOutput:
     try:
         with closing(State()) as state:
             return handle(hook, event, state)

@@ -12,19 +12,19 @@ from waggle.clients.hooks import context, recording
 from waggle.clients.hooks.backlog import start_background, store_quickly
 from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
+from waggle.clients.hooks.redaction import Conversation
 from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import ANY_STORE
-from waggle.clients.hooks.withholding import Conversation
 from waggle.engine import Withheld
-from waggle.exchange.transcripts.tools import EDITING, files_of
+from waggle.exchange.transcripts.tool_calls import EDITING, files_of
 from waggle.model.errors import ProjectRequiredError, StoreError, WaggleError
 from waggle.model.times import now
 from waggle.repo.consent import READER_VARIABLE, is_excluded, paused_at
 from waggle.settings import Settings
 
 
-class Answer(NamedTuple):
+class HookOutput(NamedTuple):
     for_the_model: str = ""
     for_the_person: str = ""
 
@@ -50,7 +50,7 @@ class Call:
         return context.brief(self.source, self.state, self.event, occasion, may_ask=self.may_ask)
 
 
-def _start(call: Call) -> Answer:
+def _start(call: Call) -> HookOutput:
     call.conversation.resume(call.event)
     # Antigravity runs it before every call of the model, and counts those of a turn.
     if not call.event.payload.get("invocationNum"):
@@ -60,48 +60,48 @@ def _start(call: Call) -> Answer:
             # A store that takes no writes may still be read.
             call.state.note_failure("start", str(error))
     if call.event.client.forgets_context:
-        return Answer(call.source.brief(call.event.folder).text)
-    return Answer(call.brief(call.event.text("source")))
+        return HookOutput(call.source.brief(call.event.folder).text)
+    return HookOutput(call.brief(call.event.text("source")))
 
 
-def _prompt(call: Call) -> Answer:
+def _prompt(call: Call) -> HookOutput:
     event, state = call.event, call.state
     call.record(recording.withhold_prompt if call.paused else recording.keep_prompt)
     if not event.client.hears_prompt_hook:
-        return Answer()
+        return HookOutput()
     request = context.request_for(event.prompt) if call.may_ask and event.prompt else ""
     if state.shown.owes_brief(event.listener):
         recalled = call.brief("owed")
     else:
         recalled = event.prompt and context.for_prompt(call.source, state, event, bool(request))
-    return Answer("\n".join(filter(None, (recalled, request))))
+    return HookOutput("\n".join(filter(None, (recalled, request))))
 
 
-def _file(call: Call) -> Answer:
+def _file(call: Call) -> HookOutput:
     event = call.event
     here = Path(event.text("cwd") or event.folder)
     paths = [str(here / each) for each in files_of(event.payload.get("tool_input"))]
     if event.text("tool_name") in EDITING:
         call.state.turns.note_edits(event.session_id, paths)
-    return Answer(context.for_files(call.source, call.state, event, paths))
+    return HookOutput(context.for_files(call.source, call.state, event, paths))
 
 
-def _stop(call: Call) -> Answer:
+def _stop(call: Call) -> HookOutput:
     if call.paused:
         call.state.turns.stop_expecting(call.event.session_id)
     else:
         call.record(partial(recording.keep_reply, clean=call.conversation.clean))
     notices = store_quickly(call.state, call.source)
-    return Answer(for_the_person="\n".join(notices.get(call.event.session_id, ())))
+    return HookOutput(for_the_person="\n".join(notices.get(call.event.session_id, ())))
 
 
-def _compact(call: Call) -> Answer:
+def _compact(call: Call) -> HookOutput:
     """Has the next prompt bring the brief, for clients that do not start again after this."""
     call.state.shown.owe_brief(call.event.listener)
-    return Answer()
+    return HookOutput()
 
 
-def _end(call: Call) -> Answer:
+def _end(call: Call) -> HookOutput:
     """Closes the conversation. It may have only a second, so it leaves the storing to others."""
     event = call.event
     call.state.turns.stop_expecting(event.session_id)
@@ -111,10 +111,10 @@ def _end(call: Call) -> Answer:
         start_background(
             "distill", "--with", event.client.name, "--unattended", folder=event.folder
         )
-    return Answer()
+    return HookOutput()
 
 
-HANDLERS: Mapping[str, Callable[[Call], Answer]] = {
+HANDLERS: Mapping[str, Callable[[Call], HookOutput]] = {
     "start": _start,
     "prompt": _prompt,
     "file": _file,
@@ -134,9 +134,9 @@ def _keep_for_any_store(hook: str, event: Event, state: State) -> None:
         recording.keep_reply(state, event, ANY_STORE, clean=conversation.clean)
 
 
-def handle(hook: str, event: Event, state: State) -> Answer:
+def handle(hook: str, event: Event, state: State) -> HookOutput:
     if os.environ.get(READER_VARIABLE):
-        return Answer()
+        return HookOutput()
     if hook == "start":
         # Noted first, so that the next prompt brings the brief however this hook ends.
         state.shown.owe_brief(event.listener, unless_just_given=True)
@@ -153,4 +153,4 @@ def handle(hook: str, event: Event, state: State) -> Answer:
         event = conversation.cleaned(event)
         with suppress(ProjectRequiredError), closing(open_source(settings, hurried=True)) as source:
             return HANDLERS[hook](Call(event, state, source, paused, conversation))
-    return Answer()
+    return HookOutput()

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterable
 
-from waggle.clients.hooks.table import Table
+from waggle.clients.hooks.table import StateTable
 
 _SHOWN_KEPT_SECONDS = 30 * 24 * 3600
 _SAME_START_SECONDS = 5
 
 
-class Shown(Table):
+class Shown(StateTable):
     def ids(self, session: str) -> set[str]:
         rows = self._db.execute("SELECT id FROM shown WHERE session = ?", (session,))
         return {each for (each,) in rows}

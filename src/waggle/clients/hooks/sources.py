@@ -40,7 +40,7 @@ def destination(settings: Settings) -> str:
     return " ".join(filter(None, (*store, settings.default_tenant_id, settings.project)))
 
 
-class Local:
+class LocalSource:
     """One store and one model for any folder, each opened at its first use."""
 
     def __init__(self, settings: Settings, *, hurried: bool) -> None:
@@ -99,7 +99,7 @@ class Local:
             self._store.close()
 
 
-class Team:
+class TeamSource:
     def __init__(self, settings: Settings, *, hurried: bool) -> None:
         self.settings = settings
         self._until = time.monotonic() + NETWORK_SECONDS if hurried else None
@@ -143,8 +143,8 @@ class Team:
         """No connection stays open."""
 
 
-Source: TypeAlias = Local | Team
+Source: TypeAlias = LocalSource | TeamSource
 
 
 def open_source(settings: Settings, *, hurried: bool) -> Source:
-    return (Team if settings.url else Local)(settings, hurried=hurried)
+    return (TeamSource if settings.url else LocalSource)(settings, hurried=hurried)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Table:
+class StateTable:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from waggle.clients.hooks.table import Table
-from waggle.engine.core.echoes import Echoes
+from waggle.clients.hooks.table import StateTable
+from waggle.engine import SecretTracker
 from waggle.exchange.transcripts.turns import Turn, storable
 from waggle.model.errors import TooLargeError
 from waggle.model.records import Position
@@ -29,7 +29,7 @@ class Waiting(NamedTuple):
     turn: Turn
 
 
-class Turns(Table):
+class Turns(StateTable):
     def _waiting(self, row: tuple[Any, ...]) -> Waiting:
         number, tries, client, session, folder, turn_id, prompt, asked, reply, answered = row
         asked_at, answered_at = map(datetime.fromisoformat, (asked, answered))
@@ -104,7 +104,7 @@ class Turns(Table):
     def with_secrets(self) -> dict[int, list[str]]:
         """The prompt and reply as they should be, of each turn that holds a secret."""
         rows = self._db.execute("SELECT number, session, prompt, reply FROM turns ORDER BY number")
-        sessions: dict[str, Echoes] = defaultdict(Echoes)
+        sessions: dict[str, SecretTracker] = defaultdict(SecretTracker)
         return {
             number: cleaned
             for number, session, *texts in rows

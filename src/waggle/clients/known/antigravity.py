@@ -1,17 +1,17 @@
 from pathlib import Path
 
 from waggle.clients.config.edits import Edit, Hooks, Instructions, Server
-from waggle.clients.description import HOOK_SECONDS, Client, Place, instructions, skill
+from waggle.clients.description import HOOK_SECONDS, Client, SetupTarget, instructions, skill
 
 NAME = "antigravity"
 _EVENTS = {"PreInvocation": "start", "Stop": "stop"}
 
 
-def _traces(place: Place) -> list[Path]:
+def _traces(place: SetupTarget) -> list[Path]:
     return [place.home / ".gemini" / "config", *place.home.glob(".gemini/antigravity*")]
 
 
-def _edits(place: Place) -> list[Edit]:
+def _edits(place: SetupTarget) -> list[Edit]:
     project, shared = place.project, place.home / ".gemini"
     folder = project / ".agents" if project else shared / "config"
     hooks = {

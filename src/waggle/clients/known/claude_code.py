@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from waggle.clients.config.edits import Edit, Hooks, Rule, Server
-from waggle.clients.description import Client, Place, grouped, instructions, skill
+from waggle.clients.config.edits import Edit, Hooks, RuleFile, Server
+from waggle.clients.description import Client, SetupTarget, grouped, instructions, skill
 
 NAME = "claude-code"
 EVENTS = {
@@ -13,15 +13,15 @@ EVENTS = {
 FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|apply_patch"
 
 
-def _user_folder(place: Place) -> Path:
+def _user_folder(place: SetupTarget) -> Path:
     return place.folder("CLAUDE_CONFIG_DIR", place.home / ".claude")
 
 
-def _user_servers(place: Place) -> Path:
+def _user_servers(place: SetupTarget) -> Path:
     return place.folder("CLAUDE_CONFIG_DIR", place.home) / ".claude.json"
 
 
-def _edits(place: Place) -> list[Edit]:
+def _edits(place: SetupTarget) -> list[Edit]:
     folder = place.project / ".claude" if place.project else _user_folder(place)
     servers = place.project / ".mcp.json" if place.project else _user_servers(place)
     hooks = {theirs: grouped(place.hook(ours, NAME, "sh")) for theirs, ours in EVENTS.items()}
@@ -31,7 +31,7 @@ def _edits(place: Place) -> list[Edit]:
         Hooks(folder / "settings.json", hooks),
         skill(folder),
         # A new CLAUDE.md would stop it from reading the project's AGENTS.md.
-        Rule(folder / "rules" / "waggle.md", instructions()),
+        RuleFile(folder / "rules" / "waggle.md", instructions()),
     ]
 
 

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from waggle.clients.config.edits import Edit, Server
-from waggle.clients.description import Client, Place
+from waggle.clients.description import Client, SetupTarget
 
 
-def _folders(place: Place) -> list[Path]:
+def _folders(place: SetupTarget) -> list[Path]:
     """Lists where its settings may be. The Windows package's own folder comes first."""
     local = place.folder("LOCALAPPDATA", place.home / "AppData" / "Local")
     packages = sorted(local.glob("Packages/Claude_*")) if place.system == "win32" else []
@@ -12,7 +12,7 @@ def _folders(place: Place) -> list[Path]:
     return [each / "Claude" for each in roots]
 
 
-def _edits(place: Place) -> list[Edit]:
+def _edits(place: SetupTarget) -> list[Edit]:
     return [
         Server(folder / "claude_desktop_config.json", place.launch.entry(), wanted=not number)
         for number, folder in enumerate([] if place.project else _folders(place))

@@ -1,18 +1,25 @@
 from pathlib import Path
 
 from waggle.clients.config.edits import Edit, Hooks, Instructions
-from waggle.clients.description import HOOK_SECONDS, Client, Place, grouped, instructions, skill
+from waggle.clients.description import (
+    HOOK_SECONDS,
+    Client,
+    SetupTarget,
+    grouped,
+    instructions,
+    skill,
+)
 from waggle.clients.known.claude_code import EVENTS
 
 NAME = "codex"
 _LONGEST_END_SECONDS = 3
 
 
-def _user_folder(place: Place) -> Path:
+def _user_folder(place: SetupTarget) -> Path:
     return place.folder("CODEX_HOME", place.home / ".codex")
 
 
-def _edits(place: Place) -> list[Edit]:
+def _edits(place: SetupTarget) -> list[Edit]:
     # Hooks load every description, and have no use for a TOML editor.
     from waggle.clients.config.toml import TomlServer
 

@@ -6,7 +6,7 @@ from waggle.clients.config.edits import Edit, Hooks, Instructions, Json, Server
 from waggle.clients.description import (
     HOOK_SECONDS,
     Client,
-    Place,
+    SetupTarget,
     instructions,
     nested_output,
     skill,
@@ -16,11 +16,11 @@ from waggle.clients.known.claude_code import EVENTS
 NAME = "copilot"
 
 
-def _user_folder(place: Place) -> Path:
+def _user_folder(place: SetupTarget) -> Path:
     return place.folder("COPILOT_HOME", place.home / ".copilot")
 
 
-def _edits(place: Place) -> list[Edit]:
+def _edits(place: SetupTarget) -> list[Edit]:
     project, entry = place.project, {"type": "stdio"} | place.launch.entry()
     folder = project / ".github" if project else _user_folder(place)
     editor = project / ".vscode" if project else place.applications / "Code" / "User"

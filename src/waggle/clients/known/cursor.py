@@ -1,5 +1,5 @@
 from waggle.clients.config.edits import Edit, Hooks, Instructions, Json, Server
-from waggle.clients.description import HOOK_SECONDS, Client, Place, instructions, skill
+from waggle.clients.description import HOOK_SECONDS, Client, SetupTarget, instructions, skill
 
 NAME = "cursor"
 _EVENTS = {
@@ -10,7 +10,7 @@ _EVENTS = {
 }
 
 
-def _edits(place: Place) -> list[Edit]:
+def _edits(place: SetupTarget) -> list[Edit]:
     folder = place.base / ".cursor"
     hooks = {
         theirs: {"command": place.hook(ours, NAME, "powershell"), "timeout": HOOK_SECONDS}

@@ -1,7 +1,14 @@
 from pathlib import Path
 
 from waggle.clients.config.edits import Edit, Hooks, Instructions, Server
-from waggle.clients.description import HOOK_SECONDS, Client, Place, grouped, instructions, skill
+from waggle.clients.description import (
+    HOOK_SECONDS,
+    Client,
+    SetupTarget,
+    grouped,
+    instructions,
+    skill,
+)
 
 NAME = "gemini-cli"
 _EVENTS = {
@@ -14,11 +21,11 @@ _FILE_TOOLS = "^(read_file|write_file|replace)$"
 _MILLISECONDS = HOOK_SECONDS * 1000
 
 
-def _home(place: Place) -> Path:
+def _home(place: SetupTarget) -> Path:
     return place.folder("GEMINI_CLI_HOME", place.home)
 
 
-def _edits(place: Place) -> list[Edit]:
+def _edits(place: SetupTarget) -> list[Edit]:
     base = place.project or _home(place)
     folder = base / ".gemini"
 

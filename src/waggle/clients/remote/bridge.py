@@ -10,7 +10,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
-from waggle.clients.remote.kept_out import STORING_TURNS, kept_out
+from waggle.clients.remote.consent import STORING_TURNS, kept_out
 from waggle.clients.remote.server import (
     CALL_SECONDS,
     TeamServer,

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise, repeat
 from typing import Any, TypeVar
 
-from waggle.engine.core.echoes import Echoes, values_of
 from waggle.engine.core.editor import Editor, memory_text
+from waggle.engine.core.secret_tracker import SecretTracker, values_of
 from waggle.engine.transfer.bundle import realigned
 from waggle.model.errors import StateError
 from waggle.model.passages import Kind, Shelf
@@ -31,7 +31,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9][!#-&*+\-.0-9?-Z^_a-z~]{4,60}[A-Za-z0-9!]")
 
 
 @dataclass
-class Stored:
+class ProjectRecords:
     """A project's records."""
 
     messages: Sequence[Message]
@@ -68,7 +68,7 @@ def _with_marker_terms(tx: Transaction, shelf: Shelf, texts: Mapping[str, str]) 
     }
 
 
-def read_stored(tx: Transaction, project_id: str, most_chars: float) -> Stored:
+def read_stored(tx: Transaction, project_id: str, most_chars: float) -> ProjectRecords:
     """Reads a project's records, but of the messages only the oldest `most_chars`."""
     messages, size = [], 0
     for message in tx.scan_messages(project_id):
@@ -82,10 +82,12 @@ def read_stored(tx: Transaction, project_id: str, most_chars: float) -> Stored:
     }
     stale = [_with_marker_terms(tx, Shelf(project_id, kind), each) for kind, each in texts.items()]
     relations, proposals = tx.list_relations(project_id), tx.list_proposals(project_id)
-    return Stored(messages, memories, relations, proposals, set().union(*stale), size <= most_chars)
+    return ProjectRecords(
+        messages, memories, relations, proposals, set().union(*stale), size <= most_chars
+    )
 
 
-def _lost_values(session: Sequence[Message], stored: Stored) -> Iterator[tuple[str, str]]:
+def _lost_values(session: Sequence[Message], stored: ProjectRecords) -> Iterator[tuple[str, str]]:
     """Guesses secrets that an earlier release blanked in a prompt and kept in the reply.
 
     The value is gone, so it is taken to be the password-like word that only the reply has.
@@ -114,8 +116,8 @@ def _changed(value: Any, change: Callable[[str], str]) -> Any:
 
 class _Cleaner:
     def __init__(self) -> None:
-        self._everywhere = Echoes()
-        self._in_session: dict[str, Echoes] = defaultdict(Echoes)
+        self._everywhere = SecretTracker()
+        self._in_session: dict[str, SecretTracker] = defaultdict(SecretTracker)
         self._redacted: dict[str, str] = {}
 
     def learn(self, session_id: str, values: Iterable[tuple[str, str]]) -> None:
@@ -154,7 +156,7 @@ class _Cleaner:
         return self._each_text(record, clean)
 
 
-def plan_cleaning(project_id: str, stored: Stored) -> Cleaning:
+def plan_cleaning(project_id: str, stored: ProjectRecords) -> Cleaning:
     cleaner = _Cleaner()
     sessions: dict[str, list[Message]] = defaultdict(list)
     for message in stored.messages:

@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from waggle.engine.core.echoes import KEY_BYTES, Echoes, Trace, values_of
+from waggle.engine.core.secret_tracker import KEY_BYTES, SecretTracker, Trace, values_of
 from waggle.model import limits
 from waggle.model.errors import StoreError
 from waggle.model.records import DEFAULT_SESSION
@@ -96,10 +96,10 @@ class Withheld:
         if not (values or self._holds_any()):
             return [each.text for each in redactions]
 
-        def work(db: sqlite3.Connection) -> Echoes:
+        def work(db: sqlite3.Connection) -> SecretTracker:
             self._sweep(db)
             key, moment = self._key(create=bool(values)), time.time()
-            if traces := Echoes(key).learn(values):
+            if traces := SecretTracker(key).learn(values):
                 db.executemany(
                     "REPLACE INTO traces VALUES (?, ?, ?, ?)", [(session, *t) for t in traces]
                 )
@@ -116,7 +116,7 @@ class Withheld:
                 " WHERE session = ? OR (? AND at > ?)",
                 (session, any_recent, moment - RECENT_SECONDS),
             )
-            return Echoes(key, map(Trace._make, rows))
+            return SecretTracker(key, map(Trace._make, rows))
 
         echoes = self._transact(work)
         return [echoes.blanked(each.text) for each in redactions]

@@ -13,7 +13,7 @@ _EXCERPTS = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class CitedMessage:
     """A message, with the spans of it that are evidence."""
 
     message: Message
@@ -53,7 +53,7 @@ def _keys_around(tx: Transaction, shelf: Shelf, evidence: Evidence) -> list[str]
     return [each.owner for each in sorted(near, key=lambda passage: passage.address)]
 
 
-def _quote_alone(project_id: str, evidence: Evidence) -> Turn:
+def _quote_alone(project_id: str, evidence: Evidence) -> CitedMessage:
     """Makes a message of a quote, since imported evidence may come without its own."""
     said = Message(
         project_id,
@@ -63,10 +63,10 @@ def _quote_alone(project_id: str, evidence: Evidence) -> Turn:
         evidence.quote,
         evidence.said_at,
     )
-    return Turn(said, ((0, len(evidence.quote)),))
+    return CitedMessage(said, ((0, len(evidence.quote)),))
 
 
-def excerpts(engine: Engine, memory: Memory) -> list[Sequence[Turn]]:
+def excerpts(engine: Engine, memory: Memory) -> list[Sequence[CitedMessage]]:
     """The stretches of conversation that the memory was drawn from, oldest first."""
     cited = sorted(memory.evidence, key=lambda each: each.said_at)[-_EXCERPTS:]
     shelf = Shelf(memory.project_id, "message")
@@ -74,15 +74,15 @@ def excerpts(engine: Engine, memory: Memory) -> list[Sequence[Turn]]:
     def spans(key: str) -> tuple[tuple[int, int], ...]:
         return tuple(sorted((e.start, e.end) for e in cited if e.message_key == key))
 
-    def work(tx: Transaction) -> list[Sequence[Turn]]:
-        stretches: list[list[Turn]] = []
+    def work(tx: Transaction) -> list[Sequence[CitedMessage]]:
+        stretches: list[list[CitedMessage]] = []
         for evidence in cited:
             keys = _keys_around(tx, shelf, evidence)
             stored = tx.messages(memory.project_id, keys)
             if evidence.message_key not in stored:
                 stretches += [[_quote_alone(memory.project_id, evidence)]] * bool(evidence.quote)
                 continue
-            turns = [Turn(stored[key], spans(key)) for key in keys if key in stored]
+            turns = [CitedMessage(stored[key], spans(key)) for key in keys if key in stored]
             if stretches and any(turn in stretches[-1] for turn in turns):
                 stretches[-1] += [turn for turn in turns if turn not in stretches[-1]]
             else:

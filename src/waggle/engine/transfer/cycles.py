@@ -15,7 +15,7 @@ from waggle.model.records import Memory, Relation
 WENT_BACK = "The project went back to this choice."
 
 
-def _behind_a_circle(pairs: Iterable[tuple[str, str]]) -> set[str]:
+def _behind_a_cycle(pairs: Iterable[tuple[str, str]]) -> set[str]:
     sorter: TopologicalSorter[str] = TopologicalSorter()
     left = set()
     for later, earlier in pairs:
@@ -35,7 +35,7 @@ def without_circles(
 ) -> tuple[list[Memory], list[Relation]]:
     """Opens each cycle: the memory that last replaced another holds."""
     pairs = [(each.source_id, each.target_id) for each in relations if is_replacement(each)]
-    circling = _behind_a_circle(pairs) & _behind_a_circle((b, a) for a, b in pairs)
+    circling = _behind_a_cycle(pairs) & _behind_a_cycle((b, a) for a, b in pairs)
     within = [r for r in relations if is_replacement(r) and {r.source_id, r.target_id} <= circling]
     chosen: dict[str, tuple[datetime, int]] = {}
     for place, each in enumerate(sorted(within, key=lambda each: each.created_at)):

@@ -13,9 +13,9 @@ from waggle.engine import Document, Engine, Link, Statement, checkout_of, follow
 from waggle.exchange.documents.dates import day_comes_first, read_date
 from waggle.exchange.documents.markdown import as_markdown, blocks_of, ended
 from waggle.exchange.documents.outline import Outline
-from waggle.exchange.documents.records import Record, name_of, read_record
+from waggle.exchange.documents.records import DecisionRecord, name_of, read_record
+from waggle.exchange.documents.replacements import successions
 from waggle.exchange.documents.rules import is_instruction_file, read_rules
-from waggle.exchange.documents.succession import successions
 from waggle.exchange.front_matter import (
     plain_spaces,
     refuse_merge_markers,
@@ -46,7 +46,7 @@ _UNKNOWN_STATUS = (
 
 
 @dataclass
-class Report:
+class DocumentReport:
     files: int = 0
     memories: int = 0
     superseded: int = 0
@@ -71,7 +71,7 @@ def _text(path: Path) -> str:
     return plain_spaces(text)
 
 
-def _record(path: Path, *, named: bool) -> Record | None:
+def _record(path: Path, *, named: bool) -> DecisionRecord | None:
     front, body = split_front_matter(_text(path), path)
     blocks = list(blocks_of(as_markdown(body, path.suffix.lower())))
     return read_record(path, Outline(front, blocks), named=named)
@@ -84,7 +84,7 @@ def _first_seen(path: Path) -> datetime:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
-def _statement(record: Record, date: datetime | None) -> Statement:
+def _statement(record: DecisionRecord, date: datetime | None) -> Statement:
     title, undecided = record.title.rstrip(".") or record.name, _UNDECIDED.get(record.standing)
     undecided = undecided if record.status_understood else "Status unknown"
     content = f"{ended(title)} {record.decision}" if record.decision else title
@@ -113,7 +113,7 @@ def _rules(path: Path) -> list[Statement]:
 class _Reading:
     """The documents of one project."""
 
-    def __init__(self, checkout: Checkout | None, report: Report) -> None:
+    def __init__(self, checkout: Checkout | None, report: DocumentReport) -> None:
         self._checkout, self._report = checkout, report
         self.documents: dict[Path, Document] = {}
         self.links: list[Link] = []
@@ -160,7 +160,7 @@ class _Reading:
                         found += filter(None, [_record(path, named=False)])
             self._add_records(found, asked)
 
-    def _add_records(self, records: Sequence[Record], asked: set[Path]) -> None:
+    def _add_records(self, records: Sequence[DecisionRecord], asked: set[Path]) -> None:
         day_first = day_comes_first(each.date for each in records)
         for record in records:
             date, wanted = None, record.path in asked
@@ -190,13 +190,13 @@ def _project_of(engine: Engine, folder: Path) -> str:
 
 def ingest_documents(
     engine: Engine, paths: Sequence[Path], project: str = "", named: Sequence[Path] = ()
-) -> Report:
+) -> DocumentReport:
     """Stores documents, or follows their edits. `named` are files that a person picked."""
 
     def placed(path: Path) -> Path:
         return Path(os.path.realpath(path.parent), path.name)
 
-    report, by_project = Report(), defaultdict(list)
+    report, by_project = DocumentReport(), defaultdict(list)
     for path in sorted(set(map(placed, paths))):
         by_project[project or _project_of(engine, path.parent)].append(path)
     for name, files in by_project.items():

@@ -19,7 +19,7 @@ _UNDERLINE = re.compile(r"(?<=\S\n)([~^*#])\1{3,}$", re.MULTILINE)
 CELL = " │ "
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     kind: Literal["heading", "paragraph", "item", "row", "code"]
     text: str
     linked: str
@@ -61,7 +61,7 @@ def _inline(tokens: Sequence[Token]) -> tuple[str, str]:
     return "".join(plain).strip(), "".join(linked).strip()
 
 
-def blocks_of(body: str) -> Iterator[Block]:
+def blocks_of(body: str) -> Iterator[MarkdownBlock]:
     """Parses a text, less its secrets, markup, comments and what is struck out."""
     depth, cells = 0, list[tuple[str, str]]()
     tokens = _PARSER.parse(redact(body))
@@ -69,24 +69,24 @@ def blocks_of(body: str) -> Iterator[Block]:
         if token.type.startswith("list_item"):
             depth += token.nesting
         elif token.type in ("fence", "code_block"):
-            yield Block("code", token.content.strip(), "")
+            yield MarkdownBlock("code", token.content.strip(), "")
         elif token.type == "html_block" and (text := _HTML.sub(" ", token.content).strip()):
-            yield Block("paragraph", text, text)
+            yield MarkdownBlock("paragraph", text, text)
         elif token.type == "tr_close":
             plain, linked = (CELL.join(each) for each in zip(*cells, strict=True))
-            yield Block("row", plain, linked)
+            yield MarkdownBlock("row", plain, linked)
             cells = []
         elif token.type == "inline":
             opening, texts = tokens[at - 1], _inline(token.children or ())
             if opening.tag in ("td", "th"):
                 cells.append(texts)
             elif opening.type == "heading_open":
-                yield Block("heading", *texts, int(opening.tag[1]))
+                yield MarkdownBlock("heading", *texts, int(opening.tag[1]))
             elif texts[0]:
-                yield Block("item" if depth else "paragraph", *texts, depth)
+                yield MarkdownBlock("item" if depth else "paragraph", *texts, depth)
 
 
-def prose(blocks: Sequence[Block]) -> str:
+def prose(blocks: Sequence[MarkdownBlock]) -> str:
     """The running text, on one line."""
     parts = (" ".join(b.text.split()) for b in blocks if b.kind in ("paragraph", "item"))
     return " ".join(ended(each) for each in parts if each)

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from waggle.exchange.documents import japanese
-from waggle.exchange.documents.markdown import CELL, Block
+from waggle.exchange.documents.markdown import CELL, MarkdownBlock
 from waggle.exchange.front_matter import texts_of
 
 _FIELD = re.compile(r"\W{0,4}([^\W\d][\w /()-]{1,30}?)\s*[:：]\s*(.*)")
@@ -26,7 +26,7 @@ def _key(name: str) -> str:
     return japanese.section_name(" ".join(re.findall(r"[^\W\d_]+", spaced.lower())))
 
 
-def _as_heading(block: Block) -> Block:
+def _as_heading(block: MarkdownBlock) -> MarkdownBlock:
     """Takes a line that only names a section for a heading, as some templates mean it."""
     name = block.text.lower().rstrip(":： ")
     if block.kind == "paragraph" and name.isalpha() and _SECTION_NAMES.fullmatch(_key(name)):
@@ -34,7 +34,7 @@ def _as_heading(block: Block) -> Block:
     return block
 
 
-def _table_fields(rows: Sequence[Block]) -> Iterator[tuple[str, str]]:
+def _table_fields(rows: Sequence[MarkdownBlock]) -> Iterator[tuple[str, str]]:
     """Reads a table whose names stand in the first column, or in the head over one row."""
     table = [each.linked.split(CELL) for each in rows]
     if len(table) == 2 and (len(table[0]) > 2 or {"status", "date"} <= set(map(_key, table[0]))):
@@ -43,8 +43,8 @@ def _table_fields(rows: Sequence[Block]) -> Iterator[tuple[str, str]]:
         yield from ((row[0], row[-1]) for row in table)
 
 
-def _line_fields(blocks: Sequence[Block]) -> Iterator[tuple[str, str]]:
-    rows: list[Block] = []
+def _line_fields(blocks: Sequence[MarkdownBlock]) -> Iterator[tuple[str, str]]:
+    rows: list[MarkdownBlock] = []
     for at, block in enumerate(blocks):
         following = blocks[at + 1 : at + 9]
         if block.kind == "row":
@@ -64,7 +64,7 @@ def _line_fields(blocks: Sequence[Block]) -> Iterator[tuple[str, str]]:
 
 
 class Outline:
-    def __init__(self, front: Mapping[str, Any], blocks: Sequence[Block]) -> None:
+    def __init__(self, front: Mapping[str, Any], blocks: Sequence[MarkdownBlock]) -> None:
         self.blocks = [_as_heading(each) for each in blocks]
         self._headings = [
             (at, _key(each.text)) for at, each in enumerate(self.blocks) if each.kind == "heading"
@@ -97,7 +97,7 @@ class Outline:
         title = next(iter([*self.fields["title"][:1], *own, *headings]), "")
         return " ".join(title[:_LONGEST_VALUE].split())
 
-    def section(self, *names: str) -> list[Block]:
+    def section(self, *names: str) -> list[MarkdownBlock]:
         """What stands under a heading. The patterns are tried in their order."""
         for name in names:
             for at, key in self._headings:
@@ -105,7 +105,7 @@ class Outline:
                     return found
         return []
 
-    def _under(self, at: int) -> list[Block]:
+    def _under(self, at: int) -> list[MarkdownBlock]:
         level, rest = self.blocks[at].level, range(at + 1, len(self.blocks))
         blocks = (self.blocks[each] for each in rest)
         return list(takewhile(lambda each: each.kind != "heading" or each.level > level, blocks))

@@ -61,7 +61,7 @@ _DECISION_CHARS, _REASON_CHARS = 700, 600
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Record:
+class DecisionRecord:
     path: Path
     outline: Outline
     title: str
@@ -160,7 +160,7 @@ def _date(path: Path, outline: Outline, status_lines: Sequence[str]) -> str:
     return written_date([*stated, *rest]) or "".join(stated[:1])
 
 
-def read_record(path: Path, outline: Outline, *, named: bool = False) -> Record | None:
+def read_record(path: Path, outline: Outline, *, named: bool = False) -> DecisionRecord | None:
     """Reads a record, or `None` for another kind of file. If `named`, less proof will do."""
     name = name_of(path)
     stated = outline.values(r"(?:(?:adr|decision|current) )?status", "state")
@@ -192,7 +192,7 @@ def read_record(path: Path, outline: Outline, *, named: bool = False) -> Record 
     ]
     numbers = (number_in(each) for each in (name, *filter(None, given)))
     understood = bool(standing or not status_lines or _BUILDS_ON.search(status_lines[0]))
-    return Record(
+    return DecisionRecord(
         path,
         outline,
         title or re.sub(r"[\W_]+", " ", name).strip(),

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from waggle.exchange.documents.markdown import Block, blocks_of, prose
+from waggle.exchange.documents.markdown import MarkdownBlock, blocks_of, prose
 from waggle.model.records import NodeType
 from waggle.text.quoting import shorten
 
@@ -46,7 +46,7 @@ _RULE_CHARS = 1000
 _SHORT_CODE = 200
 
 
-class Rule(NamedTuple):
+class InstructionRule(NamedTuple):
     node_type: NodeType
     content: str
     heading: str
@@ -60,10 +60,10 @@ def is_instruction_file(path: Path) -> bool:
     return bool(_NAMES.fullmatch(path.name.lower())) or (in_rules and path.suffix.lower() == ".md")
 
 
-def _statements(blocks: Sequence[Block]) -> Iterator[tuple[str, str, bool]]:
+def _statements(blocks: Sequence[MarkdownBlock]) -> Iterator[tuple[str, str, bool]]:
     """Yields each statement with its heading and whether it is listed, joined to its lead-in."""
     headings, leads = dict[int, str](), dict[int, str]()
-    for block, following in pairwise([*blocks, Block("heading", "", "")]):
+    for block, following in pairwise([*blocks, MarkdownBlock("heading", "", "")]):
         leads = {level: lead for level, lead in leads.items() if level < block.level}
         if block.kind == "heading":
             headings = {level: text for level, text in headings.items() if level < block.level}
@@ -99,15 +99,15 @@ def _is_caption(text: str) -> bool:
     return len(text.split()) <= _LEAD_WORDS and bool(_COMMANDING.search(text[-_CAPTION_END:]))
 
 
-def read_rules(body: str) -> Iterator[Rule]:
+def read_rules(body: str) -> Iterator[InstructionRule]:
     """Reads the rules, and passes over descriptions and the text that `setup` wrote."""
     for text, heading, listed in _statements(list(blocks_of(_OUR_BLOCK.sub("", body)))):
         content = shorten(text, _RULE_CHARS)
         if _FIRM.search(text):
-            yield Rule("constraint", content, heading)
+            yield InstructionRule("constraint", content, heading)
         elif (
             _SOFT.search(text)
             or _COMMANDING.search(text.partition(":")[0])
             or (listed and _RULE_HEADINGS.search(heading))
         ):
-            yield Rule("preference", content, heading)
+            yield InstructionRule("preference", content, heading)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from waggle.exchange.transcripts.tools import EDITING, files_of
+from waggle.exchange.transcripts.tool_calls import EDITING, files_of
 
 Record: TypeAlias = Mapping[str, Any]
 

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from io import BufferedIOBase
 from pathlib import Path
 
-from waggle.engine.core.echoes import Echoes
+from waggle.engine import SecretTracker
 from waggle.exchange import json_lines
 from waggle.exchange.transcripts.formats import FORMATS, Line
 from waggle.exchange.transcripts.turns import Cleaner, Turn, storable_together
@@ -69,7 +69,7 @@ class Transcript:
                     break
 
     def turns(self) -> Iterator[Turn]:
-        clean = Echoes().clean
+        clean = SecretTracker().clean
         return (_cleaned(each, clean) for each in self._raw_turns())
 
     def last_turn(self, clean: Cleaner) -> Turn | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeAlias
 
-from waggle.engine.core import inputs
+from waggle.engine import inputs
 from waggle.model import limits
 from waggle.model.records import NewMessage, Position
 from waggle.repo.branches import USUAL_DEFAULTS

@@ -64,7 +64,7 @@ class ShelfState:
 
 
 @dataclass
-class Changes:
+class IndexChanges:
     """What a transaction did to a shelf. Neo4j's indexes learn of it at the commit."""
 
     written: dict[int, Passage] = field(default_factory=dict)
@@ -86,7 +86,7 @@ class Neo4jPassages:
     def __init__(self, cypher: Cypher) -> None:
         self._db = cypher
         self._shelves: dict[Shelf, ShelfState] = {}
-        self._changes: defaultdict[Shelf, Changes] = defaultdict(Changes)
+        self._changes: defaultdict[Shelf, IndexChanges] = defaultdict(IndexChanges)
 
     def _state(self, shelf: Shelf) -> ShelfState:
         if shelf not in self._shelves:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from waggle.model.refusals import may_not_write
+from waggle.model.permissions import may_not_write
 
 LOG_BYTES = 8 * 2**20
 """The write-ahead log is checkpointed once it is longer."""

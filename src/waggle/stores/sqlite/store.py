@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from waggle.model.errors import StoreBusyError, StoreError
-from waggle.model.refusals import may_not_write
+from waggle.model.permissions import may_not_write
 from waggle.stores.admin import Admin
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction
 from waggle.stores.sqlite import schema

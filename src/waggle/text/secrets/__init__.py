@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from waggle.text.markers import PRIVATE, REDACTED
-from waggle.text.secrets.finding import Span, private_spans, secret_spans
+from waggle.text.secrets.detection import Span, private_spans, secret_spans
 
 __all__ = ["REDACTED", "Redaction", "merged", "redact", "redaction", "replaced"]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
-class Rule(NamedTuple):
+class SecretRule(NamedTuple):
     """One way to find a secret. `patterns.toml` describes the fields."""
 
     find: str
@@ -21,7 +21,7 @@ class Rule(NamedTuple):
 
 _FILE = tomllib.loads(Path(__file__).with_name("patterns.toml").read_text(encoding="utf-8"))
 KINDS: list[str] = _FILE["names"]["kinds"]
-RULES = [Rule(**each) for each in _FILE["rules"]]
+RULES = [SecretRule(**each) for each in _FILE["rules"]]
 
 
 def _spelled_out(source: str) -> str:

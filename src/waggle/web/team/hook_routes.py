@@ -6,8 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Depends
 from pydantic import AwareDatetime, BaseModel
 
-from waggle.engine.core import inputs
-from waggle.engine.core.echoes import Echoes
+from waggle.engine import SecretTracker, inputs
 from waggle.exchange.transcripts.delivery import deliver
 from waggle.exchange.transcripts.turns import Turn, storable_together
 from waggle.model.records import Position, Verdict
@@ -79,7 +78,7 @@ def hook_matches(waggle: Caller, prompt: Prompt) -> Injection:
 
 @router.post("/turns", tags=["write"])
 def hook_turn(waggle: Caller, turn: FinishedTurn) -> Stored:
-    prompt, reply = storable_together([turn.prompt, turn.reply], Echoes().clean)
+    prompt, reply = storable_together([turn.prompt, turn.reply], SecretTracker().clean)
     checked: dict[str, Any] = {"id": inputs.name(turn.id, "id"), "prompt": prompt, "reply": reply}
     whole = Turn(folder="", **{key: each for key, each in turn if key != "capture"} | checked)
     return Stored(**reviewing.delivered(deliver(waggle, [whole], capture=turn.capture))._asdict())

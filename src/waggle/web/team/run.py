@@ -12,7 +12,7 @@ from waggle.embedding.loader import load_model
 from waggle.model.errors import SettingsError
 from waggle.settings import Settings
 from waggle.stores import open_store
-from waggle.web.listening import address_of, listen
+from waggle.web.sockets import address_of, listen
 from waggle.web.team.app import team_app
 from waggle.web.team.gate import is_loopback
 from waggle.web.team.logs import log_as_json

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote
 from waggle.embedding.glossary import glossary
 from waggle.text.markers import PRIVATE, REDACTED
 from waggle.text.secrets import Redaction, redaction
-from waggle.text.secrets.finding import plain
+from waggle.text.secrets.detection import plain
 from waggle.text.terms import content_terms, is_stop_word, word_terms
 
 _STOCK_PASSWORDS = frozenset(
@@ -76,7 +76,7 @@ def _of_passage(passage: str, said_openly: set[str]) -> Iterator[str]:
     )
 
 
-def telling_values(redacted: Redaction) -> Iterator[tuple[str, str]]:
+def revealing_values(redacted: Redaction) -> Iterator[tuple[str, str]]:
     """Yields each revealing value with the marker that is to stand for it."""
     if redacted.secrets:
         settings = {each.lower() for each in _SETTING_VALUE.findall(redacted.text)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.state import State
-from waggle.engine import Echoes, Withheld
+from waggle.engine import SecretTracker, Withheld
 from waggle.exchange.transcripts.reading import latest_prompts
 from waggle.exchange.transcripts.turns import storable_together
 from waggle.model.errors import StoreError
@@ -27,7 +27,7 @@ class Conversation:
         except StoreError as error:
             # The turn must still wait, and recall go on.
             self.state.note_failure(self.hook, str(error))
-            return Echoes().clean(texts)
+            return SecretTracker().clean(texts)
 
     def cleaned(self, event: Event) -> Event:
         if not (keys := [each for each in _SAID if event.text(each)]):

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from waggle.exchange.documents import japanese
 from waggle.exchange.documents.dates import written_date
-from waggle.exchange.documents.records import PARTLY, Record, name_of, number_in, unlinked
+from waggle.exchange.documents.records import PARTLY, DecisionRecord, name_of, number_in, unlinked
 
 _VERB = re.compile(
     r"(?<![\w/-])(?:(?P<full>super[sc]ee?d(?:e[sd]?|ing)|replace[sd]|replacing|obsolete[sd]"
@@ -43,25 +43,25 @@ _MOST_SENTENCES = 200
 
 
 class Succession(NamedTuple):
-    new: Record
-    old: Record
+    new: DecisionRecord
+    old: DecisionRecord
     full: bool
 
 
 class _Register:
-    def __init__(self, records: Sequence[Record]) -> None:
+    def __init__(self, records: Sequence[DecisionRecord]) -> None:
         self._named = {each.name: each for each in records}
-        self._numbered: dict[int, list[Record]] = defaultdict(list)
+        self._numbered: dict[int, list[DecisionRecord]] = defaultdict(list)
         for record in records:
             for number in set(record.numbers):
                 self._numbered[number].append(record)
 
-    def _by_number(self, number: int | None, hint: str) -> Record | None:
+    def _by_number(self, number: int | None, hint: str) -> DecisionRecord | None:
         """Finds a record by its number. Of two that share it, the closer name wins."""
         found = self._numbered.get(-1 if number is None else number, [])
         return max(found, key=lambda r: SequenceMatcher(None, r.name, hint).ratio(), default=None)
 
-    def find(self, match: re.Match[str]) -> Record | None:
+    def find(self, match: re.Match[str]) -> DecisionRecord | None:
         address = unquote(match["address"] or match["file"] or "").partition("#")[0]
         name = name_of(Path(address)) if address else (match["bare"] or "").lower()
         if record := self._named.get(name):
@@ -72,9 +72,9 @@ class _Register:
         hint = " ".join(hints).lower()
         return next(filter(None, (self._by_number(number_in(each), hint) for each in hints)), None)
 
-    def all_in(self, text: str, *, bare_numbers: bool) -> list[Record]:
+    def all_in(self, text: str, *, bare_numbers: bool) -> list[DecisionRecord]:
         """Finds the records named. In running text a bare number must continue a list."""
-        found: list[Record] = []
+        found: list[DecisionRecord] = []
         end = 0
         if "⟦" not in text and ".md" not in text and (date := written_date([text])):
             text = text.replace(date, "")
@@ -97,7 +97,7 @@ class _Register:
         return found
 
 
-def _statements(record: Record) -> Iterator[tuple[str, bool]]:
+def _statements(record: DecisionRecord) -> Iterator[tuple[str, bool]]:
     """Yields each text with whether it is a field, which can only be about this record."""
     outline = record.outline
     lines = "\n".join(record.status_lines)
@@ -115,7 +115,7 @@ def _statements(record: Record) -> Iterator[tuple[str, bool]]:
                 yield " ".join(sentence.split()), False
 
 
-def _stated(record: Record, register: _Register) -> Iterator[Succession]:
+def _stated(record: DecisionRecord, register: _Register) -> Iterator[Succession]:
     telling = (each for each in _statements(record) if _VERB.search(each[0]))
     for text, is_field in islice(telling, _MOST_SENTENCES):
         text = text[:_LONGEST_SENTENCE]
@@ -152,10 +152,10 @@ def _is_about_itself(before: str, after: str, verb: str) -> bool:
     return bool(direct and not passive_without_agent and _OWN_SUBJECT.fullmatch(unlinked(before)))
 
 
-def successions(records: Sequence[Record]) -> list[Succession]:
+def successions(records: Sequence[DecisionRecord]) -> list[Succession]:
     """Lists them, partial if either side says so. A proposal replaces only a record that agrees."""
     register = _Register(records)
-    extents: dict[tuple[Record, Record], bool] = {}
+    extents: dict[tuple[DecisionRecord, DecisionRecord], bool] = {}
     for record in records:
         for new, old, full in _stated(record, register):
             if new is not old:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from waggle.text.secrets.patterns import KINDS, RULES, Rule, compiled, pattern
+from waggle.text.secrets.patterns import KINDS, RULES, SecretRule, compiled, pattern
 from waggle.text.secrets.values import passes
 
 Span: TypeAlias = tuple[int, int]
@@ -33,7 +33,7 @@ def _follows(source: re.Pattern[str], text: str, at: int) -> bool:
     return source.search(text[max(0, at - _LOOK_BACK) : at]) is not None
 
 
-def _value(rule: Rule, match: re.Match[str], text: str, offset: int = 0) -> Iterator[Span]:
+def _value(rule: SecretRule, match: re.Match[str], text: str, offset: int = 0) -> Iterator[Span]:
     start, end = (offset + each for each in match.span(match.lastindex or 0))
     if not passes(rule.needs, text[start:end]):
         return
@@ -46,7 +46,7 @@ def _value(rule: Rule, match: re.Match[str], text: str, offset: int = 0) -> Iter
     yield start, rest.end() if rest else end
 
 
-def _anywhere(rule: Rule, text: str) -> Iterator[Span]:
+def _anywhere(rule: SecretRule, text: str) -> Iterator[Span]:
     covered = 0
     for match in compiled(rule.find).finditer(text):
         for span in _value(rule, match, text) if match.end() > covered else ():
@@ -54,7 +54,7 @@ def _anywhere(rule: Rule, text: str) -> Iterator[Span]:
             yield span
 
 
-def _after_name(rule: Rule, text: str, at: int) -> Iterator[Span]:
+def _after_name(rule: SecretRule, text: str, at: int) -> Iterator[Span]:
     if not rule.within:
         if match := compiled(rule.find).match(text, at):
             yield from _value(rule, match, text)

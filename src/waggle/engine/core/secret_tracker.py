@@ -10,10 +10,10 @@ from itertools import accumulate
 from os import urandom
 from typing import NamedTuple
 
-from waggle.engine.core.telling import telling_values
+from waggle.engine.core.revealing_values import revealing_values
 from waggle.text.markers import ERASED, PRIVATE, REDACTED
 from waggle.text.secrets import Redaction, merged, redaction
-from waggle.text.secrets.finding import Span, plain
+from waggle.text.secrets.detection import Span, plain
 
 KEY_BYTES = 32
 _DIGESTED_CHARS = 32
@@ -46,7 +46,7 @@ def _with_signs(text: str, start: int, end: int) -> Span:
     )
 
 
-class Echoes:
+class SecretTracker:
     """What one conversation must not repeat."""
 
     def __init__(self, key: bytes = b"", traces: Iterable[Trace] = ()) -> None:
@@ -117,4 +117,4 @@ class Echoes:
 
 
 def values_of(redactions: Iterable[Redaction]) -> list[tuple[str, str]]:
-    return list(dict.fromkeys(value for each in redactions for value in telling_values(each)))
+    return list(dict.fromkeys(value for each in redactions for value in revealing_values(each)))
