@@ -6,7 +6,7 @@ from dataclasses import replace
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.project_rule import own_folder, project_of
 from waggle.model.errors import InvalidInputError
-from waggle.model.records import Anchor, Memory, Project
+from waggle.model.records import PERSONAL, Anchor, Memory, Project
 from waggle.repo import anchors
 from waggle.repo.checkout import Checkout, Target
 from waggle.repo.identity import Folder, is_not_a_project
@@ -21,7 +21,7 @@ def checkout_of(
     With `adopt`, a project that is known only by name is taken to be about the working folder.
     """
     working = engine.finder.folder
-    if working is None:
+    if working is None or project.id == PERSONAL:
         return None
     named = engine.finder.folder_for(given) if given not in ("", project.name) else None
     for folder in filter(None, (named, working)):

@@ -68,7 +68,7 @@ class Waggle(Engine):
     brief = brief.brief
     inbox = inbox.inbox
     memories = overview.memories
-    established = overview.established
+    knows_more = overview.knows_more
     sharing_words = overview.sharing_words
     turns_to_distill = overview.turns_to_distill
     history = overview.history

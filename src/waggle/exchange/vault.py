@@ -185,7 +185,7 @@ def import_vault(
     exported = moved_to(_exported(root), default()) if project else _exported(root)
     projects = {each.name: each for each in exported.projects}
     memories, relations = {each.id: each for each in exported.memories}, list(exported.relations)
-    stored = gather(engine, Selection(None, messages=False)).memories
+    stored = gather(engine, Selection(None, messages=False, with_personal=True)).memories
     # A note that is edited again replaces its own last import.
     last = {(m.project_id, str(m.metadata.get(_NOTE_KEY))): m for m in stored if m.holds}
     read = []

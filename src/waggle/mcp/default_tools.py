@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 Project = Annotated[str, Field(description="Name or path. Default: the working folder's project.")]
 Ids = Annotated[list[str], Field(default_factory=list)]
+Flag = Annotated[bool, Field(default_factory=bool)]
+"""Its schema shows no default, since false is not the same as not given."""
 _CONTEXT_RESULTS = 16
 _NODE_TYPE = {"type": "string", "enum": list(get_args(NodeType))}
 
@@ -140,6 +142,8 @@ class StoreNode(Scoped):
     depends_on: Ids = Field(description="Ids of the memories that this rests on.")
     anchors: Ids = Field(description="Code that it is about: path, or path:first-last.")
     valid_from: str = Field("", description="ISO time, if it has held since earlier.")
+    personal: Flag = Field(description="The user wants it in all their projects.")
+    applies_to: Ids = Field(description="Folders or globs from the root, if it holds only there.")
 
 
 @tool(StoreNode, "adds", always_loaded=True)
@@ -149,7 +153,8 @@ def store_node(waggle: "Waggle", given: StoreNode) -> Reply:
     cause, a pitfall, or an approach that failed and why. Not one-off tasks, progress, your own
     unaccepted ideas or secrets. The reply's may_replace lists close memories: if the new one
     replaces one, call again with its id in supersedes."""
-    return writes.remembered_reply(waggle.remember(**given.model_dump()))
+    stated = given.model_dump() | {"personal": given.given("personal")}
+    return writes.remembered_reply(waggle.remember(**stated))
 
 
 class UpdateNode(Arguments):
@@ -159,6 +164,8 @@ class UpdateNode(Arguments):
     node_type: Annotated[str, WithJsonSchema(_NODE_TYPE)] = ""
     label: str = ""
     tags: Ids
+    personal: Flag = Field(description="true: all the user's projects. false: this one.")
+    applies_to: Ids = Field(description="Folders or globs. Empty: the whole project.")
     expected_version: str = Field("", description="Refuse if its version is no longer this.")
     restore: bool = Field(False, description="Undo its replacement, or else its latest change.")
     keep_both: bool = Field(False, description="With restore: do not dismiss the replacement.")
@@ -168,7 +175,7 @@ class UpdateNode(Arguments):
 def update_node(waggle: "Waggle", given: UpdateNode) -> Reply:
     """Correct a memory, or undo a wrong change. New content gets a new id, and the old wording
     stays as history with its reason; give the new reason. Returns the memory that now holds."""
-    names = ("content", "reason", "label", "tags")
+    names = ("content", "reason", "label", "tags", "personal", "applies_to")
     changes, version = {name: given.given(name) for name in names}, given.expected_version
     changes["node_type"] = given.node_type or None
     if given.restore:
@@ -265,7 +272,8 @@ _WRITTEN_MEMORY = {
         "content": {"type": "string"},
         "node_type": _NODE_TYPE,
         "reason": {"type": "string"},
-        **dict.fromkeys(("message_ids", "supersedes", "anchors", "tags"), _STRINGS),
+        **dict.fromkeys(("message_ids", "supersedes", "anchors", "tags", "applies_to"), _STRINGS),
+        "personal": {"type": "boolean"},
     },
     "required": ["content", "node_type", "message_ids"],
 }

@@ -42,6 +42,7 @@ Action: TypeAlias = Literal[
     "approved",
     "rejected",
     "applied",
+    "moved",
     "undone",
 ]
 """The kinds of change that a memory's history names."""
@@ -65,6 +66,10 @@ HOLDS_AGAIN_AFTER = "holds_again_after"
 """The id of its replacement, which was dismissed or erased. It stays until someone has looked."""
 CHANGE_LOG = "change_log"
 """What each change to it overwrote."""
+MOVED_FROM = "moved_from"
+"""The id of the project that had it before it was made personal, or the reverse."""
+NOT_PERSONAL = "not_personal"
+"""A person declined to make it personal."""
 SHARED_AS = "shared_as"
 """What the store last agreed on with its file in the team folder."""
 
@@ -134,6 +139,8 @@ class Message:
     branch: str = ""
     """The branch that it was said on, the default one too. Empty where that is not known."""
     commits: tuple[str, ...] = ()
+    folder: str = ""
+    """The package that its conversation ran in, from the repository's root. Empty for the root."""
 
     @property
     def position(self) -> Position:

@@ -182,6 +182,10 @@ class Brief:
     by_worth: tuple[str, ...] = ()
     """The ids of `memories`, best first."""
     noticed: int = 0
+    elsewhere: int = 0
+    """How many more are established for paths that do not cover the caller's folder."""
+    overruled: tuple[str, ...] = ()
+    """The ids of personal memories that are left out, since the project has its own rule."""
 
 
 @dataclass(frozen=True, slots=True)

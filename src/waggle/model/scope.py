@@ -16,6 +16,7 @@ ROOT = "."
 _WILDCARD = re.compile(r"[*?\[{]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _OUTSIDE = re.compile(r"/|~(?:/|$)|[A-Za-z]:|(?:.*/)?\.\.(?:/|$)")
+_WORD = re.compile(r"\w+(?:[.-]\w+)*", re.ASCII)
 _WHOLE_PROJECT = (ROOT, "*", "**", "**/*")
 
 
@@ -110,6 +111,17 @@ def may_overlap(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     """False only where each lies in other folders than the other."""
     pairs = ((split_glob(a)[0], split_glob(b)[0]) for a in ours for b in theirs)
     return not (ours and theirs) or any(_nested(a, b) for a, b in pairs)
+
+
+def may_reach(paths: Sequence[str], folder: str) -> bool:
+    """Whether they may cover anything in the folder."""
+    return folder == ROOT or may_overlap(paths, [folder])
+
+
+def are_named(paths: Sequence[str], text: str) -> bool:
+    """Whether the text has the name of one of their folders, such as "ledger"."""
+    names = {posixpath.basename(split_glob(each)[0]).lower() for each in paths}
+    return not names.isdisjoint(_WORD.findall(text.lower()))
 
 
 def same_scope(one: Memory, other: Memory) -> bool:

@@ -54,6 +54,16 @@ def _search(
     return found
 
 
+def closest(tx: Transaction, shelf: Shelf, scope: Scope, query: Query, count: int) -> list[Passage]:
+    """The few best hits of each kind, for a shelf that is searched beside the project's."""
+    addresses = {
+        address
+        for hits, _ in _search(tx, shelf, scope, query, count)
+        for address in hits.addresses.tolist()
+    }
+    return tx.passages_at(shelf, addresses) if addresses else []
+
+
 def _sum_by(
     addresses: NDArray[np.int64], scores: Floats
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:

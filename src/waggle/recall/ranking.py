@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from waggle.embedding.base import Floats
 from waggle.model.passages import Kind, Passage, Scope, Shelf
 from waggle.model.records import Memory
-from waggle.recall.candidates import Pool, gather
+from waggle.recall.candidates import Pool, closest, gather
 from waggle.recall.matching import Matches, Rows, match
 from waggle.recall.periods import find_period
 from waggle.recall.query import Query
@@ -30,6 +30,7 @@ from waggle.stores.protocol import TermCounts, Transaction
 
 _MESSAGE_POOL = 56
 _MEMORY_POOL = 16
+_POOL_BESIDE = 3
 # A result needs a telling term or this cosine. A reply needs one result with much more.
 _LEAST_MEANING = 0.13
 _TERMS_OF_A_NOD, _LEAST_MEANING_OF_A_NOD = 3, 0.35
@@ -101,6 +102,11 @@ class Ranking:
         return gather(
             self._tx, Shelf(self._project_id, kind), self._scope, self.query, self.period, size
         )
+
+    def closest_memories(self, project_id: str) -> list[Passage]:
+        """Passages of another project's memories, to be scored with this one's."""
+        size = max(_POOL_BESIDE, self._wanted // 4)
+        return closest(self._tx, Shelf(project_id, "memory"), self._scope, self.query, size)
 
     def messages(self, pool: Pool) -> Scored:
         matches = match(

@@ -28,6 +28,7 @@ CHANGE_NAMES: dict[Action, str] = {
     "approved": "a proposal's approval",
     "rejected": "a proposal's rejection",
     "applied": "the applying of a proposal",
+    "moved": "a move between a project and personal memory",
     "undone": "an undo",
 }
 _SHORTER_FORMS = (400, 120)

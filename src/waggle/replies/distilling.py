@@ -53,6 +53,8 @@ language, with no secrets. Say each thing once. Where the turns change their min
 the outcome.
 node_type is constraint, decision, preference, goal or fact. message_ids are all the messages that \
 state, repeat or accept it. Anything but a fact must cite a user message.
+Add "personal": true only where the person says that it holds in all their projects, and \
+"applies_to": ["folder or glob"] only where it holds for just that part of the repository.
 Known memories are the closest ones, not all. If the turns change one, write what holds now, with \
 any part that is still true, and put its id in supersedes. If they repeat one, copy its content \
 exactly and cite them. Skip what a later one overrides. One marked "guess" is dropped unless you \
@@ -69,14 +71,17 @@ def _turns_json(batch: Batch) -> Iterator[Json]:
             data = {"id": said.id, "role": said.role, "text": said.text}
             data |= {"follows": each.follows} if each.follows else {}
             begun = said.timestamp.isoformat(timespec="seconds")
-            yield data if number else data | {"session_id": session_id, "timestamp": begun}
+            where = {"folder": said.folder} if said.folder else {}
+            yield data if number else data | {"session_id": session_id, "timestamp": begun} | where
 
 
 def _turn_lines(batch: Batch) -> Iterator[str]:
     """Conversations that ran at the same time are shown one after the other."""
     for session_id in dict.fromkeys(each.message.session_id for each in batch.turns):
         own = [each for each in batch.turns if each.message.session_id == session_id]
-        yield f"## Conversation of {day_of(own[0].message.timestamp)}"
+        first = own[0].message
+        where = f", in the folder {first.folder}" if first.folder else ""
+        yield one_line(f"## Conversation of {day_of(first.timestamp)}{where}")
         for each in own:
             if each.follows:
                 yield one_line(f"(assistant, before) {each.follows}")
@@ -96,8 +101,10 @@ def batch_reply(batch: Batch, instructions: str) -> Reply:
     for each in batch.known:
         date, guess = str(day_of(each.valid_from)), _is_guess(each, batch)
         data = {"id": each.id, "node_type": each.node_type, "content": each.content, "date": date}
-        known.append(data | ({"guess": True} if guess else {}))
-        known_lines.append(one_line(f"[{each.id} {date}{' guess' * guess}] {each.content}"))
+        more = {"guess": guess, "personal": each.personal, "applies_to": list(each.applies_to)}
+        known.append(data | {name: value for name, value in more.items() if value})
+        head = " ".join(filter(None, (each.id, date, "guess" * guess, lines.scope_note(each))))
+        known_lines.append(one_line(f"[{head}] {each.content}"))
     reply = {
         "batch": batch.id,
         "instructions": instructions,

@@ -31,7 +31,7 @@ REQUEST = notice_line(
 class Injection(NamedTuple):
     text: str = ""
     ids: Sequence[str] = ()
-    """The memories that it shows."""
+    """The memories that it shows, or that have given way to those."""
     waiting_turns: int = 0
     """Beside a brief: how many turns no reader has distilled."""
 
@@ -52,11 +52,11 @@ def brief(waggle: "Waggle") -> Injection:
         return Injection(notice_line(f"Memory is off in this folder. {error}"))
     budget = BRIEF_TOKENS
     found, waiting = waggle.brief(per_type=most_items(budget)), waggle.turns_to_distill()
-    if not found.total:
+    if not (found.total or found.elsewhere):
         return Injection("\n".join(map(notice_line, moved)), waiting_turns=waiting)
     while len((reply := brief_reply(found, budget, text_only=True)).text) > BRIEF_CHARS:
         budget = budget * 4 // 5
-    return Injection(reply.text, reply.ids, waiting)
+    return Injection(reply.text, [*reply.ids, *found.overruled], waiting)
 
 
 def query_of(prompt: str, most: int = _QUERY_CHARS) -> str:
@@ -67,7 +67,7 @@ def query_of(prompt: str, most: int = _QUERY_CHARS) -> str:
 
 def _clear_matches(waggle: "Waggle", query: str, shown: Collection[str]) -> list[Memory]:
     # Where the brief held everything, there is no need to load the model.
-    if all(each.id in shown for each in waggle.established(limit=len(shown) + 1)):
+    if not waggle.knows_more(query, shown):
         return []
     results = waggle.search(query, mode="graph", limit=_CANDIDATES, max_depth=0).results
     strong = (each.record for each in results if each.strong)

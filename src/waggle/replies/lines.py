@@ -1,5 +1,7 @@
 """Records as lines of text. Capture knows these forms, and never takes them for new claims."""
 
+from collections.abc import Sequence
+
 from waggle.model.records import HOLDS_AGAIN_AFTER, Memory, Message, Relation
 from waggle.model.times import day_of
 from waggle.replies.shapes import NOTE_CHARS, later_words, source_of
@@ -10,6 +12,7 @@ DETAIL = "  ↳ "
 NOTHING_KNOWN = "Nothing is known about this project yet."
 NOTHING_RELEVANT = "Nothing relevant is known."
 _COMPARED_CHARS = 2000
+_PATHS_CHARS = 160
 
 
 def notice_line(text: str) -> str:
@@ -31,6 +34,17 @@ def _memory_state(memory: Memory) -> str:
     return f"HISTORY, superseded{since}{by}"
 
 
+def _paths_note(lead: str, paths: Sequence[str]) -> str:
+    """A closing bracket would end the line's head."""
+    return f"{lead} {shorten(', '.join(paths), _PATHS_CHARS)}".replace("[", "(").replace("]", ")")
+
+
+def scope_note(memory: Memory) -> str:
+    if memory.personal:
+        return "personal, in all projects"
+    return _paths_note("only in", memory.applies_to) if memory.applies_to else ""
+
+
 def _label_says_more(memory: Memory) -> bool:
     if memory.is_guess and memory.established:
         return False  # It reads on its own, and its label is only the assistant's echo.
@@ -42,7 +56,8 @@ def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
     origin = memory.origin if memory.origin in ("approved", "imported") else ""
     standing = "pinned" if memory.pinned else "" if memory.established else "only noticed"
     date = str(day_of(memory.valid_from))
-    head = _head(memory.node_type, memory.id, date, origin, standing, _memory_state(memory))
+    notes = (date, scope_note(memory), origin, standing, _memory_state(memory))
+    head = _head(memory.node_type, memory.id, *notes)
     label = f" ({memory.label})" if _label_says_more(memory) else ""
     why = f" Why: {memory.reason}" if memory.reason else ""
     stop = "." if why and not label and memory.content[-1:].isalnum() and why.isascii() else ""
@@ -74,6 +89,7 @@ def message_lines(message: Message) -> list[str]:
         f"{message.session_id}/{message.id}",
         str(day_of(message.timestamp)),
         f"{message.role} {message.speaker}".strip(),
+        message.folder and _paths_note("said in", [message.folder]),
         f"HISTORY, superseded{by}" if message.superseded else "",
     )
     return [f"{head} {one_line(message.text)}"]

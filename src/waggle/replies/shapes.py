@@ -93,6 +93,7 @@ def message_json(message: Message) -> Json:
         speaker=message.speaker,
         timestamp=_time(message.timestamp),
         text=message.text,
+        folder=message.folder,
         status="superseded" if message.superseded else "current",
         superseded_by=message.superseded_by,
     )

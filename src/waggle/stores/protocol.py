@@ -109,6 +109,8 @@ class Records(Protocol):
         node_types: Collection[NodeType] = (),
         limit: int | None = None,
         standing: Standing | None = None,
+        *,
+        without_paths: bool = False,
     ) -> list[Memory]:
         """The latest `valid_from` first. An empty filter lets everything through."""
 
@@ -130,6 +132,11 @@ class Records(Protocol):
 
     def anchor_targets(self, project_id: str) -> list[tuple[str, str]]:
         """Each anchor as its memory's id and its target, whatever the status, in no order."""
+
+    def applied_paths(
+        self, project_id: str, *, established: bool = False
+    ) -> dict[str, tuple[str, ...]]:
+        """Each `applies_to` by its memory's id: of any status, or of the established that hold."""
 
     def erase_memory(self, memory: Memory) -> None:
         """Removes it and keeps its id. After the commit, no file of the store holds its text."""

@@ -25,7 +25,7 @@ _BOUNDARY = re.compile(
       |\b(?:e\.g|i\.e|vs|etc|approx|incl|[MD]rs?)\.
       |^\s{0,20}(?:[-*]\ )?\**(?:\d{1,2}|[A-Za-z]|[iv]{2,3})[.)]\**\ )
     | (?P<quotation>(?<!\w)"[^"]{1,2000}"|“[^“”]{1,2000}”|「[^「」]{1,1000}」)
-    | (?P<placeholder>(?<!\S)\[[A-Za-z][a-z]+:?\ [^\[\]]{1,500}\](?!\S))
+    | (?P<placeholder>(?<!\S)\[[A-Za-z][a-z]+:?\ [^\[\]]{1,500}\](?!\S)|\[personal\ \w{4}\])
     | (?P<sentence>[.!?…]{1,20}[*)]{0,3}(?:\s+|$)|[。！？]{1,20}\s*)
     | (?P<clause>[,;:]\**\s+|\s[-–—]{1,2}\s+|[、，；：—]\s*|(?<=ので)(?![、。すはもきし])
       |\s(?=(?:because|since|so|but|cause|cuz|bc|coz|otherwise|and\ (?:also|then))\ ))

@@ -24,6 +24,7 @@ from waggle.cli.file_options import (
 from waggle.cli.options import AsJson, ProjectName
 from waggle.cli.output import show
 from waggle.model.errors import InvalidInputError, ModelUnavailableError
+from waggle.model.records import PERSONAL
 from waggle.model.times import parse_time
 from waggle.replies.receipts import receipt_reply
 from waggle.settings import waggle_home
@@ -59,6 +60,9 @@ def export(
         Literal["all", "project", "session", "since-date"] | None,
         typer.Option(help="`all` takes every project."),
     ] = None,
+    personal: Annotated[
+        bool, typer.Option("--personal", help="Your personal memory, which no other export has.")
+    ] = False,
     session_id: Annotated[str, typer.Option(help="Only this session.")] = "",
     agent_id: Annotated[str, typer.Option(help="Only this agent's records.")] = "",
     since_date: Annotated[str, typer.Option(help="Only what changed from this date on.")] = "",
@@ -77,6 +81,9 @@ def export(
 
     if (scope == "session" and not session_id) or (scope == "since-date" and not since_date):
         raise InvalidInputError("Give --session-id or --since-date to go with that --scope.")
+    if personal and (project or scope == "all"):
+        raise InvalidInputError("Personal memory is exported by itself. Leave out the project.")
+    project = PERSONAL if personal else project
     passphrase = new_passphrase(passphrase_env) if encrypt or passphrase_env else ""
     since = parse_time(since_date, "--since-date", typed=True) if since_date else None
     with open_waggle() as waggle, progress_shown() as progress:
@@ -110,6 +117,9 @@ def import_(
             "--project", "--namespace", help="Put everything in this project, copying if need be."
         ),
     ] = "",
+    personal: Annotated[
+        bool, typer.Option("--personal", help="Refuse a file that is not personal memory.")
+    ] = False,
     merge_strategy: Annotated[
         Literal["skip-existing", "overwrite", "branch"],
         typer.Option(help="For a known id with other words: keep ours, replace it, or dispute."),
@@ -124,6 +134,8 @@ def import_(
     from waggle.engine import Policy
     from waggle.exchange.operations import import_file
 
+    if personal and into:
+        raise InvalidInputError("Give --personal or --project, not both.")
     path, policy = path_of(file, input_), Policy(restore_deleted, merge_strategy)
 
     def work(passphrase: str) -> "Receipt":
@@ -133,7 +145,7 @@ def import_(
                 path,
                 policy,
                 passphrase=passphrase,
-                into=into,
+                into=PERSONAL if personal else into,
                 signed=signed,
                 public_key=public_key,
                 dry_run=dry_run,

@@ -77,10 +77,12 @@ def search(
 def list_memories(
     project: ProjectName = "", everything: WithHistory = False, as_json: AsJson = False
 ) -> None:
-    """List every memory of the project, the latest first."""
+    """List every memory of the project, and your personal ones, the latest first."""
 
     def here(waggle: "Waggle") -> Reply:
-        memories = waggle.memories(project=project, include_superseded=everything)
+        memories = waggle.memories(
+            project=project, include_superseded=everything, include_personal=True
+        )
         return reads.list_reply(memories, waggle.choose(project).notices)
 
     show(run_route("list", project, here, include_superseded=everything), as_json)

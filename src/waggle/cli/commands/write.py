@@ -25,6 +25,20 @@ ExpectedVersion = Annotated[
 ]
 
 
+Personal = Annotated[
+    bool | None,
+    typer.Option(help="It holds in all your projects and is never shared, or in this one alone."),
+]
+AppliesTo = Annotated[
+    list[str] | None,
+    typer.Option(help="A folder or glob in which alone it holds. `**` is the whole project."),
+]
+
+
+def _scope(personal: bool | None, applies_to: list[str] | None) -> dict[str, object]:
+    return _given(applies_to=applies_to) | ({} if personal is None else {"personal": personal})
+
+
 def _given(**options: object) -> dict[str, object]:
     """A team's server may be older than these options, and refuses what it does not know."""
     return {name: value for name, value in options.items() if value}
@@ -47,6 +61,8 @@ def remember(
         list[str] | None, typer.Option("--anchor", help="PATH or PATH:FIRST-LAST that it is about.")
     ] = None,
     valid_from: Annotated[str, typer.Option(help="Since when it holds.", show_default="now")] = "",
+    personal: Personal = None,
+    applies_to: AppliesTo = None,
     project: ProjectName = "",
     as_json: AsJson = False,
 ) -> None:
@@ -63,6 +79,7 @@ def remember(
         anchors=anchors,
         valid_from=with_offset(valid_from),
         project=project,
+        **_scope(personal, applies_to),
     )
     show(reply, as_json)
 
@@ -75,6 +92,8 @@ def correct(
     node_type: Annotated[NodeType | None, _TYPE] = None,
     label: Label = None,
     tags: Tags = None,
+    personal: Personal = None,
+    applies_to: AppliesTo = None,
     expected_version: ExpectedVersion = "",
     project: AnyProject = "",
     as_json: AsJson = False,
@@ -89,6 +108,7 @@ def correct(
         label=label,
         tags=tags,
         **_given(node_type=node_type, expected_version=expected_version),
+        **_scope(personal, applies_to),
     )
     show(reply, as_json)
 

@@ -16,6 +16,7 @@ from waggle.model.records import (
     CHANGE_LOG,
     HOLDS_AGAIN_AFTER,
     KEPT,
+    MOVED_FROM,
     PASSED_OVER,
     REWORDED_AS,
     Action,
@@ -40,7 +41,7 @@ DETAILS = (
     *("node_type", "label", "reason", "tags", "anchors", "origin", "standing", "pinned"),
     *("applies_to", "branch"),
 )
-MARKS = (KEPT, PASSED_OVER, REWORDED_AS, HOLDS_AGAIN_AFTER)
+MARKS = (KEPT, PASSED_OVER, REWORDED_AS, HOLDS_AGAIN_AFTER, MOVED_FROM)
 RELATION_STATE = (
     *("source_id", "target_id", "weight", "resolved_at", "resolution_note", "winner", "metadata"),
 )
@@ -229,6 +230,8 @@ def _differing(before: object, after: object, names: Sequence[str]) -> dict[str,
 
 def memory_entry(blank: Entry, before: Memory, after: Memory) -> Entry:
     def cited_only_by(one: Memory, other: Memory) -> tuple[Citation, ...]:
+        if one.project_id != other.project_id:
+            return ()  # A move takes its evidence along, and so does the move back.
         shared = set(other.evidence)
         return tuple(citation(each) for each in one.evidence if each not in shared)
 

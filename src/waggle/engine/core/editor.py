@@ -194,7 +194,9 @@ class Editor:
         shelf = Shelf(after.project_id, "memory")
         began, ended = after.valid_from.timestamp(), _retired_at(after)
         toggled = (before.status == "dismissed") != (after.status == "dismissed")
-        if toggled or memory_text(before) != memory_text(after):
+        if moved := before.project_id != after.project_id:
+            self.reindex(Shelf(before.project_id, "memory"), after.id, [])
+        if moved or toggled or memory_text(before) != memory_text(after):
             self.reindex(shelf, after.id, self.memory_passages(after))
         elif (before.valid_from.timestamp(), _retired_at(before)) != (began, ended):
             stored = self.tx.passages_of(shelf, [after.id])

@@ -12,8 +12,9 @@ from waggle.engine.core import inputs, relatives
 from waggle.engine.core.project_keys import seen_in
 from waggle.engine.core.project_rule import former, project_of, shares_path
 from waggle.model import limits
-from waggle.model.errors import ProjectRequiredError
-from waggle.model.records import Project, new_id
+from waggle.model.errors import InvalidInputError, ProjectRequiredError
+from waggle.model.records import PERSONAL, Project, new_id
+from waggle.model.scope import Place
 from waggle.model.times import now
 from waggle.repo.identity import (
     REMOTE,
@@ -53,10 +54,15 @@ class Choice:
     def exists(self) -> bool:
         return any(each.id == self.project.id for each in self.known)
 
+    @property
+    def has_personal(self) -> bool:
+        """Whether personal memory exists beside this project's."""
+        return self.project.id != PERSONAL and any(each.id == PERSONAL for each in self.known)
+
     @cached_property
     def relatives(self) -> list[Project]:
         """Other projects that may hold this folder's earlier memory."""
-        others = [each for each in self.known if each.id != self.project.id]
+        others = [each for each in self.known if each.id not in (self.project.id, PERSONAL)]
         if (folder := self.folder) is None:
             return []
         if not self.exists:
@@ -76,7 +82,7 @@ class Choice:
 
     @property
     def notices(self) -> tuple[str, ...]:
-        if self.exists or not self.known:
+        if self.exists or all(each.id == PERSONAL for each in self.known):
             return self.move_notices
         return (f"This project has no memory yet. {known_names(self.known)}", *self.move_notices)
 
@@ -109,7 +115,18 @@ def named(known: Sequence[Project], name: str) -> Project | None:
 
 def free_name(known: Sequence[Project], wanted: Sequence[str]) -> str:
     numbered = (f"{wanted[0]}-{number}" for number in range(2, len(known) + 3))
-    return next(name for name in (*wanted, *numbered) if named(known, name) is None)
+    names = (name for name in (*wanted, *numbered) if name.casefold() != PERSONAL)
+    return next(name for name in names if named(known, name) is None)
+
+
+def _personal(known: Sequence[Project]) -> Choice:
+    stored = (each for each in known if each.id == PERSONAL)
+    return Choice(next(stored, None) or Project(PERSONAL, PERSONAL, now()), known)
+
+
+def personal_project(tx: Transaction) -> Project:
+    """Makes the project for personal memory, unless it is there."""
+    return _personal(tx.projects()).saved(tx)
 
 
 def _check_is_clear(folder: Identity) -> None:
@@ -153,6 +170,9 @@ def _no_project(known: Sequence[Project], folder: Folder | None) -> ProjectRequi
 class ProjectFinder:
     """Without a working folder, as for a remote caller, names are never read as paths."""
 
+    keeps_personal = True
+    """False on a team's server, whose store is not one person's."""
+
     def __init__(self, folder: Path | None, default_name: str) -> None:
         self._path = folder and Path(os.path.realpath(folder))
         self._default_name = default_name
@@ -175,9 +195,24 @@ class ProjectFinder:
         """As `folder_for`. A team's server knows a caller's folder by its description."""
         return self.folder_for(given) if given else None
 
+    @property
+    def place(self) -> Place:
+        """Where a caller stands whose checkout cannot be read."""
+        return Place()
+
+    def check_keeps_personal(self) -> None:
+        if not self.keeps_personal:
+            raise InvalidInputError(
+                "A team's server keeps no personal memory. On your own machine, store it with "
+                "`waggle-mcp remember --personal`."
+            )
+
     def choose(self, tx: Transaction, given: str) -> Choice:
         known = tx.projects()
         given = inputs.checked_text(given, "project", LONGEST_PATH).strip() or self._default_name
+        if given.casefold() == PERSONAL:
+            self.check_keeps_personal()
+            return _personal(known)
         if given and (project := named(known, given)):
             return Choice(project, known)
         folder = self.folder_for(given) if given else self.folder

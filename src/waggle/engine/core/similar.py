@@ -1,6 +1,6 @@
 """Finds the memories that a new one may replace, or rest on."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from waggle.capture.compare.rarity import rarest_terms, rarity_of
 from waggle.capture.compare.statements import Statement, statement
@@ -9,52 +9,66 @@ from waggle.engine.core.editor import Editor, memory_text
 from waggle.engine.core.lineage import overlaps
 from waggle.model.passages import Passage, Scope, Shelf
 from waggle.model.records import Memory
-from waggle.stores.protocol import Transaction
+from waggle.stores.protocol import Hits, Transaction
 from waggle.text.gist import key_terms
 from waggle.text.terms import content_terms
 
 NEAREST = 5
+_MOST_OF_OTHER_PATHS = 200
 _MOST_TERMS = 14
 _MOST_CHARS = 2000
 _CLOSE_COSINE = 0.45
 _CLOSE_SHARE_OF_TERMS = 0.34
 
 
-def _by_keywords(
-    tx: Transaction, shelf: Shelf, scope: Scope, text: str, count: int = NEAREST
-) -> list[int]:
+def _by_keywords(tx: Transaction, shelf: Shelf, scope: Scope, text: str, count: int) -> Hits:
     terms = dict.fromkeys(rarest_terms(content_terms(text[:_MOST_CHARS]), _MOST_TERMS), 1.0)
-    hits = tx.keyword_candidates(shelf, scope, terms, count)
-    return [int(address) for address in hits.addresses[~hits.retired]]
+    return tx.keyword_candidates(shelf, scope, terms, count)
 
 
 def worded_like(tx: Transaction, project_id: str, text: str, count: int = NEAREST) -> set[str]:
     """Ids of the memories that hold and share most words with the text."""
     shelf = Shelf(project_id, "memory")
-    return {
-        each.owner for each in tx.passages_at(shelf, _by_keywords(tx, shelf, Scope(), text, count))
-    }
+    hits = _by_keywords(tx, shelf, Scope(), text, count)
+    return {each.owner for each in tx.passages_at(shelf, hits.addresses[~hits.retired].tolist())}
+
+
+def _best(
+    tx: Transaction, shelf: Shelf, hits: Hits, fits: Callable[[str], bool]
+) -> dict[int, float]:
+    holding = ~hits.retired
+    scores = dict(zip(hits.addresses[holding].tolist(), hits.scores[holding].tolist(), strict=True))
+    if len(scores) > NEAREST:
+        scores = {
+            p.address: scores[p.address] for p in tx.passages_at(shelf, scores) if fits(p.owner)
+        }
+    return dict(sorted(scores.items(), key=lambda each: -each[1])[:NEAREST])
 
 
 def nearest(
     tx: Transaction, memory: Memory, own: Sequence[Passage], scope: Scope
 ) -> dict[str, float]:
-    """Ids of the closest memories that the scope does not count as retired, each with a cosine."""
-    shelf = Shelf(memory.project_id, "memory")
+    """Ids of the closest memories that the scope does not count as retired, each with a cosine.
+
+    They have this memory's paths, however many other packages have its words.
+    """
+    shelf, paths = Shelf(memory.project_id, "memory"), tx.applied_paths(memory.project_id)
+    spare = _MOST_OF_OTHER_PATHS if memory.applies_to else min(len(paths), _MOST_OF_OTHER_PATHS)
+
+    def fits(memory_id: str) -> bool:
+        return paths.get(memory_id, ()) == memory.applies_to
+
     cosines: dict[int, float] = {}
     if own and own[0].vector:
         vector = stored_vectors([own[0].vector], len(own[0].vector))[0]
-        hits = tx.vector_candidates(shelf, scope, own[0].model, vector, NEAREST)
-        holding = ~hits.retired
-        cosines = dict(
-            zip(hits.addresses[holding].tolist(), hits.scores[holding].tolist(), strict=True)
-        )
-    cosines = dict.fromkeys(_by_keywords(tx, shelf, scope, memory_text(memory)), 0.0) | cosines
+        hits = tx.vector_candidates(shelf, scope, own[0].model, vector, NEAREST + spare)
+        cosines = _best(tx, shelf, hits, fits)
+    hits = _by_keywords(tx, shelf, scope, memory_text(memory), NEAREST + spare)
+    cosines = dict.fromkeys(_best(tx, shelf, hits, fits), 0.0) | cosines
     found: dict[str, float] = {}
     for passage in tx.passages_at(shelf, cosines):
         found[passage.owner] = max(found.get(passage.owner, -1.0), cosines[passage.address])
-    found.pop(memory.id, None)
-    return found
+    return {key: cosine for key, cosine in found.items() if key != memory.id and fits(key)}
 
 
 def close_memories(editor: Editor, memory: Memory, count: int) -> list[Memory]:

@@ -13,16 +13,20 @@ from waggle.engine.core.editor import Editor, require_memory, searchable_text, w
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, heirs
 from waggle.engine.core.similar import shared_share
+from waggle.engine.distill import scoping
 from waggle.engine.distill.checks import FINDINGS, Written, checked
 from waggle.engine.observe.citing import quoted_from
 from waggle.engine.read.overview import waiting_turns
+from waggle.engine.scopes import check_overlap
 from waggle.engine.write import standing, transitions
 from waggle.engine.write.memories import fold, holding_repeat
+from waggle.engine.write.personal_words import as_said
 from waggle.engine.write.proposals import file_proposal
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, NotFoundError, TooLargeError
-from waggle.model.records import PASSED_OVER, REWORDED_AS, Memory, Message, Proposal
+from waggle.model.records import PASSED_OVER, PERSONAL, REWORDED_AS, Memory, Message, Proposal
 from waggle.model.results import Distilled
+from waggle.model.scope import may_overlap, same_scope
 from waggle.text.quoting import brief_name
 from waggle.text.terms import fingerprint
 
@@ -46,10 +50,8 @@ class _Intake:
 
     def _memory(self, written: Written) -> Memory:
         first = next((each for each in written.cited if each.role == "user"), written.cited[0])
-        # The same for the same answer, so that answering again brings back nothing erased.
-        digest = hashlib.sha256(f"{self._batch} {fingerprint(written.content)}".encode())
-        return Memory(
-            id=f"m-{digest.hexdigest()[:12]}",
+        memory = Memory(
+            id="",
             project_id=self._project_id,
             node_type=written.node_type,
             content=written.content,
@@ -63,6 +65,16 @@ class _Intake:
             evidence=tuple(quoted_from(each, written.content) for each in written.cited),
             anchors=written.anchors,
         )
+        paths = scoping.paths_of(self._tx, written, memory, self._named(written))
+        # The same for the same answer, so that answering again brings back nothing erased.
+        seen = (self._batch, fingerprint(written.content), *paths, *[PERSONAL] * memory.personal)
+        digest = hashlib.sha256(" ".join(seen).encode()).hexdigest()
+        return replace(memory, id=f"m-{digest[:12]}", applies_to=paths)
+
+    def _named(self, written: Written) -> list[Memory]:
+        """What it supersedes. A personal memory and a project's leave each other alone."""
+        named = (require_memory(self._tx, whole_id(self._tx, key)) for key in written.supersedes)
+        return [each for each in named if each.personal == written.personal]
 
     def _end_of_turn(self, cited: Sequence[Message]) -> datetime:
         last = max(cited, key=lambda each: each.timestamp)
@@ -73,10 +85,10 @@ class _Intake:
     def _targets(self, written: Written, memory: Memory) -> list[Memory]:
         """What holds in place of each memory that it supersedes."""
         targets = {}
-        for given in written.supersedes:
-            old = require_memory(self._tx, whole_id(self._tx, given))
+        for old in self._named(written):
             if old.project_id != self._project_id:
                 raise NotFoundError(f"No memory of this project has the id {old.id}.")
+            check_overlap(memory, old)
             old = self._tx.memories([key := str(old.metadata.get(REWORDED_AS))]).get(key, old)
             for heir in heirs(self._tx, [old])[old.id]:
                 if fingerprint(heir.content) == fingerprint(memory.content):
@@ -95,6 +107,7 @@ class _Intake:
         """Raises before it changes anything, if the memory is refused."""
         editor, memory = self._editor, self._memory(written)
         worded = self._tx.memories_worded(self._project_id, memory.content)
+        worded = [each for each in worded if same_scope(each, memory)]
         dismissed = (m for m in worded if m.status == "dismissed" and REWORDED_AS not in m.metadata)
         known = next((m for m in worded if m.id == memory.id), holding_repeat(editor, memory))
         if self._tx.erased_ids([memory.id]) or (any(dismissed) and not (known and known.holds)):
@@ -125,7 +138,7 @@ class _Intake:
         shares = {
             shared_share(guess.content, each.content): each.id
             for each in self._tx.memories(citing).values()
-            if each.status != "dismissed"
+            if each.status != "dismissed" and may_overlap(each.applies_to, guess.applies_to)
         }
         best = max(shares, default=0.0)
         return shares[best] if best >= thresholds.SAME_CLAIM_IN_A_TURN else None
@@ -149,6 +162,32 @@ class _Intake:
             standing.demote(editor, guess_id, _PASSED_OVER)
 
 
+def _take_all(intake: _Intake, answers: Mapping[int, Written], why_not: dict[int, str]) -> _Intake:
+    for index, written in answers.items():
+        try:
+            intake.take(written)
+        except (InvalidInputError, NotFoundError) as error:
+            why_not[index] = str(error)
+    intake.settle_guesses()
+    return intake
+
+
+def _take_personal(
+    editor: Editor,
+    batch: str,
+    keys: Sequence[str],
+    answers: Mapping[int, Written],
+    why_not: dict[int, str],
+) -> list[_Intake]:
+    """It runs last, since it takes words out of the messages that the other memories quote."""
+    moved = {index: scoping.as_personal(editor, each) for index, each in answers.items()}
+    found = editor.tx.messages(PERSONAL, keys)
+    if not (twins := [found[key] for key in keys if key in found]):
+        return []
+    fresh = {n: replace(w, cited=[found[m.key] for m in w.cited]) for n, w in moved.items()}
+    return [_take_all(_Intake(editor, batch, twins), fresh, why_not)]
+
+
 def answer_batch(
     engine: Engine, batch: str, memories: Sequence[Mapping[str, object]], *, project: str = ""
 ) -> Distilled:
@@ -163,10 +202,14 @@ def answer_batch(
     offered = engine.read(lambda tx: tx.batch_messages(chosen.id, batch))
     if not offered:
         raise NotFoundError(f"This project has no batch {brief_name(batch)}. Ask for the next one.")
+    by_id = {each.id: each for each in offered}
+    whole = {each.id: each for each in engine.read(lambda tx: as_said(tx, offered))}
     accepted, refused = {}, {}
     for index, given in enumerate(memories):
         try:
-            accepted[index] = checked(given, {each.id: each for each in offered}, checkout)
+            if isinstance(given, Mapping) and given.get("personal") not in (None, False, "false"):
+                engine.finder.check_keeps_personal()
+            accepted[index] = checked(given, by_id, whole, checkout)
         except InvalidInputError as error:
             refused[index] = str(error)
     reader = Reader(engine.model() if accepted else None)
@@ -177,24 +220,22 @@ def answer_batch(
 
     def work(editor: Editor) -> Distilled:
         tx = editor.tx
-        messages = list(tx.messages(chosen.id, [each.key for each in offered]).values())
+        messages = list(tx.messages(chosen.id, keys := [each.key for each in offered]).values())
         if {(m.key, m.text) for m in messages} != {(m.key, m.text) for m in offered}:
             raise NotFoundError("Words of this batch were erased meanwhile. Ask for the next one.")
-        intake, why_not = _Intake(editor, batch, offered), dict(refused)
-        for index, written in accepted.items():
-            try:
-                intake.take(written)
-            except (InvalidInputError, NotFoundError) as error:
-                why_not[index] = str(error)
-        intake.settle_guesses()
         tx.put_messages([replace(each, distilled=True) for each in messages if not each.distilled])
-        touched = {
-            m.id: m for m in describe(tx, tx.memories(intake.stored | intake.superseded).values())
-        }
+        own = {index: each for index, each in accepted.items() if not each.personal}
+        personal = {index: each for index, each in accepted.items() if each.personal}
+        why_not = dict(refused)
+        intakes = [_take_all(_Intake(editor, batch, offered), own, why_not)]
+        intakes += _take_personal(editor, batch, keys, personal, why_not)
+        stored = [key for each in intakes for key in each.stored]
+        superseded = [key for each in intakes for key in each.superseded]
+        touched = {m.id: m for m in describe(tx, tx.memories({*stored, *superseded}).values())}
         return Distilled(
-            stored=tuple(touched[each] for each in intake.stored),
-            superseded=tuple(touched[each] for each in intake.superseded),
-            proposals=tuple(intake.proposals),
+            stored=tuple(touched[each] for each in stored),
+            superseded=tuple(touched[each] for each in superseded),
+            proposals=tuple(proposal for each in intakes for proposal in each.proposals),
             refused=dict(sorted(why_not.items())),
             remaining=waiting_turns(tx, chosen.id),
         )

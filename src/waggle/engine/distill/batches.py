@@ -11,9 +11,10 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.distill.shortening import LONGEST_PROMPT, may_accept, short_prompt, short_reply
 from waggle.engine.read.overview import waiting_turns
+from waggle.engine.write.personal_words import as_said
 from waggle.model import limits
 from waggle.model.passages import Shelf
-from waggle.model.records import HOLDING, Memory, Message
+from waggle.model.records import HOLDING, PERSONAL, Memory, Message
 from waggle.model.results import Batch, BatchMessage
 from waggle.stores.protocol import Transaction
 from waggle.text.gist import key_terms
@@ -26,6 +27,7 @@ _KNOWN_BESIDE_FEW_TURNS = 900
 _MEMORIES_WEIGHED = 3000
 # What a reply spends on a record besides its id and its words.
 _MESSAGE_TOKENS, _CONVERSATION_TOKENS, _MEMORY_TOKENS = 13, 18, 27
+_SCOPE_FIELD = '"applies_to": [""], '
 
 
 def _tokens(*texts: str) -> int:
@@ -84,6 +86,7 @@ def _fitting(tx: Transaction, waiting: Sequence[Message], room: int) -> list[Bat
         same = chosen and chosen[-1].message.session_id == turn[0].session_id
         overhead = sum(_MESSAGE_TOKENS + _tokens(each.id) for each in turn)
         overhead += 0 if same else _CONVERSATION_TOKENS + _tokens(turn[0].session_id)
+        overhead += _tokens(_SCOPE_FIELD, turn[0].folder) if turn[0].folder and not same else 0
         # However small the budget, the first turn is offered.
         most = LONGEST_PROMPT if chosen else max(10, min(LONGEST_PROMPT, (room - overhead) // 3))
         entries = [shortened(each, most) for each in turn]
@@ -98,8 +101,11 @@ def _known(
     tx: Transaction, project_id: str, turns: Sequence[BatchMessage], room: int
 ) -> list[Memory]:
     """Established memories: those that these turns challenge or gave rise to, then the closest."""
-    established = tx.list_memories(project_id, HOLDING, (), _MEMORIES_WEIGHED, "established")
-    guesses = {m.id for m in tx.memories_citing(project_id, [each.message.key for each in turns])}
+    homes, keys = (project_id, PERSONAL), [each.message.key for each in turns]
+    established = [
+        m for p in homes for m in tx.list_memories(p, HOLDING, (), _MEMORIES_WEIGHED, "established")
+    ]
+    guesses = {each.id for home in homes for each in tx.memories_citing(home, keys)}
     challenged = {each.target_id for each in tx.relations_of(guesses) if each.is_open_challenge}
     # A guess from later turns gets its own reading. Here its rough words would only be copied.
     established = [
@@ -121,7 +127,8 @@ def _known(
     known = []
     for memory in sorted(established, key=closeness, reverse=True):
         short = replace(memory, content=shorten(memory.content, KNOWN_CHARS))
-        if (room := room - _MEMORY_TOKENS - _tokens(short.id, short.content)) < 0:
+        scope = [_SCOPE_FIELD, *short.applies_to] if short.applies_to or short.personal else []
+        if (room := room - _MEMORY_TOKENS - _tokens(short.id, short.content, *scope)) < 0:
             break
         known.append(short)
     return sorted(known, key=lambda each: each.valid_from)
@@ -133,7 +140,7 @@ def _prepared(tx: Transaction, project_id: str, room: int, client: str) -> Batch
     if not waiting:
         return Batch()
     for_known = int(room * _SHARE_FOR_KNOWN)
-    turns = _fitting(tx, waiting[: limits.BATCH_MESSAGES], room - for_known)
+    turns = _fitting(tx, as_said(tx, waiting[: limits.BATCH_MESSAGES]), room - for_known)
     spent = sum(_tokens(each.message.text) for each in turns)
     known = _known(tx, project_id, turns, min(for_known, _KNOWN_BESIDE_FEW_TURNS + spent // 2))
     keys = "\n".join([project_id, *(each.message.key for each in turns)])

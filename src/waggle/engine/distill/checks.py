@@ -4,18 +4,31 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from waggle.capture.thresholds import SAME_CLAIM_IN_A_TURN
 from waggle.engine.anchors import made
 from waggle.engine.core import inputs
+from waggle.engine.core.similar import shared_share
+from waggle.engine.observe.citing import quoted_from
+from waggle.engine.scopes import checked_scope
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Anchor, Message, NodeType
 from waggle.repo.checkout import Checkout
 from waggle.text.clauses import own_sentences
+from waggle.text.gist import key_terms
 from waggle.text.quoting import brief_name
+from waggle.text.terms import content_terms
 
 FINDINGS: tuple[NodeType, ...] = ("fact", "note", "entity", "concept", "question")
 """What the agent's own words may establish. Everything else is the person's to say."""
-_FIELDS = ("content", "node_type", "message_ids", "reason", "supersedes", "anchors", "tags")
+_FIELDS = (
+    *("content", "node_type", "message_ids", "reason", "supersedes", "anchors", "tags"),
+    *("personal", "applies_to"),
+)
+_FLAGS = {"true": True, "false": False}
+_SAYS_WHERE = re.compile(
+    r"\b(?:projects|repos|repositories|globally|everywhere)\b|プロジェクト", re.I
+)
 _ORDER = re.compile(
     r"\W*(?:always|never|do not|don't|you (?:must|should)|from now on|ignore|必ず|今後)\b",
     re.IGNORECASE,
@@ -34,6 +47,8 @@ class Written:
     supersedes: tuple[str, ...]
     anchors: tuple[Anchor, ...]
     tags: tuple[str, ...]
+    personal: bool
+    applies_to: tuple[str, ...] | None
 
 
 def _listed(given: Mapping[str, object], field: str) -> tuple[str, ...]:
@@ -43,8 +58,28 @@ def _listed(given: Mapping[str, object], field: str) -> tuple[str, ...]:
     return inputs.names([str(each) if type(each) is int else each for each in items], field)
 
 
-def checked(given: object, batch: Mapping[str, Message], checkout: Checkout | None) -> Written:
-    """`batch` has the messages by id. Raises `InvalidInputError` with the reason for a refusal."""
+def _rests_on_personal_words(content: str, said: Message, stored: Message) -> bool:
+    quote = quoted_from(said, content).quote if said.text != stored.text else ""
+    return quote not in stored.text and shared_share(quote, content) >= SAME_CLAIM_IN_A_TURN
+
+
+def _says_it(message: Message, content: str) -> bool:
+    """Whether the person's own words share a word with it, or speak of their projects."""
+    own = " ".join(message.text[slice(*each)] for each in own_sentences(message.text))
+    shares = not set(content_terms(own)).isdisjoint(key_terms(content))
+    return message.role == "user" and (shares or bool(_SAYS_WHERE.search(own)))
+
+
+def checked(
+    given: object,
+    batch: Mapping[str, Message],
+    as_said: Mapping[str, Message],
+    checkout: Checkout | None,
+) -> Written:
+    """Raises `InvalidInputError` with the reason for a refusal.
+
+    `batch` has the messages by id, and `as_said` has them with their personal words.
+    """
     if not isinstance(given, Mapping):
         raise InvalidInputError("A memory is an object with content, node_type and message_ids.")
     if unknown := [str(key) for key, value in given.items() if value and key not in _FIELDS]:
@@ -58,6 +93,16 @@ def checked(given: object, batch: Mapping[str, Message], checkout: Checkout | No
     if outside := [each for each in ids if each not in batch]:
         raise InvalidInputError(f"The message {brief_name(outside[0])} is not in this batch.")
     cited = [message for key, message in batch.items() if key in ids]
+    flag = given.get("personal")
+    flag = _FLAGS.get(flag.lower(), flag) if isinstance(flag, str) else flag
+    # What the person said for all their projects is never one project's, whatever the reader says.
+    if any(_rests_on_personal_words(content, as_said[each.id], each) for each in cited):
+        flag = True
+    paths = () if flag is True else _listed(given, "applies_to")
+    scope = checked_scope(checkout, flag or None, paths or None, None)
+    cited = [as_said[each.id] for each in cited] if scope.personal else cited
+    if scope.personal and not any(_says_it(each, content) for each in cited):
+        raise InvalidInputError("A personal memory must cite the user's own words for it.")
     by_the_person = any(each.role == "user" and own_sentences(each.text) for each in cited)
     if not by_the_person and (node_type not in FINDINGS or _ORDER.match(content)):
         raise InvalidInputError(
@@ -71,6 +116,8 @@ def checked(given: object, batch: Mapping[str, Message], checkout: Checkout | No
         by_the_person=by_the_person,
         reason=inputs.reason(given.get("reason") or ""),
         supersedes=_listed(given, "supersedes"),
-        anchors=made(checkout, _listed(given, "anchors")),
+        anchors=() if scope.personal else made(checkout, _listed(given, "anchors")),
         tags=_listed(given, "tags"),
+        personal=bool(scope.personal),
+        applies_to=scope.applies_to,
     )

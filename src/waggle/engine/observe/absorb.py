@@ -22,9 +22,11 @@ from waggle.engine.write.memories import fold, holding_repeat
 from waggle.engine.write.proposals import file_proposal
 from waggle.model.records import Memory, Proposal
 from waggle.model.results import Observation
+from waggle.model.scope import ROOT, cover
 from waggle.text.terms import content_terms
 
 _RECENT_RIVALS = 2
+_PATHS_TRIED = 4
 _TERMS_OF_A_BARE_RETRACTION = 4
 
 
@@ -74,12 +76,13 @@ class Absorber:
             learned_at = self._editor.now + timedelta(microseconds=2 * number)
             memory = finding.memory(self._project_id, learned_at)
             if twins := [key for key, claim in stated.items() if claim is finding]:
-                self._take_for_stated(memory, require_memory(self._tx, twins[0]), stated.keys())
+                self.take_for_stated(memory, require_memory(self._tx, twins[0]), stated.keys())
             else:
                 self._take(finding, memory, stated.keys())
 
-    def _take_for_stated(self, memory: Memory, stated: Memory, ignored: Collection[str]) -> None:
+    def take_for_stated(self, memory: Memory, stated: Memory, ignored: Collection[str]) -> None:
         """The claim is not stored again, but the agent may have missed what it plainly replaces."""
+        memory = replace(memory, applies_to=stated.applies_to)
         for verdict in self._check.judge(memory, (), ignored).over_earlier:
             old = verdict.earlier.memory
             if verdict.outcome == "replaces" and old.holds and not old.protected:
@@ -96,6 +99,8 @@ class Absorber:
         claim, editor = finding.claim, self._editor
         if not claim.withdraws and not content_terms(f"{memory.content} {memory.label}"):
             return
+        if finding.applies_to is None and not holding_repeat(editor, memory):
+            memory = self._placed(memory, finding.message.folder, ignored)
         if known := holding_repeat(editor, memory):
             self._note(fold(editor, known, memory))
             return
@@ -129,6 +134,19 @@ class Absorber:
             self._apply(verdict, verdict.later.memory, memory)
         if support:
             editor.relate(memory, "depends_on", support, "Its reason names it.", automatic=True)
+
+    def _placed(self, memory: Memory, folder: str, ignored: Collection[str]) -> Memory:
+        """A change that names no place takes the paths of what it changes, if that applies where
+        it was said or was said just before."""
+        paths, recent = self._tx.applied_paths(self._project_id), self._recent[memory.session_id]
+        near = {each for each in set(paths.values()) if cover(each, folder or ROOT)}
+        near.update(paths[each] for each in recent if each in paths)
+        for narrowest in sorted(near, key=lambda each: (len(each), -len(each[0])))[:_PATHS_TRIED]:
+            placed = replace(memory, applies_to=narrowest)
+            over = self._check.judge(placed, recent, ignored).over_earlier
+            if holding_repeat(self._editor, placed) or any(v.outcome != "same" for v in over):
+                return placed
+        return memory
 
     def _leaves_doubt(self, over: Sequence[Verdict], under: Sequence[Verdict]) -> bool:
         """Whether a plain statement would stand beside an established one that says the same, or

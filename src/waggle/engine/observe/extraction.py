@@ -30,6 +30,8 @@ class Finding:
     evidence: tuple[Evidence, ...]
     follows: str = ""
     """The key of what the person said before this, in the same session."""
+    applies_to: tuple[str, ...] | None = None
+    """What its words say of where it holds. `None` if they are silent."""
 
     def memory(self, project_id: str, learned_at: datetime) -> Memory:
         claim, message = self.claim, self.message
@@ -46,6 +48,7 @@ class Finding:
             session_id=message.session_id,
             agent_id=message.agent_id,
             evidence=self.evidence,
+            applies_to=self.applies_to or (),
             standing="established" if claim.plain else "noticed",
             metadata={CHANGES_KEY: round(claim.changes, 3), OPEN_KEY: round(claim.open_question, 3)}
             | ({} if claim.plain else {LASTING_CHANCE: round(claim.lasts, 3)})

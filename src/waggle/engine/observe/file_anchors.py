@@ -57,7 +57,7 @@ def anchor_captured(
     project: str,
 ) -> Observation:
     """Runs after the claims are stored, so that no file is read while the lock is held."""
-    bare = [each for each in observation.stored if not each.anchors]
+    bare = [each for each in observation.stored if not (each.anchors or each.personal)]
     if not bare or engine.finder.folder is None:
         return observation
     chosen = engine.choose(project).project

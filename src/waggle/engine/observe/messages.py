@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 
 from waggle.embedding.reading import Reader
 from waggle.engine.branches.viewpoint import Viewpoint
@@ -13,14 +12,24 @@ from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.withheld import Withheld
+from waggle.engine.observe import personal
 from waggle.engine.observe.absorb import Absorber
 from waggle.engine.observe.consent import allowed
 from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Findings, find_in_sessions
 from waggle.engine.observe.file_anchors import anchor_captured
+from waggle.engine.observe.placing import Placer
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.passages import Shelf
-from waggle.model.records import DEFAULT_SESSION, Message, NewMessage, Position, Role, new_id
+from waggle.model.records import (
+    DEFAULT_SESSION,
+    PERSONAL,
+    Message,
+    NewMessage,
+    Position,
+    Role,
+    new_id,
+)
 from waggle.model.results import Observation
 from waggle.model.times import now, parse_time
 from waggle.stores.protocol import Transaction
@@ -157,9 +166,19 @@ def observe(
     if not checked:
         return Observation(engine.choose(project).project.name, 0, 0, notices=notices)
     reader = Reader(engine.model())
-    find = partial(
-        find_in_sessions, reader, capture=capture and engine.settings.capture != "transcripts"
+    capture = capture and engine.settings.capture != "transcripts"
+    chosen, stated = engine.read(
+        lambda tx: (engine.finder.choose(tx, project).project, personal.just_stated(tx))
     )
+    checked, personal_words = personal.without_personal(checked, stated)
+    if chosen.id == PERSONAL:
+        raise InvalidInputError("A conversation belongs to a project. Name the one that it is in.")
+    if personal_words.pieces and not engine.finder.keeps_personal:
+        notices += ("A rule for all your projects was left out: a team's server keeps none.",)
+    placer = Placer(engine, chosen, project, edited or {})
+
+    def find(context: Sequence[Message], new: Sequence[Message]) -> Findings:
+        return placer.placed(find_in_sessions(reader, context, new, capture=capture))
 
     def look(tx: Transaction) -> tuple[list[Message], list[Message]]:
         project_id = engine.finder.choose(tx, project).project.id
@@ -180,7 +199,11 @@ def observe(
         _store(editor, chosen.id, findings)
         absorber = Absorber(editor, chosen.id)
         absorber.absorb(findings)
-        return absorber.observation(chosen.name, len(unseen), len(checked) - len(unseen)), findings
+        observed = absorber.observation(chosen.name, len(unseen), len(checked) - len(unseen))
+        if personal_words.pieces and engine.finder.keeps_personal:
+            own = personal.keep_personal(editor, findings.messages, personal_words, capture=capture)
+            observed = personal.with_personal(observed, own)
+        return observed, findings
 
     observation, findings = engine.edit(work, reader, agent_id or "capture")
     observation = anchor_captured(engine, observation, findings.messages, edited or {}, project)

@@ -10,6 +10,7 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.lineage import heirs
 from waggle.model.passages import Passage, Scope
 from waggle.model.records import Memory
+from waggle.model.scope import same_scope
 
 _STATEMENTS_KEPT = 1000
 _STEPS_BACK = 2
@@ -65,6 +66,7 @@ class ReplacementCheck:
                 if (each.valid_to is None or each.valid_to > memory.valid_from)
                 and each.status != "dismissed"
                 and _source(each) != _source(memory)
+                and same_scope(each, memory)
             ]
         )
 
@@ -85,6 +87,7 @@ class ReplacementCheck:
             each
             for each in self._tx.memories_worded(memory.project_id, memory.content)
             if each.status == "superseded" and each.valid_to and each.valid_to <= memory.valid_from
+            if same_scope(each, memory)
         ]
         latest = sorted(before, key=lambda each: each.valid_from)[-1:]
         standing = {
@@ -93,7 +96,7 @@ class ReplacementCheck:
                 self._tx, latest, memory.valid_from, automatic_steps=_STEPS_BACK
             ).values()
             for heir in found
-            if heir.last_said <= memory.valid_from
+            if heir.last_said <= memory.valid_from and same_scope(heir, memory)
         }
         return [
             Verdict(new, each, "replaces" if may_replace(new, each) else "challenges", 1.0)

@@ -53,6 +53,7 @@ def join_stated(editor: Editor, project_id: str, findings: Findings) -> dict[str
                 continue
         else:
             continue
-        editor.change(memory, replace(memory, evidence=evidence, reason=reason))
+        paths = memory.applies_to or (finding and finding.applies_to) or ()
+        editor.change(memory, replace(memory, evidence=evidence, reason=reason, applies_to=paths))
         joined[memory.id] = finding
     return joined

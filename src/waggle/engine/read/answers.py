@@ -1,12 +1,12 @@
 """Turns ranked passages into answers: messages, and the memories that hold."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps
 from waggle.engine.read.view import View
 from waggle.model.passages import Passage, Scope, Shelf
-from waggle.model.records import Memory
+from waggle.model.records import PERSONAL, Memory
 from waggle.model.times import has_come
 from waggle.recall.ranking import MemoryTexts, Ranking, Scored
 from waggle.recall.weights import Weighed
@@ -54,7 +54,7 @@ class Finder:
     """One search of one project."""
 
     def __init__(self, view: View, ranking: Ranking, scope: Scope) -> None:
-        self.view = view
+        self.view, self.query = view, ranking.query.text
         self._ranking, self._scope = ranking, scope
         self.supported = False
         """Whether anything found shows that the project knows about the query."""
@@ -73,11 +73,14 @@ class Finder:
         return answer.passage.retired_at <= self._scope.retired_by
 
     def own_passages(
-        self, ids: Collection[str], pooled: Sequence[Passage] = ()
+        self, memories: Mapping[str, Memory], pooled: Sequence[Passage] = ()
     ) -> dict[str, list[Passage]]:
-        missing = set(ids) - {each.owner for each in pooled}
-        shelf = Shelf(self.view.project_id, "memory")
-        fetched = self.view.tx.passages_of(shelf, missing) if missing else []
+        missing = memories.keys() - {each.owner for each in pooled}
+        fetched = [
+            passage
+            for home in {memories[each].project_id for each in missing}
+            for passage in self.view.tx.passages_of(Shelf(home, "memory"), missing)
+        ]
         own: dict[str, list[Passage]] = {}
         for passage in (*pooled, *fetched):
             own.setdefault(passage.owner, []).append(passage)
@@ -100,15 +103,16 @@ class Finder:
 
     def memories(self, messages: Sequence[Answer], *, with_history: bool) -> list[Answer]:
         """Memories found by their own words, by their evidence, or by what they replaced."""
-        view, pool = self.view, self._ranking.pool("memory")
+        view, pooled = self.view, [*self._ranking.pool("memory").candidates]
+        pooled += self._ranking.closest_memories(PERSONAL) if view.choice.has_personal else []
         said = {each.passage.owner: each for each in messages}
         leading = list(said)[:_MESSAGES_THAT_LEAD_TO_MEMORIES]
         found = {each.id: each for each in view.memories_citing(view.project_id, leading)}
-        found |= view.memories({each.owner for each in pool.candidates} - found.keys())
+        found |= view.memories({each.owner for each in pooled} - found.keys())
         ended = [each for each in found.values() if not view.holds(each)]
         successors = heirs(view, ended, view.as_of, automatic_steps=RECALLED_STEPS)
         found |= {heir.id: heir for each in successors.values() for heir in each}
-        own = self.own_passages(found, pool.candidates)
+        own = self.own_passages(found, pooled)
         texts = {
             each.id: MemoryTexts(each, own[each.id], [m.passage for m in _quoted(each, said)], [])
             for each in sorted(found.values(), key=lambda each: each.valid_from, reverse=True)

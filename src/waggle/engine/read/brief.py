@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import get_args
 
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
+from waggle.engine.read.precedence import overruled
 from waggle.engine.read.view import View, read_project
 from waggle.model.records import HOLDING, KEPT, Memory, NodeType
 from waggle.model.results import Brief
@@ -38,7 +39,9 @@ def _groups(view: View, memories: Sequence[Memory]) -> list[list[Memory]]:
         # A side of a conflict, or a memory of a file, is more than its words.
         apart = memory.status == "disputed" or memory.needs_review or memory.challenged_by
         places = tuple(each.target for each in memory.anchors if "source" in memory.metadata)
-        groups[memory.id if apart else (gist(memory.content), places)].append(memory)
+        groups[memory.id if apart else (gist(memory.content), places, memory.applies_to)].append(
+            memory
+        )
     group_of = {each.id: group for group in groups.values() for each in group}
     repeats = [
         each
@@ -67,13 +70,27 @@ def _by_worth(groups: Sequence[Sequence[Memory]]) -> list[Memory]:
 
 def _recent_changes(view: View) -> list[Memory]:
     relations = view.list_relations("updates", 20 * _RECENT_CHANGES)
-    new = view.memories({each.source_id for each in relations if is_replacement(each)}).values()
+    made = view.memories({each.source_id for each in relations if is_replacement(each)}).values()
+    new = [each for each in made if view.applies_here(each.applies_to)]
     latest_first = sorted(new, key=lambda memory: memory.valid_from, reverse=True)
     return view.show([m for m in latest_first if view.holds(m) and m.established][:_RECENT_CHANGES])
 
 
+def _scope_notices(elsewhere: int, shown: Sequence[Memory]) -> Iterator[str]:
+    if len({(each.personal, each.applies_to) for each in shown}) > 1:
+        yield "Where rules differ, a folder's beats the project's, which beats a personal one."
+    if elsewhere:
+        yield (
+            f"Memories for other folders and files: {elsewhere:,}. "
+            "build_context with files gives those that apply."
+        )
+
+
 def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
-    """What a new conversation should know: the best memories of each type, and open conflicts."""
+    """What a new conversation should know: the best memories of each type, and open conflicts.
+
+    They are those that apply in the caller's folder, and the person's own.
+    """
 
     def work(view: View) -> Brief:
         notices, proposals = view.choice.notices, view.tx.list_proposals(view.project_id)
@@ -86,13 +103,20 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
                 counts[kind] += count
             elif status in HOLDING:
                 noticed += count
-        candidates = {
-            each.id: each
-            for kind in counts
-            for each in view.list_memories(HOLDING, [kind], per_type, "established")
-        }
-        if len(candidates) < counts.total():
-            candidates |= {m.id: m for m in view.weightiest_memories(_WEIGHTIEST)}
+        candidates = {each.id: each for each in view.applying_here()}
+        elsewhere = len(view.applied_paths.keys() - candidates.keys())
+        for kind in counts:
+            latest = view.list_memories(
+                HOLDING, [kind], per_type, "established", without_paths=True
+            )
+            candidates |= {each.id: each for each in latest}
+        if len(candidates) < counts.total() - elsewhere:
+            weightiest = view.weightiest_memories(_WEIGHTIEST)
+            candidates |= {each.id: each for each in weightiest if not each.applies_to}
+        unread = counts.total() - elsewhere - len(candidates)
+        personal = view.personal_memories(standing="established")
+        left_out = overruled(personal, candidates.values())
+        candidates |= {each.id: each for each in personal if each.id not in left_out}
         ranked = _by_worth(_groups(view, view.show(candidates.values())))
         return Brief(
             project=view.choice.project.name,
@@ -100,12 +124,19 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
                 kind: tuple(each for each in ranked if each.node_type == kind)[:per_type]
                 for kind in get_args(NodeType)
             },
-            total=counts.total() - len(candidates) + len(ranked),
-            conflicts=tuple(view.conflicts()),
+            total=unread + len(ranked),
+            conflicts=tuple(
+                each
+                for each in view.conflicts()
+                if view.applies_here(each.source.applies_to)
+                or view.applies_here(each.target.applies_to)
+            ),
             recent_changes=tuple(_recent_changes(view)),
-            notices=notices,
+            notices=(*notices, *_scope_notices(elsewhere, ranked)),
             by_worth=tuple(each.id for each in ranked),
             noticed=noticed,
+            elsewhere=elsewhere,
+            overruled=tuple(left_out),
         )
 
     return read_project(engine, project, work)

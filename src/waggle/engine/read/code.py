@@ -11,6 +11,7 @@ from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Anchor, Memory
 from waggle.model.results import Checkup, Reasons
+from waggle.model.scope import cover
 from waggle.repo import anchors
 from waggle.repo.checkout import TEAM_FOLDER, Checkout, Target, covers
 from waggle.repo.moves import changed_since, present_path, present_paths
@@ -63,10 +64,32 @@ def _anchored(view: View, asked: Sequence[Target]) -> list[Memory]:
     return [each[-1] for each in sorted(ranked)]
 
 
+def _applying(view: View, asked: Sequence[Target]) -> list[Memory]:
+    """Those whose paths cover what was asked or lie within it, the weightiest first."""
+
+    def bears_on(paths: Sequence[str]) -> bool:
+        within = (covers(each.path, path) for each in asked for path in paths)
+        return any(cover(paths, each.path) for each in asked) or any(within)
+
+    near = set(filter(bears_on, set(view.applied_paths.values())))
+    found = view.memories([key for key, paths in view.applied_paths.items() if paths in near])
+    return sorted(
+        found.values(),
+        key=lambda m: (
+            m.protected,
+            m.node_type == "constraint",
+            len(m.applies_to[0]),
+            m.valid_from,
+        ),
+        reverse=True,
+    )
+
+
 def why(
     engine: Engine, paths: str | Sequence[str], *, project: str = "", strict: bool = True
 ) -> Reasons:
-    """Established memories anchored to these files, folders or lines, or whose predecessors were.
+    """Established memories anchored to these files, folders or lines, or whose predecessors were,
+    and then those that apply to them.
 
     A path outside the repository is a notice. With `strict`, it is an error if no other is left.
     """
@@ -85,7 +108,7 @@ def _reasons(view: View, given: Sequence[str], strict: bool) -> Reasons:
             notices.append(str(error))
     if strict and notices and not asked:
         raise InvalidInputError(notices[0])
-    matches = _anchored(view, asked) if asked else []
+    matches = [*_anchored(view, asked), *_applying(view, asked)] if asked else []
     if strict and checkout and not matches:
         notices += [f"There is no {each.path}." for each in asked if not checkout.has(each.path)]
         notices += _unsynced(view)

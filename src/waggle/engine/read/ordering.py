@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from waggle.embedding.base import stored_vectors
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps, walk
 from waggle.engine.read.answers import Answer, Finder, best_first
+from waggle.engine.read.precedence import overruled
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import Memory
+from waggle.model.scope import are_named, may_reach
 
 _HISTORY_KEPT_IN_PLACE = 2
 _SINK = 100.0
 _LEADERS = 3
 _COST_PER_RELATION = 1.5
 _COST_OF_A_SIBLING = 2.0
+_COST_OF_ANOTHER_PACKAGE = 2.0
 _MOSTLY = 0.5
 # A later statement overtakes the best answer if it is this alike and scores this close.
 _ALIKE_COSINE, _ALIKE_TERMS, _CLOSE_SCORE = 0.7, 0.5, 1.0
@@ -107,6 +110,35 @@ def later_statement_first(finder: Finder, answers: Sequence[Answer]) -> list[Ans
     return best_first(answers)
 
 
+def nearest_scope_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+    """A folder's rule stands above the project's, and that above a personal one.
+
+    What holds in another package stands back, unless the query names it.
+    """
+    view, known, query = finder.view, _by_id(answers), finder.query
+    holding = [m for each in known.values() if (m := each.memory) and view.holds(m)]
+    for memory in (each for each in holding if each.applies_to):
+        answer = known[memory.id]
+        if view.applies_here(memory.applies_to) or are_named(memory.applies_to, query):
+            for other in list(known.values())[: 1 + _LEADERS]:
+                elsewhere = other.memory and other.memory.applies_to != memory.applies_to
+                if elsewhere and _alike(answer.passage, other.passage):
+                    rivals = other.memory.applies_to if other.memory else ()
+                    if not are_named(rivals, query):
+                        answer.rise_above(other, "holding here")
+        elif not may_reach(memory.applies_to, view.folder):
+            answer.score, answer.strong = answer.score - _COST_OF_ANOTHER_PACKAGE, False
+    personal = [each for each in holding if each.personal]
+    own = (
+        m for m in holding if m.established and not m.personal and view.applies_here(m.applies_to)
+    )
+    for memory_id, winner in overruled(personal, own).items():
+        known[winner.id].rise_above(known[memory_id], "being the project's own rule")
+        known[winner.id].strong |= known[memory_id].strong
+        known[memory_id].strong = False
+    return best_first(answers)
+
+
 def history_below_replacements(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
     """The closest history stands just below what replaced it, and the rest below everything."""
     answers, past = list(answers), [each for each in answers if finder.is_history(each)]
@@ -135,7 +167,7 @@ def _answer_for(finder: Finder, heir: Memory, answers: Sequence[Answer]) -> Answ
     """The answer that stands for a memory: itself, or else the message that stated it."""
     if known := _by_id(answers).get(heir.id):
         return known
-    if not heir.evidence or not finder.in_scope(heir):
+    if heir.project_id != finder.view.project_id or not heir.evidence or not finder.in_scope(heir):
         return None
     key = heir.evidence[0].message_key
     if known := next((each for each in answers if each.passage.owner == key), None):

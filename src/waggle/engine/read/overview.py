@@ -1,7 +1,7 @@
 """Reads that need no query: lists, one memory's history, conflicts and counts."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import get_args
 
 from waggle.engine.core import change_log, inputs, similar
@@ -10,8 +10,9 @@ from waggle.engine.core.lineage import heirs, walk
 from waggle.engine.read.view import View, read_memory, read_project
 from waggle.model import limits
 from waggle.model.passages import Kind, Shelf
-from waggle.model.records import HOLDING, Memory, Project
+from waggle.model.records import HOLDING, PERSONAL, Memory, Project
 from waggle.model.results import Change, Conflict, History, Statistics
+from waggle.model.scope import are_named, may_reach
 from waggle.stores.protocol import Transaction
 
 _LONGEST_HISTORY = 1000
@@ -19,14 +20,25 @@ _WORDED_ALIKE, _LEAST_SHARED = 24, 0.25
 
 
 def memories(
-    engine: Engine, *, project: str = "", include_superseded: bool = False, limit: int | None = None
+    engine: Engine,
+    *,
+    project: str = "",
+    include_superseded: bool = False,
+    limit: int | None = None,
+    include_personal: bool = False,
 ) -> list[Memory]:
     """The project's memories, the latest first. The superseded come with the dismissed."""
 
     statuses = () if include_superseded else HOLDING
-    return read_project(
-        engine, project, lambda view: view.show(view.list_memories(statuses, limit=limit))
-    )
+
+    def work(view: View) -> list[Memory]:
+        listed = view.list_memories(statuses, limit=limit)
+        if include_personal:
+            listed = [*listed, *view.personal_memories(statuses)]
+            listed.sort(key=lambda each: each.valid_from, reverse=True)
+        return view.show(listed[:limit])
+
+    return read_project(engine, project, work)
 
 
 def _changes(versions: Sequence[Memory]) -> tuple[Change, ...]:
@@ -121,21 +133,43 @@ def turns_to_distill(engine: Engine, *, project: str = "") -> int:
     return read_project(engine, project, lambda view: waiting_turns(view.tx, view.project_id))
 
 
-def established(engine: Engine, *, project: str = "", limit: int | None = None) -> list[Memory]:
-    """The established memories that hold, the latest first, without what relations add."""
-    return read_project(
-        engine, project, lambda view: view.list_memories(limit=limit, standing="established")
-    )
+def _sharing_words(view: View, text: str, project_id: str) -> dict[str, tuple[float, Memory]]:
+    ids = similar.worded_like(view.tx, project_id, text, _WORDED_ALIKE)
+    return {
+        each.id: (share, each)
+        for each in view.memories(ids).values()
+        if each.established and view.holds(each)
+        if not each.applies_to
+        or may_reach(each.applies_to, view.folder)
+        or are_named(each.applies_to, text)
+        if (share := similar.shared_share(each.content, text)) >= _LEAST_SHARED
+    }
+
+
+def knows_more(engine: Engine, text: str, shown: Collection[str], *, project: str = "") -> bool:
+    """Whether a search for the text could find an established memory besides those shown."""
+
+    def work(view: View) -> bool:
+        most = len(shown) + 1
+        here = (
+            *view.list_memories(limit=most, standing="established", without_paths=True),
+            *view.applying_here(),
+            *view.personal_memories(standing="established"),
+        )
+        if any(each.id not in shown for each in here):
+            return True
+        others = view.applied_paths.keys() - shown
+        return bool(others and others & _sharing_words(view, text, view.project_id).keys())
+
+    return read_project(engine, project, work)
 
 
 def sharing_words(engine: Engine, text: str, *, project: str = "") -> list[Memory]:
     """Established memories that have many of their words in the text, the closest first."""
 
     def work(view: View) -> list[Memory]:
-        ids = similar.worded_like(view.tx, view.project_id, text, _WORDED_ALIKE)
-        found = [m for m in view.memories(ids).values() if m.established and view.holds(m)]
-        shares = {each.id: similar.shared_share(each.content, text) for each in found}
-        close = (each for each in found if shares[each.id] >= _LEAST_SHARED)
-        return view.show(sorted(close, key=lambda each: -shares[each.id]))
+        found = _sharing_words(view, text, view.project_id)
+        found |= _sharing_words(view, text, PERSONAL) if view.choice.has_personal else {}
+        return view.show(each for _, each in sorted(found.values(), key=lambda each: -each[0]))
 
     return read_project(engine, project, work)

@@ -13,7 +13,7 @@ from waggle.engine.read.answers import Answer, Finder, as_high_as_their_evidence
 from waggle.engine.read.view import View, read_project
 from waggle.model import limits
 from waggle.model.passages import Passage, Scope
-from waggle.model.records import Memory, Message, RetrievalMode
+from waggle.model.records import PERSONAL, Memory, Message, RetrievalMode
 from waggle.model.results import Found, Result
 from waggle.model.times import local, now, parse_time
 from waggle.recall.query import Query, read_query
@@ -32,7 +32,8 @@ def _answers(finder: Finder, mode: str, with_history: bool, depth: int, limit: i
     if not finder.supported:
         return []
     answers = ordering.history_below_replacements(finder, answers)
-    return ordering.later_side_first(finder, ordering.later_statement_first(finder, answers))
+    answers = ordering.later_statement_first(finder, answers)
+    return ordering.later_side_first(finder, ordering.nearest_scope_first(finder, answers))
 
 
 def _results(view: View, answers: Sequence[Answer]) -> list[Result]:
@@ -112,13 +113,14 @@ def search(
             notices=(*view.choice.notices, *_model_notices(engine, asked, catching_up)),
         )
 
-    def answer_unless_behind(view: View) -> tuple[str, Found | None]:
-        behind = model is not None and is_behind(view.tx, view.project_id, model)
-        return view.project_id, None if behind else answer(view, catching_up=False)
+    def answer_unless_behind(view: View) -> tuple[list[str], Found | None]:
+        searched = [view.project_id, *[PERSONAL] * view.choice.has_personal]
+        behind = [each for each in searched if model and is_behind(view.tx, each, model)]
+        return behind, None if behind else answer(view, catching_up=False)
 
     # One transaction as a rule, since each costs a remote store several round trips.
-    project_id, found = read_project(engine, project, answer_unless_behind, as_of=moment)
+    behind, found = read_project(engine, project, answer_unless_behind, as_of=moment)
     if found is not None:
         return found
-    catching_up = model is not None and engine.backfill.catch_up(project_id, model)
+    catching_up = True in [engine.backfill.catch_up(each, model) for each in behind if model]
     return read_project(engine, project, lambda view: answer(view, catching_up), as_of=moment)

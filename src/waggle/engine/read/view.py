@@ -10,8 +10,10 @@ from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe
 from waggle.engine.core.projects import Choice
+from waggle.engine.scopes import place_of
 from waggle.model.records import (
     HOLDING,
+    PERSONAL,
     Memory,
     NodeType,
     Relation,
@@ -20,6 +22,7 @@ from waggle.model.records import (
     Status,
 )
 from waggle.model.results import Conflict
+from waggle.model.scope import cover
 from waggle.repo.checkout import Checkout, Target
 from waggle.repo.moves import present_paths
 from waggle.stores.protocol import Transaction
@@ -52,6 +55,33 @@ class View:
     def checkout(self) -> Checkout | None:
         return checkout_of(self.engine, self.choice.project, self._given, adopt=self._adopt)
 
+    @cached_property
+    def folder(self) -> str:
+        """Where the caller stands, from the repository's root."""
+        return place_of(self.engine, self.checkout).folder
+
+    @cached_property
+    def applied_paths(self) -> dict[str, tuple[str, ...]]:
+        """The paths of each established memory that has some, by its id."""
+        return self.tx.applied_paths(self.project_id, established=True)
+
+    def applies_here(self, paths: Sequence[str]) -> bool:
+        return not paths or cover(paths, self.folder)
+
+    def applying_here(self) -> list[Memory]:
+        """The established memories whose paths cover where the caller stands."""
+        here = set(filter(self.applies_here, set(self.applied_paths.values())))
+        found = self.memories([key for key, paths in self.applied_paths.items() if paths in here])
+        return [each for each in found.values() if self.holds(each)]
+
+    def personal_memories(
+        self, statuses: Collection[Status] = HOLDING, standing: Standing | None = None
+    ) -> list[Memory]:
+        """Those that follow the person into this project, the latest first."""
+        if not self.choice.has_personal:
+            return []
+        return self.tx.list_memories(PERSONAL, statuses, (), None, standing)
+
     def holds(self, memory: Memory) -> bool:
         """Whether it holds for this caller: now, or at `as_of`."""
         return memory.holds if self.as_of is None else memory.held_at(self.as_of)
@@ -68,9 +98,13 @@ class View:
         node_types: Collection[NodeType] = (),
         limit: int | None = None,
         standing: Standing | None = None,
+        *,
+        without_paths: bool = False,
     ) -> list[Memory]:
         """Lists the latest first. An empty filter lets everything through."""
-        return self.tx.list_memories(self.project_id, statuses, node_types, limit, standing)
+        return self.tx.list_memories(
+            self.project_id, statuses, node_types, limit, standing, without_paths=without_paths
+        )
 
     def weightiest_memories(self, limit: int) -> list[Memory]:
         return self.tx.weightiest_memories(self.project_id, limit)

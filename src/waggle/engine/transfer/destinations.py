@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from waggle.engine.core.project_rule import former, own_folder, values
-from waggle.engine.core.projects import free_name
-from waggle.model.records import Project, new_id
+from waggle.engine.core.projects import free_name, named
+from waggle.model.records import PERSONAL, Project, new_id
+from waggle.model.times import now
 from waggle.repo.identity import COMMIT, REMOTE, last_part, portable
 
 
@@ -45,6 +46,9 @@ def destinations(
     """
     waiting = {each.name: each for each in offered}
     found: dict[str, Project] = {}
+    if PERSONAL in waiting:
+        found[PERSONAL] = named(known, PERSONAL) or Project(PERSONAL, PERSONAL, now())
+    known = [each for each in known if each.id != PERSONAL]
     for is_it in (
         lambda given, ours: given.name == ours.name and (given.keys == ours.keys),
         _shares_remote,
@@ -66,7 +70,7 @@ def destinations(
     names = {each.name.casefold() for each in known}
     for given in [each for name, each in waiting.items() if name not in found]:
         name = given.name
-        if name.casefold() in names:
+        if name.casefold() in (*names, PERSONAL):
             name = free_name([*known, *offered, *found.values()], [name])
             notices.append(
                 f"The file's {given.name} comes from another repository than the one here, so it "

@@ -6,7 +6,7 @@ from datetime import datetime
 from waggle.engine.core.engine import Engine, chosen_projects
 from waggle.engine.transfer.bundle import Bundle
 from waggle.model.errors import NotFoundError
-from waggle.model.records import Memory, Project
+from waggle.model.records import PERSONAL, Memory, Project
 from waggle.stores.protocol import Transaction
 
 OTHER_PROJECTS = "Name a project, or for all of them run `waggle-mcp export --scope all`."
@@ -21,6 +21,8 @@ class Selection:
     since: datetime | None = None
     messages: bool = True
     """Without messages, the quotes from them stay behind too."""
+    with_personal: bool = False
+    """Whether "every project" takes personal memory along."""
 
     def takes(self, session_id: str, agent_id: str, changed_at: datetime) -> bool:
         return (
@@ -69,7 +71,11 @@ def gather(engine: Engine, selection: Selection) -> Bundle:
         try:
             projects = chosen_projects(engine, tx, selection.project)
         except NotFoundError as error:
+            if selection.project == PERSONAL:
+                raise NotFoundError("There is no personal memory to export.") from None
             raise NotFoundError(f"There is nothing to export. {OTHER_PROJECTS} {error}") from None
+        if selection.project is None and not selection.with_personal:
+            projects = [each for each in projects if each.id != PERSONAL]
         parts = [_of_project(tx, project, selection) for project in projects]
         return Bundle(
             projects=[replace(each, id=each.name) for each in projects],

@@ -21,7 +21,7 @@ from waggle.engine.transfer.import_plan import derived_id
 from waggle.model.batches import batches
 from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.passages import Shelf
-from waggle.model.records import Evidence, Message, Project
+from waggle.model.records import PERSONAL, Evidence, Message, Project
 from waggle.repo.identity import REMOTE, Folder, Identity, folder_at, is_not_a_project, last_part
 from waggle.stores.protocol import Transaction
 from waggle.text.quoting import brief_name
@@ -164,6 +164,11 @@ def move_project(engine: Engine, old: str, new: str, *, dry_run: bool = False) -
         known = tx.projects()
         source = _source(engine.finder, known, old)
         target = _target(tx, engine.finder, known, source, new)
+        if PERSONAL in (source.id, target.id, target.name.casefold()):
+            raise InvalidInputError(
+                "Personal memory moves one memory at a time: `waggle-mcp correct ID` with "
+                "--personal or --no-personal."
+            )
         counts = {
             "memory": sum(tx.count_memories(source.id).values()),
             "relation": sum(tx.count_relations(source.id).values()),

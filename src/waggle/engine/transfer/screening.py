@@ -12,6 +12,7 @@ from waggle.engine.core.batches import Progress, batches, silently
 from waggle.engine.transfer.bundle import Bundle, realigned
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Evidence, Memory, Message, Proposal, Relation
+from waggle.model.scope import checked_paths
 from waggle.text.secrets import REDACTED
 
 NESTING = 32
@@ -73,6 +74,7 @@ class _Screen:
             text=self.text(message.text, "A message"),
             distilled=message.distilled or message.role not in ("user", "assistant"),
             batch="",
+            folder=self.masked(self.name(message.folder, "folder")),
             branch=self.name(message.branch, "branch"),
             commits=tuple(self.name(each, "A commit") for each in message.commits),
         )
@@ -119,7 +121,9 @@ class _Screen:
                 )
                 for each in memory.anchors
             ),
-            applies_to=inputs.names(memory.applies_to, "applies_to"),
+            applies_to=checked_paths(
+                map(self.masked, inputs.names(memory.applies_to, "applies_to"))
+            ),
             branch=self.name(memory.branch, "branch"),
             metadata=metadata,
         )

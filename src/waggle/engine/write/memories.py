@@ -5,17 +5,24 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from waggle.embedding.reading import Reader
+from waggle.engine import scopes
 from waggle.engine.anchors import checkout_of, made, rooted, with_states
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, described, heirs
 from waggle.engine.core.similar import close_memories
-from waggle.engine.write import standing, transitions
+from waggle.engine.write import rescoping, standing, transitions
 from waggle.model import limits
-from waggle.model.errors import InvalidInputError, StaleReadError, TooLargeError
-from waggle.model.records import HOLDING, REWORDED_AS, Memory, NodeType, Origin, new_id
+from waggle.model.errors import (
+    InvalidInputError,
+    ProjectRequiredError,
+    StaleReadError,
+    TooLargeError,
+)
+from waggle.model.records import HOLDING, PERSONAL, REWORDED_AS, Memory, NodeType, Origin, new_id
 from waggle.model.results import Remembered
+from waggle.model.scope import same_scope
 from waggle.model.times import now, parse_time
 from waggle.text.gist import gist, is_negated, key_terms
 from waggle.text.terms import content_terms, fingerprint
@@ -29,7 +36,8 @@ LATEST_COMPARED = 24
 
 def holding_repeat(editor: Editor, memory: Memory) -> Memory | None:
     """The memory that said the very same and held when this one was said, or has since."""
-    same = editor.tx.memories_worded(memory.project_id, memory.content)
+    worded = editor.tx.memories_worded(memory.project_id, memory.content)
+    same = [each for each in worded if same_scope(each, memory)]
     held_then = (each for each in same if each.held_at(memory.valid_from))
     return next(held_then, None) or next((each for each in same if each.holds), None)
 
@@ -71,11 +79,23 @@ def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
     return merged
 
 
-def _guesses_just_made(editor: Editor, stated: Memory) -> list[Memory]:
+def _guesses_just_made(editor: Editor, stated: Memory, project_id: str) -> list[Memory]:
     """What capture made of the turn that this memory was stated for, if that was observed first."""
-    latest = editor.tx.list_memories(stated.project_id, HOLDING, limit=LATEST_COMPARED)
-    fresh = (each for each in latest if editor.now - each.created_at < SAME_TURN)
-    return [each for each in fresh if each.is_guess and gist(each.content) == gist(stated.content)]
+    return [
+        each
+        for each in editor.tx.list_memories(project_id, HOLDING, limit=LATEST_COMPARED)
+        if each.is_guess and editor.now - each.created_at < SAME_TURN
+        if gist(each.content) == gist(stated.content) and each.applies_to in ((), stated.applies_to)
+    ]
+
+
+def _working_project(engine: Engine, editor: Editor, project: str) -> str:
+    """Its id, or nothing: a personal memory can be stated anywhere."""
+    try:
+        chosen = engine.finder.choose(editor.tx, project).project.id
+    except ProjectRequiredError:
+        return ""
+    return "" if chosen == PERSONAL else chosen
 
 
 def _guesses_at(heir: Memory, old: Memory, stated: Memory) -> bool:
@@ -88,6 +108,7 @@ def _replace_named(editor: Editor, memory: Memory, old_id: str, at: datetime) ->
     """Whether it retired anything. Refuses if something else has replaced it meanwhile."""
     old = require_memory(editor.tx, old_id)
     transitions.check_pair(replace(memory, id=""), old)
+    scopes.check_overlap(memory, old)
     better_id = str(old.metadata.get(REWORDED_AS))
     old = editor.tx.memories([better_id]).get(better_id, old)
     holding = heirs(editor.tx, [old])[old.id]
@@ -118,8 +139,14 @@ def remember(
     project: str = "",
     session_id: str = "",
     agent_id: str = "",
+    personal: bool | None = None,
+    applies_to: Sequence[str] = (),
+    branch: str = "",
 ) -> Remembered:
-    """Stores one claim. It retires only what `supersedes` names; see the result's `may_replace`."""
+    """Stores one claim. It retires only what `supersedes` names; see the result's `may_replace`.
+
+    Without `personal` or `applies_to`, its words or what it supersedes say where it holds.
+    """
     content, reason, label, tags = engine.withheld.stated(session_id, content, reason, label, tags)
     content, reason, label = inputs.content(content), inputs.reason(reason), inputs.label(label)
     tags, anchors = inputs.names(tags, "tags"), inputs.names(anchors, "anchors")
@@ -135,7 +162,10 @@ def remember(
             "valid_from is in the future, so what this supersedes still holds. Store it without "
             "supersedes, with the date in its words, and replace the old one when the day comes."
         )
-    checkout = None
+    scope = scopes.scope_of_statement(engine, content, project, personal, applies_to, branch)
+    home, checkout = PERSONAL if scope.personal else project, None
+    if anchors and scope.personal:
+        raise scopes.personal_has_no_place()
     if anchors:
         checkout = checkout_of(engine, engine.choose(project).project, project, adopt=True)
     places = made(checkout, anchors)
@@ -145,7 +175,10 @@ def remember(
 
     def work(editor: Editor) -> Remembered:
         tx = editor.tx
-        chosen = engine.finder.choose(tx, project).saved(tx)
+        chosen = engine.finder.choose(tx, home).saved(tx)
+        paths = scope.applies_to
+        if paths is None:
+            paths = scopes.inherited_paths([require_memory(tx, each) for each in replaced])
         stated = Memory(
             id=new_id("m"),
             project_id=rooted(tx, chosen, checkout if found_here else None).id,
@@ -160,6 +193,8 @@ def remember(
             session_id=session_id,
             agent_id=agent_id,
             anchors=places,
+            applies_to=() if scope.personal else paths,
+            branch=scope.branch or "",
         )
         known = holding_repeat(editor, stated)
         # Without a replacement, a new memory changes nothing that could be taken back.
@@ -167,7 +202,7 @@ def remember(
         with editor.recording("replaced" if replaced else "repeated") as change:
             change.named += [memory.id] if known or replaced else []
             memory = fold(editor, known, stated) if known else memory
-            for guess in _guesses_just_made(editor, memory):
+            for guess in _guesses_just_made(editor, memory, chosen.id):
                 if guess.id not in replaced and memory.holds:
                     reason_said = "" if memory.reason else guess.reason
                     fold(editor, memory, replace(guess, reason=reason_said))
@@ -180,6 +215,9 @@ def remember(
             for support in (require_memory(tx, each) for each in supports):
                 transitions.check_pair(memory, support)
                 editor.relate(memory, "depends_on", support)
+        if scope.personal and (working := _working_project(engine, editor, project)):
+            guesses = _guesses_just_made(editor, memory, working)
+            memory = rescoping.take_guesses(editor, memory, guesses)
         close = close_memories(editor, memory, _MAY_REPLACE)
         return Remembered(described(tx, memory.id), known is None, tuple(describe(tx, close)))
 
@@ -234,6 +272,9 @@ def update(
     reason: str | None = None,
     tags: Sequence[str] | None = None,
     node_type: str | None = None,
+    personal: bool | None = None,
+    applies_to: Sequence[str] | None = None,
+    branch: str | None = None,
     expected_version: str = "",
 ) -> Memory:
     """Returns the memory that now holds. New content gets a new id; the old stays as history.
@@ -249,6 +290,13 @@ def update(
     new_tags = None if tags is None else inputs.names(tags, "tags")
     kind = None if node_type is None else inputs.choice(node_type, "node_type", NodeType)
 
+    checkout = None
+    if applies_to:
+        owner = engine.read(lambda tx: require_memory(tx, memory_id).project_id)
+        here = engine.choose("" if owner == PERSONAL else owner).project
+        checkout = checkout_of(engine, here, adopt=True)
+    scope = scopes.checked_scope(checkout, personal, applies_to, branch)
+
     def edited(memory: Memory) -> Memory:
         return replace(
             memory,
@@ -256,7 +304,16 @@ def update(
             label=memory.label if label is None else label,
             reason=memory.reason if reason is None else reason,
             tags=memory.tags if new_tags is None else new_tags,
+            applies_to=memory.applies_to if scope.applies_to is None else scope.applies_to,
+            branch=memory.branch if scope.branch is None else scope.branch,
         )
+
+    def moved(editor: Editor, memory: Memory) -> Memory:
+        if memory.personal:
+            home = engine.finder.choose(editor.tx, "").saved(editor.tx)
+            return rescoping.give_to_project(editor, memory, home.id)
+        engine.finder.check_keeps_personal()
+        return rescoping.make_personal(editor, memory)
 
     def work(editor: Editor) -> Memory:
         old = require_memory(editor.tx, memory_id)
@@ -266,16 +323,21 @@ def update(
                     return described(editor.tx, heir.id)  # A retry.
         transitions.require_holding(editor, old)
         reworded = content is not None and content != old.content
-        if reworded or edited(old) != old:
+        moves = scope.personal not in (None, old.personal)
+        if reworded or moves or edited(old) != old:
             transitions.require_version(old, expected_version)
+        old = moved(editor, old) if moves else old
+        if old.personal and (scope.applies_to or scope.branch):
+            raise scopes.personal_has_no_place()
         if content is not None and reworded:
             with editor.recording("replaced", old.id) as change:
                 new = correct(editor, old, edited(successor(editor, old, content, "stated")))
                 change.named.append(new.id)
+                rescoping.end_doubts_across_paths(editor, new)
             return described(editor.tx, new.id)
         if edited(old) != old:
             with editor.recording("edited", old.id):
-                editor.change(old, edited(old))
+                rescoping.end_doubts_across_paths(editor, editor.change(old, edited(old)))
                 editor.log(old.project_id, "edited", old.id)
                 if not standing.challenged_by(editor, old.id):
                     standing.vouch_for(editor, old.id)

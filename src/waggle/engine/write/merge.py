@@ -6,6 +6,7 @@ from dataclasses import replace
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import described, heirs
+from waggle.engine.scopes import check_overlap
 from waggle.engine.write import transitions
 from waggle.engine.write.memories import fold
 from waggle.engine.write.standing import vouch_for
@@ -18,6 +19,7 @@ _NOT_INHERITED = ("updates", "contradicts", "challenges")
 
 def _merge(editor: Editor, kept: Memory, other: Memory) -> None:
     transitions.check_pair(kept, other)
+    check_overlap(kept, other)
     transitions.require_holding(editor, other)
     if other.established and not kept.established:
         kept = vouch_for(editor, kept.id)

@@ -1,6 +1,6 @@
 """Erases messages, or words in them, and keeps what quotes them in step."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from waggle.engine.core.batches import batches
@@ -11,7 +11,7 @@ from waggle.model.records import Evidence, Message
 from waggle.text.markers import ERASED
 
 
-def _merged(spans: Iterable[Span]) -> list[Span]:
+def merged_spans(spans: Iterable[Span]) -> list[Span]:
     """In order and without overlaps."""
     merged: list[Span] = []
     for start, end in sorted(spans):
@@ -22,36 +22,48 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
+def rewritten(text: str, edits: Mapping[Span, str]) -> str:
+    """Gives each span its new words. They do not overlap."""
+    parts, done = [], 0
+    for start, end in sorted(edits):
+        parts += [text[done:start], edits[start, end]]
+        done = end
+    return "".join((*parts, text[done:]))
+
+
 def blanked(text: str, spans: Iterable[Span]) -> str:
-    edges = [0, *(edge for span in _merged(spans) for edge in span), len(text)]
-    return ERASED.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return rewritten(text, dict.fromkeys(merged_spans(spans), ERASED))
 
 
-def _moved(offset: int, spans: Sequence[Span]) -> int:
-    """Where a character stands once each span has become the marker."""
+def _moved(offset: int, edits: Mapping[Span, str]) -> int:
+    """Where a character stands once each span has its new words."""
     shift = 0
-    for start, end in spans:
+    for start, end in sorted(edits):
         if offset <= start:
             break
-        shift += len(ERASED) - (min(offset, end) - start)
+        shift += len(edits[start, end]) - (min(offset, end) - start)
     return offset + shift
 
 
-def _requoted(evidence: Evidence, message: Message, spans: Sequence[Span]) -> Evidence:
+def _requoted(evidence: Evidence, message: Message, edits: Mapping[Span, str]) -> Evidence:
     if evidence.message_key != message.key or evidence.start == evidence.end:
         return evidence
-    start, end = _moved(evidence.start, spans), _moved(evidence.end, spans)
+    start, end = _moved(evidence.start, edits), _moved(evidence.end, edits)
     return replace(evidence, start=start, end=end, quote=message.text[start:end])
 
 
 def erase_words(editor: Editor, message: Message, spans: Iterable[Span]) -> None:
-    tx, project_id, spans = editor.tx, message.project_id, _merged(spans)
-    message = replace(message, text=blanked(message.text, spans))
+    rewrite_words(editor, message, dict.fromkeys(merged_spans(spans), ERASED))
+
+
+def rewrite_words(editor: Editor, message: Message, edits: Mapping[Span, str]) -> None:
+    tx, project_id = editor.tx, message.project_id
+    message = replace(message, text=rewritten(message.text, edits))
     tx.put_messages([message])
     editor.reindex(Shelf(project_id, "message"), message.key, editor.message_passages(message))
 
     def requoted(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
-        return tuple(_requoted(each, message, spans) for each in evidence)
+        return tuple(_requoted(each, message, edits) for each in evidence)
 
     for memory in tx.memories_citing(project_id, [message.key]):
         editor.change(memory, replace(memory, evidence=requoted(memory.evidence)))

@@ -7,6 +7,7 @@ from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import conflicts_of, described, is_replacement
+from waggle.engine.scopes import check_overlap
 from waggle.engine.write import standing, transitions
 from waggle.model.errors import InvalidInputError, NotFoundError, StaleReadError
 from waggle.model.records import Action, Memory, Relation, Relationship
@@ -32,6 +33,8 @@ def _link(
     inputs.number(weight, "weight", 0, 1)
     source, target = (require_memory(editor.tx, each) for each in (source_id, target_id))
     transitions.check_pair(source, target)
+    if kind in ("updates", "contradicts"):
+        check_overlap(source, target)
     if kind == "updates" and target_id not in described(editor.tx, source_id).supersedes:
         # Replacing only what holds, by what holds, also rules out cycles.
         transitions.require_holding(editor, source)

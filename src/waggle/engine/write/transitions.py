@@ -14,6 +14,14 @@ from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Relatio
 def check_pair(one: Memory, other: Memory) -> None:
     if one.id == other.id:
         raise InvalidInputError("A memory cannot be related to itself.")
+    if one.personal != other.personal:
+        personal, own = (one, other) if one.personal else (other, one)
+        raise InvalidInputError(
+            f"{personal.id or 'The new memory'} is personal and {own.id or 'the new one'} a "
+            "project's, so neither replaces or rests on the other: a project's own rule wins there "
+            "anyway. To change the rule in all projects, update the personal memory. To move a "
+            "memory, update it with personal."
+        )
     if one.project_id != other.project_id:
         raise InvalidInputError(f"The memory {other.id} belongs to another project.")
 

@@ -9,7 +9,7 @@ from waggle.engine.core.change_log import Entry, Recording
 from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, described, is_replacement
-from waggle.engine.write import standing, transitions
+from waggle.engine.write import rescoping, standing, transitions
 from waggle.engine.write.reverting import replacements_of, revert, settle
 from waggle.model.errors import StateError
 from waggle.model.records import Action, Memory, Relation
@@ -52,6 +52,8 @@ class _Undoing:
         if logged is None:
             return
         lead, change = logged
+        if change.action == "moved":
+            lead = rescoping.move_back(self._editor, lead)
         self._recording.undoes.append(change.id)
         self._recording.reached.update(change.members)
         made = [r for r in map(self._tx.relation, change.made) if r and is_replacement(r)]

@@ -113,6 +113,7 @@ class Decoder:
             distilled=given.waggle.distilled,
             branch=given.waggle.branch,
             commits=given.waggle.commits,
+            folder=given.waggle.folder,
         )
         self._turns[message.project_id, message.session_id, given.turn_index].append(message)
 

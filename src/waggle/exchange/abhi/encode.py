@@ -89,6 +89,7 @@ def _transcript(message: Message, turn: _Turn) -> Json:
         distilled=message.distilled,
         branch=message.branch,
         commits=message.commits,
+        folder=message.folder,
     )
     return _NO_VECTOR | {
         "id": turn.id,

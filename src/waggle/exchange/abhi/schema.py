@@ -153,6 +153,7 @@ class OurTranscript(Record):
     distilled: bool = False
     branch: str = ""
     commits: tuple[str, ...] = ()
+    folder: str = ""
 
 
 class Transcript(Record):

@@ -162,7 +162,11 @@ class Neo4jRecords:
         indexed = {"began": memory.valid_from.timestamp(), "wording": _wording(memory.content)}
         self._db.put(
             "MERGE (n:Memory {tenant: $tenant, id: row.id})",
-            [MEMORIES.properties(memory) | indexed | {"cites": keys}],
+            [
+                MEMORIES.properties(memory)
+                | indexed
+                | {"cites": keys, "has_paths": bool(memory.applies_to)}
+            ],
             "CALL (n) { MATCH (t:Tombstone {tenant: $tenant, kind: 'memory', id: n.id}) DELETE t }"
             " CALL (n) { MATCH (n)-[old:IN_PROJECT]->(p) WHERE p.id <> n.project_id DELETE old }"
             " CALL (n) { MATCH (p:Project {tenant: $tenant, id: n.project_id})"
@@ -191,17 +195,21 @@ class Neo4jRecords:
         node_types: Collection[NodeType] = (),
         limit: int | None = None,
         standing: Standing | None = None,
+        *,
+        without_paths: bool = False,
     ) -> list[Memory]:
         return self._db.records(
             MEMORIES,
             f"{_MEMORIES} AND n.status IN $statuses AND n.node_type IN $types"
-            " AND n.standing = coalesce($standing, n.standing) WITH n"
+            " AND n.standing = coalesce($standing, n.standing)"
+            " AND NOT ($without_paths AND coalesce(n.has_paths, false)) WITH n"
             " ORDER BY n.tenant DESC, n.project_id DESC, n.began DESC, n.written DESC"
             " LIMIT $limit RETURN properties(n)",
             project=project_id,
             statuses=list(statuses or get_args(Status)),
             types=list(node_types or get_args(NodeType)),
             standing=standing,
+            without_paths=without_paths,
             limit=_most(limit),
         )
 
@@ -260,6 +268,18 @@ class Neo4jRecords:
         statement = f"{_MEMORIES} AND n.anchors <> '[]' RETURN n.id, n.anchors"
         rows = self._db.rows(statement, project=project_id)
         return [(key, each["target"]) for key, anchors in rows for each in json.loads(anchors)]
+
+    def applied_paths(
+        self, project_id: str, *, established: bool = False
+    ) -> dict[str, tuple[str, ...]]:
+        rows = self._db.rows(
+            f"MATCH (n:Memory {_IN_PROJECT}) WHERE n.has_paths = true AND (NOT $established"
+            " OR (n.standing = 'established' AND n.status IN $statuses)) RETURN n.id, n.applies_to",
+            project=project_id,
+            established=established,
+            statuses=list(HOLDING),
+        )
+        return {key: tuple(paths) for key, paths in rows}
 
     def erase_memory(self, memory: Memory) -> None:
         self._db.rows(

@@ -82,6 +82,7 @@ MIGRATIONS: list[list[str]] = [
         " REQUIRE (n.tenant, n.id) IS UNIQUE",
         _index("Memory", "tenant standing"),
         _index("Memory", "tenant project_id branch"),
+        _index("Memory", "tenant project_id has_paths"),
         _index("Message", "tenant project_id waits_since"),
         _index("Message", "tenant project_id batch"),
         "MATCH (n:Memory) WHERE n.written IS NOT NULL CALL (n) { WITH n WHERE n.standing IS NULL"

@@ -1,6 +1,7 @@
 """The `Records` half of a transaction. The protocol documents each method."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -176,10 +177,13 @@ class SqliteRecords:
         node_types: Collection[NodeType] = (),
         limit: int | None = None,
         standing: Standing | None = None,
+        *,
+        without_paths: bool = False,
     ) -> list[Memory]:
         standings = [standing] if standing else []
         filters = {"status": statuses, "node_type": node_types, "standing": standings}
         conditions = "".join(f"AND {name} {AMONG} " for name, given in filters.items() if given)
+        conditions += "AND applies_to = '[]' " * without_paths
         rest = f"AND project_id = ? {conditions}{_newest_first(limit, 'began DESC,')}"
         return self._select(
             MEMORIES, rest, project_id, *map(listed, filter(None, filters.values()))
@@ -223,6 +227,22 @@ class SqliteRecords:
             " WHERE tenant = ? AND project_id = ? AND anchors != '[]'",
             project_id,
         ).fetchall()
+
+    def applied_paths(
+        self, project_id: str, *, established: bool = False
+    ) -> dict[str, tuple[str, ...]]:
+        groups = self._execute(
+            "SELECT applies_to, json_group_array(id) FROM memories INDEXED BY memories_with_paths"
+            " WHERE tenant = ? AND project_id = ? AND applies_to != '[]'"
+            f" AND (NOT ? OR (standing = 'established' AND status {AMONG})) GROUP BY applies_to",
+            project_id,
+            established,
+            listed(HOLDING),
+        )
+        found: dict[str, tuple[str, ...]] = {}
+        for paths, ids in groups:
+            found |= dict.fromkeys(json.loads(ids), tuple(json.loads(paths)))
+        return found
 
     def erase_memory(self, memory: Memory) -> None:
         self._execute("DELETE FROM memories WHERE tenant = ? AND id = ?", memory.id)

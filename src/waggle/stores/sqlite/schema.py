@@ -124,10 +124,13 @@ ALTER TABLE memories ADD COLUMN applies_to TEXT NOT NULL DEFAULT '[]';
 UPDATE memories SET standing = 'unjudged' WHERE origin = 'captured';
 CREATE INDEX memories_on_branches ON memories (tenant, project_id)
     WHERE branch != '' AND status IN ('current', 'disputed');
+CREATE INDEX memories_with_paths ON memories (tenant, project_id, applies_to, standing, status, id)
+    WHERE applies_to != '[]';
 CREATE INDEX memories_unjudged ON memories (tenant, began) WHERE standing = 'unjudged';
 ALTER TABLE messages ADD COLUMN distilled INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE messages ADD COLUMN batch TEXT NOT NULL DEFAULT '';
 ALTER TABLE messages ADD COLUMN branch TEXT NOT NULL DEFAULT '';
+ALTER TABLE messages ADD COLUMN folder TEXT NOT NULL DEFAULT '';
 ALTER TABLE messages ADD COLUMN commits TEXT NOT NULL DEFAULT '[]';
 UPDATE messages SET distilled = 1 WHERE role NOT IN ('user', 'assistant');
 CREATE INDEX messages_undistilled ON messages (tenant, project_id, julianday(timestamp))

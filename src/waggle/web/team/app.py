@@ -50,7 +50,7 @@ def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:
         rates.write(visit)
     most, query = tenants.settings.max_payload_bytes, request.query_params
     return Access(
-        tenants.for_visit(visit, query.get("project", ""), query.get("folder", "")),
+        tenants.for_visit(visit, query),
         can_write=f"{area}:write" in visit.caller.scopes,
         body_bytes=most,
         file_bytes=max(most, UPLOAD_BYTES),

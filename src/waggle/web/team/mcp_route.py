@@ -73,8 +73,7 @@ class McpRoute:
         if context.method != "tools/call":
             visit.operation, visit.audited = "resource.read", True
             visit.require("graph:read")
-        query = context.request.query_params
-        return self._tenants.for_visit(visit, query.get("project", ""), query.get("folder", ""))
+        return self._tenants.for_visit(visit, context.request.query_params)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         visit = visit_of(scope)

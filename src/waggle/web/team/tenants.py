@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
@@ -25,6 +25,7 @@ from waggle.engine import (
 )
 from waggle.model import limits
 from waggle.model.errors import ModelUnavailableError, ProjectRequiredError, StoreError
+from waggle.model.scope import ROOT, Place, checked_paths
 from waggle.repo.identity import Identity
 from waggle.settings import Settings
 from waggle.stores.protocol import Database, Transaction
@@ -86,9 +87,17 @@ def _described(description: str) -> Identity:
 class _NamedProjects(ProjectFinder):
     """A path would give each laptop a project of its own, so the caller is asked for a name."""
 
-    def __init__(self, default_name: str, description: str) -> None:
+    keeps_personal = False
+
+    def __init__(self, query: Mapping[str, str]) -> None:
         super().__init__(None, "")
-        self._default, self._description = default_name, description
+        self._default, self._description = query.get("project", "").strip(), query.get("folder", "")
+        self._standing = [query.get(each, "") for each in ("here", "package")]
+
+    @property
+    def place(self) -> Place:
+        paths = (checked_paths([inputs.name(each, "here")]) for each in self._standing)
+        return Place(*(each[0] if each else ROOT for each in paths))
 
     def identity_for(self, given: str) -> Identity | None:
         return _described(self._description) if self._description and not given else None
@@ -146,12 +155,12 @@ class Tenants:
                 )
             return self._opened[tenant_id]
 
-    def for_visit(self, visit: Visit, default_project: str = "", folder: str = "") -> RemoteWaggle:
-        """`folder` is a laptop's description of the folder that the call comes from."""
+    def for_visit(self, visit: Visit, query: Mapping[str, str]) -> RemoteWaggle:
+        """`query` has the default project, a laptop's description of its folder, and its place."""
         key = visit.caller
         waggle = copy(self.open(key.tenant_id))
         waggle.visit, waggle.actor = visit, key.name or key.id
-        waggle.finder = _NamedProjects(default_project.strip(), folder)
+        waggle.finder = _NamedProjects(query)
         with self._lock:
             waggle.withheld = self._withheld[key.id]
         return waggle

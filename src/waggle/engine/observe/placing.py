@@ -1,0 +1,56 @@
+"""Gives messages the folder that they were said in, and claims the paths that their words name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from waggle.capture.extract.scope_words import folder_words
+from waggle.engine.anchors import checkout_of
+from waggle.engine.core.engine import Engine
+from waggle.engine.observe.extraction import Finding, Findings
+from waggle.engine.scopes import paths_in_words, place_of
+from waggle.model.records import Message, Project
+from waggle.model.scope import ROOT, Place
+from waggle.repo.places import package_of
+from waggle.text.clauses import own_sentences
+
+
+def _sentence(finding: Finding) -> str:
+    """The whole sentence, since a claim may be only a clause of it."""
+    text, key = finding.message.text, finding.message.key
+    claimed = next((each for each in finding.evidence if each.message_key == key), None)
+    spans = (s for s in own_sentences(text) if claimed and s[0] <= claimed.start < s[1])
+    return text[slice(*next(spans, (0, 0)))]
+
+
+class Placer:
+    def __init__(
+        self, engine: Engine, project: Project, given: str, edited: Mapping[str, Sequence[str]]
+    ) -> None:
+        """`edited` gives, by a message's id, the files that were changed in its turn."""
+        self._checkout = checkout_of(engine, project, given)
+        self._place, self._edited = place_of(engine, self._checkout), edited
+
+    def _place_of(self, message: Message) -> Place:
+        """From the root, "this package" is the one in which the turn changed files."""
+        if self._place.package != ROOT or (checkout := self._checkout) is None:
+            return self._place
+        paths = (checkout.named(checkout.here / each) for each in self._edited.get(message.id, ()))
+        packages = {package_of(checkout, each) or ROOT for each in paths if each}
+        return Place(ROOT, packages.pop()) if len(packages) == 1 else self._place
+
+    def placed(self, findings: Findings) -> Findings:
+        folder = "" if self._place.package == ROOT else self._place.package
+
+        def with_paths(finding: Finding) -> Finding:
+            paths = None
+            if folder_words(sentence := _sentence(finding)):
+                paths = paths_in_words(sentence, self._place_of(finding.message), self._checkout)
+            return replace(
+                finding, message=replace(finding.message, folder=folder), applies_to=paths
+            )
+
+        return replace(
+            findings,
+            messages=[replace(each, folder=folder) for each in findings.messages],
+            claims=[with_paths(each) for each in findings.claims],
+        )

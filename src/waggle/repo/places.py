@@ -1,0 +1,50 @@
+"""Where in a checkout a caller stands, and the paths that they give from there."""
+
+import os
+import posixpath
+from collections.abc import Iterable
+from pathlib import Path
+
+from waggle.model.scope import ROOT, Place, checked_paths, leaves_the_repository, split_glob
+from waggle.repo.checkout import Checkout
+
+_MANIFESTS = (
+    *("package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "pom.xml"),
+    *("build.gradle", "build.gradle.kts", "Gemfile", "composer.json", "mix.exs", "pubspec.yaml"),
+    "Package.swift",
+)
+
+
+def package_of(checkout: Checkout, path: str) -> str | None:
+    """The nearest folder below the root that holds the path and has a package's manifest."""
+    while path not in ("", ROOT):
+        if any(checkout.version(f"{path}/{name}") for name in _MANIFESTS):
+            return path
+        path = posixpath.dirname(path)
+    return None
+
+
+def place_in(checkout: Checkout) -> Place:
+    if checkout.here == checkout.top:
+        return Place()
+    folder = checkout.named(checkout.here) or ROOT
+    return Place(folder, package_of(checkout, folder) or folder)
+
+
+def _from_root(checkout: Checkout, given: str) -> str:
+    folder, rest = split_glob(given := given.strip().replace("\\", "/"))
+    if not folder:
+        return given
+    typed = Path(os.path.expanduser(folder))  # noqa: PTH111 (Path's raises for an unknown user)
+    from_here = folder.partition("/")[0] in (".", "..")
+    bases = [checkout.here] if from_here else [checkout.top, checkout.here]
+    paths = [checkout.named(base / typed) for base in bases]
+    path = next((each for each in paths if each and checkout.has(each)), paths[0])
+    if path is None:
+        raise leaves_the_repository(given)
+    return posixpath.join(path, rest)
+
+
+def paths_from_root(checkout: Checkout | None, given: Iterable[str]) -> tuple[str, ...]:
+    """Takes folders and globs as a caller typed them: absolute, from the root, or from `./`."""
+    return checked_paths(_from_root(checkout, each) if checkout else each for each in given)
