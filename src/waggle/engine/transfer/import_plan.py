@@ -8,6 +8,7 @@ from functools import cache
 from typing import Literal, TypeAlias
 
 from waggle.capture.compare.statements import WITHDRAWS_KEY
+from waggle.engine.core import change_log
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, realigned, settled
 from waggle.engine.transfer.destinations import destinations
@@ -32,6 +33,11 @@ class Policy:
 def derived_id(prefix: str, *parts: str) -> str:
     """Makes an id that is the same everywhere, so that repeating an import adds nothing."""
     return f"{prefix}-{hashlib.sha256(chr(0).join(parts).encode()).hexdigest()[:16]}"
+
+
+def _unapproved(memory: Memory) -> Memory:
+    origin = "imported" if memory.origin == "approved" else memory.origin
+    return change_log.without_approvals(replace(memory, origin=origin, pinned=False))
 
 
 def _ends(relation: Relation) -> tuple[str, str, str]:
@@ -103,9 +109,8 @@ class ImportPlan:
             known, erased = self._tx.memories(ids), self._tx.erased_ids(ids)
             for given in batch:
                 memory = replace(given, project_id=self.projects[given.project_id].id)
-                if memory.origin == "approved" and not self._policy.keep_approvals:
-                    memory = replace(memory, origin="imported")
-                memory = replace(memory, pinned=memory.pinned and self._policy.keep_approvals)
+                if not self._policy.keep_approvals:
+                    memory = _unapproved(memory)
                 if ours := known.get(memory.id):
                     if ours.project_id == memory.project_id:
                         self.here[ours.id], self._theirs[ours.id] = ours, memory
