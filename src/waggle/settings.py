@@ -33,6 +33,10 @@ def config_path() -> Path:
     return waggle_home() / "config.toml"
 
 
+def hooks_path() -> Path:
+    return waggle_home() / "hooks.db"
+
+
 def field_name(key: str) -> str:
     """A key may be written in any letter case, with or without its prefix."""
     return key.lower().replace("-", "_").removeprefix(_PREFIX)
@@ -92,6 +96,15 @@ class Settings:
     retention_enabled: bool = False
     retention_days: int = 90
     retention_prune_interval_hours: int = 24
+
+    @property
+    def store_name(self) -> str:
+        """Tells this store and tenant from any other, so that a waiting turn reaches its own."""
+        store = [self.neo4j_uri, self.neo4j_database]
+        store = store if self.backend == "neo4j" else [str(self.db_path.absolute())]
+        return " ".join(
+            filter(None, (*([self.url] if self.url else store), self.default_tenant_id))
+        )
 
     @classmethod
     def load(cls, environment: Mapping[str, str] = os.environ, **defaults: str) -> "Settings":

@@ -208,8 +208,8 @@ def test_a_silent_team_server_is_given_up_on_and_the_turn_waits(monkeypatch):
 @pytest.mark.parametrize("kept", [0, 4096])
 def test_a_damaged_file_of_the_hooks_is_set_aside_and_capture_goes_on(waggle, kept):
     hook("start")
-    sound = state.state_path().read_bytes()
-    write(state.state_path(), sound[:kept].ljust(len(sound), b"\xff"))
+    sound = state.hooks_path().read_bytes()
+    write(state.hooks_path(), sound[:kept].ljust(len(sound), b"\xff"))
     turn(CLAIM)
     assert stored(waggle) == [CLAIM, "Understood."]
     assert "hooks.damaged" in doctor()

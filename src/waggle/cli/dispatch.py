@@ -58,8 +58,6 @@ def run_tool(name: str, owner: str = "", /, **arguments: Any) -> Reply:
         result = team.server.call_tool(name, arguments | named, team.project)
         text = result["content"][0]["text"]
         if result.get("isError"):
-            if f"no tool named {name}" in text:
-                text = "It answers this command only if it runs with WAGGLE_TOOLS=all."
             raise WaggleError(f"{team.server.settings.url}: {text}")
         return Reply(result["structuredContent"], text)
     from waggle.mcp.default_tools import DEFAULT_TOOLS

@@ -8,12 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from waggle.engine.admin import audit, retention, tenancy
     from waggle.engine.admin.salvage import salvage
-    from waggle.engine.admin.stored_secrets import (
-        Cleaning,
-        apply_cleaning,
-        plan_cleaning,
-        read_stored,
-    )
+    from waggle.engine.admin.stored_secrets import Cleaning, find_secrets, remove_secrets
+    from waggle.engine.admin.story import write_story
     from waggle.engine.admin.tenancy import (
         KEY_FORM,
         create_key,
@@ -25,7 +21,7 @@ if TYPE_CHECKING:
     from waggle.engine.api import Waggle
     from waggle.engine.core import inputs
     from waggle.engine.core.batches import Progress, batches
-    from waggle.engine.core.editor import Editor, memory_text, require_memory
+    from waggle.engine.core.editor import Editor, memory_text
     from waggle.engine.core.engine import Engine
     from waggle.engine.core.lineage import describe, is_replacement, label_messages
     from waggle.engine.core.projects import (
@@ -52,21 +48,20 @@ if TYPE_CHECKING:
     from waggle.engine.transfer.move import Moved, move_project
     from waggle.engine.transfer.receive import Receipt, receive
     from waggle.engine.transfer.screening import screened
-    from waggle.engine.write import transitions
     from waggle.engine.write.proposals import apply_once
     from waggle.engine.write.relations import relink
-    from waggle.engine.write.standing import CLOSED_WITH
 
 _NAMES_BY_MODULE = {
     "admin": "audit retention tenancy",
     "admin.salvage": "salvage",
-    "admin.stored_secrets": "Cleaning apply_cleaning plan_cleaning read_stored",
+    "admin.stored_secrets": "Cleaning find_secrets remove_secrets",
+    "admin.story": "write_story",
     "admin.tenancy": "KEY_FORM create_key key_for require_tenant revoke_key",
     "anchors": "checkout_of require_checkout rooted",
     "api": "Waggle",
     "core": "inputs",
     "core.batches": "Progress batches",
-    "core.editor": "Editor memory_text require_memory",
+    "core.editor": "Editor memory_text",
     "core.engine": "Engine",
     "core.lineage": "describe is_replacement label_messages",
     "core.projects": "Choice ProjectFinder UnclearFolderError is_path of_folder",
@@ -87,10 +82,8 @@ _NAMES_BY_MODULE = {
     "transfer.move": "Moved move_project",
     "transfer.receive": "Receipt receive",
     "transfer.screening": "screened",
-    "write": "transitions",
     "write.proposals": "apply_once",
     "write.relations": "relink",
-    "write.standing": "CLOSED_WITH",
 }
 
 

@@ -154,10 +154,9 @@ def restore_neo4j(
             with closing(SqliteStore(path)) as source:
                 return _copy(source, target, progress), earlier
         except StoreError as error:
-            cause = str(error).replace(" Nothing was changed.", "")
             kept = f" What it held before is in {earlier}." if earlier else ""
             raise StoreError(
-                f"{cause} Neo4j may hold only a part of {backup}: finish with "
+                f"{error.cause} Neo4j may hold only a part of {backup}: finish with "
                 f"`waggle-mcp restore {backup}` and WAGGLE_BACKEND=neo4j.{kept}"
             ) from error
 

@@ -56,6 +56,11 @@ class ModelUnavailableError(WaggleError):
 class StoreError(WaggleError):
     code = "store_failed"
 
+    def __init__(self, cause: str, *, rolled_back: bool = False) -> None:
+        super().__init__(f"{cause} Nothing was changed." if rolled_back else cause)
+        self.cause = cause
+        """The message without that assurance, for a caller who has changed something before."""
+
 
 class StoreBusyError(StoreError):
     code = "store_busy"

@@ -9,7 +9,6 @@ from waggle.model.errors import ProjectRequiredError
 from waggle.model.records import Memory
 from waggle.web import schemas, views
 from waggle.web.access import Caller, Granted, GuardedRoute
-from waggle.web.keeping import replaced_by_keeping
 
 MEMORIES_SHOWN = 20_000
 ACTIVITY_SHOWN = 500
@@ -54,7 +53,7 @@ def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
     # Read first, so that a write during the other reads shows as a newer revision.
     read_at, chosen = revision(waggle, project), waggle.choose(project).project
     memories = waggle.memories(project=project, include_superseded=True, limit=MEMORIES_SHOWN)
-    total = sum(waggle.read(lambda tx: tx.count_memories(chosen.id)).values())
+    total = browsing.count_memories(waggle, project)
     ids = {each.id for each in memories}
     return schemas.Snapshot(
         project=chosen.name,
@@ -104,7 +103,7 @@ def detail(waggle: Caller, id: str) -> schemas.Detail:
             [views.turn(each) for each in stretch]
             for stretch in browsing.excerpts(waggle, history.memory)
         ],
-        keeping_replaces=waggle.read(lambda tx: replaced_by_keeping(tx, history.memory)),
+        keeping_replaces=browsing.replaced_by_keeping(waggle, history.memory.id),
         changes=[views.change(each) for each in history.changes],
     )
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from waggle.engine import Waggle, apply_once, browsing, inputs, require_memory
+from waggle.engine import Waggle, apply_once, browsing, inputs
 from waggle.model import limits
 from waggle.model.errors import NotFoundError
 from waggle.model.records import Memory, Proposal
@@ -18,7 +18,7 @@ def _agent(waggle: Waggle, by_person: bool) -> str:
 
 
 def _shown(waggle: Waggle, proposal: Proposal) -> schemas.Proposal:
-    target = waggle.read(lambda tx: require_memory(tx, proposal.memory_id))
+    target = waggle.history(proposal.memory_id, max_depth=0).memory
     project = waggle.choose(proposal.project_id).project.name
     return views.proposal(proposal, target, project, waggle.actor)
 
@@ -54,7 +54,7 @@ def list_proposals(waggle: Caller, project_id: str) -> list[schemas.Proposal]:
 @router.post("/proposals", tags=["write"])
 def propose(waggle: Caller, new: schemas.NewProposal, by_person: bool = False) -> schemas.Proposal:
     memory_id = inputs.name(new.memory_id, "memory_id")
-    target = waggle.read(lambda tx: require_memory(tx, memory_id))
+    target = waggle.history(memory_id, max_depth=0).memory
     if target.project_id != waggle.choose(new.project_id).project.id:
         raise NotFoundError("The open project has no memory with that id. Recall it to get its id.")
     proposal = waggle.propose(
@@ -83,8 +83,7 @@ def apply(
     waggle: Caller, proposal_id: str, asked: schemas.BriefRequest, by_person: bool = False
 ) -> schemas.Applied:
     proposal_id = inputs.name(proposal_id, "proposal_id")
-    known = waggle.read(lambda tx: tx.proposal(proposal_id))
-    if known and known.project_id != waggle.choose(asked.project_id).project.id:
+    if all(each.id != proposal_id for each, _ in browsing.proposals(waggle, asked.project_id)):
         raise NotFoundError("The open project has no proposal with that id.")
     proposal, already = apply_once(waggle, proposal_id, _agent(waggle, by_person))
     written = waggle.history(proposal.result_memory_id, max_depth=0).memory

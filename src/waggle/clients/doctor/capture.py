@@ -7,11 +7,11 @@ from contextlib import closing
 from waggle.clients.doctor.finding import RUN_FIX, Finding
 from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.sources import destination
-from waggle.clients.hooks.state import State, state_path
+from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import ANY_STORE
 from waggle.model.times import local, now, parse_time
 from waggle.repo.consent import paused_at
-from waggle.settings import Settings
+from waggle.settings import Settings, hooks_path
 
 
 def consent(settings: Settings) -> Iterator[Finding]:
@@ -33,17 +33,17 @@ def hooks(settings: Settings | None) -> Iterator[Finding]:
             due, failure = state.turns.count_due(), state.last_failure()
     except (OSError, sqlite3.Error) as error:
         mend = "Make it writable. If it is damaged, delete it; only turns that wait are lost."
-        yield Finding("hooks", "problem", f"Hooks cannot use {state_path()}: {error}", mend)
+        yield Finding("hooks", "problem", f"Hooks cannot use {hooks_path()}: {error}", mend)
         return
     for target, count in due.items():
         message = f"Turns that wait to be stored: {count:,}."
         if settings and target in (ANY_STORE, destination(settings)):
-            mend = f"{RUN_FIX} To discard them instead, delete {state_path()}."
+            mend = f"{RUN_FIX} To discard them instead, delete {hooks_path()}."
             yield Finding("hooks", "warning", message, mend, lambda: store_all(settings))
         else:
             mend = (
                 f"They are for {target or 'your store'}. Go back to it and run `waggle-mcp doctor "
-                f"--fix`, or delete {state_path()} to discard them."
+                f"--fix`, or delete {hooks_path()} to discard them."
             )
             yield Finding("hooks", "warning", message, mend)
     if failure:

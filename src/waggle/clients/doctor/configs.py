@@ -11,11 +11,11 @@ from waggle.clients.config.edits import Edit, Server
 from waggle.clients.config.files import ConfigError, UserFile
 from waggle.clients.description import Client, SetupTarget
 from waggle.clients.doctor.finding import RUN_FIX, Finding
-from waggle.clients.hooks.state import State, state_path
+from waggle.clients.hooks.state import State
 from waggle.clients.known import all_clients
 from waggle.clients.setup import Step, is_present, naming_the_file
 from waggle.model.times import local, parse_time
-from waggle.settings import Settings, expanded
+from waggle.settings import Settings, expanded, hooks_path
 
 
 def _setup_command(client: Client, place: SetupTarget) -> str:
@@ -58,7 +58,7 @@ def _faults(
 def _last_run(client: Client) -> str | None:
     # A state file that cannot be read is a finding of its own.
     with suppress(OSError, sqlite3.Error):
-        if state_path().exists():
+        if hooks_path().exists():
             with closing(State()) as state:
                 return state.last_runs().get(client.name)
     return None

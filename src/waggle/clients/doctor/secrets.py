@@ -9,24 +9,20 @@ from functools import partial
 from pathlib import Path
 
 from waggle.clients.doctor.finding import RUN_FIX, Finding
-from waggle.clients.hooks.state import State, state_path
-from waggle.embedding.reading import Reader
+from waggle.clients.hooks.state import State
 from waggle.engine import (
     Cleaning,
-    Editor,
     Waggle,
-    apply_cleaning,
+    find_secrets,
     memory_text,
-    plan_cleaning,
-    read_stored,
+    remove_secrets,
 )
 from waggle.exchange.team_files import file_name
 from waggle.model.errors import InvalidInputError, WaggleError
 from waggle.model.records import Memory
 from waggle.repo.checkout import TEAM_FOLDER, Checkout, read_text
-from waggle.settings import Settings
+from waggle.settings import Settings, hooks_path
 from waggle.stores import open_store
-from waggle.stores.sqlite.store import SqliteTransaction
 from waggle.text.markers import PRIVATE, REDACTED
 from waggle.text.secrets import redact
 
@@ -44,22 +40,13 @@ def _waiting_turns() -> Iterator[Finding]:
     # The check of the hooks reports a file that cannot be used.
     with suppress(OSError, sqlite3.Error), closing(State()) as state:
         if count := len(state.turns.with_secrets()):
-            message = f"Turns in {state_path()} that hold a secret: {count:,}."
+            message = f"Turns in {hooks_path()} that hold a secret: {count:,}."
             yield Finding("secrets", "warning", message, RUN_FIX, _remove_from_hooks)
 
 
 def _remove_from_store(settings: Settings, plan: Cleaning) -> None:
-    def work(editor: Editor) -> None:
-        apply_cleaning(editor, plan)
-        if isinstance(editor.tx, SqliteTransaction):
-            # So that the index's old segments and the log go too, as after a deletion.
-            editor.tx.has_erased = True
-
     with Waggle(settings, folder=None, actor="doctor") as waggle:
-        reader = Reader(waggle.model())
-        reader.prepare("message", (after.text for _, after in plan.messages))
-        reader.prepare("memory", (memory_text(after) for _, after in plan.memories))
-        waggle.edit(work, reader)
+        remove_secrets(waggle, plan)
 
 
 def _project_finding(settings: Settings, name: str, plan: Cleaning) -> Finding:
@@ -108,9 +95,8 @@ def stored_secrets(settings: Settings, *, thorough: bool) -> Iterator[Finding]:
         tops.add(Checkout.around(Path.cwd()).top)
         for waggle in _stores(settings):
             for project in (projects := waggle.projects()):
-                share = most_chars / len(projects)
-                stored = waggle.read(partial(read_stored, project_id=project.id, most_chars=share))
-                plan, whole = plan_cleaning(project.id, stored), whole and stored.whole
+                stored, plan = find_secrets(waggle, project.id, most_chars / len(projects))
+                whole = whole and stored.whole
                 if plan.pairs:
                     yield _project_finding(waggle.settings, project.name, plan)
                 tops.update([Path(project.root)] if project.root else [])

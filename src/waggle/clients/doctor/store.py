@@ -87,8 +87,7 @@ def _store(settings: Settings, model: str) -> Iterator[Finding]:
             counts = [waggle.statistics(project=each.id) for each in waggle.projects()]
             waggle.edit(lambda _: None)
     except WaggleError as error:
-        cause, _, mend = str(error).partition(". ")
-        yield Finding("store", "problem", f"{cause}.", mend)
+        yield Finding("store", "problem", str(error), "Then run `waggle-mcp doctor` again.")
         return
     if is_file and (harm := damage(path)):
         mend = "Run `waggle-mcp salvage` to keep all that is still readable, or restore a backup."

@@ -13,11 +13,11 @@ from typing import NoReturn
 from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.handlers import HANDLERS, HookOutput, handle
-from waggle.clients.hooks.state import State, set_aside_if_damaged, state_path
+from waggle.clients.hooks.state import State, set_aside_if_damaged
 from waggle.exchange.json_lines import check_tokens
 from waggle.model.errors import InvalidInputError, TooLargeError, WaggleError
 from waggle.model.permissions import may_not_write
-from waggle.settings import Settings
+from waggle.settings import Settings, hooks_path
 
 INPUT_BYTES = 64_000_000
 # Every step has a limit of its own. This one is for a machine that stalls, and ends the hook
@@ -44,7 +44,7 @@ def _handled(hook: str, event: Event) -> HookOutput:
     except (OSError, sqlite3.OperationalError) as error:
         if not may_not_write(error):
             raise
-        _report(hook, f"{state_path()} cannot be written, so no turn can wait there: {error}")
+        _report(hook, f"{hooks_path()} cannot be written, so no turn can wait there: {error}")
     # Recall needs no writing.
     with closing(State(in_memory=True)) as state:
         return handle(hook, event, state)

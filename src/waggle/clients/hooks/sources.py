@@ -32,12 +32,7 @@ _UNHURRIED_SECONDS = 15.0
 
 def destination(settings: Settings) -> str:
     """Names the store that a turn is meant for, since projects may have their own settings."""
-    store = [str(settings.db_path.absolute())]
-    if settings.url:
-        store = [settings.url]
-    elif settings.backend == "neo4j":
-        store = [settings.neo4j_uri, settings.neo4j_database]
-    return " ".join(filter(None, (*store, settings.default_tenant_id, settings.project)))
+    return f"{settings.store_name} {settings.project}".strip()
 
 
 class LocalSource:

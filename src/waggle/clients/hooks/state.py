@@ -12,7 +12,7 @@ from waggle.clients.hooks.shown import Shown
 from waggle.clients.hooks.waiting import Turns
 from waggle.exchange.transcripts.turns import storable
 from waggle.model.times import now
-from waggle.settings import waggle_home
+from waggle.settings import hooks_path
 from waggle.text.quoting import one_line, shorten
 
 _LOCK_WAIT_SECONDS = 1.0
@@ -40,13 +40,9 @@ class Failure(NamedTuple):
     times: int
 
 
-def state_path() -> Path:
-    return waggle_home() / "hooks.db"
-
-
 def set_aside_if_damaged() -> Path | None:
     """Makes room for a new file, and returns where the old one went."""
-    path = state_path()
+    path = hooks_path()
     with closing(sqlite3.connect(path, _LOCK_WAIT_SECONDS)) as connection:
         try:
             if connection.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
@@ -67,7 +63,7 @@ def _created(path: Path) -> Path:
 
 class State:
     def __init__(self, *, in_memory: bool = False) -> None:
-        path = ":memory:" if in_memory else _created(state_path())
+        path = ":memory:" if in_memory else _created(hooks_path())
         self._db = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None)
         try:
             self._db.executescript(_SCHEMA)

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise, repeat
 from typing import Any, TypeVar
 
+from waggle.embedding.reading import Reader
 from waggle.engine.core.editor import Editor, memory_text
+from waggle.engine.core.engine import Engine
 from waggle.engine.core.secret_tracker import SecretTracker, values_of
 from waggle.engine.transfer.bundle import realigned
 from waggle.model.errors import StateError
 from waggle.model.passages import Kind, Shelf
 from waggle.model.records import Evidence, Memory, Message, Proposal, Relation
 from waggle.stores.protocol import Transaction
+from waggle.stores.sqlite.store import SqliteTransaction
 from waggle.text.markers import PRIVATE, REDACTED, without_markers
 from waggle.text.secrets import redaction
 from waggle.text.secrets.values import passes
@@ -68,8 +71,7 @@ def _with_marker_terms(tx: Transaction, shelf: Shelf, texts: Mapping[str, str]) 
     }
 
 
-def read_stored(tx: Transaction, project_id: str, most_chars: float) -> ProjectRecords:
-    """Reads a project's records, but of the messages only the oldest `most_chars`."""
+def _read_project(tx: Transaction, project_id: str, most_chars: float) -> ProjectRecords:
     messages, size = [], 0
     for message in tx.scan_messages(project_id):
         if (size := size + len(message.text)) > most_chars:
@@ -156,7 +158,7 @@ class _Cleaner:
         return self._each_text(record, clean)
 
 
-def plan_cleaning(project_id: str, stored: ProjectRecords) -> Cleaning:
+def _plan(project_id: str, stored: ProjectRecords) -> Cleaning:
     cleaner = _Cleaner()
     sessions: dict[str, list[Message]] = defaultdict(list)
     for message in stored.messages:
@@ -192,8 +194,23 @@ def plan_cleaning(project_id: str, stored: ProjectRecords) -> Cleaning:
     return plan
 
 
-def apply_cleaning(editor: Editor, plan: Cleaning) -> None:
+def find_secrets(
+    engine: Engine, project_id: str, most_chars: float
+) -> tuple[ProjectRecords, Cleaning]:
+    """Reads a project, of its messages the oldest `most_chars`, and plans what has to change."""
+    stored = engine.read(lambda tx: _read_project(tx, project_id, most_chars))
+    return stored, _plan(project_id, stored)
+
+
+def remove_secrets(engine: Engine, plan: Cleaning) -> None:
     """Writes the cleaned records, unless any has changed since the plan was made."""
+    reader = Reader(engine.model())
+    reader.prepare("message", (after.text for _, after in plan.messages))
+    reader.prepare("memory", (memory_text(after) for _, after in plan.memories))
+    engine.edit(lambda editor: _apply(editor, plan), reader)
+
+
+def _apply(editor: Editor, plan: Cleaning) -> None:
     tx, project_id = editor.tx, plan.project_id
     present = [
         *(tx.messages(project_id, [each.key]).get(each.key) for each, _ in plan.messages),
@@ -219,3 +236,6 @@ def apply_cleaning(editor: Editor, plan: Cleaning) -> None:
     for _, proposal in plan.proposals:
         tx.put_proposal(proposal)
     editor.mark_messages(project_id, [each.key for each, _ in plan.messages])
+    if isinstance(tx, SqliteTransaction):
+        # So that the index's old segments and the log go too, as after a deletion.
+        tx.has_erased = True

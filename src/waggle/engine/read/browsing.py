@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from waggle.engine.core.engine import Engine
-from waggle.engine.read.view import View, read_project
+from waggle.engine.read.view import View, read_memory, read_project
+from waggle.engine.write.standing import CLOSED_WITH
 from waggle.model.passages import Shelf
 from waggle.model.records import Activity, Evidence, Memory, Message, Proposal, Relation
 from waggle.stores.protocol import Transaction
@@ -41,6 +42,31 @@ def proposals(engine: Engine, project: str) -> list[tuple[Proposal, Memory]]:
         ]
 
     return read_project(engine, project, work)
+
+
+def count_memories(engine: Engine, project: str) -> int:
+    return read_project(engine, project, lambda view: sum(view.count_memories().values()))
+
+
+def replaced_by_keeping(engine: Engine, memory_id: str) -> list[str]:
+    """Foresees what `keep` would replace, so that its button can say so."""
+
+    def work(view: View, memory: Memory) -> list[str]:
+        def comes_back(relation: Relation) -> bool:
+            return (
+                memory.status == "dismissed"
+                and relation.relationship in ("updates", "challenges")
+                and relation.metadata.get(CLOSED_WITH) == memory.id
+            )
+
+        targets = {
+            each.target_id
+            for each in view.relations_of([memory.id])
+            if each.source_id == memory.id and (each.is_open_challenge or comes_back(each))
+        }
+        return sorted(each.id for each in view.memories(targets).values() if view.holds(each))
+
+    return read_memory(engine, memory_id, work)
 
 
 def _keys_around(tx: Transaction, shelf: Shelf, evidence: Evidence) -> list[str]:

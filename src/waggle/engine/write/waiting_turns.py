@@ -18,7 +18,7 @@ from waggle.engine.write.messages import blanked
 from waggle.engine.write.repeats import ErasedWords, matching
 from waggle.model.errors import ProjectRequiredError
 from waggle.model.results import Erasure, Leftover
-from waggle.settings import Settings, waggle_home
+from waggle.settings import hooks_path
 from waggle.stores.protocol import LOCK_WAIT_SECONDS
 
 
@@ -41,14 +41,6 @@ def without_words(turn: WaitingTurn, words: ErasedWords) -> tuple[str, str]:
         return "", ""
     echoed = matching(turn.reply, words.echoes if said else words.gives_away)
     return blanked(turn.prompt, said), blanked(turn.reply, echoed)
-
-
-def _store_name(settings: Settings) -> str:
-    """What a turn's destination starts with. The name of a project may follow."""
-    store = [str(settings.db_path.absolute())]
-    if settings.backend == "neo4j":
-        store = [settings.neo4j_uri, settings.neo4j_database]
-    return " ".join(filter(None, (*store, settings.default_tenant_id)))
 
 
 def _rewrite(
@@ -79,7 +71,7 @@ def _rewrite(
 
 def with_waiting_turns(engine: Engine, erasure: Erasure, rewrite: Rewrite) -> Erasure:
     """Rewrites the turns that wait for this store, and adds that to the account."""
-    path = waggle_home() / "hooks.db"
+    path = hooks_path()
     if engine.finder.folder is None or not path.is_file():
         return erasure
 
@@ -91,7 +83,8 @@ def with_waiting_turns(engine: Engine, erasure: Erasure, rewrite: Rewrite) -> Er
         return ""
 
     try:
-        count = _rewrite(path, _store_name(engine.settings), project_of, rewrite, erasure.dry_run)
+        store = replace(engine.settings, url="").store_name
+        count = _rewrite(path, store, project_of, rewrite, erasure.dry_run)
     except sqlite3.Error:
         return replace(erasure, left=(Leftover("file", str(path)), *erasure.left))
     return replace(erasure, waiting_turns=count)

@@ -51,15 +51,15 @@ def _explained(error: DriverError | Neo4jError) -> StoreError:
         )
     if isinstance(error, DriverError):
         return StoreBusyError(
-            "Neo4j cannot be reached. Nothing was changed. Try again shortly, or check that it "
-            "runs at WAGGLE_NEO4J_URI."
+            "Neo4j cannot be reached. Try again soon, or check that it runs at WAGGLE_NEO4J_URI.",
+            rolled_back=True,
         )
     name = str(error.code).rpartition(".")[2]
     if cause := _CAUSES.get(name):
-        return StoreError(f"Neo4j {cause}. Nothing was changed.")
+        return StoreError(f"Neo4j {cause}.", rolled_back=True)
     if error.is_retryable() or name.startswith(("Terminated", "LockClient", "TransactionTimedOut")):
-        return StoreBusyError(f"Neo4j is busy ({name}). Nothing was changed. Try again.")
-    return StoreError(f"Neo4j failed ({error.code}). Nothing was changed. Its log has the cause.")
+        return StoreBusyError(f"Neo4j is busy ({name}). Try again.", rolled_back=True)
+    return StoreError(f"Neo4j failed ({error.code}). Its log has the cause.", rolled_back=True)
 
 
 class Connection:

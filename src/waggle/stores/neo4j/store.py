@@ -138,7 +138,7 @@ class Neo4jStore:
 
         queue, began = self._queues[tenant], time.monotonic()
         if not queue.acquire(timeout=self._lock_wait):
-            raise StoreBusyError("Neo4j is busy with other writes. Nothing was changed. Try again.")
+            raise StoreBusyError("Neo4j is busy with other writes. Try again.", rolled_back=True)
         try:
             patience = self._lock_wait - (time.monotonic() - began)
             # The first session may migrate the database, which is no waiting for a lock.

@@ -135,7 +135,7 @@ class SqliteStore:
                         self._disconnect()
                         cause = _CAUSES.get(code, f"failed: {error}")
                         raise StoreError(
-                            f"The database {self.path} {cause}. Nothing was changed."
+                            f"The database {self.path} {cause}.", rolled_back=True
                         ) from error
                 except OSError as error:
                     raise StoreError(
@@ -144,8 +144,9 @@ class SqliteStore:
                     ) from error
             if time.monotonic() > deadline:
                 raise StoreBusyError(
-                    f"The database {self.path} is locked by another process. Nothing was changed. "
-                    "Try again, or close the program that holds it."
+                    f"The database {self.path} is locked by another process. "
+                    "Try again, or close the program that holds it.",
+                    rolled_back=True,
                 )
             time.sleep(random.uniform(0.002, 0.02))
 
