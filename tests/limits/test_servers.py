@@ -76,17 +76,17 @@ def test_the_sample(lowered):
 
 @row("Requests a minute for a key", "settings.Settings.rate_limit_rpm")
 @row("Writes among them", "settings.Settings.write_rate_limit_rpm")
-@row("Bad keys a minute from an address", "web.team.rates.FAILURES_PER_MINUTE")
-@row("Polls a minute for a key", "web.team.rates.POLLS_PER_MINUTE")
+@row("Bad keys a minute from an address", "web.team.rate_limits.FAILURES_PER_MINUTE")
+@row("Polls a minute for a key", "web.team.rate_limits.POLLS_PER_MINUTE")
 def test_rates(start_team, lowered):
     settings = Settings() if FULL else Settings(rate_limit_rpm=6, write_rate_limit_rpm=3)
     requests, writes = settings.rate_limit_rpm, settings.write_rate_limit_rpm
     team = start_team(rate_limit_rpm=requests, write_rate_limit_rpm=writes)
-    polls = lowered("web.team.rates.POLLS_PER_MINUTE", 8)
+    polls = lowered("web.team.rate_limits.POLLS_PER_MINUTE", 8)
     for most, key, method, path in [
         (requests, team.key(), "GET", "/api/session"),
         (writes, team.key(), "POST", NODES),
-        (lowered("web.team.rates.FAILURES_PER_MINUTE", 4), "wrong", "GET", "/api/session"),
+        (lowered("web.team.rate_limits.FAILURES_PER_MINUTE", 4), "wrong", "GET", "/api/session"),
         (polls, team.key(), "GET", "/api/revision?project=shop"),
     ]:
         sent = [team.request(key, method, path, JSON, content=body(0)) for _ in range(most + 1)]

@@ -7,7 +7,7 @@ from waggle import NewMessage
 from waggle.engine.admin import retention, tenancy
 from waggle.model.errors import StateError
 from waggle.model.times import now
-from waggle.web.team.upkeep import Upkeep
+from waggle.web.team.background_jobs import BackgroundJobs
 
 LONG_AGO = now() - timedelta(days=200)
 
@@ -63,7 +63,7 @@ def test_pruning_erases_old_reasons_and_lets_no_old_version_hold_again(waggle, a
 
 
 def test_a_server_prunes_a_tenant_only_when_its_own_policy_is_due(waggle, admin, start_team):
-    upkeep, before = Upkeep(start_team(retention_enabled=True).tenants), contents(waggle)
+    upkeep, before = BackgroundJobs(start_team(retention_enabled=True).tenants), contents(waggle)
     tenancy.create_tenant(admin, "keeper", "", "test")
     retention.set_policy(admin, "keeper", "test", enabled=False)
     retention.set_policy(admin, waggle.tenant, "test", days=30)

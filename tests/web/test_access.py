@@ -4,7 +4,7 @@ from fastapi.testclient import TestClient
 
 from waggle.web.access import Access, bearer_token
 from waggle.web.app import workspace_app
-from waggle.web.refusal import Refusal
+from waggle.web.errors import Refusal
 
 
 def data_routes(app):

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from waggle.engine.sync.sync_state import SyncState
     from waggle.engine.transfer import move
     from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned, settled
-    from waggle.engine.transfer.cycles import without_circles
+    from waggle.engine.transfer.cycles import without_cycles
     from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
     from waggle.engine.transfer.gather import OTHER_PROJECTS, Selection, gather
     from waggle.engine.transfer.import_plan import Policy, derived_id
@@ -75,7 +75,7 @@ _NAMES_BY_MODULE = {
     "sync.sync_state": "SyncState",
     "transfer": "move",
     "transfer.bundle": "Bundle IMPLIED moved_to realigned settled",
-    "transfer.cycles": "without_circles",
+    "transfer.cycles": "without_cycles",
     "transfer.forks": "FORK STANDOFF forks later_first",
     "transfer.gather": "OTHER_PROJECTS Selection gather",
     "transfer.import_plan": "Policy derived_id",

@@ -49,7 +49,7 @@ def no_checkout(project: Project) -> InvalidInputError:
 
 
 def rooted(tx: Transaction, project: Project, checkout: Checkout | None) -> Project:
-    """A project that was known only by name keeps the folder that its anchors point into."""
+    """Gives a project that was known only by name the folder that its anchors point into."""
     if checkout and not project.root:
         tx.put_project(project := replace(project, root=str(checkout.top)))
     return project

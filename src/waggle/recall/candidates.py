@@ -41,7 +41,7 @@ def name_words(name: str) -> list[str]:
 def _search(
     tx: Transaction, shelf: Shelf, scope: Scope, query: Query, limit: int
 ) -> list[tuple[Hits, Floats]]:
-    """Each list of hits with its scores brought to a common scale."""
+    """Runs each search, and brings its hits' scores to a common scale."""
     found = []
     if query.embedding is not None:
         hits = tx.vector_candidates(shelf, scope, query.model, query.embedding.vector, limit)

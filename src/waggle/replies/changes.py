@@ -68,7 +68,7 @@ def _entry(change: Change, data: Json) -> Entry:
 
 
 def change_forms(change: Change) -> Iterator[Entry]:
-    """From the fullest form to the shortest."""
+    """Renders a change in each of its forms, from the fullest to the shortest."""
     data = change_json(change)
     yield _entry(change, data)
     for most in _SHORTER_FORMS:

@@ -16,6 +16,6 @@ def personal_marker(words: str) -> str:
 
 
 def without_markers(text: str) -> str:
-    """A marker says nothing, so two texts must not look alike for sharing one."""
+    """Removes the markers, so that two texts do not look alike for sharing one."""
     text = PERSONAL_MARKER.sub(" ", text) if "[personal " in text else text
     return text.replace(REDACTED, " ").replace(PRIVATE, " ").replace(ERASED, " ")

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from waggle.engine import Waggle
 from waggle.web.bodies import read_body, replayed
-from waggle.web.refusal import Refusal
+from waggle.web.errors import Refusal
 
 BODY_BYTES = 8 * 2**20
 FILE_BYTES = 256 * 2**20

@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 from starlette.middleware.gzip import GZipMiddleware
 
-from waggle.web import file_routes, graph_routes, page, refusal, schemas, webmcp_routes
+from waggle.web import errors, file_routes, graph_routes, page, schemas, webmcp_routes
 from waggle.web.access import Admit
 
 
@@ -18,8 +18,8 @@ def workspace_app(admit: Admit, mode: schemas.Mode) -> FastAPI:
     app.state.admit, app.state.mode = admit, mode
     for routes in (graph_routes, webmcp_routes, file_routes, page):
         app.include_router(routes.router)
-    for kind in refusal.EXPECTED:
-        app.add_exception_handler(kind, refusal.failure_response)
+    for kind in errors.EXPECTED:
+        app.add_exception_handler(kind, errors.failure_response)
     app.add_middleware(page.StrictHeaders)
     if mode != "local":
         app.add_middleware(GZipMiddleware, compresslevel=5)

@@ -4,7 +4,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive
 
 from waggle.model.errors import TooLargeError
-from waggle.web.refusal import Refusal
+from waggle.web.errors import Refusal
 
 
 async def read_body(request: Request, most: int) -> bytes:

@@ -27,7 +27,7 @@ _CONSTRAINT_OPENING = re.compile(r"(?:must|never|do not|don't)\b", re.IGNORECASE
 
 
 def section_of(memory: Memory) -> str:
-    """The original Waggle has no goal or constraint type, so its files say it in other ways."""
+    """Picks a memory's section. The original's files mark goals and constraints in words."""
     if memory.node_type not in ("goal", "constraint", "question"):
         words = {*map(str.lower, memory.tags), *re.findall("[a-z]+", memory.label.lower())}
         if "goal" in words:

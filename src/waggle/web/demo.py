@@ -19,8 +19,8 @@ from waggle.settings import Settings
 from waggle.web import sample
 from waggle.web.access import Access, bearer_token, require_same_origin
 from waggle.web.app import workspace_app
+from waggle.web.errors import Refusal
 from waggle.web.local import PERSON
-from waggle.web.refusal import Refusal
 
 MOST_VISITS = 128
 IDLE_SECONDS = 30 * 60

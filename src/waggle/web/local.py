@@ -12,7 +12,7 @@ from waggle.engine import Waggle
 from waggle.model.errors import SettingsError
 from waggle.web.access import Access, bearer_token
 from waggle.web.app import workspace_app
-from waggle.web.refusal import Refusal
+from waggle.web.errors import Refusal
 from waggle.web.sockets import LOOPBACK, listen
 
 USUAL_PORT = 8686

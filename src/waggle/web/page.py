@@ -7,7 +7,7 @@ from fastapi.responses import FileResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from waggle.web.refusal import Refusal
+from waggle.web.errors import Refusal
 
 _BUNDLE = Path(__file__).with_name("bundle")
 _PAGES = ("", "context", "memories", "proposals", "activity", "graph", "files", "agent")

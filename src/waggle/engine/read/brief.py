@@ -19,7 +19,7 @@ _PINNED, _APPROVED, _KEPT, _NOT_A_GUESS = 100.0, 10.0, 2.0, 1.0
 
 
 def worth(memory: Memory, twins: Sequence[Memory] = ()) -> float:
-    """Grows with a person's say-so, and with how often it was said. `twins` say the same."""
+    """Scores a person's say-so, and how often it was said. `twins` say the same."""
     said = {e.message_key: e for m in (memory, *twins) for e in m.evidence if e.role == "user"}
     conversations = {each.session_id for each in said.values()}
     return (

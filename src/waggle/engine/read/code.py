@@ -33,7 +33,7 @@ def _nearness(paths: set[str], target: Target) -> int | None:
 def _closeness(
     checkout: Checkout | None, anchor: Anchor, paths: set[str], target: Target
 ) -> int | None:
-    """`paths` are where the anchor's file was, and where it is."""
+    """Ranks how near an anchor is to the target. `paths` are where its file was and is."""
     stored = Target.parse(anchor.target)
     if not (target.path in paths and target.first and stored.first):
         return _nearness(paths, target)
@@ -44,7 +44,7 @@ def _closeness(
 
 
 def _anchored(view: View, asked: Sequence[Target]) -> list[Memory]:
-    """The closest first, and then the latest. Only memories that may match are loaded."""
+    """Finds the memories anchored there: the closest first, and then the latest."""
     checkout, targets = view.checkout, view.tx.anchor_targets(view.project_id)
     stored = {text: Target.parse(text).path for text in {text for _, text in targets}}
     present = present_paths(checkout, set(stored.values())) if checkout else {}

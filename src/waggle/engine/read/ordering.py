@@ -41,7 +41,7 @@ def without_echoes(messages: Sequence[Answer], memories: Sequence[Memory]) -> li
 
 
 def one_guess_a_message(answers: Sequence[Answer]) -> list[Answer]:
-    """Of what capture noticed in one message, all but the best match stand back."""
+    """Lowers all but the best match of what capture noticed in one message."""
     seen: set[str] = set()
     for answer in answers:
         if (memory := answer.memory) and not memory.established and memory.evidence:
@@ -68,7 +68,7 @@ def with_related(finder: Finder, answers: Sequence[Answer], depth: int, most: in
 
 
 def later_side_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
-    """Of a conflict or a challenge, the later side stands just above the other."""
+    """Lifts the later side of a conflict or a challenge just above the other."""
     known = _by_id(answers)
     said = {m.id: (m.last_said, m.created_at) for each in answers if (m := each.memory) and m.holds}
     for relation in finder.view.relations_of(said) if said else ():
@@ -89,7 +89,7 @@ def _alike(one: Passage, other: Passage) -> bool:
 
 
 def later_statement_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
-    """Where capture missed a message, nothing says what it replaced or what replaced it."""
+    """Lifts a like, later statement above the best answer, where capture linked neither."""
 
     def states(answer: Answer) -> bool:
         said = answer.passage
@@ -140,7 +140,7 @@ def nearest_scope_first(finder: Finder, answers: Sequence[Answer]) -> list[Answe
 
 
 def history_below_replacements(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
-    """The closest history stands just below what replaced it, and the rest below everything."""
+    """Puts the closest history just below what replaced it, and the rest below everything."""
     answers, past = list(answers), [each for each in answers if finder.is_history(each)]
     for answer in past[_HISTORY_KEPT_IN_PLACE:]:
         answer.score -= _SINK

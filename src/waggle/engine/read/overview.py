@@ -42,7 +42,7 @@ def memories(
 
 
 def _changes(versions: Sequence[Memory]) -> tuple[Change, ...]:
-    """A change to several versions is told once, and again for each whose fields it overwrote."""
+    """Lists changes: one to several versions once, and again where it overwrote fields."""
     told: dict[tuple[str, str], Change] = {}
     for change in (each for memory in versions for each in change_log.changes(memory)):
         if told.setdefault((change.id, ""), change).memory_id != change.memory_id and change.before:

@@ -30,7 +30,7 @@ def _behind_a_cycle(pairs: Iterable[tuple[str, str]]) -> set[str]:
     return left
 
 
-def without_circles(
+def without_cycles(
     memories: Sequence[Memory], relations: Sequence[Relation]
 ) -> tuple[list[Memory], list[Relation]]:
     """Opens each cycle: the memory that last replaced another holds."""

@@ -16,7 +16,7 @@ def _shares_remote(given: Project, ours: Project) -> bool:
 
 
 def _is_namesake(given: Project, ours: Project) -> bool:
-    """The copies of a template share a first commit, so that counts only with the name."""
+    """Whether they share a name and, if both have keys, a first commit."""
     theirs, own = (set(portable(each.keys)) for each in (given, ours))
     if not (theirs and own):
         return given.name.casefold() == ours.name.casefold()
@@ -31,7 +31,7 @@ def _is_namesake(given: Project, ours: Project) -> bool:
 
 
 def _is_a_clone(given: Project, ours: Project) -> bool:
-    """A clone of a repository on disk has no remote, and any name."""
+    """Whether ours is a clone of it on disk, which has no remote and any name."""
     if set(values(given, COMMIT)).isdisjoint(values(ours, COMMIT)):
         return False
     return bool((own := own_folder(ours)) and own.cloned_from)
@@ -40,7 +40,7 @@ def _is_a_clone(given: Project, ours: Project) -> bool:
 def destinations(
     known: Sequence[Project], offered: Sequence[Project], holders: Mapping[str, str]
 ) -> tuple[dict[str, Project], list[str]]:
-    """By the bundle's names, with a notice wherever the name here is another.
+    """Finds each project here by the bundle's names, with a notice where the name differs.
 
     `holders` gives, by the same names, the id of the project here that has some of the memories.
     """

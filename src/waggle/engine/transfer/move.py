@@ -40,7 +40,7 @@ class Moved:
 
 
 def _folder(finder: ProjectFinder, known: Sequence[Project], given: str) -> Identity | None:
-    """A bare word is a name, unless it is a folder that no project or repository encloses."""
+    """Reads `given` as a folder. A bare word is one only if no project or repository has it."""
     folder = finder.identity_for(given)
     if not isinstance(folder, Folder) or is_path(given):
         return folder
@@ -71,7 +71,7 @@ def _are_related(one: Project, other: Project) -> bool:
 
 
 def _joined(target: Project, source: Project) -> Project:
-    """Other clones of one repository go on finding it. An unrelated folder starts afresh."""
+    """Gives the target the source's keys, so other clones find it, unless they are unrelated."""
     if target.keys and not _are_related(source, target):
         return target
     keys = tuple(dict.fromkeys((*source.keys, *target.keys)))
@@ -81,7 +81,7 @@ def _joined(target: Project, source: Project) -> Project:
 def _target(
     tx: Transaction, finder: ProjectFinder, known: Sequence[Project], source: Project, given: str
 ) -> Project:
-    """As it will be stored. Unless it is another project already, it keeps the source's id."""
+    """The project as it will be stored. Unless it exists already, it keeps the source's id."""
     others = [each for each in known if each.id != source.id]
     if project := named(others, given):
         return _joined(project, source)
@@ -110,7 +110,7 @@ def _outranks(source: Project, other: Project, folder: Identity) -> bool:
 
 
 def _rename_messages(editor: Editor, project_id: str, messages: Sequence[Message]) -> None:
-    """Both projects have these ids, for other words."""
+    """Gives new ids to messages whose ids the other project has for other words."""
     tx, shelf = editor.tx, Shelf(project_id, "message")
     new = {m.key: replace(m, id=derived_id("moved", project_id, m.key)) for m in messages}
 
@@ -130,7 +130,7 @@ def _rename_messages(editor: Editor, project_id: str, messages: Sequence[Message
 
 
 def _move_passages(tx: Transaction, shelf: Shelf, to: str, owners: Sequence[str]) -> None:
-    """With their vectors, so nothing is embedded again."""
+    """Moves passages with their vectors, so that nothing is embedded again."""
     for part in batches(owners):
         passages = tx.passages_of(shelf, part)
         tx.add_passages(shelf._replace(project_id=to), passages)
@@ -156,7 +156,7 @@ def _merge(editor: Editor, source: str, target: str) -> None:
 
 
 def move_project(engine: Engine, old: str, new: str, *, dry_run: bool = False) -> Moved:
-    """`old` and `new` are names or folders. If `new` has a project, the two become one."""
+    """Moves `old` to `new`, each a name or folder. If `new` has a project, they merge."""
     old = inputs.checked_text(old, "OLD", LONGEST_PATH, required=True).strip()
     new = inputs.checked_text(new, "NEW", LONGEST_PATH).strip()
 

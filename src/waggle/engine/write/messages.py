@@ -74,7 +74,7 @@ def rewrite_words(editor: Editor, message: Message, edits: Mapping[Span, str]) -
 
 
 def erase_messages(editor: Editor, project_id: str, keys: Collection[str]) -> int:
-    """What quoted them stays, without those quotes. Returns how many there were."""
+    """Erases messages, and returns how many. What quoted them stays, without those quotes."""
     tx, shelf, going, count = editor.tx, Shelf(project_id, "message"), set(keys), 0
 
     def kept(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:

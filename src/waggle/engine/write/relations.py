@@ -18,7 +18,7 @@ _CONFLICTS_NAMED = 5
 
 
 def _prefer(editor: Editor, won: Memory, lost: Memory, why: str = "") -> Relation:
-    """The loser ends when the winner began, or now if the winner is the older of the two."""
+    """Ends the loser when the winner began, or now if the winner is the older of the two."""
     won = standing.vouch_for(editor, won.id)
     at = won.valid_from if won.valid_from > lost.valid_from else editor.now
     return transitions.supersede(editor, won, lost, why, at=at)

@@ -5,10 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast, get_args
 
-from waggle.engine.core.lineage import is_replacement
-from waggle.engine.transfer.bundle import IMPLIED, Bundle, settled
-from waggle.engine.transfer.cycles import without_circles
-from waggle.engine.transfer.import_plan import derived_id
+from waggle.engine import IMPLIED, Bundle, derived_id, is_replacement, settled, without_cycles
 from waggle.exchange.abhi import schema
 from waggle.exchange.errors import BadFileError
 from waggle.model.records import (
@@ -50,8 +47,10 @@ def _evidence(quotes: Sequence[schema.Quote]) -> tuple[Evidence, ...]:
 
 
 def _relation(edge: schema.Edge) -> Relation:
-    verdict = schema.Verdict.model_validate(edge.metadata)
-    metadata = {k: v for k, v in edge.metadata.items() if k not in schema.Verdict.model_fields}
+    verdict = schema.ResolutionFields.model_validate(edge.metadata)
+    metadata = {
+        k: v for k, v in edge.metadata.items() if k not in schema.ResolutionFields.model_fields
+    }
     kind: Any = "updates" if edge.waggle.undone else edge.relationship
     if edge.waggle.challenge:
         kind = "challenges"
@@ -74,7 +73,7 @@ def _relation(edge: schema.Edge) -> Relation:
 
 
 class Decoder:
-    """Takes transcripts before nodes, so that evidence finds its messages."""
+    """Builds a bundle. It takes transcripts before nodes, so that evidence finds its messages."""
 
     def __init__(self) -> None:
         self.vectors = 0
@@ -118,7 +117,7 @@ class Decoder:
         self._turns[message.project_id, message.session_id, given.turn_index].append(message)
 
     def _located(self, node: schema.Node) -> Iterator[Evidence]:
-        """The original's offsets are into a prompt that joins two messages, so search instead."""
+        """Finds each quote by searching, since the original's offsets join two messages."""
         for each in sorted(node.evidence_records, key=lambda each: each.turn_index):
             session_id, quote = each.session_id or DEFAULT_SESSION, each.source_text
             turn = self._turns.get((_project(node.project), session_id, each.turn_index), ())
@@ -181,7 +180,7 @@ class Decoder:
         return sorted(loose)
 
     def _implied_replacements(self) -> Iterator[Relation]:
-        """The original ends a conflict's loser without saying what replaces it."""
+        """Has a conflict's winner replace its loser, which the original only ends."""
         replaced = {each.target_id for each in self._relations if is_replacement(each)}
         for each in self._relations:
             if each.resolved_at and each.winner in (each.source_id, each.target_id):
@@ -200,7 +199,7 @@ class Decoder:
                 f"The file has {len(dangling):,} dangling edges, which name a node that it lacks, "
                 f"such as {brief_name(dangling[0])}. Export the whole project again."
             )
-        memories, relations = without_circles(
+        memories, relations = without_cycles(
             sorted(self._memories.values(), key=lambda each: each.created_at),
             [
                 replace(each, project_id=self._memories[each.source_id].project_id)

@@ -10,8 +10,7 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from waggle.engine.core.batches import Progress, batches
-from waggle.engine.transfer.bundle import IMPLIED, Bundle
+from waggle.engine import IMPLIED, Bundle, Progress, batches
 from waggle.exchange.abhi.decode import AUTOMATIC
 from waggle.exchange.abhi.schema import OURS
 from waggle.model.errors import InvalidInputError
@@ -64,7 +63,7 @@ def _uuid(*parts: str) -> str:
 
 
 def _turns(messages: Sequence[Message]) -> dict[tuple[str, str], _Turn]:
-    """A message's id is unique in its session, and a transcript's must be so in a whole store."""
+    """Numbers and pairs the messages, with ids that are unique in a whole store."""
     uses = Counter(each.id for each in messages)
     last: dict[tuple[str, str], tuple[Message, _Turn]] = {}
     turns = {}
@@ -210,7 +209,7 @@ def records(bundle: Bundle, progress: Progress) -> dict[str, Iterator[Json]]:
 
 
 def header(bundle: Bundle, *, with_keys: bool) -> Json:
-    """It follows from the records alone, so that the same content has the same hash."""
+    """Builds the header from the records alone, so that the same content has the same hash."""
     times: dict[str, list[datetime]] = defaultdict(list)
     for memory in bundle.memories:
         times[memory.project_id].append(memory.created_at)

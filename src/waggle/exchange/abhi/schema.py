@@ -51,7 +51,7 @@ class Quote(Record):
     said_at: Time
 
 
-class Place(Record):
+class AnchorRecord(Record):
     target: Id
     state: Literal["intact", "changed", "missing"] = "intact"
     details: dict[str, Any] = Field(default_factory=dict)
@@ -88,7 +88,7 @@ class OurNode(Record):
     valid_from: Time | None = None
     valid_to: Time | None = None
     evidence: tuple[Quote, ...] = ()
-    anchors: tuple[Place, ...] = ()
+    anchors: tuple[AnchorRecord, ...] = ()
     proposals: tuple[Proposed, ...] = ()
 
 
@@ -124,7 +124,7 @@ class OurEdge(Record):
     challenge: bool = False
 
 
-class Verdict(Record):
+class ResolutionFields(Record):
     """The fields of an edge's metadata that the original writes too."""
 
     reason: str = ""

@@ -10,12 +10,12 @@ from waggle.engine import audit, retention
 from waggle.replies import team
 from waggle.stores.admin import Admin, EventField
 from waggle.web.access import Caller, GuardedRoute
-from waggle.web.team.tenants import discreetly
-from waggle.web.team.visit import visit_of
+from waggle.web.team.request_info import visit_of
+from waggle.web.team.tenants import hiding_store_errors
 
 
 async def _discreet() -> AsyncIterator[None]:
-    with discreetly():
+    with hiding_store_errors():
         yield
 
 

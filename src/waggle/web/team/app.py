@@ -17,16 +17,16 @@ from waggle.mcp.server import offered_tools
 from waggle.model.team import KeyScope
 from waggle.web.access import Access, Admit
 from waggle.web.app import workspace_app
-from waggle.web.refusal import Refusal
+from waggle.web.errors import Refusal
 from waggle.web.team import admin_routes, hook_routes, project_routes
+from waggle.web.team.background_jobs import BackgroundJobs
 from waggle.web.team.gate import POLL_PATH, Gate, allowed_origins
 from waggle.web.team.health import Health
 from waggle.web.team.mcp_route import McpRoute
-from waggle.web.team.rates import Rates
+from waggle.web.team.monitoring import Monitoring
+from waggle.web.team.rate_limits import RateLimits
+from waggle.web.team.request_info import ForbiddenError, visit_of
 from waggle.web.team.tenants import Tenants
-from waggle.web.team.upkeep import Upkeep
-from waggle.web.team.visit import ForbiddenError, visit_of
-from waggle.web.team.watch import Watch
 
 UPLOAD_BYTES = 32 * 2**20
 _SPARE_THREADS = 40
@@ -35,7 +35,7 @@ _MEMORY_PATHS = tuple(
 )
 
 
-def _admit(tenants: Tenants, rates: Rates, request: Request) -> Access:
+def _admit(tenants: Tenants, rates: RateLimits, request: Request) -> Access:
     """Checks that the key has the scope that the route's tags ask for."""
     visit, route = visit_of(request.scope), request.scope["route"]
     visit.operation, visit.audited = f"api.{route.name}", request.scope["path"] != POLL_PATH
@@ -68,7 +68,7 @@ def team_routes(admit: Admit) -> FastAPI:
 def team_app(tenants: Tenants) -> ASGIApp:
     """Builds the application, which closes `tenants` when it stops."""
     settings = tenants.settings
-    rates, upkeep, registry = Rates(settings), Upkeep(tenants), CollectorRegistry()
+    rates, upkeep, registry = RateLimits(settings), BackgroundJobs(tenants), CollectorRegistry()
     mcp = McpRoute(tenants, rates, offered_tools(settings.tools, files=False))
     workspace = team_routes(partial(_admit, tenants, rates))
     workspace.state.admin, workspace.state.upkeep = tenants.store.admin, upkeep
@@ -95,4 +95,4 @@ def team_app(tenants: Tenants) -> ASGIApp:
             allow_headers=["*"],
             expose_headers=["Retry-After"],
         )
-    return Watch(app, registry, upkeep)
+    return Monitoring(app, registry, upkeep)

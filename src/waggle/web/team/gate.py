@@ -17,10 +17,10 @@ from waggle.model.zones import ZONE_HEADER, zone_named
 from waggle.settings import Settings
 from waggle.web.access import bearer_token
 from waggle.web.bodies import read_body, replayed
-from waggle.web.refusal import Refusal, refusal_for
-from waggle.web.team.rates import Rates
-from waggle.web.team.tenants import Tenants, discreetly
-from waggle.web.team.visit import refusal_response, visit_of
+from waggle.web.errors import Refusal, refusal_for
+from waggle.web.team.rate_limits import RateLimits
+from waggle.web.team.request_info import refusal_response, visit_of
+from waggle.web.team.tenants import Tenants, hiding_store_errors
 
 POLL_PATH = "/api/revision"
 _UPLOAD_PATH = "/api/graph/import"
@@ -66,7 +66,7 @@ def _busy() -> Refusal:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, tenants: Tenants, rates: Rates) -> None:
+    def __init__(self, app: ASGIApp, tenants: Tenants, rates: RateLimits) -> None:
         self._app, self._tenants, self._rates = app, tenants, rates
         self._settings = settings = tenants.settings
         self._hosts, self._origins = _allowed_hosts(settings), allowed_origins(settings)
@@ -156,7 +156,7 @@ class Gate:
         visit = visit_of(request.scope)
         secret = request.headers.get("x-api-key", "").strip() or bearer_token(request)
         try:
-            with discreetly():
+            with hiding_store_errors():
                 visit.key = key_for(self._tenants.store.admin, secret)
         except StoreError as error:
             raise refusal_for(error) from None

@@ -10,9 +10,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from waggle.model.errors import StoreError
-from waggle.web.refusal import Refusal
-from waggle.web.team.tenants import Tenants, discreetly
-from waggle.web.team.visit import refusal_response, visit_of
+from waggle.web.errors import Refusal
+from waggle.web.team.request_info import refusal_response, visit_of
+from waggle.web.team.tenants import Tenants, hiding_store_errors
 
 _PROBE_SECONDS = 3
 
@@ -34,7 +34,7 @@ class Health:
         return JSONResponse({"status": "live"})
 
     def _store_answers(self) -> bool:
-        with suppress(StoreError), discreetly():
+        with suppress(StoreError), hiding_store_errors():
             self._tenants.store.admin.tenant("")
             return True
         return False

@@ -16,9 +16,9 @@ from waggle.mcp.server import Context, build_server
 from waggle.mcp.tool import Tool
 from waggle.replies.budget import Reply
 from waggle.web.bodies import replayed
-from waggle.web.team.rates import Rates
+from waggle.web.team.rate_limits import RateLimits
+from waggle.web.team.request_info import visit_of
 from waggle.web.team.tenants import RemoteWaggle, Tenants
-from waggle.web.team.visit import visit_of
 
 # One mistaken agent must not be able to erase what the whole team knows.
 _FOR_ADMINS = ("clear_project", "clear_all")
@@ -56,7 +56,7 @@ def _guarded(tool: Tool) -> Tool:
 
 
 class McpRoute:
-    def __init__(self, tenants: Tenants, rates: Rates, tools: Sequence[Tool]) -> None:
+    def __init__(self, tenants: Tenants, rates: RateLimits, tools: Sequence[Tool]) -> None:
         self._tenants, self._rates = tenants, rates
         self._writing = [each.name for each in tools if each.effect != "reads"]
         most_bytes = tenants.settings.max_payload_bytes

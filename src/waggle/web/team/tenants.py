@@ -30,7 +30,7 @@ from waggle.repo.identity import Identity
 from waggle.settings import Settings
 from waggle.stores.protocol import Database, Transaction
 from waggle.text.quoting import one_line, shorten
-from waggle.web.team.visit import Visit
+from waggle.web.team.request_info import RequestInfo
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -39,8 +39,8 @@ _MODEL_PATIENCE_SECONDS = 10.0
 
 
 @contextmanager
-def discreetly() -> Iterator[None]:
-    """A store's error names its file or address, which is for the log and not for callers."""
+def hiding_store_errors() -> Iterator[None]:
+    """Logs a store's error, which names its file or address, and raises one that does not."""
     try:
         yield
     except StoreError as error:
@@ -51,8 +51,8 @@ def discreetly() -> Iterator[None]:
         ) from None
 
 
-def _load_discreetly(load: Callable[[], Embedder]) -> Embedder:
-    """Replies say why there is no model, and the cause may name the server's folders."""
+def _load_hiding_errors(load: Callable[[], Embedder]) -> Embedder:
+    """Loads the model, and keeps a failure's cause, which may name folders, for the log."""
     try:
         return load()
     except Exception as error:
@@ -60,16 +60,16 @@ def _load_discreetly(load: Callable[[], Embedder]) -> Embedder:
         raise ModelUnavailableError("the server's log has the cause") from None
 
 
-class _DiscreetStore:
+class _ErrorHidingStore:
     def __init__(self, store: Database) -> None:
         self._store = store
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
-        with discreetly():
+        with hiding_store_errors():
             return self._store.read(tenant, work)
 
     def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
-        with discreetly():
+        with hiding_store_errors():
             return self._store.write(tenant, work)
 
     def close(self) -> None:
@@ -123,7 +123,7 @@ class _NamedProjects(ProjectFinder):
 
 
 class RemoteWaggle(Waggle):
-    visit: Visit
+    visit: RequestInfo
 
     def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
         """A caller chooses `agent` freely, so the activity log names the key's holder too."""
@@ -137,7 +137,7 @@ class Tenants:
 
     def __init__(self, settings: Settings, store: Database, load: Callable[[], Embedder]) -> None:
         self.settings, self.store = settings, store
-        self.models = ModelLoader(partial(_load_discreetly, load))
+        self.models = ModelLoader(partial(_load_hiding_errors, load))
         self._opened: dict[str, RemoteWaggle] = {}
         # One for each key, so that nobody can test guesses at a teammate's password.
         self._withheld: dict[str, Withheld] = defaultdict(lambda: Withheld(None))
@@ -150,12 +150,12 @@ class Tenants:
                     replace(self.settings, default_tenant_id=tenant_id, project=""),
                     folder=None,
                     patience=_MODEL_PATIENCE_SECONDS,
-                    store=_DiscreetStore(self.store),
+                    store=_ErrorHidingStore(self.store),
                     models=self.models,
                 )
             return self._opened[tenant_id]
 
-    def for_visit(self, visit: Visit, query: Mapping[str, str]) -> RemoteWaggle:
+    def for_visit(self, visit: RequestInfo, query: Mapping[str, str]) -> RemoteWaggle:
         """`query` has the default project, a laptop's description of its folder, and its place."""
         key = visit.caller
         waggle = copy(self.open(key.tenant_id))

@@ -21,7 +21,7 @@ _RETENTION_SECONDS = 60
 _STOP_SECONDS = 5
 
 
-class Upkeep:
+class BackgroundJobs:
     def __init__(self, tenants: Tenants) -> None:
         self._tenants = tenants
         self._events: deque[AuditEvent] = deque()

@@ -10,8 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from waggle.model.records import new_id
 from waggle.model.team import AuditEvent
 from waggle.model.times import now
-from waggle.web.team.upkeep import Upkeep
-from waggle.web.team.visit import Visit
+from waggle.web.team.background_jobs import BackgroundJobs
+from waggle.web.team.request_info import RequestInfo
 
 logger = logging.getLogger(__name__)
 
@@ -19,13 +19,13 @@ _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _ROUTINE = ("health", "metrics", "api.revision")
 
 
-def _outcome(visit: Visit) -> str:
+def _outcome(visit: RequestInfo) -> str:
     if visit.status in (401, 403) or visit.error == "insufficient_scope":
         return "denied"
     return "failed" if visit.error or visit.status >= 400 else "success"
 
 
-def _event(visit: Visit) -> AuditEvent:
+def _event(visit: RequestInfo) -> AuditEvent:
     details = {"request_id": visit.id, "ip_address": visit.address, "error": visit.error}
     # Only success shows that it is a memory's id, and not any text that the caller sent.
     memory_id = visit.memory_id if _outcome(visit) == "success" else ""
@@ -42,10 +42,10 @@ def _event(visit: Visit) -> AuditEvent:
     )
 
 
-class Watch:
+class Monitoring:
     """Logs and measures requests. No metric has a label for a tenant, project or key."""
 
-    def __init__(self, app: ASGIApp, registry: CollectorRegistry, upkeep: Upkeep) -> None:
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry, upkeep: BackgroundJobs) -> None:
         self._app, self._upkeep = app, upkeep
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -67,7 +67,9 @@ class Watch:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        visit = scope["waggle.visit"] = Visit(scope["client"][0] if scope.get("client") else "")
+        visit = scope["waggle.visit"] = RequestInfo(
+            scope["client"][0] if scope.get("client") else ""
+        )
 
         async def send_marked(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -87,7 +89,7 @@ class Watch:
             visit.error = visit.error or scope.get("state", {}).get("error", "")
             self._record(visit, time.perf_counter() - started)
 
-    def _record(self, visit: Visit, seconds: float) -> None:
+    def _record(self, visit: RequestInfo, seconds: float) -> None:
         self._requests.labels(visit.operation, visit.status, visit.error).inc()
         self._seconds.labels(visit.operation).observe(seconds)
         if visit.audited:

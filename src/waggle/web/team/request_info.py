@@ -9,7 +9,7 @@ from starlette.types import Scope
 
 from waggle.model.errors import WaggleError
 from waggle.model.team import ApiKey, KeyScope
-from waggle.web.refusal import Refusal, failure_response
+from waggle.web.errors import Refusal, failure_response
 
 
 class ForbiddenError(WaggleError):
@@ -17,7 +17,7 @@ class ForbiddenError(WaggleError):
 
 
 @dataclass(slots=True)
-class Visit:
+class RequestInfo:
     """One request. No field but `memory_id` ever holds text that the caller chose."""
 
     address: str
@@ -41,8 +41,8 @@ class Visit:
             raise ForbiddenError(f"This key lacks the {scope} scope. Ask for one that has it.")
 
 
-def visit_of(scope: Scope) -> Visit:
-    visit: Visit = scope["waggle.visit"]
+def visit_of(scope: Scope) -> RequestInfo:
+    visit: RequestInfo = scope["waggle.visit"]
     return visit
 
 

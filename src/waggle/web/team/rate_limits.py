@@ -8,35 +8,35 @@ from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
 from waggle.settings import Settings
-from waggle.web.refusal import Refusal
-from waggle.web.team.visit import Visit
+from waggle.web.errors import Refusal
+from waggle.web.team.request_info import RequestInfo
 
 FAILURES_PER_MINUTE = 60
 POLLS_PER_MINUTE = 1200
 
 
-class Rates:
+class RateLimits:
     """Counts requests and refuses those over a limit. Each server counts for itself."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._limiter = MovingWindowRateLimiter(MemoryStorage())
 
-    def request(self, visit: Visit) -> None:
+    def request(self, visit: RequestInfo) -> None:
         self._count(visit, visit.caller.id, "requests", self._settings.rate_limit_rpm)
 
-    def write(self, visit: Visit) -> None:
+    def write(self, visit: RequestInfo) -> None:
         self._count(visit, visit.caller.id, "writes", self._settings.write_rate_limit_rpm)
 
-    def poll(self, visit: Visit) -> None:
+    def poll(self, visit: RequestInfo) -> None:
         """Counts a tab's check for changes apart, so that it uses up no agent's requests."""
         self._count(visit, visit.caller.id, "checks for changes", POLLS_PER_MINUTE)
 
-    def failure(self, visit: Visit) -> None:
+    def failure(self, visit: RequestInfo) -> None:
         """Counts a bad key by address. Good keys are not counted, so none is locked out."""
         self._count(visit, visit.address, "requests without a valid key", FAILURES_PER_MINUTE)
 
-    def _count(self, visit: Visit, who: str, what: str, most: int) -> None:
+    def _count(self, visit: RequestInfo, who: str, what: str, most: int) -> None:
         limit = RateLimitItemPerMinute(most)
         if not self._limiter.hit(limit, what, who):
             free_at = self._limiter.get_window_stats(limit, what, who).reset_time
