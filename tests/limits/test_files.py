@@ -170,13 +170,13 @@ def test_front_matter():
             read(fence, head)
 
 
-@row("Files in a team folder", "exchange.team_folder.MOST_FILES")
+@row("Files in a team folder", "repo.team_folder.MOST_FILES")
 @row("Notes in a vault", "exchange.vault.MOST_NOTES")
 @row("A team file, a note, or a file whose lines are anchored", "repo.checkout.FILE_BYTES")
 @pytest.mark.parametrize(
     ("constant", "folder", "arguments"),
     [
-        ("exchange.team_folder.MOST_FILES", ".waggle/memories", ["sync"]),
+        ("repo.team_folder.MOST_FILES", ".waggle/memories", ["sync"]),
         ("exchange.vault.MOST_NOTES", "vault", ["import-markdown-vault", "--root-path", "vault"]),
     ],
 )

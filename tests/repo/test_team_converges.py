@@ -62,7 +62,9 @@ def act(side, chance, words):
 
 
 def knowledge(side):
-    return {m.content: (m.status, m.reason) for m in side.memories(include_superseded=True)}
+    """What one side dismissed is history for the other, or was never shared."""
+    shared = (m for m in side.memories(include_superseded=True) if m.holds or side.file(m).exists())
+    return {m.id: (m.content, m.status if m.holds else "ended", m.reason) for m in shared}
 
 
 @pytest.mark.parametrize("seed", [*range(8), 12, 51, 264, 289, 331, 392])

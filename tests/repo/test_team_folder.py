@@ -9,10 +9,10 @@ from tests.repo.support import command, commit, write
 from tests.support import files_holding, git, repository, say, statuses
 from waggle import Settings, Waggle
 from waggle.engine.core import inputs
-from waggle.engine.sync.cards import Card, wording
+from waggle.engine.sync.team_records import TeamRecord, text_digest
 from waggle.engine.write.clear import clear
 from waggle.exchange.documents.ingest import ingest_documents
-from waggle.exchange.team_files import read_card, written
+from waggle.exchange.team_files import file_text, read_record
 from waggle.exchange.team_folder import sync_folder
 from waggle.model.times import now
 from waggle.stores.sqlite import SqliteStore
@@ -138,7 +138,7 @@ def test_a_deletion_travels(team):
     [
         ("Retry 3 times.", "<<<<<<< HEAD\nA\n=======\nB\n>>>>>>> other"),
         ("type: decision", "type: [decision"),
-        ("format: 1", "format: 2"),
+        ("format: 1", "format: 3"),
         ("reason: Flaky", "reason: Flaky\nreason: Slow"),
         ("reason: Flaky", "supercedes: m-1"),
         ("reason: Flaky", "a: &a [x, x]\nb: &b [*a, *a]\ndeleted: [*b, *b]"),
@@ -175,10 +175,12 @@ TEXTS = st.lists(st.sampled_from(["---", "\n", "\r\n", ": ", "<<<<<<< ", "鍵", 
 @given(content=TEXTS.filter(str.strip), reason=TEXTS)
 def test_any_text_comes_back_from_its_file(tmp_path_factory, content, reason):
     content, reason = inputs.content(content), inputs.reason(reason)
-    card = Card("m-1", content=content, reason=reason, date=now(), wording=wording(content))
-    write(path := tmp_path_factory.getbasetemp() / "card.md", written(card))
-    back = read_card(path)
-    assert (wording(back.content), back.version) == (card.wording, card.version)
+    record = TeamRecord(
+        "m-1", content=content, reason=reason, date=now(), wording=text_digest(content)
+    )
+    write(path := tmp_path_factory.getbasetemp() / "memory.md", file_text(record))
+    back = read_record(path)
+    assert (text_digest(back.content), back.version) == (record.wording, record.version)
 
 
 def exchange(one, two):

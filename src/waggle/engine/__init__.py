@@ -35,10 +35,11 @@ if TYPE_CHECKING:
     from waggle.engine.core.withheld import Withheld
     from waggle.engine.read import browsing, survey
     from waggle.engine.read.browsing import CitedMessage
-    from waggle.engine.sync import team_cards
-    from waggle.engine.sync.cards import LINKS, Card, wording
+    from waggle.engine.sync import incoming
     from waggle.engine.sync.documents import Document, Link, Statement, follow
+    from waggle.engine.sync.left_out import choose_shared
     from waggle.engine.sync.sync_state import SyncState
+    from waggle.engine.sync.team_records import LINKS, TeamRecord, text_digest
     from waggle.engine.transfer import move
     from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned, settled
     from waggle.engine.transfer.cycles import without_cycles
@@ -69,10 +70,11 @@ _NAMES_BY_MODULE = {
     "core.withheld": "Withheld",
     "read": "browsing survey",
     "read.browsing": "CitedMessage",
-    "sync": "team_cards",
-    "sync.cards": "Card LINKS wording",
+    "sync": "incoming",
     "sync.documents": "Document Link Statement follow",
+    "sync.left_out": "choose_shared",
     "sync.sync_state": "SyncState",
+    "sync.team_records": "LINKS TeamRecord text_digest",
     "transfer": "move",
     "transfer.bundle": "Bundle IMPLIED moved_to realigned settled",
     "transfer.cycles": "without_cycles",

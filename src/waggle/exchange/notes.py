@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from waggle.engine import inputs, wording
+from waggle.engine import inputs, text_digest
 from waggle.exchange.errors import BadFileError
 from waggle.exchange.front_matter import (
     items_of,
@@ -38,8 +38,10 @@ class Note:
         return self.properties.get(name) or default
 
     def says(self, memory: Memory) -> bool:
-        ours = [wording(each) for each in (self.content, self.text("reason"), self.text("label"))]
-        theirs = [wording(each) for each in (memory.content, memory.reason, memory.label)]
+        ours = [
+            text_digest(each) for each in (self.content, self.text("reason"), self.text("label"))
+        ]
+        theirs = [text_digest(each) for each in (memory.content, memory.reason, memory.label)]
         same_type = self.text("type", memory.node_type).lower() == memory.node_type
         return ours == theirs and same_type and set(self.tags) == set(memory.tags)
 

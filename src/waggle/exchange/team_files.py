@@ -1,5 +1,6 @@
 """The team folder's files. `docs/team-folder.md` describes the format."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -7,9 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
-from waggle.engine.core import inputs
-from waggle.engine.sync.cards import LINKS, Card, wording
-from waggle.engine.transfer.import_plan import derived_id
+from waggle.engine import LINKS, TeamRecord, derived_id, inputs, text_digest
 from waggle.exchange.front_matter import (
     items_of,
     refuse_merge_markers,
@@ -19,33 +18,36 @@ from waggle.exchange.front_matter import (
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Anchor, NodeType
+from waggle.model.scope import checked_paths
 from waggle.model.times import parse_time
 from waggle.repo.checkout import TEAM_FOLDER, Target, read_text
 from waggle.text.quoting import one_line
 
-FORMAT = 1
-GUIDE_NAME = "README.md"
+FORMAT = 2
+"""The latest. A file without `applies_to` is written in format 1, which every release reads."""
 GUIDE = """# Project memory
 
 Each file here is one memory that `waggle-mcp sync` shares. A file that another one lists under
 `supersedes`, or that has an `ended` date, is history. `waggle-mcp list` shows what holds now.
 
-Run `waggle-mcp sync` after a pull, and after you edit or add a file. To delete a memory for
-everyone, run `waggle-mcp forget ID` and then `waggle-mcp sync`: a removed file comes back.
+Run `waggle-mcp sync` once in a new clone, and whenever you have something to share.
+To delete a memory for everyone, run `waggle-mcp forget ID` and then `waggle-mcp sync`: a removed
+file comes back.
 """
 
 _Truth = Literal["true", "false", "yes", "no"]
 _KEYS = (
     *("format", "id", "type", "date", "ended", "label", "reason", "tags", "anchors"),
-    *(*LINKS, "wording", "revision", "deleted"),
+    *("applies_to", *LINKS, "wording", "revision", "deleted"),
 )
+_BETWEEN_PATHS = re.compile(r"[,、](?![^{}]{0,200}\})")
 _MISSPELT = 0.85
 _OUR_ID = re.compile(r"m-[0-9a-f]{12,16}")
 _PLAIN_ID = re.compile(r"[a-z0-9][a-z0-9_-]{7,63}")
 
 
 def file_name(memory_id: str) -> str:
-    """Without the memory's words, so that it stays the same and a deletion leaves none."""
+    """Names a memory's file by its id, so that the name stays and a deletion leaves no words."""
     return f"{memory_id if _PLAIN_ID.fullmatch(memory_id) else derived_id('m', memory_id)}.md"
 
 
@@ -53,29 +55,34 @@ def _id_of(path: Path) -> str:
     return path.stem if _OUR_ID.fullmatch(path.stem) else derived_id("m", path.name)
 
 
-def written(card: Card) -> str:
-    if card.deleted:
-        return with_front_matter({"format": FORMAT, "id": card.id, "deleted": True})
+def file_digest(name: str, data: bytes) -> str:
+    return hashlib.sha256(b"%a%b" % (name, data)).hexdigest()[:16]
+
+
+def file_text(record: TeamRecord) -> str:
+    if record.deleted:
+        return with_front_matter({"format": 1, "id": record.id, "deleted": True})
     properties = {
-        "format": FORMAT,
-        "id": card.id,
-        "type": card.node_type,
-        "date": card.date and card.date.isoformat(),
-        "ended": card.ended and card.ended.isoformat(),
-        "label": card.label,
-        "reason": card.reason,
-        "tags": list(card.tags),
+        "format": FORMAT if record.applies_to else 1,
+        "id": record.id,
+        "type": record.node_type,
+        "date": record.date and record.date.isoformat(),
+        "ended": record.ended and record.ended.isoformat(),
+        "label": record.label,
+        "reason": record.reason,
+        "tags": list(record.tags),
         "anchors": [
             {"target": each.target, "lines": lines}
             if (lines := each.details.get("lines"))
             else each.target
-            for each in card.anchors
+            for each in record.anchors
         ],
-        **{name: [other for kind, other in sorted(card.links) if kind == name] for name in LINKS},
-        "wording": card.wording,
-        "revision": card.revision if card.revision > 1 else None,
+        "applies_to": list(record.applies_to),
+        **{name: [other for kind, other in sorted(record.links) if kind == name] for name in LINKS},
+        "wording": record.wording,
+        "revision": record.revision if record.revision > 1 else None,
     }
-    return with_front_matter(properties, f"\n{card.content}\n".replace("\0", " "))
+    return with_front_matter(properties, f"\n{record.content}\n".replace("\0", " "))
 
 
 def _anchor(given: object) -> Anchor:
@@ -85,7 +92,15 @@ def _anchor(given: object) -> Anchor:
     return Anchor(str(target), details={"lines": lines} if lines else {})
 
 
-def _card(path: Path, front: Mapping[str, Any], body: str) -> Card:
+def _paths(given: object) -> tuple[str, ...]:
+    """On one line they stand between commas, other than those of `*.{ts,tsx}`."""
+    listed = _BETWEEN_PATHS.split(given) if isinstance(given, str) else given or []
+    if not isinstance(listed, list):
+        raise InvalidInputError("applies_to must be a list of folders or globs.")
+    return checked_paths(inputs.names(listed, "applies_to"))
+
+
+def _record(path: Path, front: Mapping[str, Any], body: str) -> TeamRecord:
     def given(name: str) -> str:
         return inputs.name(front.get(name, ""), name).strip()
 
@@ -104,12 +119,12 @@ def _card(path: Path, front: Mapping[str, Any], body: str) -> Card:
     _refuse_misspelt(front)
     memory_id = given("id") or _id_of(path)
     if inputs.choice(given("deleted") or "no", "deleted", _Truth) in ("true", "yes"):
-        return Card(memory_id, deleted=True, source=f"{TEAM_FOLDER}/{path.name}")
+        return TeamRecord(memory_id, deleted=True, source=f"{TEAM_FOLDER}/{path.name}")
     anchors = front.get("anchors") or []
     anchors = anchors if isinstance(anchors, list) else items_of(anchors) or [anchors]
     if len(anchors) > limits.LIST_ITEMS:
         raise TooLargeError(f"It has over {limits.LIST_ITEMS} anchors. Anchor their folder.")
-    return Card(
+    return TeamRecord(
         id=memory_id,
         node_type=inputs.choice(given("type") or "decision", "type", NodeType),
         content=inputs.content(body, "Its text"),
@@ -119,6 +134,7 @@ def _card(path: Path, front: Mapping[str, Any], body: str) -> Card:
         reason=inputs.reason(front.get("reason", "")),
         tags=inputs.names(items_of(front.get("tags")), "tags"),
         anchors=tuple(map(_anchor, anchors)),
+        applies_to=_paths(front.get("applies_to")),
         links=frozenset(
             (name, other)
             for name in LINKS
@@ -131,13 +147,14 @@ def _card(path: Path, front: Mapping[str, Any], body: str) -> Card:
 
 
 def _refuse_misspelt(front: Mapping[str, Any]) -> None:
-    """Other keys are a team's own. But a misspelt `supersedes` would leave the old one holding."""
+    """Refuses a key that is nearly one of ours, such as `supercedes`. Others are a team's own."""
     for key in sorted(front.keys() - set(_KEYS)):
         if close := get_close_matches(key[:40], _KEYS, 1, _MISSPELT):
             raise InvalidInputError(f"The key {one_line(key[:40])} is unknown. Write {close[0]}.")
 
 
-def read_card(path: Path) -> Card:
+def read_record(path: Path) -> TeamRecord:
+    """Raises `InvalidInputError` with the path and the cause."""
     if path.is_symlink():
         raise InvalidInputError(f"{path} is a link. Put the file itself there.")
     text = read_text(path)
@@ -146,9 +163,9 @@ def read_card(path: Path) -> Card:
         refuse_merge_markers(text, path)
         raise InvalidInputError(f"{path} has broken front matter. Start the file with ---.")
     # A memory may itself be about merge markers.
-    if front.get("wording") != wording(body):
+    if front.get("wording") != text_digest(body):
         refuse_merge_markers(body, path)
     try:
-        return _card(path, front, body)
+        return _record(path, front, body)
     except InvalidInputError as error:
         raise InvalidInputError(f"{path}: {error}") from error

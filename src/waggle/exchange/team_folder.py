@@ -1,35 +1,53 @@
 """Shares a project's memories through its repository."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from waggle.engine.anchors import require_checkout, rooted
-from waggle.engine.core.engine import Engine
-from waggle.engine.core.lineage import describe
-from waggle.engine.sync import team_cards
-from waggle.engine.sync.cards import Card
-from waggle.engine.sync.sync_state import SyncState
-from waggle.engine.transfer.import_plan import derived_id
+from waggle.engine import (
+    Engine,
+    SyncState,
+    TeamRecord,
+    choose_shared,
+    describe,
+    incoming,
+    require_checkout,
+    rooted,
+)
 from waggle.exchange.files import replacing
-from waggle.exchange.team_files import GUIDE, GUIDE_NAME, file_name, read_card, written
-from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.exchange.team_contents import read_contents
+from waggle.exchange.team_files import GUIDE, file_digest, file_text
+from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory
 from waggle.model.results import Erasure
+from waggle.repo.absent import not_checked_out
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
 from waggle.repo.git import git
+from waggle.repo.team_folder import GUIDE_NAME, memory_files
 
-MOST_FILES = 100_000
 _NOTICES = 10
 _READABLE_BY_ALL = 0o644
+_FILES_WAITED_FOR = 100
 
 
 @dataclass
 class Sync:
+    """What one `sync` found and did."""
+
     folder: Path
     added: Sequence[str] = ()
     updated: Sequence[str] = ()
-    outgoing: Sequence[Card] = ()
+    merged: Sequence[str] = ()
+    """Memories that said what another says or said, and went its way."""
+    conflicts: Sequence[str] = ()
+    """The conflicts that it opened."""
+    outgoing: Sequence[TeamRecord] = ()
+    first_shared: Sequence[str] = ()
+    """Those of `outgoing` that have no file yet and hold."""
+    to_leave_out: list[str] = field(default_factory=list)
+    """Whoever is asked to agree may add ids of `first_shared`."""
+    left_out: Sequence[Memory] = ()
+    """All that hold and are kept out of the folder."""
     to_erase: Sequence[Memory] = ()
     """What teammates deleted, and this store still has."""
     erasure: Erasure = field(default_factory=Erasure)
@@ -41,43 +59,13 @@ class Sync:
     notices: list[str] = field(default_factory=list)
 
 
-def _read(sync: Sync) -> tuple[dict[str, Card], set[str]]:
-    """The cards by id, and the names of the files that must be left alone."""
-    found, cards, broken = [], dict[str, Card](), set[str]()
-    files = [
-        each
-        for each in sync.folder.glob("*")
-        if each.suffix.lower() == ".md"
-        and each.name.lower() != GUIDE_NAME.lower()
-        # Editors and macOS leave such files beside the real ones.
-        and not each.name.startswith(".")
-    ]
-    if len(files) > MOST_FILES:
-        raise TooLargeError(f"{sync.folder} is over the limit of {MOST_FILES:,} files.")
-    for path in sorted(files):
-        try:
-            found.append((read_card(path), path.name))
-        except InvalidInputError as error:
-            sync.problems.append(str(error))
-            broken.add(path.name)
-    # Of two files with one id a deletion counts, and then the one that is named after the id.
-    for card, _ in sorted(found, key=lambda f: (not f[0].deleted, f[1] != file_name(f[0].id))):
-        first = cards.setdefault(card.id, card)
-        if not first.deleted and (first.content, first.version) != (card.content, card.version):
-            sync.problems.append(
-                f"{card.source} has the id of {first.source}. If it is a copy that says something "
-                "new, remove its id and wording."
-            )
-    return cards, broken
-
-
-def _write(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
+def _write(path: Path, data: bytes, *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as draft:
+        draft.write_bytes(data)
         draft.chmod(_READABLE_BY_ALL)
 
 
-def _notices(checkout: Checkout) -> list[str]:
+def _git_notices(checkout: Checkout) -> list[str]:
     if not checkout.has_git:
         return [f"{checkout.top} is not a git repository, so the files stay on this machine."]
     if git(checkout.top, "check-ignore", f"{TEAM_FOLDER}/{GUIDE_NAME}"):
@@ -85,74 +73,154 @@ def _notices(checkout: Checkout) -> list[str]:
     return []
 
 
-def _loose_ends(held: SyncState, cards: Sequence[Card]) -> list[str]:
-    known = {*held.named, *held.erased, *(each.id for each in cards)}
-    return [
-        f"{card.source} replaces {other}, which is not here. Check the id; for a document, run "
-        "`waggle-mcp ingest` and sync again."
-        for card in cards
-        for name, other in sorted(card.links)
-        if name == "supersedes" and other not in known
-    ][:_NOTICES]
+class _Syncing:
+    """The steps of a sync. It has read the folder and the store once it is made."""
 
+    def __init__(self, engine: Engine, project: str, skipped: Collection[str] = ()) -> None:
+        self._engine, self._project = engine, project
+        chosen, self.checkout = require_checkout(engine, project)
+        files = [each for each in memory_files(self.checkout) if each.name not in skipped]
+        if not files and not_checked_out(self.checkout, [TEAM_FOLDER]):
+            raise InvalidInputError(
+                f"This sparse checkout leaves out {TEAM_FOLDER}. "
+                f"Run `git sparse-checkout add {TEAM_FOLDER}` first."
+            )
+        if files and not (chosen.root and engine.choose(project).exists):
+            chosen = engine.edit(
+                lambda e: rooted(
+                    e.tx, engine.finder.choose(e.tx, project).saved(e.tx), self.checkout
+                )
+            )
+        self.state = engine.read(lambda tx: SyncState(tx, chosen.id))
+        self.contents = read_contents(files, self.state.unchanged() if files else {})
+        self.theirs = list(self.contents.records.values())
+        engine.read(lambda tx: self.state.find_cleared(tx, self.theirs))
+        self.sync = Sync(self.checkout.top / TEAM_FOLDER, problems=self.contents.problems)
 
-def sync_folder(engine: Engine, project: str, agree: Callable[[Sync], bool]) -> Sync:
-    """Reads the folder. Only if `agree` does, it then writes files and erases what was deleted."""
-    chosen, checkout = require_checkout(engine, project)
-    sync = Sync(checkout.top / TEAM_FOLDER, notices=_notices(checkout))
-    if checkout.inside(TEAM_FOLDER) != TEAM_FOLDER or sync.folder.is_file():
-        raise InvalidInputError(f"{sync.folder} is a link or a file. Make it a plain folder.")
-    theirs, broken = _read(sync)
-    cards, sources = list(theirs.values()), {each.source for each in theirs.values()}
-    if cards:
-        chosen = engine.edit(
-            lambda e: rooted(e.tx, engine.finder.choose(e.tx, project).saved(e.tx), checkout)
-        )
-        arrivals = team_cards.take_in(engine, chosen.id, cards)
-        sync.added, sync.updated = arrivals.added, arrivals.updated
-        sync.problems += [
+    def _renew(self) -> None:
+        self.state = self._engine.read(self.state.renewed)
+
+    def choose(self, leave_out: Collection[str], share: Collection[str] = ()) -> None:
+        paths = {
+            each: self.contents.path_of(each) for each in leave_out if each in self.contents.names
+        }
+        project_id = self.state.project_id
+        choose_shared(self._engine, project_id, leave_out=leave_out, share=share, files=paths)
+        self._renew()
+
+    def take_in(self) -> None:
+        sync, arrivals = self.sync, incoming.take_in(self._engine, self.state, self.theirs)
+        sync.added = [*sync.added, *arrivals.added]
+        sync.updated = list(dict.fromkeys((*sync.updated, *arrivals.updated)))
+        sync.merged = [*sync.merged, *arrivals.merged]
+        sync.conflicts = [*sync.conflicts, *arrivals.conflicts]
+        problems = (
             f"{each} has the id of a memory of another project here. Give that one as --project, "
             "or join the two with `waggle-mcp move-project`."
             for each in arrivals.elsewhere
+        )
+        sync.problems = list(dict.fromkeys((*sync.problems, *problems)))
+        self._renew()
+
+    def plan(self) -> None:
+        """Works out what is to be written, and describes all that comes or goes."""
+        sync, state, contents = self.sync, self.state, self.contents
+        outgoing = list(state.outgoing(self.theirs))
+        names = contents.names_for(outgoing)
+        sync.outgoing = [each for each in outgoing if names[each.id] not in contents.broken]
+        new = (each.id for each in sync.outgoing if each.id not in contents.records)
+        sync.first_shared = [each for each in new if state.memories[each].holds]
+        kept = (each for each in state.memories.values() if each.id in state.left_out)
+        sync.left_out = [each for each in kept if each.holds]
+        sync.to_erase = [state.memories[e] for e in self.deleted() if e in state.memories]
+        conflicts = set(sync.conflicts)
+        opened = (each for each in state.relations if each.id in conflicts)
+        ids = [
+            *(*sync.added, *sync.updated, *(each.id for each in sync.outgoing)),
+            *(end for each in opened for end in (each.source_id, each.target_id)),
         ]
-
-    def name(card: Card) -> str:
-        source = theirs[card.id].source if card.id in theirs else ""
-        if source:
-            return source.rpartition("/")[2]
-        # A person may have given the file of this name another id.
-        own = file_name(card.id)
-        return file_name(derived_id("m", own)) if f"{TEAM_FOLDER}/{own}" in sources else own
-
-    def plan() -> SyncState:
-        held = engine.read(lambda tx: SyncState(tx, chosen.id))
-        sync.outgoing = [each for each in held.lacking(cards) if name(each) not in broken]
-        ids = [*sync.added, *sync.updated, *(each.id for each in sync.outgoing)]
-        found = engine.read(lambda tx: describe(tx, tx.memories(ids).values()))
+        found = self._engine.read(lambda tx: describe(tx, tx.memories(ids).values()))
+        found.sort(key=lambda each: (each.valid_from, each.id))
         sync.described = {each.id: each for each in found}
-        return held
 
-    held = plan()
-    sync.notices += _loose_ends(held, cards)
-    deleted = [each.id for each in cards if each.deleted and each.id not in held.erased]
-    sync.to_erase = [held.memories[each] for each in deleted if each in held.memories]
+    def deleted(self) -> list[str]:
+        """What teammates deleted, and this store has not."""
+        return [e.id for e in self.theirs if e.deleted and e.id not in self.state.tombstones]
+
+    def loose_ends(self) -> list[str]:
+        state, known = self.state, self.contents.records
+        return [
+            f"{self.contents.path_of(record.id)} replaces {other}, which is not here. Check the "
+            "id; for a document, run `waggle-mcp ingest` and sync again."
+            for record in self.theirs
+            for name, other in sorted(record.links)
+            if name == "supersedes"
+            and not (other in known or other in state.named or state.is_erased(other))
+        ][:_NOTICES]
+
+    def erase(self) -> None:
+        """Erases what teammates deleted, and what stands behind an edit that was deleted here."""
+        sync, to_erase = self.sync, self.sync.to_erase
+        behind = (each.id for each in sync.outgoing if each.deleted)
+        if ids := [*self.deleted(), *(each for each in behind if each in self.state.memories)]:
+            sync.erasure = incoming.erase_deleted(self._engine, self.state, ids)
+            self.take_in()
+            self.plan()
+            sync.to_erase = to_erase
+
+    def write(self) -> None:
+        folder, outgoing = self.sync.folder, self.sync.outgoing
+        if not folder.exists():
+            _write(folder / GUIDE_NAME, GUIDE.encode())
+        names, written = self.contents.names_for(outgoing), []
+        for record in outgoing:
+            name, data = names[record.id], file_text(record).encode()
+            _write(folder / name, data, durable=len(outgoing) <= _FILES_WAITED_FOR)
+            written.append(replace(record, file_digest=file_digest(name, data)))
+        incoming.note_written(self._engine, self.state, written)
+
+
+def read_folder(engine: Engine, project: str, skipped: Collection[str] = ()) -> Sync:
+    """Takes in what the files say, but for those that are `skipped`. Writes and erases nothing."""
+    run = _Syncing(engine, project, skipped)
+    if incoming.has_news(run.state, run.theirs):
+        run.take_in()
+    run.plan()
+    return replace(run.sync, outgoing=(), first_shared=())
+
+
+def sync_folder(
+    engine: Engine,
+    project: str,
+    agree: Callable[[Sync], bool],
+    *,
+    leave_out: Sequence[str] = (),
+    share: Sequence[str] = (),
+) -> Sync:
+    """Reads the folder. Only if `agree` does, it then writes files and erases what was deleted."""
+    leave_out, share = (
+        engine.memory_ids(leave_out, "--leave-out"),
+        engine.memory_ids(share, "--share"),
+    )
+    run = _Syncing(engine, project)
+    sync = run.sync
+    if leave_out or share:
+        run.choose(leave_out, share)
+    if incoming.has_news(run.state, run.theirs) or any(run.state.outgoing(run.theirs)):
+        run.take_in()
+    run.plan()
+    sync.notices = [*_git_notices(run.checkout), *run.loose_ends()]
     if sync.to_erase:
-        sync.erasure = team_cards.erase_deleted(engine, chosen.id, deleted, dry_run=True)
-    if (sync.outgoing or sync.to_erase) and not agree(sync):
-        return sync
-    # Erasing changes the cards around it, and a reworded card takes the memory behind it along.
-    agreed = {each.id for each in sync.outgoing} | theirs.keys()
-    deleted += [each.id for each in sync.outgoing if each.deleted and each.id in held.memories]
-    if deleted:
-        sync.erasure = team_cards.erase_deleted(engine, chosen.id, deleted)
-        team_cards.take_in(engine, chosen.id, cards)
-        held = plan()
+        sync.erasure = incoming.erase_deleted(engine, run.state, run.deleted(), dry_run=True)
+    # Erasing changes the records around it, and those that have a file may follow.
+    agreed = {each.id for each in sync.outgoing} | run.contents.records.keys()
+    sync.applied = not (sync.outgoing or sync.to_erase) or agree(sync)
+    if sync.to_leave_out:
+        run.choose(sync.to_leave_out)
+        run.plan()
+    if sync.applied:
+        run.erase()
         sync.outgoing = [each for each in sync.outgoing if each.id in agreed]
-    if sync.outgoing:
-        if not sync.folder.exists():
-            _write(sync.folder / GUIDE_NAME, GUIDE)
-        for card in sync.outgoing:
-            _write(sync.folder / name(card), written(card))
-        team_cards.note_written(engine, held, sync.outgoing)
-    sync.applied = True
+        if sync.outgoing:
+            run.write()
     return sync

@@ -45,6 +45,8 @@ def receipt_reply(receipt: "Receipt", most: int | None = _LISTED) -> Reply:
             for what, counts in tallies.items()
         },
         "superseded": list(receipt.superseded[:most]),
+        "merged": list(receipt.merged[:most]),
+        "disputed": list(receipt.disputed[:most]),
         "skipped": [each._asdict() for each in receipt.skipped[:most]],
         "notices": list(receipt.notices),
     }
@@ -63,6 +65,12 @@ def receipt_reply(receipt: "Receipt", most: int | None = _LISTED) -> Reply:
         text.append(
             f"Replaced by the file: {one_line(shorten(', '.join(receipt.superseded), 300))}"
         )
+    if receipt.merged:
+        verb = "Would merge" if receipt.dry_run else "Merged"
+        text.append(f"{verb} {counted({'duplicate': len(receipt.merged)})}.")
+    if receipt.disputed:
+        ids = one_line(shorten(", ".join(receipt.disputed), 300))
+        text.append(f"In conflict: {ids}. `waggle-mcp conflicts` shows both sides.")
     if any(each.why is SkipReason.DELETED for each in receipt.skipped):
         text.append("To bring back what was deleted here, import with --restore-deleted.")
     if any(each.why is SkipReason.ELSEWHERE for each in receipt.skipped):

@@ -14,53 +14,67 @@ if TYPE_CHECKING:
     from waggle.exchange.team_folder import Sync
 
 _LISTED = 20
+_IDS_NAMED = 3
 
 
 def preview(sync: "Sync") -> str:
-    """All of it, since a person agrees to what it shows."""
+    """Lists all that would be written or erased, since a person agrees to what it shows."""
     lines = [f"## To share in {one_line(str(sync.folder))}"] if sync.outgoing else []
-    for card in sync.outgoing:
-        if card.deleted:
-            lines.append(f"- [deleted {one_line(card.id)}] Only its id stays in the file.")
+    for record in sync.outgoing:
+        if record.deleted:
+            lines.append(f"- [deleted {one_line(record.id)}] Only its id stays in the file.")
             continue
-        lines.append(memory_lines(sync.described[card.id])[0])
-        if details := [*card.tags, *(each.target for each in card.anchors)]:
+        lines.append(memory_lines(sync.described[record.id])[0])
+        if details := [*record.tags, *(each.target for each in record.anchors)]:
             lines.append(DETAIL + one_line(", ".join(details)))
     lines += ["## To erase here, as a teammate did"] if sync.to_erase else []
     lines += [memory_lines(each)[0] for each in sync.to_erase]
     return wrap([*lines, *erasing.consequences(sync.erasure)])
 
 
-def _arrived(memories: Sequence[Memory]) -> list[str]:
-    holding = sorted((m for m in memories if m.holds), key=lambda m: m.status != "disputed")
-    lines = [memory_lines(each)[0] for each in holding[:_LISTED]]
-    if len(holding) > _LISTED:
-        lines.append(f"{DETAIL}and {len(holding) - _LISTED:,} more; `waggle-mcp list` has them all")
-    return [wrap(["## From the team folder", *lines])] if lines else []
+def _section(heading: str, memories: Sequence[Memory]) -> list[str]:
+    lines = [memory_lines(each)[0] for each in memories[:_LISTED]]
+    if len(memories) > _LISTED:
+        lines.append(f"{DETAIL}and {len(memories) - _LISTED:,} more")
+    return [f"## {heading}", *lines] if lines else []
 
 
-def sync_reply(sync: "Sync") -> Reply:
-    arrived = [
-        sync.described[each] for each in (*sync.added, *sync.updated) if each in sync.described
-    ]
+def _summary(sync: "Sync") -> list[str]:
     lines = [f"Read from the team folder: {len(sync.added):,} new, {len(sync.updated):,} changed."]
+    if sync.merged:
+        lines.append(f"Merged {counted({'duplicate': len(sync.merged)})}.")
     if not sync.applied:
         lines.append("Nothing was written or erased. Run `waggle-mcp sync --yes` to go ahead.")
+        lines += ["To keep a memory to yourself, add `--leave-out ID`."] * bool(sync.first_shared)
     elif sync.outgoing:
-        lines.append(
-            f"Wrote {counted({'file': len(sync.outgoing)})}. Commit {sync.folder} to share."
-        )
+        files = counted({"file": len(sync.outgoing)})
+        lines.append(f"Wrote {files}. Commit {sync.folder} to share.")
     else:
         lines.append("There is nothing new to share.")
     if sync.applied and sync.to_erase:
         lines.append(f"Erased {counted({'memory': len(sync.to_erase)})} here.")
-    if any(each.status == "disputed" for each in arrived):
-        lines.append("Some are disputed. `waggle-mcp conflicts` shows both sides.")
+    if sync.left_out:
+        ids = ", ".join(each.id for each in sync.left_out[-_IDS_NAMED:])
+        more = f" and {len(sync.left_out) - _IDS_NAMED:,} more" * (len(sync.left_out) > _IDS_NAMED)
+        lines.append(f"Left out: {ids}{more}. `--share ID` shares one after all.")
+    return lines
+
+
+def sync_reply(sync: "Sync") -> Reply:
+    came = {*sync.added, *sync.updated}
+    arrived = [m for m in sync.described.values() if m.id in came and m.status == "current"]
+    disputed = [each for each in sync.described.values() if each.status == "disputed"]
+    lines = _summary(sync)
+    if disputed:
+        lines.append("`waggle-mcp review` settles conflicts. Then sync again to tell the team.")
     lines += [*sync.notices, *(f"Skipped: {each}" for each in sync.problems)]
     data = {
         "folder": str(sync.folder),
         "added": list(sync.added),
         "updated": list(sync.updated),
+        "merged": list(sync.merged),
+        "disputed": [each.id for each in disputed],
+        "left_out": [each.id for each in sync.left_out],
         "applied": sync.applied,
         "shared": [
             {"id": each.id, "content": each.content, "reason": each.reason, "deleted": each.deleted}
@@ -73,5 +87,9 @@ def sync_reply(sync: "Sync") -> Reply:
         "notices": sync.notices,
     }
     after = erasing.consequences(sync.erasure) if sync.applied else []
-    quoted = [*_arrived(arrived), *([wrap(after)] if after else [])]
-    return Reply(data, "\n".join([*quoted, *map(one_line, lines)]))
+    quoted = [
+        *_section("From the team folder", arrived),
+        *_section("In conflict", disputed),
+        *after,
+    ]
+    return Reply(data, "\n".join([*([wrap(quoted)] if quoted else []), *map(one_line, lines)]))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Anchor
+from waggle.repo.absent import not_checked_out
 from waggle.repo.checkout import Checkout, Stamp, Target, read_text
 from waggle.repo.git import git
 from waggle.repo.moves import only_file_named, present_path
@@ -69,7 +70,7 @@ def _lines_now(
 def anchor_at(checkout: Checkout, target: Target) -> Anchor:
     """A file that is not there yet gives an anchor that is `missing` until it is."""
     if not checkout.has(target.path):
-        return Anchor(str(target), "missing")
+        return Anchor(str(target), "intact" if not_checked_out(checkout, [target.path]) else "missing")
     if not target.first:
         return Anchor(str(target))
     try:
@@ -93,7 +94,8 @@ def place_of(checkout: Checkout, anchor: Anchor) -> Target | None:
 
 
 def _place_in(checkout: Checkout, target: Target, remembered: str) -> Target | None:
-    if not remembered:
+    # Lines of a file that is not checked out cannot be compared.
+    if not (remembered and checkout.has(target.path)):
         return target
     version = checkout.version(target.path)
     lines = _lines_now(checkout.top, target.path, version, remembered, target.first)

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from waggle.model.errors import InvalidInputError
+from waggle.repo.absent import not_checked_out
 from waggle.repo.checkout import Checkout, Stamp, covers, stamp
 from waggle.repo.git import git
 from waggle.text.quoting import one_line
@@ -81,25 +83,32 @@ def _next_names(top: Path, paths: Sequence[str], state: Stamp) -> dict[str, str]
     return names
 
 
-def _followed(checkout: Checkout, gone: Sequence[str], state: Stamp) -> dict[str, str]:
-    names = {path: path if checkout.inside(path) else "" for path in gone}
+class _Place(NamedTuple):
+    path: str
+    is_left_out: bool
+    """The repository has it, and this checkout does not."""
+
+
+def _followed(checkout: Checkout, gone: Sequence[str], state: Stamp) -> dict[str, _Place]:
+    names, left_out = {path: path if checkout.inside(path) else "" for path in gone}, set[str]()
     for _ in range(_MOST_RENAMES):
-        lost = sorted({name for name in names.values() if name and not checkout.has(name)})
-        if not lost:
+        absent = {name for name in names.values() if name and not checkout.has(name)} - left_out
+        left_out |= not_checked_out(checkout, absent)
+        if not (lost := sorted(absent - left_out)):
             break
         steps = _next_names(checkout.top, lost, state)
         names = {path: steps.get(name, name) for path, name in names.items()}
-    return names
+    return {path: _Place(name, name in left_out) for path, name in names.items()}
 
 
 @lru_cache(maxsize=8)
-def _answers(top: Path, state: Stamp) -> dict[tuple[str, Stamp], str]:
+def _answers(top: Path, state: Stamp) -> dict[tuple[str, Stamp], _Place]:
     """Where paths went, for as long as git's state and their folders stay the same."""
     return {}
 
 
 def present_paths(checkout: Checkout, paths: Collection[str]) -> dict[str, str]:
-    """Where those files are that still exist. Git is asked only about the others, and only once."""
+    """Where those files are that the repository still has, checked out or not."""
     found = {path: path for path in paths if checkout.has(path)}
     gone = {path: checkout.version(path.rpartition("/")[0]) for path in paths if path not in found}
     if not gone or not checkout.has_git:
@@ -112,7 +121,11 @@ def present_paths(checkout: Checkout, paths: Collection[str]) -> dict[str, str]:
         names = _followed(checkout, unasked[start : start + _PATHS_AT_ONCE], state)
         answers.update({(path, gone[path]): name for path, name in names.items()})
     moved = {path: answers[path, folder] for path, folder in gone.items()}
-    return found | {path: name for path, name in moved.items() if name and checkout.has(name)}
+    return found | {
+        path: name
+        for path, (name, is_left_out) in moved.items()
+        if is_left_out or (name and checkout.has(name))
+    }
 
 
 def present_path(checkout: Checkout, path: str) -> str | None:

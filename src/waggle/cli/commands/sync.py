@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waggle.cli.common import AsJson, ProjectName, open_waggle, print_text, show
+from waggle.cli.dispatch import open_waggle
+from waggle.cli.options import AsJson, ProjectName
+from waggle.cli.output import print_text, show
+from waggle.cli.prompts import can_ask
+from waggle.replies.lines import memory_lines
 from waggle.replies.sharing import preview, sync_reply
 
 if TYPE_CHECKING:
@@ -14,11 +18,33 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
+def _ask(pending: "Sync") -> bool:
+    """Asks whether to go ahead, and lets the person pick what to leave out."""
+    if not pending.first_shared:
+        return typer.confirm("Go ahead?", err=True)
+    question = "Go ahead? y: yes, n: no, p: pick which to leave out for good"
+    while (answer := typer.prompt(question, "n", err=True).strip().lower()[:1]) not in "ynp":
+        pass
+    for memory_id in pending.first_shared if answer == "p" else ():
+        print_text(memory_lines(pending.described[memory_id])[0])
+        if not typer.confirm("Share it?", default=True, err=True):
+            pending.to_leave_out.append(memory_id)
+    return answer in ("y", "p")
+
+
 @commands.command(rich_help_panel="Repository")
 def sync(
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Write and erase without asking.")
     ] = False,
+    leave_out: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Never share this memory. May be repeated."),
+    ] = None,
+    share: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID", help="Share a memory that was left out. May be repeated."),
+    ] = None,
     project: ProjectName = "",
     as_json: AsJson = False,
 ) -> None:
@@ -29,10 +55,13 @@ def sync(
         if as_json:
             return yes
         print_text(preview(pending))
-        return yes or (sys.stdin.isatty() and typer.confirm("Go ahead?"))
+        try:
+            return yes or (can_ask() and _ask(pending))
+        except typer.Abort:
+            return False
 
     with open_waggle() as waggle:
-        done = sync_folder(waggle, project, agree)
+        done = sync_folder(waggle, project, agree, leave_out=leave_out or (), share=share or ())
     show(sync_reply(done), as_json)
     if done.problems:
         sys.exit(1)

@@ -13,6 +13,7 @@ from waggle.engine.anchors import rooted
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import heirs, is_replacement
+from waggle.engine.core.sources import EDITION, SOURCE
 from waggle.engine.transfer.import_plan import derived_id
 from waggle.engine.write import transitions
 from waggle.engine.write.memories import holding_repeat
@@ -23,19 +24,17 @@ from waggle.repo.checkout import Checkout
 from waggle.repo.moves import present_paths
 from waggle.text.terms import index_terms
 
-SOURCE = "source"
-"""In a memory's metadata: the file that it was read from."""
-EDITION = "edition"
-"""In a memory's metadata: 1 for a document's first wording, and one more for each edit."""
 _ENDED = "ended_by_source"
-_STATED = "The decision records say so."
+"""In a memory's metadata: its document ended it, and so may bring it back."""
+_STATED = "stated_by_records"
+"""In a replacement's metadata: decision records state it, and so may take it back."""
 _IN_PART = "It changes a part of that decision, or proposes to."
 _REWORDED = 0.6
 _COMPARED = 5
 
 
 class Statement(NamedTuple):
-    """Its texts have been through `inputs`."""
+    """One rule or decision of a document. Its texts have been through `inputs`."""
 
     node_type: NodeType
     content: str
@@ -58,12 +57,16 @@ class Document:
 
 
 class Link(NamedTuple):
+    """One decision record's word that it replaces another, in full or in part. Both are paths."""
+
     new: str
     old: str
     full: bool
 
 
 class _Follower:
+    """Makes a project's memories say what its documents do."""
+
     def __init__(self, editor: Editor, project_id: str) -> None:
         self._editor, self._tx, self._project_id = editor, editor.tx, project_id
         self.added = 0
@@ -71,10 +74,10 @@ class _Follower:
     def _fresh(self, memory: Memory) -> Memory:
         return require_memory(self._tx, memory.id)
 
-    def _state(
+    def _memory_for(
         self, document: Document, said: Statement, old: Memory | None, edition: int
     ) -> Memory | None:
-        """The memory for a statement. `None` if a person deleted it, or it is known already."""
+        """Finds or adds a statement's memory. `None` if it was deleted, or another says it."""
         editor = self._editor
         if old and (old.content, old.node_type) == (said.content, said.node_type):
             new = replace(
@@ -132,7 +135,7 @@ class _Follower:
         return memory
 
     def _set_ended(self, memory: Memory, ended: bool) -> None:
-        """Undoes only an end that the document itself had caused."""
+        """Ends a memory, or undoes an end that the document itself had caused."""
         editor, memory = self._editor, self._fresh(memory)
         if ended and memory.holds:
             transitions.end(
@@ -142,7 +145,8 @@ class _Follower:
             unmarked = replace(memory, metadata={**memory.metadata, _ENDED: False})
             transitions.reinstate(editor, unmarked, "Its file states it again.")
 
-    def rules(self, document: Document, known: Sequence[Memory]) -> None:
+    def follow_rules(self, document: Document, known: Sequence[Memory]) -> None:
+        """Adds an instruction file's new rules, replaces reworded ones and ends those that went."""
         by_content = {each.content: each for each in known}
         stated = {each.content: each for each in document.statements}
         gone = {
@@ -158,7 +162,7 @@ class _Follower:
                 likely = nlargest(_COMPARED, gone, lambda text: len(own & terms[text]))  # noqa: B023
                 close = get_close_matches(said.content, likely, 1, _REWORDED)
                 old = gone.pop(close[0]) if close else None
-            if memory := self._state(document, said, old, edition):
+            if memory := self._memory_for(document, said, old, edition):
                 self._set_ended(memory, False)
             elif old:
                 gone[old.content] = old
@@ -170,16 +174,19 @@ class _Follower:
             EDITION in each.metadata for each in heirs(self._tx, [memory])[memory.id]
         ) and not memory.metadata.get(_ENDED)
 
-    def record(self, document: Document, known: Sequence[Memory]) -> Memory | None:
+    def follow_record(self, document: Document, known: Sequence[Memory]) -> Memory | None:
         old = known[-1] if known else None
         edition = int(old.metadata[EDITION]) + 1 if old else 1
-        return self._state(document, document.statements[0], old, edition)
+        return self._memory_for(document, document.statements[0], old, edition)
 
     def _may_replace(self, new: Memory, old: Memory) -> bool:
-        """Not where `old` is what holds in place of `new`, which would close a circle."""
+        """False where `old` holds in place of `new`, since that would close a circle."""
         return not old.holds or all(each.id != old.id for each in heirs(self._tx, [new])[new.id])
 
-    def settle(self, records: dict[str, tuple[Statement, Memory]], links: Sequence[Link]) -> None:
+    def link_records(
+        self, records: dict[str, tuple[Statement, Memory]], links: Sequence[Link]
+    ) -> None:
+        """Applies what decision records say of each other, and of their own status."""
         editor, replaced = self._editor, set()
         for link in links:
             if link.new in records and link.old in records:
@@ -187,7 +194,11 @@ class _Follower:
                 if not link.full:
                     editor.relate(new, "relates_to", old, _IN_PART)
                 elif self._may_replace(new, old):
-                    transitions.supersede(editor, new, old, _STATED)
+                    made = transitions.supersede(editor, new, old, "The decision records say so.")
+                    if _STATED not in made.metadata:
+                        editor.put_relation(
+                            replace(made, metadata={**made.metadata, _STATED: True})
+                        )
                     replaced.add(old.id)
         partly = {each.old for each in links if not each.full} - {e.old for e in links if e.full}
         for source, (said, memory) in records.items():
@@ -196,7 +207,8 @@ class _Follower:
             ended = said.ended and not (source in partly and "superseded" in said.tags)
             if not ended and any(
                 is_replacement(r)
-                and (r.target_id, r.why) == (memory.id, _STATED)
+                and r.target_id == memory.id
+                and _STATED in r.metadata
                 and require_memory(self._tx, r.source_id).metadata.get(SOURCE) in records
                 for r in self._tx.relations_of([memory.id])
             ):
@@ -205,7 +217,7 @@ class _Follower:
 
 
 def _by_source(memories: Sequence[Memory], checkout: Checkout | None) -> dict[str, list[Memory]]:
-    """The earliest edition first. A renamed file keeps its memories."""
+    """Groups memories by their file's present path, the earliest edition first."""
     found = defaultdict(list)
     ours = [each for each in memories if isinstance(each.metadata.get(EDITION), int)]
     sources = {each.id: str(each.metadata.get(SOURCE)) for each in ours}
@@ -222,7 +234,7 @@ def follow(
     documents: Sequence[Document],
     links: Sequence[Link],
 ) -> tuple[int, int]:
-    """Returns how many memories are new, and how many stopped holding."""
+    """Brings memories in step with documents. Returns how many are new, and how many ended."""
     project_id = engine.choose(project).project.id
     known = _by_source(engine.read(lambda tx: tx.list_memories(project_id)), checkout)
     documents = [each for each in documents if each.wanted or each.source in known]
@@ -250,10 +262,10 @@ def follow(
             current = tx.memories(ids)
             memories = [current[each] for each in ids if each in current]
             if not document.is_record:
-                follower.rules(document, memories)
-            elif memory := follower.record(document, memories):
+                follower.follow_rules(document, memories)
+            elif memory := follower.follow_record(document, memories):
                 records[document.source] = (document.statements[0], memory)
-        follower.settle(records, links)
+        follower.link_records(records, links)
         return follower.added, max(0, ended() - before)
 
     return engine.edit(work, reader)

@@ -11,8 +11,9 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.observe.rejudge import rejudge
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned
+from waggle.engine.transfer.comparison import CLASH, Comparison, compare, join_agreeing
 from waggle.engine.transfer.copies import as_copies
-from waggle.engine.transfer.forks import FORK, forks
+from waggle.engine.transfer.forks import FORK, Succession, forks
 from waggle.engine.transfer.import_plan import ImportPlan, Policy
 from waggle.engine.transfer.screening import screened
 from waggle.engine.write import standing, transitions
@@ -41,12 +42,17 @@ class Receipt:
     skipped: Sequence[Skipped]
     dry_run: bool
     notices: Sequence[str] = ()
+    merged: Sequence[str] = ()
+    """Ids of memories that say what one on the other side says or said, and go its way."""
+    disputed: Sequence[str] = ()
+    """Ids of memories that clash with one on the other side."""
 
     def noting(self, notices: Sequence[str]) -> "Receipt":
         return replace(self, notices=[*notices, *self.notices])
 
 
-def _receipt(plan: ImportPlan, dry_run: bool) -> Receipt:
+def _receipt(plan: ImportPlan, compared: Sequence[Comparison], dry_run: bool) -> Receipt:
+    clashes = (pair for each in compared for pair in each.clashes)
     return Receipt(
         projects=list(dict.fromkeys(each.name for each in plan.projects.values())),
         added={
@@ -65,6 +71,8 @@ def _receipt(plan: ImportPlan, dry_run: bool) -> Receipt:
         skipped=plan.skipped,
         dry_run=dry_run,
         notices=plan.notices,
+        merged=[m.id for each in compared for _, m in (*each.outdated, *each.repeats)],
+        disputed=list(dict.fromkeys(memory.id for pair in clashes for memory in pair)),
     )
 
 
@@ -174,6 +182,33 @@ def _dispute_forks(editor: Editor, plan: ImportPlan) -> None:
                 transitions.dispute(editor, later, earlier, FORK, automatic=True)
 
 
+def _compared(tx: Transaction, plan: ImportPlan, *, stored: bool) -> list[Comparison]:
+    """Compares what the bundle brings with what it did not know of, and changes nothing."""
+    arrived, found = {each.id: each for each in plan.memories}, []
+
+    def are_strangers(*pair: Memory) -> bool:
+        ours = [each.id for each in pair if each.id not in arrived]
+        return len(ours) == 1 and ours[0] not in plan.here
+
+    for project_id in {each.project_id for each in plan.memories}:
+        planned = {m.id: m for m in plan.memories if m.project_id == project_id}
+        known = sum(each.project_id == project_id for each in plan.here.values())
+        # An import into an empty project, or of a later export, has nothing to compare with.
+        if sum(tx.count_memories(project_id).values()) > known + len(planned) * stored:
+            memories = planned | {each.id: each for each in tx.list_memories(project_id)}
+            memories |= {each.id: each for each in plan.retired if each.id in memories}
+            relations = {r.id: r for r in (*plan.relations, *tx.list_relations(project_id))}
+            found.append(compare(Succession(memories, relations.values()), are_strangers))
+    return found
+
+
+def _apply(editor: Editor, compared: Sequence[Comparison]) -> None:
+    for each in compared:
+        join_agreeing(editor, each)
+        for later, earlier in each.clashes:
+            transitions.dispute(editor, later, earlier, CLASH, automatic=True)
+
+
 def receive(
     engine: Engine,
     bundle: Bundle,
@@ -198,8 +233,12 @@ def receive(
         project = engine.finder.choose(tx, into).project
         return ImportPlan(tx, as_copies(tx, bundle, project.id), policy, project)
 
+    def preview(tx: Transaction) -> Receipt:
+        plan = planned(tx)
+        return _receipt(plan, _compared(tx, plan, stored=False), dry_run=True)
+
     if dry_run:
-        return engine.read(lambda tx: _receipt(planned(tx), dry_run=True))
+        return engine.read(preview)
 
     def work(editor: Editor) -> Receipt:
         plan = planned(editor.tx)
@@ -211,9 +250,10 @@ def receive(
         _restore_messages(editor, plan)
         _erase_deleted_words(editor, plan)
         _revise_known(editor, plan, policy)
-        _dispute_forks(editor, plan)
         _mark_history(editor, plan)
         rejudge(editor, [each for each in plan.memories if each.standing == "unjudged"])
-        return _receipt(plan, dry_run=False)
+        _apply(editor, compared := _compared(editor.tx, plan, stored=True))
+        _dispute_forks(editor, plan)
+        return _receipt(plan, compared, dry_run=False)
 
     return engine.edit(work)

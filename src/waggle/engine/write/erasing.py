@@ -9,9 +9,9 @@ from waggle.engine.core import change_log
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.lineage import describe, is_replacement, versions_of
 from waggle.engine.write import transitions
-from waggle.engine.write.merge import MERGED
 from waggle.engine.write.messages import erase_messages, erase_words
 from waggle.engine.write.repeats import ErasedWords, Span, reasons_of
+from waggle.engine.write.standing import MERGED
 from waggle.engine.write.sweep import Sweep, copies, replies_to
 from waggle.model.passages import Shelf
 from waggle.model.records import (

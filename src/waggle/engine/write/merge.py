@@ -9,15 +9,14 @@ from waggle.engine.core.lineage import described, heirs
 from waggle.engine.scopes import check_overlap
 from waggle.engine.write import transitions
 from waggle.engine.write.memories import fold
-from waggle.engine.write.standing import vouch_for
+from waggle.engine.write.standing import MERGED, vouch_for
 from waggle.model.records import Memory
 
-MERGED = "merged"
-"""In a replacement's metadata: someone said that its two ends say the same."""
 _NOT_INHERITED = ("updates", "contradicts", "challenges")
 
 
-def _merge(editor: Editor, kept: Memory, other: Memory) -> None:
+def merge_into(editor: Editor, kept: Memory, other: Memory, *, with_details: bool = True) -> None:
+    """Gives `kept` the other's evidence and relations, and by default its details too."""
     transitions.check_pair(kept, other)
     check_overlap(kept, other)
     transitions.require_holding(editor, other)
@@ -25,7 +24,8 @@ def _merge(editor: Editor, kept: Memory, other: Memory) -> None:
         kept = vouch_for(editor, kept.id)
     # What was said for the duplicate is not history, so its evidence moves.
     editor.change(other, replace(other, evidence=()))
-    kept = fold(editor, kept, replace(other, origin=kept.origin, node_type=kept.node_type))
+    added = other if with_details else replace(kept, evidence=other.evidence)
+    kept = fold(editor, kept, replace(added, origin=kept.origin, node_type=kept.node_type))
     for relation in editor.tx.relations_of([other.id]):
         between = relation.other_end(other.id) == kept.id
         if relation.relationship not in _NOT_INHERITED and not between:
@@ -50,7 +50,7 @@ def merge_duplicates(engine: Engine, kept_id: str, others: Sequence[str]) -> Mem
             for other_id in others:
                 other = require_memory(tx, other_id)
                 if all(each.id != kept_id for each in heirs(tx, [other])[other_id]):
-                    _merge(editor, require_memory(tx, kept_id), other)
+                    merge_into(editor, require_memory(tx, kept_id), other)
         return described(tx, kept_id)
 
     return engine.edit(work)

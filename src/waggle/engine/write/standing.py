@@ -17,6 +17,8 @@ from waggle.model.records import (
 
 CLOSED_WITH = "closed_with"
 """In a relation's metadata: the id of the memory whose dismissal closed it."""
+MERGED = "merged"
+"""In a replacement's metadata: its two ends say the same."""
 
 
 def is_live(relation: Relation) -> bool:
@@ -91,14 +93,19 @@ def close_with(editor: Editor, relation: Relation, memory_id: str, note: str) ->
 
 
 def dismiss(editor: Editor, memory: Memory) -> list[Memory]:
-    """Takes it out of recall. Returns what it had replaced, which holds again."""
-    ended, released = max(editor.now, memory.valid_from), []
+    """Takes it out of recall. Returns what it had replaced, which holds again.
+
+    Its merged duplicates say the same, and are dismissed with it.
+    """
+    ended, released = max(editor.now, memory.valid_from), list[Memory | None]()
     with editor.recording("dismissed", memory.id):
         editor.change(memory, replace(memory, status="dismissed", valid_to=ended))
         editor.log(memory.project_id, "dismissed", memory.id)
         for relation in filter(is_live, editor.tx.relations_of([memory.id])):
             close_with(editor, relation, memory.id, f"{memory.id} was dismissed.")
-            if is_replacement(relation):
+            if MERGED in relation.metadata and relation.source_id == memory.id:
+                released += dismiss(editor, require_memory(editor.tx, relation.target_id))
+            elif is_replacement(relation):
                 released.append(transitions.release(editor, relation.target_id, after=memory.id))
     return [each for each in released if each]
 
