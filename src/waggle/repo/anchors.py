@@ -70,7 +70,9 @@ def _lines_now(
 def anchor_at(checkout: Checkout, target: Target) -> Anchor:
     """A file that is not there yet gives an anchor that is `missing` until it is."""
     if not checkout.has(target.path):
-        return Anchor(str(target), "intact" if not_checked_out(checkout, [target.path]) else "missing")
+        return Anchor(
+            str(target), "intact" if not_checked_out(checkout, [target.path]) else "missing"
+        )
     if not target.first:
         return Anchor(str(target))
     try:
