@@ -44,6 +44,7 @@ def _fill(waggle):
 def _team(waggle, folder, mistake, anchored):
     sync_folder(waggle, "", lambda _: True)
     waggle.forget(mistake.id)
+    waggle.remember("Requests time out after 5 s", applies_to=["apps/web", "*.{ts,tsx}"])
     waggle.update(anchored.id, reason="The API throttles:\n5 a second")
     sync_folder(waggle, "", lambda _: True)
     shutil.copytree(TEAM_FOLDER, folder / "memories")

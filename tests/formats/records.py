@@ -77,7 +77,7 @@ def portable(waggle):
 
 def shared(waggle):
     """What a team folder carries."""
-    names = "node_type content label reason tags status valid_from anchors"
+    names = "node_type content label reason tags status valid_from anchors applies_to"
     links = "supersedes superseded_by conflicts_with needs_review"
     memories = waggle.memories(include_superseded=True)
     relations = waggle.read(lambda tx: tx.list_relations(memories[0].project_id))
@@ -101,7 +101,7 @@ def as_released(found, expected):
         return [as_released(*pair) for pair in zip(found, expected, strict=True)]
     if not (isinstance(found, dict) and isinstance(expected, dict)):
         return found
-    is_record = not {"id", "target", "quote"}.isdisjoint(expected)
+    is_record = not {"id", "content", "target", "quote"}.isdisjoint(expected)
     return {
         key: as_released(each, expected.get(key))
         for key, each in found.items()

@@ -307,3 +307,58 @@ def test_check_does_not_pass_before_the_team_folder_is_read(team, tmp_path, monk
     assert command("check").exit_code == 2
     command("sync")
     assert command("check").exit_code == 0
+
+
+def test_paths_travel_in_a_format_that_only_their_files_have(team):
+    one, two, memory = team
+    web = one.remember("The timeout is 5 s", applies_to=["apps/web", "*.{ts,tsx}"]).memory
+    two.remember("The timeout is 60 s", applies_to=["services/ledger"])
+    two.remember("The timeout is 5 s", applies_to=["apps/admin"])
+    exchange(one, two)
+    assert ["format: 2" in one.file(each).read_text() for each in (web, memory)] == [True, False]
+    assert [m.status for m in one.memories() + two.memories()] == ["current"] * 8
+    assert two.history(web.id).memory.applies_to == web.applies_to
+    for paths in (("apps",), ()):
+        one.update(web.id, applies_to=paths)
+        exchange(one, two)
+        assert two.history(web.id).memory.applies_to == paths
+    assert "format: 1" in two.file(web).read_text()
+
+
+@pytest.mark.parametrize(
+    ("typed", "paths"),
+    [("apps/web/, src/*.{ts,tsx}", ("apps/web", "src/*.{ts,tsx}")), ("../other", None)],
+)
+def test_paths_may_be_typed_on_one_line_and_stay_in_the_repository(waggle, typed, paths):
+    write(".waggle/memories/mine.md", f"---\napplies_to: {typed}\n---\nUse pnpm.\n")
+    done = sync_folder(waggle, "", lambda _: True)
+    assert [each.applies_to for each in waggle.memories()] == ([paths] if paths else [])
+    assert ("leads out of the repository" in "".join(done.problems)) == (not paths)
+
+
+def test_nothing_personal_goes_out_or_comes_in(team):
+    one, two, _ = team
+    one.remember("Use British spelling", personal=True)
+    write(one.folder / ".waggle/memories/mine.md", "---\npersonal: true\n---\nUse emoji.\n")
+    exchange(one, two)
+    assert not git(two.folder, "log", "-S", "British", "--oneline")
+    assert [m.personal for m in two.memories() if "emoji" in m.content] == [False]
+
+
+def test_a_sync_with_nothing_to_do_parses_no_file_and_reads_no_log(team, monkeypatch):
+    one, two, memory = team
+    one.remember("Log all.", tags=["logs"], depends_on=[memory.id])
+    one.update(memory.id, content="Retry 5 times.")
+    mistake = one.remember("A mistake.").memory
+    exchange(one, two)
+    one.forget(mistake.id)
+    exchange(one, two)
+    parsed = []
+    monkeypatch.setattr(
+        "waggle.exchange.team_contents.read_record", lambda p: parsed.append(p) or read_record(p)
+    )
+    monkeypatch.setattr("waggle.engine.sync.sync_state.cleared_ids", None)
+    monkeypatch.setattr(Teammate, "edit", None)
+    for each in (one, two):
+        assert not sync_folder(each, "", lambda _: True).outgoing
+    assert {each.stem for each in parsed} == {mistake.id}

@@ -23,7 +23,7 @@ from waggle.engine import (
     moved_to,
     receive,
     settled,
-    wording,
+    text_digest,
 )
 from waggle.exchange import files, notes
 from waggle.exchange.archive import write_archive
@@ -66,9 +66,9 @@ def _notes(root: Path) -> list[notes.Note]:
 def _refuse_edits(stale: Sequence[notes.Note], before: Mapping[str, Memory], later: Bundle) -> None:
     worded = defaultdict(list)
     for memory in later.memories:
-        worded[wording(memory.content)].append(memory)
+        worded[text_digest(memory.content)].append(memory)
     for note in stale:
-        if not any(map(note.says, [before[note.text("id")], *worded[wording(note.content)]])):
+        if not any(map(note.says, [before[note.text("id")], *worded[text_digest(note.content)]])):
             raise BadFileError(
                 f"{note.path} was edited. Import the vault first, or use a new folder."
             )

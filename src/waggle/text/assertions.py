@@ -27,7 +27,8 @@ _TOKEN = re.compile(
 )
 _PREAMBLE = re.compile(
     r"^(?:(?:ok(?:ay)?|so|actually|please|decision|note|from now on|going forward|let'?s"
-    r"|remember(?: that)?|(?:we|i|the team)(?:'ve| have| has)? (?:decided|agreed)(?: that| to)?)[:,]? )+",
+    r"|remember(?: that)?"
+    r"|(?:we|i|the team)(?:'ve| have| has)? (?:decided|agreed)(?: that| to)?)[:,]? )+",
     re.IGNORECASE,
 )
 _REASON = re.compile(r"(?:,? \(?because|, (?:since|so|as)| so that) .*", re.IGNORECASE | re.DOTALL)

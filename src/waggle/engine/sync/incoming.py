@@ -20,6 +20,7 @@ from waggle.engine.write.memories import fold
 from waggle.engine.write.standing import vouch_for
 from waggle.model.records import Memory, Relation
 from waggle.model.results import Erasure
+from waggle.model.scope import same_scope
 from waggle.text.assertions import agreement_key
 
 _UNDONE = "A teammate undid it."
@@ -226,7 +227,7 @@ class _Intake:
 
 def _is_merged_into(old: Memory, new: Memory) -> bool:
     """A merge keeps the earlier memory, where another spelling is a later one."""
-    kept = old.holds and later_first(old, new)[0] is old
+    kept = old.holds and same_scope(old, new) and later_first(old, new)[0] is old
     return kept and agreement_key(old.content) == agreement_key(new.content)
 
 
