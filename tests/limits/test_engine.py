@@ -52,13 +52,14 @@ def test_a_text(waggle, shape):
 
 @row("A reason or a note", "model.limits.REASON_CHARS")
 @row("An id, name, label or tag", "model.limits.NAME_CHARS")
-@row("Tags, anchors or ids in one list", "model.limits.LIST_ITEMS")
+@row("Tags, anchors, paths or ids in one list", "model.limits.LIST_ITEMS")
 @pytest.mark.parametrize(
     ("field", "most", "of_size"),
     [
         ("reason", limits.REASON_CHARS, prose),
         *((each, limits.NAME_CHARS, prose) for each in ("label", "project", "session_id")),
         ("tags", limits.NAME_CHARS, lambda size: [prose(size)]),
+        ("applies_to", limits.LIST_ITEMS, lambda size: [f"p{n}" for n in range(size)]),
         ("tags", limits.LIST_ITEMS, lambda size: [f"t{n}" for n in range(size)]),
     ],
 )

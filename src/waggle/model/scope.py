@@ -13,6 +13,8 @@ from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Memory
 
 ROOT = "."
+OVERRULES = "overrules"
+"""In the metadata of a project's memory: the ids of personal ones whose place it takes there."""
 _WILDCARD = re.compile(r"[*?\[{]")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _OUTSIDE = re.compile(r"/|~(?:/|$)|[A-Za-z]:|(?:.*/)?\.\.(?:/|$)")
@@ -122,6 +124,11 @@ def are_named(paths: Sequence[str], text: str) -> bool:
     """Whether the text has the name of one of their folders, such as "ledger"."""
     names = {posixpath.basename(split_glob(each)[0]).lower() for each in paths}
     return not names.isdisjoint(_WORD.findall(text.lower()))
+
+
+def overruled_ids(memory: Memory) -> list[str]:
+    ids = memory.metadata.get(OVERRULES)
+    return [each for each in ids if isinstance(each, str)] if isinstance(ids, list) else []
 
 
 def same_scope(one: Memory, other: Memory) -> bool:

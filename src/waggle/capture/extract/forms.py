@@ -27,6 +27,8 @@ _ARE = r"(?:'re| are|'m| am)"
 _BECAUSE = r".{3,} (?:because|since|cuz|bc) "
 _MUST = r"(?:should(?:n'?t)?|must(?:n'?t)?|(?:has|have) to)"
 _THE_PROJECT = r"(?:repo\w*|project|codebase|app|machine|tool|package|service|team|site|game)"
+_IN_THIS_PACKAGE = r"(?:in|for|of) this (?:package|service|app)"
+_A_SETTING = r"the (?:\S+ ){0,3}(?:timeout|port|limit|ttl|interval|retention|line length)"
 
 FORMS = {
     "never or always": _form(
@@ -71,6 +73,12 @@ FORMS = {
         rf"|^(?:\S+ ){{1,4}}(?:(?:is|are) \w+(?:ed|pt|ilt|ten|nt) (?:in|with|as|on|by|through)"
         rf"|lives? in|runs? on|uses) {_BECAUSE}",
         "decision",
+        explicit=True,
+    ),
+    "a package's setting": _form(
+        rf"^(?:{_IN_THIS_PACKAGE},? {_A_SETTING}|{_A_SETTING} {_IN_THIS_PACKAGE})"
+        r" is \d[\d.,]* ?\w*\.?$",
+        "fact",
         explicit=True,
     ),
     "goal": _form(r"^(?:the|our) (?:main |overall )?(?:goal|aim|focus) (?:of .+ )?is\b", "goal"),

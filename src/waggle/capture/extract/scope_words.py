@@ -78,7 +78,7 @@ _LIST_ITEM = re.compile(r"[ \t]*\n\s*(?:[-*•・]|\d{1,2}[.)])")
 _LOOSE = " ,:、：-–—"
 _FEWEST_TERMS = 2
 
-_PART = r"(?:package|service|app|module|crate|library|subproject|workspace)"
+_PART = r"(?:package|service|app|module|crate|library|subproject)"
 _HERE = re.compile(
     rf"\b(?:in|for|within|inside|throughout) this (?:(?P<package>{_PART})|folder|directory|dir)\b"
     rf"(?!['’-]|\.\w)|^this (?P<subject>{_PART})\b(?!-|\.\w)"

@@ -9,7 +9,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.read.precedence import overruled
 from waggle.engine.read.view import View, read_project
-from waggle.model.records import HOLDING, KEPT, Memory, NodeType
+from waggle.model.records import HOLDING, KEPT, PERSONAL, Memory, NodeType
 from waggle.model.results import Brief
 from waggle.text.gist import gist
 
@@ -76,8 +76,10 @@ def _recent_changes(view: View) -> list[Memory]:
     return view.show([m for m in latest_first if view.holds(m) and m.established][:_RECENT_CHANGES])
 
 
-def _scope_notices(elsewhere: int, shown: Sequence[Memory]) -> Iterator[str]:
-    if len({(each.personal, each.applies_to) for each in shown}) > 1:
+def _scope_notices(elsewhere: int, shown: Sequence[Memory], *, alone: bool) -> Iterator[str]:
+    """`alone` is for personal memory by itself, which stands beside a team's brief."""
+    scopes = {(each.personal, each.applies_to) for each in shown}
+    if len(scopes) > 1 or (alone and scopes):
         yield "Where rules differ, a folder's beats the project's, which beats a personal one."
     if elsewhere:
         yield (
@@ -115,7 +117,7 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
             candidates |= {each.id: each for each in weightiest if not each.applies_to}
         unread = counts.total() - elsewhere - len(candidates)
         personal = view.personal_memories(standing="established")
-        left_out = overruled(personal, candidates.values())
+        left_out = overruled(view, personal, list(candidates.values()))
         candidates |= {each.id: each for each in personal if each.id not in left_out}
         ranked = _by_worth(_groups(view, view.show(candidates.values())))
         return Brief(
@@ -132,7 +134,10 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
                 or view.applies_here(each.target.applies_to)
             ),
             recent_changes=tuple(_recent_changes(view)),
-            notices=(*notices, *_scope_notices(elsewhere, ranked)),
+            notices=(
+                *notices,
+                *_scope_notices(elsewhere, ranked, alone=view.project_id == PERSONAL),
+            ),
             by_worth=tuple(each.id for each in ranked),
             noticed=noticed,
             elsewhere=elsewhere,

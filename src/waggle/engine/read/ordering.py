@@ -132,7 +132,7 @@ def nearest_scope_first(finder: Finder, answers: Sequence[Answer]) -> list[Answe
     own = (
         m for m in holding if m.established and not m.personal and view.applies_here(m.applies_to)
     )
-    for memory_id, winner in overruled(personal, own).items():
+    for memory_id, winner in overruled(view, personal, list(own)).items():
         known[winner.id].rise_above(known[memory_id], "being the project's own rule")
         known[winner.id].strong |= known[memory_id].strong
         known[memory_id].strong = False

@@ -22,7 +22,7 @@ from waggle.model.errors import (
 )
 from waggle.model.records import HOLDING, PERSONAL, REWORDED_AS, Memory, NodeType, Origin, new_id
 from waggle.model.results import Remembered
-from waggle.model.scope import same_scope
+from waggle.model.scope import OVERRULES, overruled_ids, same_scope
 from waggle.model.times import now, parse_time
 from waggle.text.gist import gist, is_negated, key_terms
 from waggle.text.terms import content_terms, fingerprint
@@ -176,9 +176,9 @@ def remember(
     def work(editor: Editor) -> Remembered:
         tx = editor.tx
         chosen = engine.finder.choose(tx, home).saved(tx)
-        paths = scope.applies_to
-        if paths is None:
-            paths = scopes.inherited_paths([require_memory(tx, each) for each in replaced])
+        named = [require_memory(tx, each) for each in replaced]
+        retiring = [each for each in named if scope.personal or not each.personal]
+        paths = scopes.inherited_paths(retiring) if scope.applies_to is None else scope.applies_to
         stated = Memory(
             id=new_id("m"),
             project_id=rooted(tx, chosen, checkout if found_here else None).id,
@@ -208,7 +208,8 @@ def remember(
                     fold(editor, memory, replace(guess, reason=reason_said))
                     standing.give_way(editor, guess.id, memory.id)
                     memory = require_memory(tx, memory.id)
-            retired = [_replace_named(editor, memory, old, stated.valid_from) for old in replaced]
+            retired = [_replace_named(editor, memory, m.id, stated.valid_from) for m in retiring]
+            rescoping.overrule(editor, memory.id, named)
             # An agent stores a claim, reads `may_replace`, and stores it again with `supersedes`.
             if any(retired) and editor.now - memory.created_at < SAME_TURN:
                 change.added.append(memory.id)
@@ -241,7 +242,7 @@ def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memo
         label=old.label if label_fits else "",
         reason=old.reason if fingerprint(content) == fingerprint(old.content) else "",
         evidence=(),
-        metadata={},
+        metadata={OVERRULES: ids} if (ids := overruled_ids(old)) else {},
     )
 
 

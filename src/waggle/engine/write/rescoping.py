@@ -30,7 +30,7 @@ from waggle.model.records import (
     Message,
     new_id,
 )
-from waggle.model.scope import may_overlap
+from waggle.model.scope import OVERRULES, may_overlap, overruled_ids
 from waggle.stores.protocol import Transaction
 
 
@@ -174,6 +174,14 @@ def take_guesses(editor: Editor, personal: Memory, guesses: Sequence[Memory]) ->
         editor.change(personal, replace(personal, evidence=evidence))
         standing.give_way(editor, guess.id, personal.id)
     return require_memory(editor.tx, personal.id)
+
+
+def overrule(editor: Editor, memory_id: str, named: Sequence[Memory]) -> None:
+    """Has a project's memory take the place of the personal ones among `named`, there only."""
+    memory = require_memory(editor.tx, memory_id)
+    ids = sorted({*overruled_ids(memory), *(each.id for each in named if each.personal)})
+    if not memory.personal and ids != overruled_ids(memory):
+        editor.change(memory, replace(memory, metadata={**memory.metadata, OVERRULES: ids}))
 
 
 def end_doubts_across_paths(editor: Editor, memory: Memory) -> None:

@@ -18,9 +18,8 @@ def check_pair(one: Memory, other: Memory) -> None:
         personal, own = (one, other) if one.personal else (other, one)
         raise InvalidInputError(
             f"{personal.id or 'The new memory'} is personal and {own.id or 'the new one'} a "
-            "project's, so neither replaces or rests on the other: a project's own rule wins there "
-            "anyway. To change the rule in all projects, update the personal memory. To move a "
-            "memory, update it with personal."
+            "project's, so neither can replace or rest on the other. To move a memory in or out of "
+            "personal memory, update it with personal."
         )
     if one.project_id != other.project_id:
         raise InvalidInputError(f"The memory {other.id} belongs to another project.")
