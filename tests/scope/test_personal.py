@@ -70,11 +70,32 @@ def test_a_projects_own_rule_wins_there_and_changes_nothing_elsewhere(any_waggle
     assert RULE in briefed(waggle, project="blog")
 
 
-def test_a_projects_memory_cannot_supersede_a_personal_one(waggle):
-    rule = waggle.remember(RULE, personal=True).memory
-    with pytest.raises(WaggleError, match="a project's own rule wins"):
-        waggle.remember("Use American spelling", supersedes=[rule.id])
-    assert [each.id for each in personal(waggle)] == [rule.id]
+def test_a_project_that_supersedes_it_overrules_it_there_alone_through_corrections(waggle):
+    rule = waggle.remember("Never use emoji in commit messages", personal=True).memory
+    own = waggle.remember("Commits start with a gitmoji", supersedes=[rule.id]).memory
+    waggle.update(rule.id, content="Never use emoji in commits or titles")
+    own = waggle.update(own.id, content="Commits end with a gitmoji")
+
+    assert "Never use emoji" not in briefed(waggle)
+    assert "Never use emoji" in briefed(waggle, project="blog")
+    waggle.erase([own.id], with_history=True)
+    assert "Never use emoji" in briefed(waggle)
+
+
+def test_a_file_moves_nothing_between_personal_memory_and_a_project(waggle, tmp_path):
+    waggle.remember(RULE, personal=True)
+    waggle.remember("Orders are stored in Postgres")
+    selections = (Selection(PERSONAL), Selection(), Selection(None, with_personal=True))
+    own, shop, mixed = (export_bytes(waggle, each).data for each in selections)
+    with open_at(tmp_path / "laptop.db") as other:
+        for data, into, why in (
+            (own, "shop", "without naming a project"),
+            (shop, PERSONAL, "not personal memory"),
+            (mixed, "", "beside a project's"),
+        ):
+            with pytest.raises(WaggleError, match=why):
+                import_bytes(other, data, into=into)
+        assert other.projects() == []
 
 
 @pytest.mark.parametrize("more", [{"applies_to": ["src"]}, {"anchors": ["a.py"]}, {"branch": "x"}])

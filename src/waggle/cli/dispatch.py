@@ -6,16 +6,18 @@ A command with a matching tool runs that tool, so the two cannot differ.
 import logging
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from waggle.clients.serve import uses_team
 from waggle.model.errors import WaggleError
 from waggle.model.records import Verdict
-from waggle.replies import reviewing
+from waggle.replies import reads, reviewing
 from waggle.replies.budget import Reply
 from waggle.settings import Settings, expanded
 
 if TYPE_CHECKING:
+    from waggle.clients.remote.personal import PersonalMemory
     from waggle.clients.remote.server import TeamServer
     from waggle.engine import Waggle
 
@@ -51,11 +53,30 @@ def _folder(project: str) -> str:
     return str(expanded(project)) if expanded(project).is_dir() else "."
 
 
+def _personal_memory(team: Team) -> "closing[PersonalMemory]":
+    from waggle.clients.remote.personal import PersonalMemory
+
+    return closing(PersonalMemory(team.server.settings, "command line"))
+
+
+def _with_personal_list(team: Team, reply: Reply, everything: bool) -> Reply:
+    """Adds this machine's personal memory to a list that came from a team's server."""
+    from waggle.clients.remote.routing import with_personal
+
+    with _personal_memory(team) as personal:
+        own = personal.memories() and personal.waggle.memories(include_superseded=everything)
+    return with_personal(reply, reads.list_reply(own, ())) if own else reply
+
+
 def run_tool(name: str, owner: str = "", /, **arguments: Any) -> Reply:
     """`owner` is the project, for a tool that takes only an id. `None` is "not given"."""
     if team := team_for(arguments.get("project", owner)):
         named = {"project": team.project} if arguments.get("project") else {}
-        result = team.server.call_tool(name, arguments | named, team.project)
+        with _personal_memory(team) as personal:
+            from waggle.clients.remote.routing import Router
+
+            router = Router(team.server, personal, _folder(arguments.get("project", owner)))
+            result = router.call(name, arguments | named, team.project)
         text = result["content"][0]["text"]
         if result.get("isError"):
             raise WaggleError(f"{team.server.settings.url}: {text}")
@@ -73,7 +94,8 @@ def run_route(route: str, project: str, here: Callable[["Waggle"], Reply], **bod
     """For a command that no default tool answers. A team's server has a route for it."""
     if team := team_for(project):
         answer = team.server.call(f"/api/hooks/{route}", body, team.project)
-        return Reply(answer["data"], answer["text"])
+        reply, everything = Reply(answer["data"], answer["text"]), body.get("include_superseded")
+        return _with_personal_list(team, reply, bool(everything)) if route == "list" else reply
     with open_waggle() as waggle:
         return here(waggle)
 
@@ -82,4 +104,8 @@ def give_verdict(verdict: Verdict, ids: Sequence[str], project: str) -> Reply:
     def here(waggle: "Waggle") -> Reply:
         return reviewing.verdict_reply(verdict, waggle.give_verdict(verdict, ids))
 
+    if team := team_for(project):
+        with _personal_memory(team) as personal:
+            if personal.has(ids):
+                return here(personal.waggle)
     return run_route("verdict", project, here, verdict=verdict, ids=list(ids))

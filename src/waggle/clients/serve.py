@@ -7,14 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
+from waggle.model.records import PERSONAL
 from waggle.repo.checkout import working_tree
 from waggle.repo.identity import is_not_a_project
 from waggle.settings import Settings
 
 
 def uses_team(settings: Settings, folder: str, project: str = "") -> bool:
-    """Whether the team's server has this project. An excluded one stays on this machine."""
-    if not settings.url:
+    """Whether the team's server has this project. Personal memory and an excluded one stay here."""
+    if not settings.url or project.casefold() == PERSONAL:
         return False
     from waggle.repo.consent import is_excluded
 

@@ -33,8 +33,10 @@ if TYPE_CHECKING:
     )
     from waggle.engine.core.secret_tracker import SecretTracker
     from waggle.engine.core.withheld import Withheld
+    from waggle.engine.observe.personal_turns import hold_back_personal
     from waggle.engine.read import browsing, survey
     from waggle.engine.read.browsing import CitedMessage
+    from waggle.engine.scopes import states_a_personal_rule
     from waggle.engine.sync import incoming
     from waggle.engine.sync.documents import Document, Link, Statement, follow
     from waggle.engine.sync.left_out import choose_shared
@@ -68,8 +70,10 @@ _NAMES_BY_MODULE = {
     "core.projects": "Choice ProjectFinder UnclearFolderError is_path of_folder",
     "core.secret_tracker": "SecretTracker",
     "core.withheld": "Withheld",
+    "observe.personal_turns": "hold_back_personal",
     "read": "browsing survey",
     "read.browsing": "CitedMessage",
+    "scopes": "states_a_personal_rule",
     "sync": "incoming",
     "sync.documents": "Document Link Statement follow",
     "sync.left_out": "choose_shared",

@@ -11,6 +11,8 @@ from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 
 from waggle.clients.remote.consent import STORING_TURNS, kept_out
+from waggle.clients.remote.personal import PersonalMemory
+from waggle.clients.remote.routing import Router
 from waggle.clients.remote.server import (
     CALL_SECONDS,
     TeamServer,
@@ -35,6 +37,8 @@ def build_bridge(settings: Settings, folder: str) -> Server[Any]:
     """Builds the relay. It lists the tools itself, so a client starts while the server is away."""
     team, withheld = TeamServer(settings, CALL_SECONDS), Withheld(settings)
 
+    personal = PersonalMemory(settings, "mcp")
+
     def shared(place: str) -> str:
         # The server was chosen for the folder that it started in, and this may be another.
         if is_excluded(settings, place):
@@ -52,7 +56,9 @@ def build_bridge(settings: Settings, folder: str) -> Server[Any]:
             if isinstance(project, str):
                 shared(str(given_folder(project, place) or place))
                 arguments["project"] = given_name(project, place)
-            result = team.call_tool(params.name, arguments, shared_name(settings, place))
+            result = Router(team, personal, place).call(
+                params.name, arguments, shared_name(settings, place)
+            )
         except WaggleError as error:
             return failure(error)
         return types.CallToolResult.model_validate(result)

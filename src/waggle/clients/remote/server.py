@@ -14,8 +14,11 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 from waggle.clients.remote.socks import SocksHandler
 from waggle.model.errors import InvalidInputError, SettingsError, StoreError
+from waggle.model.scope import Place
 from waggle.model.zones import ZONE_HEADER, own_zone
+from waggle.repo.checkout import Checkout
 from waggle.repo.identity import Folder, folder_at, is_not_a_project, normalise_remote
+from waggle.repo.places import place_in
 from waggle.settings import Settings, expanded
 from waggle.text.quoting import one_line, shorten
 
@@ -48,6 +51,15 @@ def shared_name(settings: Settings, place: str) -> str:
     if settings.project:
         return given_name(settings.project, place)
     return _name_of(folder_at(Path(place)))
+
+
+def checkout_at(folder: str) -> Checkout:
+    return Checkout.around(Path(os.path.realpath(folder)))
+
+
+def place_at(folder: str) -> Place:
+    """Where the folder lies in its repository, which the server cannot see."""
+    return place_in(checkout_at(folder))
 
 
 def given_folder(project: str, place: str) -> Path | None:
@@ -88,6 +100,7 @@ def _explanation(error: HTTPError) -> str:
 class TeamServer:
     settings: Settings
     seconds: float
+    place: Place = Place()  # noqa: RUF009 (a tuple)
 
     def call(self, path: str, body: object = None, project: str = "") -> dict[str, Any]:
         """Calls a route. Raises `StoreError` if it may work later, else `InvalidInputError`."""
@@ -97,6 +110,8 @@ class TeamServer:
                 f"There is no usable key for {url}. Run `waggle-mcp setup --url {url}`."
             )
         query = dict(zip(("project", "folder"), project.split(_DESCRIBED), strict=False))
+        if self.place != Place():
+            query |= {"here": self.place.folder, "package": self.place.package}
         request = Request(
             f"{url}{path}?{urlencode(query, errors='replace')}",
             None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace"),

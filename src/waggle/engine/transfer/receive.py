@@ -15,6 +15,7 @@ from waggle.engine.transfer.comparison import CLASH, Comparison, compare, join_a
 from waggle.engine.transfer.copies import as_copies
 from waggle.engine.transfer.forks import FORK, Succession, forks
 from waggle.engine.transfer.import_plan import ImportPlan, Policy
+from waggle.engine.transfer.personal_files import check_personal_import
 from waggle.engine.transfer.screening import screened
 from waggle.engine.write import standing, transitions
 from waggle.engine.write.forget import erase
@@ -223,6 +224,7 @@ def receive(
     That project gets copies of what another one here has. What is added is found by keywords until
     it is embedded.
     """
+    check_personal_import(engine, bundle, into)
     if into:
         bundle = moved_to(bundle, engine.choose(into).project)
     bundle = screened(bundle, progress=progress)

@@ -1,0 +1,85 @@
+"""The personal memory of a machine that uses a team's server. It stays in this machine's store."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from waggle.model.records import PERSONAL, Memory, NewMessage
+from waggle.model.results import Observation
+from waggle.settings import Settings
+
+if TYPE_CHECKING:
+    from waggle.engine import Waggle
+    from waggle.stores.protocol import Store
+
+
+def without_personal_rules(text: str) -> str:
+    """For a text that is only searched with."""
+    from waggle.capture.extract.scope_words import personal_rules
+
+    for rule in reversed(personal_rules(text)):
+        text = text[: rule.start] + text[rule.end :]
+    return text
+
+
+class PersonalMemory:
+    """Nothing is opened until it is needed, and no store is made for a machine that has none."""
+
+    def __init__(self, settings: Settings, actor: str, wait: float | None = None) -> None:
+        """`wait` is how many seconds the store and the model are waited for. A hook gives it."""
+        self.settings = replace(settings, url="", project=PERSONAL, startup_mode="normal")
+        self._actor, self._wait = actor, wait
+
+    @cached_property
+    def _store(self) -> "Store":
+        from waggle.stores import open_store
+        from waggle.stores.protocol import LOCK_WAIT_SECONDS
+
+        return open_store(self.settings, lock_wait=self._wait or LOCK_WAIT_SECONDS)
+
+    @cached_property
+    def waggle(self) -> "Waggle":
+        """Its default project is the personal one."""
+        from waggle.embedding.loader import ModelLoader, load_model
+        from waggle.engine import Waggle
+
+        models = ModelLoader(lambda: load_model(self.settings.model, download=False))
+        return Waggle(
+            self.settings,
+            folder=None,
+            actor=self._actor,
+            patience=self._wait,
+            store=self._store,
+            models=models,
+        )
+
+    def memories(self) -> list[Memory]:
+        """Of every status."""
+        if self.settings.backend == "sqlite" and not self.settings.db_path.exists():
+            return []
+        tenant = self.settings.default_tenant_id
+        return self._store.read(tenant, lambda tx: tx.list_memories(PERSONAL))
+
+    def has(self, ids: Sequence[object]) -> bool:
+        """Whether any of these ids, or starts of ids, is a personal memory's."""
+        given = tuple(each.strip() for each in ids if isinstance(each, str) and len(each) >= 8)
+        return bool(given) and any(each.id.startswith(given) for each in self.memories())
+
+    def hold_back(
+        self, messages: Sequence[NewMessage], session_id: str = "", agent_id: str = ""
+    ) -> tuple[list[str], Observation | None]:
+        """Stores what is personal in the messages, and returns their texts without it."""
+        texts = [each.text for each in messages]
+        says_so = any(without_personal_rules(each) != each for each in texts)
+        if not (says_so or any(m.origin == "stated" and not m.evidence for m in self.memories())):
+            return texts, None
+        from waggle.engine import hold_back_personal
+
+        return hold_back_personal(self.waggle, messages, session_id=session_id, agent_id=agent_id)
+
+    def close(self) -> None:
+        if "waggle" in vars(self):
+            self.waggle.close()
+        elif "_store" in vars(self):
+            self._store.close()

@@ -1,0 +1,34 @@
+"""Keeps on this machine what is personal in a conversation that goes to a team's server."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from waggle.embedding.reading import Reader
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor
+from waggle.engine.core.engine import Engine
+from waggle.engine.observe.messages import _checked_messages
+from waggle.engine.observe.personal import just_stated, keep_personal, without_personal
+from waggle.model.records import DEFAULT_SESSION, PERSONAL, NewMessage, new_id
+from waggle.model.results import Observation
+
+
+def hold_back_personal(
+    engine: Engine, given: Sequence[NewMessage], *, session_id: str = "", agent_id: str = ""
+) -> tuple[list[str], Observation]:
+    """Stores the personal words, and returns each message's text as it may leave."""
+    session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
+    said = _checked_messages(engine.withheld, given, session_id, inputs.name(agent_id, "agent_id"))
+    shareable, words = without_personal(said, engine.read(just_stated))
+    if not words.pieces:
+        return [each.text for each in given], Observation(PERSONAL, 0, 0)
+    named = [each if each.id else replace(each, id=new_id("t")) for each in shareable]
+
+    def work(editor: Editor) -> Observation:
+        # A turn is sent again until the server has it.
+        seen = editor.tx.messages(PERSONAL, [each.key for each in named])
+        new = [m for m in named if m.key not in seen or seen[m.key].timestamp != m.timestamp]
+        return keep_personal(editor, new, words, capture=engine.settings.capture == "on")
+
+    observation, texts = engine.edit(work, Reader(engine.model()), "capture"), iter(shareable)
+    return [next(texts).text if each.text.strip() else each.text for each in given], observation

@@ -1,0 +1,105 @@
+"""With a team's server, the laptop keeps personal memory, and the server is told the folder."""
+
+import json
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+
+from tests.clients.support import command
+from tests.scope.support import BRITISH, RULE, monorepo
+from tests.support import git, over_stdio
+from tests.team.test_laptop import join, team
+from waggle import WaggleError
+from waggle.clients.remote.server import TeamServer
+from waggle.settings import Settings
+
+__all__ = ["team"]
+pytestmark = pytest.mark.sqlite
+
+
+@pytest.fixture
+def arrived(team, monkeypatch):
+    """Everything that this process sends to the server from now on."""
+    git(monorepo(Path.cwd()), "remote", "add", "origin", "https://example.com/acme/store.git")
+    command("remember", "--personal", "Never use emoji in commit messages")
+    join(team.url, team.key())
+    sent, call = [], TeamServer.call
+
+    def noting(self, path, body=None, project=""):
+        sent.append(json.dumps(body))
+        return call(self, path, body, project)
+
+    monkeypatch.setattr(TeamServer, "call", noting)
+    return sent
+
+
+def as_json(*arguments):
+    return json.loads(command(*arguments, "--json").stdout)
+
+
+def test_commands_keep_personal_memory_here_and_show_it_beside_the_teams(arrived):
+    command("remember", "Orders are stored in Postgres")
+    rule = as_json("remember", BRITISH)
+    better = as_json("correct", rule["id"][:8], "Always use Canadian spelling")
+    command("pin", better["id"])
+
+    for shown in (command("brief").stdout, command("list").stdout):
+        assert all(word in shown for word in ("Postgres", "Canadian", "emoji"))
+    assert as_json("search", "spelling")["results"][0]["personal"] is True
+    command("forget", better["id"], "--with-history")
+    assert "Canadian" not in command("brief").stdout
+    assert "Postgres" in str(arrived)
+    assert not any(word in str(arrived) for word in ("British", "Canadian", "emoji"))
+
+
+def test_nothing_moves_between_the_two(arrived):
+    shared = as_json("remember", "Orders are stored in Postgres")["id"]
+    (own,) = (each["id"] for each in as_json("list", "--project", "(personal)")["memories"])
+    with pytest.raises(WaggleError, match="The team has that memory"):
+        command("correct", shared, "--personal")
+    with pytest.raises(WaggleError, match="does not move to a team's server"):
+        command("correct", own, "--no-personal")
+
+
+def test_the_server_itself_keeps_none(arrived):
+    server = TeamServer(Settings.load(), 60)
+    for arguments in (
+        {"content": RULE, "personal": True},
+        {"content": RULE, "project": "(personal)"},
+    ):
+        refused = server.call_tool("store_node", arguments, "store")
+        assert "keeps no personal memory" in refused["content"][0]["text"]
+    said = server.call_tool("observe_conversation", {"user_message": BRITISH}, "store")
+    assert "left out" in said["content"][0]["text"]
+    found = server.call_tool("query_graph", {"query": "British spelling"}, "store")
+    assert found["structuredContent"]["results"] == []
+
+
+def test_the_server_is_told_the_folder_and_paths_from_the_root(arrived):
+    with chdir("apps/web"):
+        assert as_json("remember", "Use vitest", "--applies-to", ".")["applies_to"] == ["apps/web"]
+        assert as_json("remember", "Use jsdom in this package")["applies_to"] == ["apps/web"]
+        assert "vitest" in command("brief").stdout
+    assert "vitest" not in command("brief").stdout
+    assert str(Path.cwd()) not in str(arrived)
+
+
+@pytest.mark.anyio
+async def test_the_relay_does_the_same_for_an_agent(arrived):
+    async with over_stdio() as tools:
+        await tools("store_node", content="Answer in short sentences", personal="true")
+        said = f"We chose Postgres for orders. {BRITISH}"
+        await tools("observe_conversation", user_message=said, assistant_response="OK.")
+        _, brief = await tools.both_forms("prime_context")
+        pack = (await tools("build_context", query="write the docs"))["context_pack"]
+        batch = await tools("distill_conversation")
+        cited = {"message_ids": [batch["turns"][0]["id"]], "node_type": "preference"}
+        written = [cited | {"content": "Use Postgres everywhere", "personal": True}]
+        answered = await tools("distill_conversation", batch=batch["batch"], memories=written)
+
+    assert all(word in brief for word in ("Postgres", "short sentences", RULE))
+    assert RULE in pack
+    assert "Postgres" in str(batch["turns"])
+    assert "British" not in str(batch["turns"])
+    assert "keeps no personal memory" in answered["refused"][0]["why"]
