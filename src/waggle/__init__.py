@@ -11,6 +11,7 @@ from waggle.model.errors import (
     StoreError,
     WaggleError,
 )
+from waggle.model.handoff import Handoff
 from waggle.model.records import (
     Anchor,
     Evidence,
@@ -51,6 +52,7 @@ __all__ = [
     "Erasure",
     "Evidence",
     "Found",
+    "Handoff",
     "History",
     "InvalidInputError",
     "Memory",

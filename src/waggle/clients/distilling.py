@@ -11,7 +11,7 @@ from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.state import State
 from waggle.model.errors import InvalidInputError, WaggleError
 from waggle.replies.budget import Reply
-from waggle.replies.distilling import answer_in
+from waggle.replies.distilling import answer_in, written_in
 from waggle.settings import Settings
 from waggle.text.tokens import estimate_tokens
 
@@ -36,10 +36,10 @@ def estimate(batch: Reply) -> tuple[int, int]:
     return turns, estimate_tokens(batch.text) * turns // turns_in(batch)
 
 
-def _memories(reader: HeadlessReader, prompt: str) -> object:
+def _answer(reader: HeadlessReader, prompt: str) -> dict[str, object]:
     for asking in (prompt, prompt + _AGAIN):
         with suppress(InvalidInputError):
-            return answer_in(reader.ask(asking))["memories"]
+            return written_in(answer_in(reader.ask(asking)))
     raise ReaderError(
         f'{reader.title} twice gave no JSON object with a list of "memories". The batch still '
         "waits, and earlier ones are stored."
@@ -51,8 +51,8 @@ def read_batches(
 ) -> Iterator[tuple[int, Reply]]:
     """Yields how many turns each batch had, and what came of it."""
     while (batch := next_batch()).data.get("batch"):
-        memories = _memories(reader, batch.text)
-        answer = tool(batch=batch.data["batch"], memories=memories, token_budget=_ANSWER_BUDGET)
+        written = _answer(reader, batch.text)
+        answer = tool(batch=batch.data["batch"], token_budget=_ANSWER_BUDGET, **written)
         yield turns_in(batch), answer
 
 

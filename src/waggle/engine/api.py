@@ -12,7 +12,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.distill import answers, batches
 from waggle.engine.observe import messages
 from waggle.engine.observe.rejudge import rejudge_some
-from waggle.engine.read import brief, code, inbox, overview, search
+from waggle.engine.read import brief, code, handoff, inbox, overview, search
 from waggle.engine.transfer import move
 from waggle.engine.write import (
     clear,
@@ -66,6 +66,7 @@ class Waggle(Engine):
 
     search = search.search
     brief = brief.brief
+    handoff = handoff.handoff
     inbox = inbox.inbox
     memories = overview.memories
     knows_more = overview.knows_more

@@ -39,9 +39,10 @@ class PrimeContext(Scoped):
 def prime_context(waggle: "Waggle", given: PrimeContext) -> Reply:
     """Call once at the start of a conversation, unless a Waggle brief is already in it. Returns
     what is established in this project: goals, constraints, decisions with their reasons and dates,
-    preferences, open questions and conflicts."""
+    preferences, open questions, conflicts, and where the last conversation stopped."""
     brief = waggle.brief(project=given.project, per_type=briefing.most_items(given.token_budget))
-    return briefing.brief_reply(brief, given.token_budget)
+    handoff = waggle.handoff(project=given.project)
+    return briefing.brief_reply(brief, given.token_budget, handoff=handoff)
 
 
 class QueryGraph(Scoped):
@@ -285,6 +286,7 @@ class DistillConversation(Arguments):
     batch: str = Field("", description="The id of the batch that you answer.")
     # The engine checks each one, so that a bad memory is refused and the others are stored.
     memories: list[Annotated[Any, WithJsonSchema(_WRITTEN_MEMORY)]] = Field(default_factory=list)
+    handoff: str = Field("", description="Where the last conversation stopped, if asked for.")
     client: str = Field("", description="Offer only the turns of this client.")
 
 
@@ -300,7 +302,9 @@ def distill_conversation(waggle: "Waggle", given: DistillConversation) -> Reply:
     inputs.count(
         given.token_budget, "token_budget", distilling.LEAST_BUDGET, limits.MAX_TOKEN_BUDGET
     )
-    distilled = waggle.answer_batch(given.batch, given.memories, project=given.project)
+    distilled = waggle.answer_batch(
+        given.batch, given.memories, project=given.project, handoff=given.handoff
+    )
     return distilling.distilled_reply(distilled, given.token_budget)
 
 

@@ -116,6 +116,8 @@ class NewMessage:
     session_id: str = ""
     position: Position | None = None
     """By default where the checkout stands now, unless the message has a timestamp."""
+    scripted: bool = False
+    """It is part of a run that a script started, and not of a person's conversation."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +143,13 @@ class Message:
     commits: tuple[str, ...] = ()
     folder: str = ""
     """The package that its conversation ran in, from the repository's root. Empty for the root."""
+    # These serve the handoff, and never leave the store.
+    own: bool = False
+    """It is from this person's own conversation: not imported, a script's or a team's."""
+    edited: tuple[str, ...] = ()
+    """The files that were changed in its turn, from the repository's root."""
+    handoff: str = ""
+    """A reader's summary of where the conversation stood at this message."""
 
     @property
     def position(self) -> Position:

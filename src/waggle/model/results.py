@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, Literal
 
+from waggle.model.handoff import Handoff
 from waggle.model.records import Action, Memory, Message, NodeType, Proposal, Relation
 
 
@@ -167,6 +168,8 @@ class Found:
     omitted: int = 0
     as_of: datetime | None = None
     notices: tuple[str, ...] = ()
+    handoffs: tuple[Handoff, ...] = ()
+    """For a question about where work stopped."""
 
 
 @dataclass(frozen=True, slots=True)

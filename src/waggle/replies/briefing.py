@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import TypeAlias
 
+from waggle.model.handoff import Handoff
 from waggle.model.limits import MAX_TOKEN_BUDGET
 from waggle.model.records import Memory, NodeType
 from waggle.model.results import Brief, Conflict, Found
@@ -15,6 +16,7 @@ from waggle.replies.budget import (
     memory_forms,
     message_forms,
 )
+from waggle.replies.handoff import HEADING, add_handoff
 from waggle.replies.lines import NOTHING_KNOWN
 from waggle.text.quoting import shorten
 from waggle.text.tokens import estimate_tokens
@@ -67,6 +69,7 @@ _FEWEST_TOKENS_AN_ITEM = 15
 # When the rules alone would overflow the budget, they leave this share to everything else.
 _SHARE_BESIDE_RULES = 0.3
 _SHARE_FOR_CONFLICTS = 0.25
+_HANDOFF_SHARE = 3
 _SHARE_BESIDE_FILES = 0.5
 _RECENT_CHANGES_SHOWN = 3
 _CONTEXT_FIELDS_TOKENS = 25
@@ -133,16 +136,24 @@ def _in_order_of_worth(brief: Brief) -> list[Memory]:
     return [memory for _, memory in sorted(ranked, key=turn)]
 
 
-def brief_reply(brief: Brief, budget: int = BRIEF_BUDGET, *, text_only: bool = False) -> Reply:
+def brief_reply(
+    brief: Brief,
+    budget: int = BRIEF_BUDGET,
+    *,
+    handoff: Handoff | None = None,
+    text_only: bool = False,
+) -> Reply:
     """With `text_only`, for a hook, the budget holds for the text alone."""
     page = Page(
         budget,
-        _BRIEF_SECTIONS,
+        ({"handoffs": HEADING} if handoff else {}) | _BRIEF_SECTIONS,
         "Ask query_graph.",
         fields={"project": shorten(brief.project, budget // 4)},
         notices=brief.notices,
         text_only=text_only,
     )
+    if handoff:
+        add_handoff(page, handoff, page.room // _HANDOFF_SHARE if brief.total else page.room)
     memories = _in_order_of_worth(brief)
     page.omitted = brief.total - len(memories)
     shown: set[str] = set()

@@ -62,6 +62,10 @@ write it anew, which needs no supersedes.
 {_SHAPE}
 An empty list is a good answer when nothing lasts."""
 
+_ASK_FOR_HANDOFF = """
+Also give "handoff": where the last conversation stopped, for whoever goes on with it. In at most \
+70 words and the person's language: the task, what is done, what failed and what is next."""
+
 
 def _turns_json(batch: Batch) -> Iterator[Json]:
     """Only the first message of a run says which conversation it is in, and when."""
@@ -121,8 +125,11 @@ def offer_batch(waggle: "Waggle", project: str, budget: int, client: str = "") -
             f"token_budget must be from {LEAST_BUDGET} to {limits.MAX_TOKEN_BUDGET:,} for a batch."
         )
     instructions = _INSTRUCTIONS if budget >= _BUDGET_FOR_FULL_INSTRUCTIONS else _SHORT_INSTRUCTIONS
-    room = budget - json_tokens(instructions) - _FRAME_TOKENS
-    return batch_reply(waggle.next_batch(project=project, tokens=room, client=client), instructions)
+    ask = _ASK_FOR_HANDOFF if budget >= _BUDGET_FOR_FULL_INSTRUCTIONS else ""
+    room = budget - json_tokens(instructions + ask) - _FRAME_TOKENS
+    batch = waggle.next_batch(project=project, tokens=room, client=client)
+    is_latest = not batch.remaining and any(each.message.own for each in batch.turns[-1:])
+    return batch_reply(batch, instructions + ask * is_latest)
 
 
 def distilled_reply(distilled: Distilled, budget: int) -> Reply:
@@ -163,3 +170,9 @@ def answer_in(text: str) -> dict[str, Any]:
             'The answer is not a JSON object with a list of "memories". The batch still waits.'
         )
     return dict(found)
+
+
+def written_in(answer: dict[str, Any]) -> dict[str, object]:
+    """Its memories and its handoff. A handoff in another shape must not cost the memories."""
+    handoff = answer.get("handoff")
+    return {"memories": answer["memories"], "handoff": handoff if isinstance(handoff, str) else ""}

@@ -1,6 +1,7 @@
 """The text that hooks add to a conversation, from a local store or on a team's server."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from waggle.model.records import Memory
@@ -43,7 +44,8 @@ def catch_up_notice(turns: int) -> str:
     )
 
 
-def brief(waggle: "Waggle") -> Injection:
+def brief(waggle: "Waggle", session_id: str = "") -> Injection:
+    """With `session_id`, a conversation that is new also gets the handoff."""
     from waggle.engine import UnclearFolderError
 
     try:
@@ -52,9 +54,11 @@ def brief(waggle: "Waggle") -> Injection:
         return Injection(notice_line(f"Memory is off in this folder. {error}"))
     budget = BRIEF_TOKENS
     found, waiting = waggle.brief(per_type=most_items(budget)), waggle.turns_to_distill()
-    if not (found.total or found.elsewhere):
+    handoff = waggle.handoff(session_id=session_id) if session_id else None
+    if not (found.total or found.elsewhere or handoff):
         return Injection("\n".join(map(notice_line, moved)), waiting_turns=waiting)
-    while len((reply := brief_reply(found, budget, text_only=True)).text) > BRIEF_CHARS:
+    fitted = partial(brief_reply, found, handoff=handoff, text_only=True)
+    while len((reply := fitted(budget)).text) > BRIEF_CHARS:
         budget = budget * 4 // 5
     return Injection(reply.text, [*reply.ids, *found.overruled], waiting)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -83,6 +84,16 @@ class Records(Protocol):
 
     def last_messages(self, project_id: str, session_id: str, count: int) -> list[Message]:
         """The end of a session, in the order of writing."""
+
+    def last_own_message(
+        self,
+        project_id: str,
+        branches: Collection[str],
+        since: datetime,
+        until: datetime,
+        but_sessions: Collection[str],
+    ) -> Message | None:
+        """The `own` one that was said last. No `branches` means any."""
 
     def scan_messages(self, project_id: str) -> Iterator[Message]:
         """Every message, in the order of writing."""

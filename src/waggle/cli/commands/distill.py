@@ -37,7 +37,7 @@ def _answer_from(file: str) -> dict[str, object]:
         raise InvalidInputError("The answer cannot be read. Save it as UTF-8.") from error
     if not answer.get("batch"):
         raise InvalidInputError('The answer needs the "batch" that `distill --next` gave.')
-    return {"batch": answer["batch"], "memories": answer["memories"]}
+    return {"batch": answer["batch"]} | distilling.written_in(answer)
 
 
 def _reader(name: str) -> "HeadlessReader":

@@ -34,7 +34,7 @@ def _catch_up(state: State, event: Event, waiting: int) -> str:
 
 
 def brief(source: Source, state: State, event: Event, occasion: str, *, may_ask: bool) -> str:
-    found = source.brief(event.folder)
+    found = source.brief(event.folder, event.newcomer)
     mark = hashlib.sha256(ascii((occasion, found.text)).encode()).hexdigest()
     if not state.shown.claim_brief(event.listener, mark):
         return ""

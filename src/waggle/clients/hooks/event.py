@@ -12,7 +12,7 @@ from typing import Any
 from waggle.clients.description import Client
 from waggle.clients.known import all_clients, claude_code, client_named
 from waggle.engine import inputs
-from waggle.exchange.transcripts.turns import storable
+from waggle.exchange.transcripts.turns import HEADLESS_CLAUDE, storable
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import DEFAULT_SESSION
 from waggle.repo.checkout import working_tree
@@ -60,6 +60,19 @@ class Event:
     @property
     def subagent(self) -> str:
         return inputs.name(self.text("agent_id"), "agent_id")
+
+    @property
+    def newcomer(self) -> str:
+        """The session's id if it may be due a handoff. A sub-agent has its own task."""
+        return (
+            "" if self.subagent or self.text("source") in ("resume", "compact") else self.session_id
+        )
+
+    @property
+    def scripted(self) -> bool:
+        """Whether Claude Code runs headless, as `claude -p` does."""
+        entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
+        return self.client is claude_code.CLIENT and entrypoint == HEADLESS_CLAUDE
 
     @property
     def listener(self) -> str:

@@ -60,7 +60,7 @@ def _start(call: Call) -> HookOutput:
             # A store that takes no writes may still be read.
             call.state.note_failure("start", str(error))
     if call.event.client.forgets_context:
-        return HookOutput(call.source.brief(call.event.folder).text)
+        return HookOutput(call.source.brief(call.event.folder, call.event.newcomer).text)
     return HookOutput(call.brief(call.event.text("source")))
 
 

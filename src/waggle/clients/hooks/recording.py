@@ -14,7 +14,8 @@ from waggle.text.markers import REDACTED
 def _turn(event: Event, prompt: str, reply: str) -> Turn:
     client, moment = event.client.name, now()
     said = (event.turn_id, prompt, moment, reply, moment)
-    return Turn(client, event.session_id, event.folder, *said, began_on=position_in(event.folder))
+    turn = Turn(client, event.session_id, event.folder, *said, scripted=event.scripted)
+    return replace(turn, began_on=position_in(event.folder))
 
 
 def keep_prompt(state: State, event: Event, destination: str) -> None:

@@ -68,8 +68,8 @@ class LocalSource:
             models=self._models,
         )
 
-    def brief(self, folder: str) -> Injection:
-        return injection.brief(self._open(folder))
+    def brief(self, folder: str, session_id: str = "") -> Injection:
+        return injection.brief(self._open(folder), session_id)
 
     def matches(
         self, folder: str, query: str, shown: Collection[str], claim: Claim, with_nearest: bool
@@ -108,7 +108,8 @@ class TeamSource:
         server = TeamServer(self.settings, max(left, _LAST_CALL_SECONDS))
         return server.call(f"/api/hooks/{route}", body, project)
 
-    def brief(self, folder: str) -> Injection:
+    def brief(self, folder: str, session_id: str = "") -> Injection:
+        """A team's server gives no handoff, so it is not told the session."""
         answer = self._ask("brief", folder, {})
         return Injection(answer["text"], answer["ids"], answer.get("waiting_turns", 0))
 

@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS turns (
 CREATE INDEX IF NOT EXISTS turns_of_session ON turns (session, due);
 CREATE TABLE IF NOT EXISTS edits (turn, path, UNIQUE (turn, path));
 CREATE TABLE IF NOT EXISTS positions (turn, side, branch, commits, PRIMARY KEY (turn, side));
+CREATE TABLE IF NOT EXISTS scripted (turn PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS shown (session, id, at REAL, PRIMARY KEY (session, id));
 CREATE TABLE IF NOT EXISTS briefs (session PRIMARY KEY, mark, at REAL);
 CREATE TABLE IF NOT EXISTS background (destination PRIMARY KEY, at REAL);

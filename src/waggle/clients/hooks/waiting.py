@@ -40,7 +40,8 @@ class Turns(StateTable):
             for side, branch, commits in self._db.execute(query, (number,))
         }
         turn = replace(turn, began_on=sides.get("began"), ended_on=sides.get("ended"))
-        return Waiting(number, tries, turn)
+        scripted = self._db.execute("SELECT 1 FROM scripted WHERE turn = ?", (number,)).fetchone()
+        return Waiting(number, tries, replace(turn, scripted=bool(scripted)))
 
     def _note_position(self, number: int | None, side: str, position: Position | None) -> None:
         if position and position.branch:
@@ -67,6 +68,8 @@ class Turns(StateTable):
             ),
         )
         self._note_position(kept.lastrowid, "began", turn.began_on)
+        if turn.scripted:
+            self._db.execute("INSERT INTO scripted VALUES (?)", (kept.lastrowid,))
 
     def unanswered(self, session: str) -> Waiting | None:
         row = self._db.execute(
@@ -145,6 +148,7 @@ class Turns(StateTable):
             self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
             self._db.execute("DELETE FROM edits WHERE turn = ?", (number,))
             self._db.execute("DELETE FROM positions WHERE turn = ?", (number,))
+            self._db.execute("DELETE FROM scripted WHERE turn = ?", (number,))
 
     def count_try(self, number: int, step: int) -> None:
         self._db.execute("UPDATE turns SET tries = tries + ? WHERE number = ?", (step, number))

@@ -19,6 +19,7 @@ from waggle.engine.observe.citing import quoted_from
 from waggle.engine.read.overview import waiting_turns
 from waggle.engine.scopes import check_overlap
 from waggle.engine.write import standing, transitions
+from waggle.engine.write.handoffs import keep_handoff
 from waggle.engine.write.memories import fold, holding_repeat
 from waggle.engine.write.personal_words import as_said
 from waggle.engine.write.proposals import file_proposal
@@ -27,7 +28,7 @@ from waggle.model.errors import InvalidInputError, NotFoundError, TooLargeError
 from waggle.model.records import PASSED_OVER, PERSONAL, REWORDED_AS, Memory, Message, Proposal
 from waggle.model.results import Distilled
 from waggle.model.scope import may_overlap, same_scope
-from waggle.text.quoting import brief_name
+from waggle.text.quoting import brief_name, shorten
 from waggle.text.terms import fingerprint
 
 _PASSED_OVER = "A reader saw it, and did not keep it."
@@ -189,9 +190,17 @@ def _take_personal(
 
 
 def answer_batch(
-    engine: Engine, batch: str, memories: Sequence[Mapping[str, object]], *, project: str = ""
+    engine: Engine,
+    batch: str,
+    memories: Sequence[Mapping[str, object]],
+    *,
+    project: str = "",
+    handoff: str = "",
 ) -> Distilled:
-    """Stores the memories that pass the checks, and marks the batch as read. It may be retried."""
+    """Stores the memories that pass the checks, and marks the batch as read. It may be retried.
+
+    `handoff` says where the batch's last conversation stopped.
+    """
     batch = inputs.name(batch, "batch", required=True).strip()
     if not isinstance(memories, list | tuple):
         raise InvalidInputError("memories must be a list. An empty one marks the batch as read.")
@@ -202,6 +211,9 @@ def answer_batch(
     offered = engine.read(lambda tx: tx.batch_messages(chosen.id, batch))
     if not offered:
         raise NotFoundError(f"This project has no batch {brief_name(batch)}. Ask for the next one.")
+    last = max(reversed(offered), key=lambda each: each.timestamp)
+    (handoff,) = engine.withheld.stated(last.session_id, handoff)
+    handoff = shorten(inputs.stored_text(handoff, "handoff").strip(), limits.DISTILLED_CHARS)
     by_id = {each.id: each for each in offered}
     whole = {each.id: each for each in engine.read(lambda tx: as_said(tx, offered))}
     accepted, refused = {}, {}
@@ -224,6 +236,8 @@ def answer_batch(
         if {(m.key, m.text) for m in messages} != {(m.key, m.text) for m in offered}:
             raise NotFoundError("Words of this batch were erased meanwhile. Ask for the next one.")
         tx.put_messages([replace(each, distilled=True) for each in messages if not each.distilled])
+        if handoff:
+            keep_handoff(tx, last, handoff)
         own = {index: each for index, each in accepted.items() if not each.personal}
         personal = {index: each for index, each in accepted.items() if each.personal}
         why_not = dict(refused)

@@ -71,7 +71,8 @@ def _fitting(tx: Transaction, waiting: Sequence[Message], room: int) -> list[Bat
 
     def shortened(message: Message, most: int) -> BatchMessage:
         if message.role != "user":
-            text = short_reply(message.text, answers[message.key], most)
+            is_last = message is waiting[-1] and message.own
+            text = short_reply(message.text, answers[message.key], most, is_last=is_last)
             return BatchMessage(replace(message, text=text))
         opens = all(each.message.session_id != message.session_id for each in chosen)
         before = _reply_before(tx, message) if opens else ""

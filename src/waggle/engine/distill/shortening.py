@@ -9,6 +9,7 @@ from waggle.capture.extract.plain import lasting_odds
 from waggle.capture.extract.sentences import read_prompt
 from waggle.capture.extract.settling import settling_odds
 from waggle.capture.models.linear import chance_of
+from waggle.recall.progress import next_steps, sentences_of
 from waggle.text.clauses import own_sentences
 from waggle.text.gist import key_terms
 from waggle.text.quoting import shorten
@@ -103,10 +104,13 @@ def may_accept(prompt: str, reply_before: str) -> bool:
     return bool(picks or (_AGREES.match(prompt) and _PROPOSES.search(reply_before)))
 
 
-def short_reply(text: str, answer: str, most: int = _PLAN) -> str:
+def short_reply(text: str, answer: str, most: int = _PLAN, *, is_last: bool = False) -> str:
     """Shortens a reply to its findings, and to what `answer`, the next prompt, may accept."""
     accepted = may_accept(answer, text)
-    room = min(most, _PLAN if accepted else _FINDING if _FOUND.search(text) else _REPORT)
+    room = _FINDING if _FOUND.search(text) else _REPORT
+    # The reader writes the handoff from the last reply, so that keeps more, and its next steps.
+    room = min(most, _PLAN if accepted or is_last else room)
+    steps = set(key_terms(" ".join(next_steps(list(sentences_of(text)))))) if is_last else set()
     if estimate_tokens(text) <= room:
         return _tidy(text, room)
     sentences = own_sentences(text)[-_SENTENCES_WEIGHED:]
@@ -121,6 +125,7 @@ def short_reply(text: str, answer: str, most: int = _PLAN) -> str:
         words = said[number]
         # The sentence after "Root cause:" is the cause.
         finding = 2 * found[number] + 1.5 * (number > 0 and found[number - 1])
+        finding += 3 * bool(steps and key_terms(words) and steps >= set(key_terms(words)))
         if not accepted:
             # "Here is what changed:" says nothing itself.
             return finding - words.rstrip("*").endswith((":", "：")) - number / len(spans)

@@ -102,6 +102,12 @@ def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
     return previous
 
 
+def _is_a_scripts_order(finding: Finding) -> bool:
+    """A script's "never use any tools" is meant for that one run. Only a plain decision lasts."""
+    claim = finding.claim
+    return not (finding.message.own or (claim.plain and claim.node_type == "decision"))
+
+
 def find_in_sessions(
     reader: Reader, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
 ) -> Findings:
@@ -131,7 +137,7 @@ def find_in_sessions(
     claims = [
         replace(each, follows=follows[each.message.key])
         for each in found
-        if each.message.key not in stored
+        if each.message.key not in stored and not _is_a_scripts_order(each)
     ]
     claims.sort(key=lambda each: (each.message.timestamp, order[each.message.key]))
     wordings = ((each.claim.content, each.claim.label, each.claim.reason) for each in claims)

@@ -53,6 +53,7 @@ def _checked(
         speaker=inputs.name(given.speaker, f"{field}.speaker").strip(),
         agent_id=agent_id,
         distilled=role not in ("user", "assistant"),
+        own=role in ("user", "assistant") and not given.scripted,
         branch=inputs.name(position.branch, f"{field}.position.branch"),
         commits=tuple(inputs.name(c, f"{field}.position.commits") for c in position.commits),
     )

@@ -1,4 +1,4 @@
-"""Gives messages the folder that they were said in, and claims the paths that their words name."""
+"""Gives messages their folder and edited files, and claims the paths that their words name."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,10 +8,12 @@ from waggle.engine.anchors import checkout_of
 from waggle.engine.core.engine import Engine
 from waggle.engine.observe.extraction import Finding, Findings
 from waggle.engine.scopes import paths_in_words, place_of
+from waggle.model import limits
 from waggle.model.records import Message, Project
 from waggle.model.scope import ROOT, Place
 from waggle.repo.places import package_of
 from waggle.text.clauses import own_sentences
+from waggle.text.secrets import redact
 
 
 def _sentence(finding: Finding) -> str:
@@ -29,6 +31,7 @@ class Placer:
         """`edited` gives, by a message's id, the files that were changed in its turn."""
         self._checkout = checkout_of(engine, project, given)
         self._place, self._edited = place_of(engine, self._checkout), edited
+        self._is_one_persons = engine.finder.keeps_personal
 
     def _place_of(self, message: Message) -> Place:
         """From the root, "this package" is the one in which the turn changed files."""
@@ -37,6 +40,13 @@ class Placer:
         paths = (checkout.named(checkout.here / each) for each in self._edited.get(message.id, ()))
         packages = {package_of(checkout, each) or ROOT for each in paths if each}
         return Place(ROOT, packages.pop()) if len(packages) == 1 else self._place
+
+    def _for_handoff(self, message: Message) -> Message:
+        if not (message.own and self._is_one_persons):
+            return replace(message, own=False)
+        given, checkout = self._edited.get(message.id, ())[-limits.LIST_ITEMS :], self._checkout
+        paths = (checkout.named(checkout.here / each) for each in given) if checkout else ()
+        return replace(message, edited=tuple(redact(each) for each in paths if each))
 
     def placed(self, findings: Findings) -> Findings:
         folder = "" if self._place.package == ROOT else self._place.package
@@ -51,6 +61,6 @@ class Placer:
 
         return replace(
             findings,
-            messages=[replace(each, folder=folder) for each in findings.messages],
+            messages=[self._for_handoff(replace(m, folder=folder)) for m in findings.messages],
             claims=[with_paths(each) for each in findings.claims],
         )

@@ -10,6 +10,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import label_messages
 from waggle.engine.read import ordering
 from waggle.engine.read.answers import Answer, Finder, as_high_as_their_evidence, best_first
+from waggle.engine.read.looking_back import looking_back
 from waggle.engine.read.view import View, read_project
 from waggle.model import limits
 from waggle.model.passages import Passage, Scope
@@ -105,13 +106,14 @@ def search(
         results = _results(view, answers[:limit])
         ids = {each.record.id for each in results if isinstance(each.record, Memory)}
         relations = view.relations_of(ids) if len(ids) > 1 else []
-        return Found(
+        found = Found(
             results=tuple(results),
             relations=tuple(each for each in relations if {each.source_id, each.target_id} <= ids),
             omitted=max(0, len(answers) - limit),
             as_of=moment,
             notices=(*view.choice.notices, *_model_notices(engine, asked, catching_up)),
         )
+        return looking_back(view, text, found, scope, mode, limit)
 
     def answer_unless_behind(view: View) -> tuple[list[str], Found | None]:
         searched = [view.project_id, *[PERSONAL] * view.choice.has_personal]

@@ -9,6 +9,7 @@ from waggle.engine.core import change_log
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.lineage import describe, is_replacement, versions_of
 from waggle.engine.write import transitions
+from waggle.engine.write.handoffs import erase_handoffs
 from waggle.engine.write.messages import erase_messages, erase_words
 from waggle.engine.write.repeats import ErasedWords, Span, reasons_of
 from waggle.engine.write.standing import MERGED
@@ -193,6 +194,8 @@ class Eraser:
         tx, erased = self._tx, self._memories
         for memory in erased.values() if with_repeats else ():
             self.words.add(memory.content, reasons_of(memory))
+        if with_repeats:
+            erase_handoffs(tx, self.project_id)
         sweep = Sweep(self._editor, self.project_id, self.words)
         for proposal in sweep.repeating_proposals():
             self._proposal(proposal)

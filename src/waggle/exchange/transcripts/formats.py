@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from waggle.exchange.transcripts.tool_calls import EDITING, files_of
+from waggle.exchange.transcripts.turns import HEADLESS_CLAUDE
 
 Record: TypeAlias = Mapping[str, Any]
 
@@ -22,6 +23,7 @@ class Line(NamedTuple):
     """Lines that share this are blocks of one reply."""
     edited: tuple[str, ...] = ()
     branch: object = None
+    scripted: bool = False
 
 
 _CLAUDE_NOTICES = re.compile(
@@ -73,7 +75,8 @@ def _is_own_words(record: Record, text: str) -> bool:
 
 def _claude_code(record: Record) -> Line | None:
     line = _claude_code_line(record)
-    return line and line._replace(branch=record.get("gitBranch"))
+    scripted = record.get("entrypoint") == HEADLESS_CLAUDE
+    return line and line._replace(branch=record.get("gitBranch"), scripted=scripted)
 
 
 def _claude_code_line(record: Record) -> Line | None:

@@ -111,6 +111,7 @@ class Transcript:
                 turn = Turn(self.client, session, folder, _name(line.turn_id), "", at, "", at)
             if line.role == "user":
                 turn, reply_id = replace(turn, prompt=text, began_on=position), None
+                turn = replace(turn, scripted=line.scripted)
                 continue
             if line.part_of and line.part_of == reply_id:
                 text = f"{turn.reply}\n{text}"[:TEXT_CHARS]

@@ -14,6 +14,8 @@ from waggle.repo.branches import USUAL_DEFAULTS
 from waggle.text.secrets import redact
 
 ID_PREFIX = "h-"
+HEADLESS_CLAUDE = "sdk-cli"
+"""The entry point that Claude Code names for `claude -p`."""
 _ROOM = 1000
 """A cut may leave something to redact, which can make a text longer."""
 
@@ -62,6 +64,7 @@ class Turn:
     """The files that the agent changed meanwhile."""
     began_on: Position | None = None
     ended_on: Position | None = None
+    scripted: bool = False
 
     @property
     def size(self) -> int:
@@ -74,7 +77,16 @@ class Turn:
             ("assistant", self.reply, self.answered_at, self.ended_on or self.began_on),
         )
         return [
-            NewMessage(role, text, self._message_id(role, text), "", at, self.session_id, position)
+            NewMessage(
+                role,
+                text,
+                self._message_id(role, text),
+                "",
+                at,
+                self.session_id,
+                position,
+                self.scripted,
+            )
             for role, text, at, position in sides
             if text
         ]

@@ -7,6 +7,7 @@ has not come yet, is a bare node: its id and no `written`. It goes with its last
 import hashlib
 import json
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from typing import get_args
 
 from waggle.model.records import (
@@ -66,7 +67,8 @@ def _wording(content: str) -> str:
 def _indexed(message: Message) -> dict[str, object]:
     """Only a message that waits for a reader is in that index."""
     waits_since = None if message.distilled else message.timestamp.timestamp()
-    return {"key": message.key, "waits_since": waits_since}
+    own_since = message.timestamp.timestamp() if message.own else None
+    return {"key": message.key, "waits_since": waits_since, "own_since": own_since}
 
 
 def _most(limit: int | None) -> int:
@@ -114,6 +116,27 @@ class Neo4jRecords:
         return self._db.records(
             MESSAGES, statement, project=project_id, session=session_id, limit=count
         )[::-1]
+
+    def last_own_message(
+        self,
+        project_id: str,
+        branches: Collection[str],
+        since: datetime,
+        until: datetime,
+        but_sessions: Collection[str],
+    ) -> Message | None:
+        found = self._db.records(
+            MESSAGES,
+            f"MATCH (n:Message {_IN_PROJECT}) WHERE $since <= n.own_since <= $until"
+            " AND ($branches = [] OR n.branch IN $branches) AND NOT n.session_id IN $sessions"
+            " WITH n ORDER BY n.own_since DESC, n.written DESC LIMIT 1 RETURN properties(n)",
+            project=project_id,
+            since=since.timestamp(),
+            until=until.timestamp(),
+            branches=list(branches),
+            sessions=list(but_sessions),
+        )
+        return next(iter(found), None)
 
     def scan_messages(self, project_id: str) -> Iterator[Message]:
         statement = (

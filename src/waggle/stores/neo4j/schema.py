@@ -85,6 +85,7 @@ MIGRATIONS: list[list[str]] = [
         _index("Memory", "tenant project_id has_paths"),
         _index("Message", "tenant project_id waits_since"),
         _index("Message", "tenant project_id batch"),
+        _index("Message", "tenant project_id own_since"),
         "MATCH (n:Memory) WHERE n.written IS NOT NULL CALL (n) { WITH n WHERE n.standing IS NULL"
         " SET n.pinned = false,"
         " n.standing = CASE n.origin WHEN 'captured' THEN 'unjudged' ELSE 'established' END }"

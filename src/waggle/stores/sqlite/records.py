@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from waggle.model.records import (
@@ -116,6 +117,24 @@ class SqliteRecords:
     def last_messages(self, project_id: str, session_id: str, count: int) -> list[Message]:
         rest = f"AND project_id = ? AND session_id = ? {_newest_first(count)}"
         return self._select(MESSAGES, rest, project_id, session_id)[::-1]
+
+    def last_own_message(
+        self,
+        project_id: str,
+        branches: Collection[str],
+        since: datetime,
+        until: datetime,
+        but_sessions: Collection[str],
+    ) -> Message | None:
+        rest = (
+            "AND project_id = ? AND own = 1"
+            " AND julianday(timestamp) BETWEEN julianday(?) AND julianday(?)"
+            f" AND (? OR branch {AMONG}) AND session_id NOT {AMONG}"
+            f" {_newest_first(1, 'julianday(timestamp) DESC,')}"
+        )
+        period, places = (since.isoformat(), until.isoformat()), (not branches, listed(branches))
+        found = self._select(MESSAGES, rest, project_id, *period, *places, listed(but_sessions))
+        return next(iter(found), None)
 
     def scan_messages(self, project_id: str) -> Iterator[Message]:
         statement = f"{MESSAGES.select} AND project_id = ? ORDER BY rowid"

@@ -63,6 +63,7 @@ class FinishedTurn(BaseModel):
     capture: bool = True
     began_on: Position | None = None
     ended_on: Position | None = None
+    scripted: bool = False
 
 
 @router.post("/brief")
