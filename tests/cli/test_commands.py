@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import run, run_json
+from tests.support import run, run_json, say
 
 
 def test_a_decision_from_remembering_to_forgetting():
@@ -41,3 +41,18 @@ def test_the_demo_shows_the_change_of_mind_and_leaves_no_store(db_path, real_mod
     assert "Hold a seat for 10 minutes" in str(shown["brief"]["decisions"])
     assert "card numbers" in str(shown["brief"]["constraints"])
     assert not db_path.parent.exists()
+
+
+def test_scopes_gives_each_conversations_date_and_first_words(waggle):
+    say(waggle, "Retry limit is 3", "Set.", at="2026-03-01T10:00:00Z", session_id="one")
+    say(waggle, "and add a test", "Added.", at="2026-03-02T10:00:00Z", session_id="one")
+    say(waggle, "fix the\nlogin page " * 50, at="2026-03-05T10:00:00Z", session_id="two")
+    (three,) = waggle.memories()
+    waggle.update(three.id, content="Retry limit is 5")
+    found = run_json("scopes")
+    assert found["session_ids"] == ["one", "two"]
+    two, one = found["sessions"]
+    assert (one["started_at"][:10], one["first_words"]) == ("2026-03-01", "Retry limit is 3")
+    assert two["first_words"].startswith("fix the login page fix")
+    assert len(two["first_words"]) <= 80
+    assert "- [session one · 2026-03-01 · shop · HISTORY] Retry limit is 3" in run("scopes").stdout

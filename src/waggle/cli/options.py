@@ -15,14 +15,13 @@ ProjectName = Annotated[
 AnyProject = Annotated[
     str, typer.Option("--project", "-p", help="With a team's server, the project that has it.")
 ]
-TokenBudget = Annotated[
-    int,
-    typer.Option(
-        min=limits.MIN_TOKEN_BUDGET,
-        max=limits.MAX_TOKEN_BUDGET,
-        help="The most tokens that the answer may take.",
-    ),
-]
+_BUDGET = typer.Option(
+    min=limits.MIN_TOKEN_BUDGET,
+    max=limits.MAX_TOKEN_BUDGET,
+    help="The most tokens that the answer may take.",
+)
+TokenBudget = Annotated[int, _BUDGET]
+OptionalBudget = Annotated[int | None, _BUDGET]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 MaxDepth = Annotated[
     int, typer.Option(min=0, max=limits.DEPTH, help="How many relations to follow.")

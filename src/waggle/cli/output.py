@@ -4,7 +4,9 @@ import json
 import re
 import sys
 
+from waggle.model.limits import MAX_TOKEN_BUDGET
 from waggle.replies.budget import Reply
+from waggle.replies.fitting import fitted, fitted_text
 from waggle.replies.lines import DETAIL
 from waggle.text.quoting import printable, wrap
 
@@ -39,15 +41,22 @@ def print_for_person(reply: Reply, heading: str = "", *, err: bool = False) -> N
             console.print(styled, soft_wrap=True)
 
 
-def show(reply: Reply, as_json: bool, heading: str = "") -> None:
-    """In a pipe the wrapper stays, since an agent may be reading."""
+def show(reply: Reply, as_json: bool, heading: str = "", *, budget: int | None = None) -> None:
+    """An agent may be reading a pipe, so there the wrapper stays, and some budget always holds."""
+    reply = fitted(reply, budget) if budget else reply
     if as_json:
         print_json(reply.data)
     elif sys.stdout.isatty():
         print_for_person(reply, heading)
     else:
-        print(reply.text)
+        print(text := fitted_text(reply.text, MAX_TOKEN_BUDGET))
+        if text != reply.text:
+            print(f"Cut at {MAX_TOKEN_BUDGET:,} tokens. --json prints it all.", file=sys.stderr)
 
 
 def print_text(text: str) -> None:
-    show(Reply({}, text), as_json=False)
+    """Prints all of it."""
+    if sys.stdout.isatty():
+        print_for_person(Reply({}, text))
+    else:
+        print(text)

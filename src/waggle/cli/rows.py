@@ -137,8 +137,11 @@ def rows_of(record: object) -> list[Row]:
         case {"kind": kind, "id": id_, "text": text, "how": how}:
             lines = [_note(text, "none"), _note(how, "yellow")]
             return [Row(id_, kind.replace("_", " "), "", lines)]
-        case {"session_id": id_, "started_at": at, "first_words": words, "project": project}:
-            return [Row(id_, "session", _day(at), [_note(words, "none"), _note(f"in {project}")])]
+        case {"session_id": id_, "first_words": words, "project": project} if isinstance(
+            record, dict
+        ):
+            lines = [*_words(record, words or "(no messages)"), _note(f"in {project}")]
+            return [Row(id_, "session", _day(record["started_at"]), lines)]
         case {"index": index, "why": why}:
             return [Row("", f"no. {index}", "", [_note(why, "yellow")])]
     return []

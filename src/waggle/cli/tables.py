@@ -34,8 +34,9 @@ _HEADINGS = {
     "updated_nodes": "Replaced",
     "created_edges": "New relations",
     "contradiction_edges": "New conflicts",
-    "changed": "Their code changed",
+    "changed": "Their code changed: `waggle-mcp confirm ID` if one still holds",
     "touched": "Touched by the changes",
+    "agent_ids": "Agents",
     "sessions": "Conversations",
 }
 """By the name of a list in the JSON. Any other list is headed by its own name."""
@@ -63,6 +64,8 @@ def _sections(data: Json) -> Iterator[tuple[str, list[Row]]]:
                     yield f"{label} ({count:,})", [row for node in nodes for row in rows_of(node)]
                 case {"similarity": similarity, "nodes": [one, other]}:
                     yield f"Similarity {similarity:.2f}", rows_of(one) + rows_of(other)
+                case str() if name in ("projects", "agent_ids") and "sessions" in data:
+                    rows.append(Row("", name.partition("_")[0].rstrip("s"), "", [[(each, "none")]]))
                 case _:
                     rows += rows_of(each)
         if name == "node" and rows:

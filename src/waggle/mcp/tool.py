@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from waggle.model.errors import InvalidInputError
-from waggle.replies.budget import Reply
+from waggle.replies.budget import DEFAULT_BUDGET, Reply
+from waggle.replies.fitting import fitted
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:
@@ -122,10 +123,13 @@ class Tool:
 def tool(
     arguments: type[Arguments], effect: Effect, *, always_loaded: bool = False
 ) -> Callable[[Callable[["Waggle", Any], Reply]], Tool]:
-    """The function's name and docstring become the tool's."""
+    """The function's name and docstring become the tool's, and its reply is held to the budget."""
 
-    def declare(run: Callable[["Waggle", Any], Reply]) -> Tool:
-        description = " ".join((run.__doc__ or "").split())
-        return Tool(run.__name__, description, arguments, effect, run, always_loaded)
+    def declare(answer: Callable[["Waggle", Any], Reply]) -> Tool:
+        def run(waggle: "Waggle", given: Any) -> Reply:
+            return fitted(answer(waggle, given), getattr(given, "token_budget", DEFAULT_BUDGET))
+
+        description = " ".join((answer.__doc__ or "").split())
+        return Tool(answer.__name__, description, arguments, effect, run, always_loaded)
 
     return declare

@@ -111,7 +111,6 @@ def conflicts_reply(
 
 
 def list_reply(memories: Sequence[Memory], notices: Sequence[str] = ()) -> Reply:
-    """The one reply without a budget, for people and scripts."""
     text = [line for each in memories for line in lines.memory_lines(each, quotes=False)]
     return Reply(
         {"memories": [shapes.memory_json(each) | {"version": each.version} for each in memories]},

@@ -50,7 +50,6 @@ def _verdict(checkup: Checkup) -> str:
 
 
 def check_reply(checkup: Checkup) -> Reply:
-    """It has no budget, since a check that left something out would mislead."""
     conflicts = [next(conflict_forms(each)) for each in checkup.conflicts]
     body = []
     for heading, memories in _sections(checkup).items():

@@ -38,7 +38,6 @@ def _pair(conflict: Conflict) -> Json:
 
 
 def inbox_reply(inbox: Inbox) -> Reply:
-    """Like a list, it has no budget."""
     data = {
         "challenges": [_pair(each) for each in inbox.challenges],
         "conflicts": [_pair(each) for each in inbox.conflicts],

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from waggle.engine import inputs, survey
 from waggle.model import limits
 from waggle.model.records import Memory, Relation
+from waggle.model.times import day_of
 from waggle.replies.budget import DEFAULT_BUDGET, Entry, Page, Reply, memory_forms, relation_forms
 from waggle.replies.lines import NOTHING_RELEVANT
 from waggle.replies.shapes import Json
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _MORE = "Narrow the request, or raise token_budget."
 _EXAMPLES = 3
+_FIRST_WORDS_CHARS = 80
 
 
 def _listing(
@@ -111,16 +113,37 @@ def changes(waggle: "Waggle", since: str, project: str, budget: int) -> Reply:
     return _listing(groups, budget, fields={"since": found.since.isoformat()})
 
 
+def _session(session: "survey.Session") -> Entry:
+    opening = session.opening
+    words = shorten(" ".join(opening.text[:1000].split()), _FIRST_WORDS_CHARS) if opening else ""
+    replaced = bool(opening and opening.superseded)
+    data = {
+        "session_id": session.id,
+        "project": session.project,
+        "started_at": session.started_at.isoformat(),
+        "first_words": words,
+        "status": "superseded" if replaced else "current",
+    }
+    notes = [session.id, str(day_of(session.started_at)), session.project, *["HISTORY"] * replaced]
+    head = " · ".join(notes).replace("]", ")")
+    # `name` holds the id's place in `session_ids`.
+    return Entry(data | {"name": session.id}, [one_line(f"- [session {head}] {words}")])
+
+
 def scopes(waggle: "Waggle", project: str, budget: int) -> Reply:
     found = survey.scopes(waggle, project)
-    headings = {"projects": "Projects", "agent_ids": "Agents", "session_ids": "Sessions"}
-    page = Page(budget, headings, _MORE)
-    for section in headings:
-        for name in found[section]:
+    headings = {"projects": "Projects", "agent_ids": "Agents", "sessions": "Conversations"}
+    page = Page(budget, headings, _MORE, fields={"session_ids": []})
+    names = {"projects": found.projects, "agent_ids": found.agent_ids}
+    for section, listed in names.items():
+        for name in listed:
             page.add(section, [Entry({"name": name}, [f"- {one_line(name)}"])])
+    for session in found.sessions:
+        page.add("sessions", [_session(session)])
     reply = page.reply("The store is empty.")
-    names = {section: [each["name"] for each in reply.data[section]] for section in headings}
-    return Reply(reply.data | names, reply.text)
+    data = {section: [each["name"] for each in reply.data[section]] for section in names}
+    data["session_ids"] = sorted({each.pop("name") for each in reply.data["sessions"]})
+    return Reply(reply.data | data, reply.text)
 
 
 def _briefly(memory: Memory) -> Entry:

@@ -17,9 +17,10 @@ from waggle.cli.file_options import (
     path_of,
     unlocked,
 )
-from waggle.cli.options import AsJson
+from waggle.cli.options import AsJson, OptionalBudget
 from waggle.cli.output import print_json, show
 from waggle.model.errors import InvalidInputError
+from waggle.replies.budget import DEFAULT_BUDGET
 
 commands = typer.Typer()
 
@@ -43,7 +44,7 @@ def validate(
         if as_json:
             print_json({"valid": False, "errors": [str(error)]})
         raise
-    show(reply, as_json)
+    show(reply, as_json, budget=DEFAULT_BUDGET)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -56,7 +57,11 @@ def inspect(
     """Say what an .abhi file holds."""
     from waggle.exchange.operations import inspect_file
 
-    show(unlocked(passphrase_env, partial(inspect_file, path_of(file, input_))), as_json)
+    show(
+        unlocked(passphrase_env, partial(inspect_file, path_of(file, input_))),
+        as_json,
+        budget=DEFAULT_BUDGET,
+    )
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -67,6 +72,7 @@ def query(
     query_text: Annotated[str, typer.Option(hidden=True)] = "",
     limit: Annotated[int, typer.Option(help="How many results.")] = 10,
     passphrase_env: PassphraseEnv = "",
+    token_budget: OptionalBudget = None,
     as_json: AsJson = False,
 ) -> None:
     """Search an .abhi file without importing it."""
@@ -74,7 +80,7 @@ def query(
 
     text = " ".join([query_text, *([str(file)] if file and input_ else []), *(words or ())])
     work = partial(query_file, path_of(input_, file), text, limit=limit)
-    show(unlocked(passphrase_env, work), as_json)
+    show(unlocked(passphrase_env, work), as_json, budget=token_budget)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -84,13 +90,18 @@ def diff(
     file_a: Annotated[Path | None, typer.Option(hidden=True)] = None,
     file_b: Annotated[Path | None, typer.Option(hidden=True)] = None,
     passphrase_env: PassphraseEnv = "",
+    token_budget: OptionalBudget = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what was added, removed and changed between two .abhi files."""
     from waggle.exchange.operations import diff_files
 
     paths = path_of(before, file_a), path_of(after, file_b)
-    show(unlocked(passphrase_env, partial(diff_files, *paths, most=None)), as_json)
+    show(
+        unlocked(passphrase_env, partial(diff_files, *paths, most=None)),
+        as_json,
+        budget=token_budget,
+    )
 
 
 @commands.command(rich_help_panel=PANEL)

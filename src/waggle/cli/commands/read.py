@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from waggle.cli.dispatch import open_waggle, run_route, run_tool, team_for
-from waggle.cli.options import AnyProject, AsJson, MaxDepth, MemoryId, ProjectName, TokenBudget
+from waggle.cli.options import (
+    AnyProject,
+    AsJson,
+    MaxDepth,
+    MemoryId,
+    OptionalBudget,
+    ProjectName,
+    TokenBudget,
+)
 from waggle.cli.output import show
 from waggle.model import limits
 from waggle.model.records import RetrievalMode
@@ -68,14 +76,17 @@ def search(
         as_of=with_offset(as_of),
         include_invalidated=everything,
         max_depth=max_depth,
-        token_budget=limits.MAX_TOKEN_BUDGET if explain else token_budget,
+        token_budget=token_budget,
     )
     show(reply, as_json)
 
 
 @commands.command("list", rich_help_panel=PANEL)
 def list_memories(
-    project: ProjectName = "", everything: WithHistory = False, as_json: AsJson = False
+    project: ProjectName = "",
+    everything: WithHistory = False,
+    token_budget: OptionalBudget = None,
+    as_json: AsJson = False,
 ) -> None:
     """List every memory of the project, and your personal ones, the latest first."""
 
@@ -85,7 +96,11 @@ def list_memories(
         )
         return reads.list_reply(memories, waggle.choose(project).notices)
 
-    show(run_route("list", project, here, include_superseded=everything), as_json)
+    show(
+        run_route("list", project, here, include_superseded=everything),
+        as_json,
+        budget=token_budget,
+    )
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -111,6 +126,7 @@ def history(
 def conflicts(
     project: ProjectName = "",
     everything: Annotated[bool, typer.Option("--all", help="Include settled conflicts.")] = False,
+    token_budget: TokenBudget = limits.MAX_TOKEN_BUDGET,
     as_json: AsJson = False,
 ) -> None:
     """List pairs of memories that may contradict each other."""
@@ -119,7 +135,7 @@ def conflicts(
         project=project,
         include_resolved=everything,
         limit=limits.RESULTS,
-        token_budget=limits.MAX_TOKEN_BUDGET,
+        token_budget=token_budget,
     )
     show(reply, as_json)
 
@@ -131,11 +147,11 @@ def stats(project: ProjectName = "", as_json: AsJson = False) -> None:
     def here(waggle: "Waggle") -> Reply:
         return reads.statistics_reply(waggle.statistics(project=project))
 
-    show(run_route("stats", project, here), as_json)
+    show(run_route("stats", project, here), as_json, budget=DEFAULT_BUDGET)
 
 
 @commands.command(rich_help_panel=PANEL)
-def projects(as_json: AsJson = False) -> None:
+def projects(token_budget: OptionalBudget = None, as_json: AsJson = False) -> None:
     """List the projects in the store."""
     if team := team_for(""):
         found = [{"name": each} for each in team.server.call("/api/session")["projects"]]
@@ -143,4 +159,8 @@ def projects(as_json: AsJson = False) -> None:
         with open_waggle() as waggle:
             found = [{"id": p.id, "name": p.name, "root": p.root} for p in waggle.projects()]
     text = "\n".join(one_line(f"{each['name']} {each.get('root', '')}") for each in found)
-    show(Reply({"projects": found}, text or "The store has no project yet."), as_json)
+    show(
+        Reply({"projects": found}, text or "The store has no project yet."),
+        as_json,
+        budget=token_budget,
+    )

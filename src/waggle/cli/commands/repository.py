@@ -6,11 +6,13 @@ from typing import Annotated, Literal
 import typer
 
 from waggle.cli.dispatch import open_waggle
-from waggle.cli.options import AsJson, MemoryId, ProjectName, TokenBudget
+from waggle.cli.options import AsJson, MemoryId, OptionalBudget, ProjectName, TokenBudget
 from waggle.cli.output import show
 from waggle.model.errors import WaggleError
+from waggle.model.limits import MAX_TOKEN_BUDGET
 from waggle.replies import repository, writes
 from waggle.replies.budget import DEFAULT_BUDGET
+from waggle.replies.fitting import fitted_text
 
 commands = typer.Typer()
 PANEL = "Repository"
@@ -39,6 +41,7 @@ def check(
         typer.Option("--format", help="Markdown suits a pull request.", case_sensitive=False),
     ] = "text",
     exit_zero: Annotated[bool, typer.Option("--exit-zero", help="Report, and pass.")] = False,
+    token_budget: OptionalBudget = None,
     project: ProjectName = "",
     as_json: AsJson = False,
 ) -> None:
@@ -50,9 +53,9 @@ def check(
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(_COULD_NOT_CHECK)
     if form == "markdown" and not as_json:
-        print(repository.check_markdown(checkup))
+        print(fitted_text(repository.check_markdown(checkup), token_budget or MAX_TOKEN_BUDGET))
     else:
-        show(repository.check_reply(checkup), as_json or form == "json")
+        show(repository.check_reply(checkup), as_json or form == "json", budget=token_budget)
     if not (checkup.passed or exit_zero):
         sys.exit(_COULD_NOT_CHECK if checkup.unsynced else _FOUND)
 

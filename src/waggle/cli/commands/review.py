@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from waggle.cli.dispatch import give_verdict, run_route
-from waggle.cli.options import AnyProject, AsJson, ProjectName
+from waggle.cli.options import AnyProject, AsJson, OptionalBudget, ProjectName
 from waggle.cli.output import show
 from waggle.replies import reviewing
 from waggle.replies.budget import Reply
@@ -18,7 +18,9 @@ Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Memories' ids, 
 
 
 @commands.command(rich_help_panel=PANEL)
-def review(project: ProjectName = "", as_json: AsJson = False) -> None:
+def review(
+    project: ProjectName = "", token_budget: OptionalBudget = None, as_json: AsJson = False
+) -> None:
     """Keep, edit or dismiss what waits for you, a key each."""
 
     def waiting() -> Reply:
@@ -27,7 +29,7 @@ def review(project: ProjectName = "", as_json: AsJson = False) -> None:
         )
 
     if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        show(waiting(), as_json)
+        show(waiting(), as_json, budget=token_budget)
         return
     from waggle.cli.review_prompts import walk_through
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ from waggle.embedding.reading import embed_understood, with_embedding
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import memory_text
 from waggle.engine.core.engine import Engine
+from waggle.engine.core.lineage import label_messages
 from waggle.engine.core.projects import Choice
 from waggle.engine.read.view import View, read_project
 from waggle.model.passages import Passage, Shelf
-from waggle.model.records import HOLDING, Memory, Relation
+from waggle.model.records import HOLDING, Memory, Message, Relation
 from waggle.model.times import parse_time
 from waggle.stores.protocol import Transaction
 from waggle.text.terms import content_terms
@@ -68,23 +70,48 @@ def filtered(
     ]
 
 
-def scopes(engine: Engine, project: str = "") -> dict[str, list[str]]:
-    """The projects, sessions and agents that hold anything: of one project, or of all."""
+class Session(NamedTuple):
+    id: str
+    project: str
+    started_at: datetime
+    opening: Message | None
+    """The person's first message, labelled if what it stated was replaced."""
 
-    def work(tx: Transaction) -> dict[str, list[str]]:
-        found: dict[str, set[str]] = {"projects": set(), "session_ids": set(), "agent_ids": set()}
+
+class Scopes(NamedTuple):
+    projects: list[str]
+    agent_ids: list[str]
+    sessions: list[Session]
+    """The latest first."""
+
+
+def scopes(engine: Engine, project: str = "") -> Scopes:
+    """The projects, agents and sessions that hold anything: of one project, or of all."""
+
+    def work(tx: Transaction) -> Scopes:
+        projects, agents, sessions = set[str](), set[str](), list[Session]()
         known = tx.projects()
         choices = (
             [engine.finder.choose(tx, project)] if project else [Choice(p, known) for p in known]
         )
         for choice in choices:
+            name, project_id = choice.project.name, choice.project.id
+            started, openings = dict[str, datetime](), dict[str, Message]()
             memories = View(engine, tx, choice).list_memories(statuses=())
-            for records in (memories, tx.scan_messages(choice.project.id)):
-                for record in records:
-                    found["projects"].add(choice.project.name)
-                    found["session_ids"].add(record.session_id)
-                    found["agent_ids"].add(record.agent_id)
-        return {name: sorted(values - {""}) for name, values in found.items()}
+            for each in chain[Message | Memory](tx.scan_messages(project_id), memories):
+                projects.add(name)
+                agents.add(each.agent_id)
+                if isinstance(each, Message):
+                    started.setdefault(each.session_id, each.timestamp)
+                    if each.role == "user" and each.text:
+                        openings.setdefault(each.session_id, each)
+                else:
+                    started.setdefault(each.session_id, each.created_at)
+            labelled = label_messages(tx, project_id, list(openings.values()))
+            openings = {each.session_id: each for each in labelled}
+            sessions += [Session(k, name, at, openings.get(k)) for k, at in started.items() if k]
+        sessions.sort(key=lambda each: each.started_at, reverse=True)
+        return Scopes(sorted(projects), sorted(agents - {""}), sessions)
 
     return engine.read(work)
 
