@@ -1,56 +1,15 @@
 """What teammates say apart meets by `sync` or by `import`, with real clones and separate homes."""
 
-import json
-from contextlib import chdir, contextmanager
-
 import pytest
 
-from tests.repo.support import command, commit, write
-from tests.support import git, repository
+from tests.faults.teammates import cloner
+from tests.repo.support import write
 from tests.text.test_assertions import BOTH_HOLD
-
-
-class Person:
-    def __init__(self, folder):
-        self.folder, self.home = folder, folder.with_suffix(".home")
-        self.home.mkdir()
-
-    @contextmanager
-    def at_work(self):
-        with pytest.MonkeyPatch.context() as patch, chdir(self.folder):
-            patch.setenv("HOME", str(self.home))
-            patch.setenv("USERPROFILE", str(self.home))
-            yield
-
-    def run(self, *arguments):
-        with self.at_work():
-            return command(*arguments)
-
-    def ask(self, *arguments):
-        return json.loads(self.run(*arguments, "--json").stdout)
-
-    def holding(self):
-        return {each["content"]: each["status"] for each in self.ask("list")["memories"]}
-
-    def share(self):
-        done = self.run("sync", "--yes")
-        assert done.exit_code == 0
-        commit(self.folder)
-        return done.stdout
-
-    def pull(self, other):
-        git(self.folder, "pull", "--no-rebase", "--no-edit", other.folder, "main")
 
 
 @pytest.fixture
 def clone(tmp_path):
-    repository(tmp_path / "origin")
-
-    def cloned(name, source="origin", *options):
-        git(tmp_path, "clone", *options, source, name)
-        return Person(tmp_path / name)
-
-    return cloned
+    return cloner(tmp_path)
 
 
 def by_sync(one, two):

@@ -1,5 +1,6 @@
 """What `sync` is about to do, and what it did."""
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
 
 _LISTED = 20
 _IDS_NAMED = 3
+_OUR_ID = re.compile(r"m-[0-9a-f]{12,16}")
+
+UNREAD = (
+    "This repository has team memory that this clone does not follow yet. Once the user has run "
+    "`waggle-mcp sync` here, each conversation starts with what was pulled."
+)
+BEHIND = "The team folder has changed and is not read yet, so these memories may be out of date."
 
 
 def preview(sync: "Sync") -> str:
@@ -37,6 +45,28 @@ def _section(heading: str, memories: Sequence[Memory]) -> list[str]:
     if len(memories) > _LISTED:
         lines.append(f"{DETAIL}and {len(memories) - _LISTED:,} more")
     return [f"## {heading}", *lines] if lines else []
+
+
+def news_line(sync: "Sync") -> str:
+    """Tells a person what the start hook read."""
+    if not (sync.added or sync.updated or sync.conflicts):
+        return ""
+    line = f"Waggle read the team folder: {len(sync.added):,} new, {len(sync.updated):,} changed."
+    conflicts = counted({"conflict": len(sync.conflicts)})
+    return f"{line} `waggle-mcp review` settles {conflicts}." if sync.conflicts else line
+
+
+def waiting_line(sync: "Sync") -> str:
+    """Says what only `sync` can do. It stands outside the wrapper, so it has no text of a file."""
+    parts = []
+    if sync.to_erase and not sync.applied:
+        ids = [each.id for each in sync.to_erase if _OUR_ID.fullmatch(each.id)][:_IDS_NAMED]
+        deleted = counted({"memory": len(sync.to_erase)}) + f" ({', '.join(ids)})" * bool(ids)
+        parts.append(f"A teammate deleted {deleted}, which `waggle-mcp sync` erases here too.")
+    if sync.problems:
+        files = counted({"file": len(sync.problems)})
+        parts.append(f"{files} of the team folder cannot be read: `waggle-mcp sync` says why.")
+    return " ".join(parts)
 
 
 def _summary(sync: "Sync") -> list[str]:

@@ -2,10 +2,13 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from itertools import islice
 
 from waggle.model.errors import InvalidInputError, TooLargeError
+from waggle.repo.branches import branches_of
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
+from waggle.repo.git import git
 
 GUIDE_NAME = "README.md"
 MOST_FILES = 100_000
@@ -34,8 +37,35 @@ def memory_files(checkout: Checkout) -> list[os.DirEntry[str]]:
     return sorted(files, key=lambda each: each.name)
 
 
-def files_stamp(files: list[os.DirEntry[str]]) -> str:
-    """Changes whenever a file is added, removed or written."""
+def has_memory_files(checkout: Checkout) -> bool:
+    return checkout.has(TEAM_FOLDER) and bool(memory_files(checkout))
+
+
+def _default_tips(checkout: Checkout) -> tuple[str, ...] | None:
+    """`None` on the default branch, where every file counts."""
+    branches = branches_of(checkout)
+    if branches is None or (branches.current and branches.is_default(branches.current)):
+        return None
+    return branches.default_tips
+
+
+def folder_stamp(checkout: Checkout, files: Sequence[os.DirEntry[str]]) -> str:
+    """Changes whenever a file is added, removed or written, or may have been merged."""
     stats = ((each.name, each.stat(follow_symlinks=False)) for each in files)
     seen = [(name, each.st_mtime_ns, each.st_ctime_ns, each.st_size) for name, each in stats]
-    return hashlib.sha256(ascii(seen).encode()).hexdigest()
+    return hashlib.sha256(ascii((seen, _default_tips(checkout))).encode()).hexdigest()
+
+
+def unmerged_files(checkout: Checkout, files: Sequence[os.DirEntry[str]]) -> set[str]:
+    """The names of the files that the default branch lacks, or has with other content."""
+    if (tips := _default_tips(checkout)) is None:
+        return set()
+    unmerged = {each.name for each in files}
+    for tip in tips:
+        has = git(checkout.top, "ls-tree", "-z", "--name-only", f"{tip}:{TEAM_FOLDER}")
+        differs = git(
+            checkout.top, "diff", "-z", "--name-only", "--no-renames", tip, "--", TEAM_FOLDER
+        )
+        if has is not None and differs is not None:
+            unmerged -= set(has.split("\0")) - {e.rpartition("/")[2] for e in differs.split("\0")}
+    return unmerged

@@ -85,6 +85,10 @@ def run_hook(arguments: Sequence[str]) -> NoReturn:
         hook = given.hook
         if hook == "flush":
             store_all(Settings.load(), in_background=True)
+        elif hook == "read-team-folder":
+            from waggle.clients.hooks.team_folder import read_in_background
+
+            read_in_background(Settings.load())
         elif hook not in HANDLERS:
             raise InvalidInputError(f"The hooks are {', '.join(HANDLERS)}. Run `waggle-mcp setup`.")
         else:

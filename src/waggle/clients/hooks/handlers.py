@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from waggle.clients.hooks import context, recording
+from waggle.clients.hooks import context, recording, team_folder
 from waggle.clients.hooks.backlog import start_background, store_quickly
 from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
@@ -52,6 +52,7 @@ class Call:
 
 def _start(call: Call) -> HookOutput:
     call.conversation.resume(call.event)
+    news = team_folder.TeamNews()
     # Antigravity runs it before every call of the model, and counts those of a turn.
     if not call.event.payload.get("invocationNum"):
         try:
@@ -59,9 +60,15 @@ def _start(call: Call) -> HookOutput:
         except StoreError as error:
             # A store that takes no writes may still be read.
             call.state.note_failure("start", str(error))
+        if not call.event.subagent:
+            news = team_folder.catch_up(call.source.settings, call.state, call.event.folder)
     if call.event.client.forgets_context:
-        return HookOutput(call.source.brief(call.event.folder, call.event.newcomer).text)
-    return HookOutput(call.brief(call.event.text("source")))
+        brief = call.source.brief(call.event.folder, call.event.newcomer).text
+    else:
+        brief = call.brief(call.event.text("source"))
+    if news.is_coming:
+        call.state.shown.owe_brief(call.event.listener)
+    return HookOutput("\n".join(filter(None, (brief, news.for_the_model))), news.for_the_person)
 
 
 def _prompt(call: Call) -> HookOutput:

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from waggle.clients.hooks.clones import Clones
 from waggle.clients.hooks.shown import Shown
 from waggle.clients.hooks.waiting import Turns
 from waggle.exchange.transcripts.turns import storable
@@ -29,6 +30,9 @@ CREATE TABLE IF NOT EXISTS scripted (turn PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS shown (session, id, at REAL, PRIMARY KEY (session, id));
 CREATE TABLE IF NOT EXISTS briefs (session PRIMARY KEY, mark, at REAL);
 CREATE TABLE IF NOT EXISTS background (destination PRIMARY KEY, at REAL);
+CREATE TABLE IF NOT EXISTS clones (destination, clone, synced, PRIMARY KEY (destination, clone));
+CREATE TABLE IF NOT EXISTS team_folders (
+    destination, folder, stamp, news, waiting, PRIMARY KEY (destination, folder));
 CREATE TABLE IF NOT EXISTS runs (client PRIMARY KEY, at);
 CREATE TABLE IF NOT EXISTS failure (only PRIMARY KEY, at, hook, message, count);
 """
@@ -72,6 +76,7 @@ class State:
             self.close()
             raise
         self.turns, self.shown = Turns(self._db), Shown(self._db)
+        self.clones = Clones(self._db)
 
     def close(self) -> None:
         self._db.close()

@@ -13,14 +13,15 @@ from waggle.model.records import Anchor, Memory
 from waggle.model.results import Checkup, Reasons
 from waggle.model.scope import cover
 from waggle.repo import anchors
-from waggle.repo.checkout import TEAM_FOLDER, Checkout, Target, covers
+from waggle.repo.checkout import Checkout, Target, covers
 from waggle.repo.moves import changed_since, present_path, present_paths
+from waggle.repo.team_folder import has_memory_files
 
 _LINES, _FILE, _FOLDER = range(3)
 
 
 def _unsynced(view: View) -> list[str]:
-    waits = view.checkout and not view.choice.exists and view.checkout.has(TEAM_FOLDER)
+    waits = view.checkout and not view.choice.exists and has_memory_files(view.checkout)
     return ["This clone has not read its team folder. Run `waggle-mcp sync`."] if waits else []
 
 
