@@ -131,8 +131,8 @@ def test_a_hook_whose_input_never_ends(lowered):
 )
 @row(
     "The file hook's text",
-    "clients.hooks.context.FILE_MEMORIES",
-    "clients.hooks.context.FILE_TOKENS",
+    "replies.injection.FILE_MEMORIES",
+    "replies.injection.FILE_TOKENS",
 )
 def test_what_hooks_add(waggle, db_path):
     write(Path("cache.py"), "a\n")

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.support import command
+from tests.clients.support import added, command, hook
 from tests.scope.support import BRITISH, RULE, monorepo
 from tests.support import git, over_stdio
 from tests.team.test_laptop import join, team
 from waggle import WaggleError
+from waggle.clients.hooks import backlog, sources
 from waggle.clients.remote.server import TeamServer
 from waggle.settings import Settings
 
@@ -103,3 +104,34 @@ async def test_the_relay_does_the_same_for_an_agent(arrived):
     assert "Postgres" in str(batch["turns"])
     assert "British" not in str(batch["turns"])
     assert "keeps no personal memory" in answered["refused"][0]["why"]
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    for name in ("NETWORK_SECONDS", "LOCK_WAIT_SECONDS"):
+        monkeypatch.setattr(sources, name, 60)
+    monkeypatch.setattr(backlog, "INLINE_SECONDS", 60)
+
+
+def test_hooks_send_the_turn_without_the_personal_rule(arrived, unhurried):
+    hook("prompt", prompt=f"We chose Postgres for orders. {BRITISH}")
+    told = hook("stop", last_assistant_message="I will use British spelling in comments and docs.")
+
+    assert RULE[:-1] in told["systemMessage"]
+    brief = added("start", session="two")
+    assert all(each in brief for each in ("Postgres", RULE, "emoji"))
+    assert "emoji" in added("prompt", prompt="which emoji go in commit messages?")
+    assert "Postgres" in str(arrived)
+    assert "British" not in str(arrived)
+
+
+def test_a_file_asks_the_server_only_if_the_brief_left_paths_out(arrived, unhurried):
+    touched = {"tool_name": "Read", "tool_input": {"file_path": "apps/web/src/main.ts"}}
+    added("start")
+    calls = len(arrived)
+    assert (added("file", **touched), len(arrived)) == ("", calls)
+
+    command("remember", "Use vitest", "--applies-to", "apps/web")
+    assert "vitest" not in added("start", session="two")
+    assert "only in apps/web] Use vitest" in added("file", session="two", **touched)
+    assert str(Path.cwd()) not in str(arrived)

@@ -17,6 +17,9 @@ BRIEF_TOKENS = 1800
 BRIEF_CHARS = 8000
 PROMPT_TOKENS = 450
 PROMPT_MEMORIES = 3
+FILE_TOKENS = 600
+FILE_MEMORIES = 5
+PERSONAL_TOKENS = 400
 _CANDIDATES = 16
 _NEAREST = 2
 _QUERY_CHARS = 2000
@@ -35,6 +38,8 @@ class Injection(NamedTuple):
     """The memories that it shows, or that have given way to those."""
     waiting_turns: int = 0
     """Beside a brief: how many turns no reader has distilled."""
+    has_more_for_files: bool = False
+    """Beside a brief: whether it left out memories for other folders and files."""
 
 
 def catch_up_notice(turns: int) -> str:
@@ -60,7 +65,34 @@ def brief(waggle: "Waggle", session_id: str = "") -> Injection:
     fitted = partial(brief_reply, found, handoff=handoff, text_only=True)
     while len((reply := fitted(budget)).text) > BRIEF_CHARS:
         budget = budget * 4 // 5
-    return Injection(reply.text, [*reply.ids, *found.overruled], waiting)
+    return Injection(reply.text, [*reply.ids, *found.overruled], waiting, bool(found.elsewhere))
+
+
+def personal_brief(waggle: "Waggle") -> Injection:
+    """What stands beside a team's brief. The engine's default project is the personal one."""
+    found = waggle.brief(per_type=most_items(PERSONAL_TOKENS))
+    reply = brief_reply(found, PERSONAL_TOKENS, text_only=True)
+    return Injection(reply.text, reply.ids) if found.total else Injection()
+
+
+def behind_files(
+    waggle: "Waggle",
+    paths: Sequence[str],
+    shown: Collection[str],
+    claim: Callable[[list[str]], Collection[str]] = list,
+) -> Injection:
+    """The memories behind these files that are not yet shown. `claim` is as for `matches`."""
+    waiting = [each for each in waggle.why(paths, strict=False).memories if each.id not in shown]
+    unseen = claim([each.id for each in waiting[:FILE_MEMORIES]]) if waiting else ()
+    if not (memories := [each for each in waiting if each.id in unseen]):
+        return Injection()
+    more = "Call build_context with files."
+    page = Page(FILE_TOKENS, {"memories": "Decisions behind this file"}, more, text_only=True)
+    page.omitted = len(waiting[FILE_MEMORIES:])
+    share = page.room // len(memories)
+    for memory in memories:
+        page.add("memories", memory_forms(memory, quotes=False), share)
+    return Injection(page.reply().text, [each.id for each in memories])
 
 
 def query_of(prompt: str, most: int = _QUERY_CHARS) -> str:

@@ -10,14 +10,13 @@ from waggle.clients.hooks.sources import Source
 from waggle.clients.hooks.state import State
 from waggle.model.times import now
 from waggle.replies import injection
-from waggle.replies.budget import Page, memory_forms
 from waggle.settings import Settings
 
-FILE_TOKENS = 600
-FILE_MEMORIES = 5
 CATCH_UP_TURNS = 20
 _CHARS_WEIGHED = 20_000
 _FILE_MARK = "file:"
+_MORE_FOR_FILES = f"{_FILE_MARK}more"
+"""Marks a conversation in which a file is worth a call to the team's server."""
 
 
 def distills_by_itself(client: Client) -> bool:
@@ -38,7 +37,7 @@ def brief(source: Source, state: State, event: Event, occasion: str, *, may_ask:
     mark = hashlib.sha256(ascii((occasion, found.text)).encode()).hexdigest()
     if not state.shown.claim_brief(event.listener, mark):
         return ""
-    state.shown.claim(event.listener, found.ids)
+    state.shown.claim(event.listener, [*found.ids, *[_MORE_FOR_FILES] * found.has_more_for_files])
     notice = _catch_up(state, event, found.waiting_turns) if may_ask else ""
     return "\n".join(filter(None, (found.text, notice)))
 
@@ -65,15 +64,10 @@ def for_files(source: Source, state: State, event: Event, paths: Sequence[str]) 
     # A file that was looked up once needs no second look.
     if not (fresh := [each for each in paths if _FILE_MARK + each not in shown]):
         return ""
-    waiting = [each for each in source.behind(event.folder, fresh) if each.id not in shown]
-    marks = [*(each.id for each in waiting[:FILE_MEMORIES]), *(_FILE_MARK + p for p in fresh)]
-    unseen = state.shown.claim(event.listener, marks)
-    if not (memories := [each for each in waiting if each.id in unseen]):
+    if source.is_remote and _MORE_FOR_FILES not in shown:
         return ""
-    more = "Call build_context with files."
-    page = Page(FILE_TOKENS, {"memories": "Decisions behind this file"}, more, text_only=True)
-    page.omitted = len(waiting[FILE_MEMORIES:])
-    share = page.room // len(memories)
-    for memory in memories:
-        page.add("memories", memory_forms(memory, quotes=False), share)
-    return page.reply().text
+    ids = {each for each in shown if not each.startswith(_FILE_MARK)}
+    claim = partial(state.shown.claim, event.listener)
+    text = source.behind(event.folder, fresh, ids, claim)
+    claim([_FILE_MARK + each for each in fresh])
+    return text

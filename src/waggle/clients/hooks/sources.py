@@ -6,9 +6,9 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from waggle.clients.remote.personal import PersonalMemory, without_personal_rules
 from waggle.exchange.transcripts.turns import Turn
 from waggle.model.errors import ProjectRequiredError
-from waggle.model.records import Memory
 from waggle.replies import injection
 from waggle.replies.injection import Injection
 from waggle.replies.reviewing import Delivered, delivered
@@ -37,6 +37,8 @@ def destination(settings: Settings) -> str:
 
 class LocalSource:
     """One store and one model for any folder, each opened at its first use."""
+
+    is_remote = False
 
     def __init__(self, settings: Settings, *, hurried: bool) -> None:
         # How long a hook waits for the model is not the server's choice.
@@ -77,8 +79,10 @@ class LocalSource:
         waggle = self._open(folder)
         return injection.matches(waggle, query, shown, claim, with_nearest=with_nearest).text
 
-    def behind(self, folder: str, paths: Sequence[str]) -> Sequence[Memory]:
-        return self._open(folder).why(paths, strict=False).memories
+    def behind(
+        self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim
+    ) -> str:
+        return injection.behind_files(self._open(folder), paths, shown, claim).text
 
     def is_ready(self) -> bool:
         """Waits a little for the model, which capture is better with. False if it still loads."""
@@ -95,48 +99,83 @@ class LocalSource:
 
 
 class TeamSource:
+    """The team's server, and beside it this machine's personal memory."""
+
+    is_remote = True
+
     def __init__(self, settings: Settings, *, hurried: bool) -> None:
         self.settings = settings
         self._until = time.monotonic() + NETWORK_SECONDS if hurried else None
+        self._personal = PersonalMemory(settings, "hook", LOCK_WAIT_SECONDS if hurried else None)
 
     def _ask(self, route: str, folder: str, body: object) -> dict[str, Any]:
-        from waggle.clients.remote.server import CALL_SECONDS, TeamServer, shared_name
+        from waggle.clients.remote.server import CALL_SECONDS, TeamServer, place_at, shared_name
 
         if not (project := shared_name(self.settings, folder)):
             raise ProjectRequiredError("The folder does not say which project this is.")
         left = self._until - time.monotonic() if self._until else CALL_SECONDS
-        server = TeamServer(self.settings, max(left, _LAST_CALL_SECONDS))
+        server = TeamServer(self.settings, max(left, _LAST_CALL_SECONDS), place_at(folder))
         return server.call(f"/api/hooks/{route}", body, project)
 
     def brief(self, folder: str, session_id: str = "") -> Injection:
         """A team's server gives no handoff, so it is not told the session."""
         answer = self._ask("brief", folder, {})
-        return Injection(answer["text"], answer["ids"], answer.get("waiting_turns", 0))
+        own = Injection()
+        if self._personal.established_ids():
+            own = injection.personal_brief(self._personal.waggle)
+        return Injection(
+            _joined(answer["text"], own.text),
+            [*answer["ids"], *own.ids],
+            answer.get("waiting_turns", 0),
+            answer.get("has_more_for_files", False),
+        )
 
     def matches(
         self, folder: str, query: str, shown: Collection[str], claim: Claim, with_nearest: bool
     ) -> str:
-        body = {"query": query, "shown": list(shown), "with_nearest": with_nearest}
-        answer = self._ask("matches", folder, body)
-        return str(answer["text"]) if claim(answer["ids"]) or with_nearest else ""
+        theirs = own = ""
+        personal, shareable = self._personal.established_ids(), without_personal_rules(query)
+        if shareable.strip():
+            asked = {"query": shareable, "shown": list(set(shown) - personal)}
+            answer = self._ask("matches", folder, asked | {"with_nearest": with_nearest})
+            theirs = str(answer["text"]) if claim(answer["ids"]) or with_nearest else ""
+        if not personal.issubset(shown) or (personal and shareable != query):
+            waggle = self._personal.waggle
+            own = injection.matches(waggle, query, shown, claim, with_nearest=with_nearest).text
+        return _joined(theirs, own)
 
-    def behind(self, folder: str, paths: Sequence[str]) -> Sequence[Memory]:
-        """The server reads no checkout."""
-        return ()
+    def behind(
+        self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim
+    ) -> str:
+        """The server reads no checkout, and is given paths from the repository's root."""
+        from waggle.clients.remote.server import checkout_at
+
+        if not (inside := list(filter(None, map(checkout_at(folder).named, paths)))):
+            return ""
+        answer = self._ask("files", folder, {"paths": inside, "shown": list(shown)})
+        return str(answer["text"]) if claim(answer["ids"]) else ""
 
     def is_ready(self) -> bool:
         return True
 
     def deliver(self, turn: Turn) -> Delivered:
+        texts, kept = self._personal.hold_back(said := turn.messages(), agent_id=turn.client)
+        sides = {message.role: text for message, text in zip(said, texts, strict=True)}
+        turn = replace(turn, prompt=sides.get("user", ""), reply=sides.get("assistant", ""))
         # This machine's paths are nobody else's business.
         body = {key: each for key, each in asdict(turn).items() if key not in ("folder", "edited")}
         times = {"asked_at": turn.asked_at.isoformat(), "answered_at": turn.answered_at.isoformat()}
         capture = {"capture": self.settings.capture == "on"}
         answer = self._ask("turns", turn.folder, body | times | capture)
-        return Delivered(answer["ids"], answer.get("notice", ""))
+        own = delivered(kept)
+        return Delivered([*answer["ids"], *own.ids], _joined(answer.get("notice", ""), own.notice))
 
     def close(self) -> None:
-        """No connection stays open."""
+        self._personal.close()
+
+
+def _joined(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
 
 
 Source: TypeAlias = LocalSource | TeamSource

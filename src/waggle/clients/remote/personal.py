@@ -61,6 +61,9 @@ class PersonalMemory:
         tenant = self.settings.default_tenant_id
         return self._store.read(tenant, lambda tx: tx.list_memories(PERSONAL))
 
+    def established_ids(self) -> set[str]:
+        return {each.id for each in self.memories() if each.holds and each.established}
+
     def has(self, ids: Sequence[object]) -> bool:
         """Whether any of these ids, or starts of ids, is a personal memory's."""
         given = tuple(each.strip() for each in ids if isinstance(each, str) and len(each) >= 8)

@@ -27,10 +27,16 @@ class Prompt(BaseModel):
     with_nearest: bool = False
 
 
+class Files(BaseModel):
+    paths: list[str]
+    shown: set[str] = set()
+
+
 class Injection(BaseModel):
     text: str
     ids: list[str]
     waiting_turns: int = 0
+    has_more_for_files: bool = False
 
 
 class Stored(BaseModel):
@@ -75,6 +81,11 @@ def hook_brief(waggle: Caller) -> Injection:
 def hook_matches(waggle: Caller, prompt: Prompt) -> Injection:
     found = injection.matches(waggle, prompt.query, prompt.shown, with_nearest=prompt.with_nearest)
     return Injection(**found._asdict())
+
+
+@router.post("/files")
+def hook_files(waggle: Caller, files: Files) -> Injection:
+    return Injection(**injection.behind_files(waggle, files.paths, files.shown)._asdict())
 
 
 @router.post("/turns", tags=["write"])
