@@ -69,6 +69,10 @@ def test_a_request_without_a_reply_is_not_told_as_done():
     )
 
 
+def test_a_conversation_that_was_cut_off_leaves_its_request():
+    assert progress(TASK).unanswered == [TASK]
+
+
 def test_the_persons_own_plan_is_next():
     found = progress(TASK, "The export works.", "Stop here. Tomorrow we add totals.", "Fine.")
     assert found.next == ["Tomorrow we add totals."]
@@ -88,7 +92,7 @@ def test_what_was_pasted_or_recalled_is_not_quoted():
         ["hi", "Hello! The tests are green today."],
         ["こんにちは", "こんにちは。今日は何をしましょうか。"],
         ["Where did I leave off?", "You added the CSV export to the invoices page."],
-        [TASK],
+        ["hello"],
     ],
 )
 def test_small_talk_gives_nothing(texts):

@@ -188,7 +188,7 @@ def _report(reply: Sequence[Sentence], but: Sequence[str]) -> list[str]:
 def progress_of(messages: Sequence[Message], quotable: Quotable, *, whole: bool) -> Progress:
     """`messages` are the end of one conversation, or with `whole` all of it.
 
-    It is empty where nothing was answered, or nothing but small talk.
+    It is empty for small talk.
     """
 
     @cache
@@ -199,10 +199,11 @@ def progress_of(messages: Sequence[Message], quotable: Quotable, *, whole: bool)
     prompts = [at for at, each in enumerate(messages) if each.role == "user"]
     replies = [at for at, each in enumerate(messages) if each.role == "assistant"]
     answered = [at for at in prompts if replies and at < replies[-1]]
-    if not answered or asks_for_handoff(messages[answered[-1]].text):
-        return (
-            progress_of(messages[: answered[-1]], quotable, whole=whole) if answered else Progress()
-        )
+    if not answered:
+        requests = (read(at) for at in reversed(prompts) if _is_request(read(at)))
+        return Progress(unanswered=_request(next(requests, [])))
+    if asks_for_handoff(messages[answered[-1]].text):
+        return progress_of(messages[: answered[-1]], quotable, whole=whole)
     asked_at = next((at for at in reversed(answered) if _is_request(read(at))), answered[-1])
     is_task = _is_request(read(asked_at))
     if not is_task and all(_SMALL_TALK.fullmatch(messages[at].text) for at in answered):
@@ -220,7 +221,8 @@ def progress_of(messages: Sequence[Message], quotable: Quotable, *, whole: bool)
     if not (is_task or done or steps or waits):
         return Progress()
     one_task = whole and len(prompts) <= _PROMPTS_OF_ONE_TASK
-    opening = (read(at) for at in answered if one_task and at < asked_at)
+    earlier_prompts = (read(at) for at in answered if one_task and at < asked_at)
+    opening = (each for each in earlier_prompts if each[:1] != read(asked_at)[:1])
     asked = _request(read(asked_at)) or [each.text for each in read(asked_at)[:1]]
     follow_up = read(answered[-1]) if answered[-1] > asked_at else []
     return Progress(
