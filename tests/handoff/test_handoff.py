@@ -143,6 +143,11 @@ async def test_tools_give_it_within_their_budget(waggle):
         assert (handoff["asked"], handoff["done"], handoff["next"]) == (ASKED, DONE, NEXT)
         small = await tools("prime_context", token_budget=220)
         assert (len(small["decisions"]), small["handoffs"]) == (1, [])
+        for query in ("Where did I leave off?", "前回どこまでやったっけ？"):
+            data, text = await tools.both_forms("query_graph", query=query)
+            assert data["handoffs"] == [handoff]
+            assert data["results"][0]["text"] == f"{DONE} {NEXT}"
+            assert f'next: "{NEXT}"' in text
         assert "handoffs" not in await tools("query_graph", query="invoices")
 
 

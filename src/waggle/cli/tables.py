@@ -16,6 +16,7 @@ _HEADINGS = {
     "items": "",
     "node": "",
     "nodes": "",
+    "handoffs": "Where the last conversation stopped",
     "facts": "Facts and notes",
     "conflicts": "Conflicts: `waggle-mcp resolve ID --winner ID` settles one",
     "challenges": "May have changed",

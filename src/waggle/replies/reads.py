@@ -16,10 +16,12 @@ from waggle.replies.budget import (
     relation_forms,
 )
 from waggle.replies.changes import change_forms
+from waggle.replies.handoff import HEADING, add_handoff
 from waggle.replies.lines import NOTHING_KNOWN, NOTHING_RELEVANT
 from waggle.text.quoting import one_line, wrap
 
 _LEAST_SHARE = 90
+_WITH_HANDOFFS = {"handoffs": HEADING, "results": "What was said"}
 _VERSIONS_BEFORE_RELATIONS = _CHANGES_BEFORE_RELATIONS = 12
 
 
@@ -37,11 +39,13 @@ def search_reply(found: Found, budget: int = DEFAULT_BUDGET, *, explain: bool = 
     as_of = [f"This is what held at {found.as_of:%Y-%m-%d %H:%M %z}."] if found.as_of else []
     page = Page(
         budget,
-        {"results": "", "edges": "Relations"},
+        (_WITH_HANDOFFS if found.handoffs else {"results": ""}) | {"edges": "Relations"},
         "Raise max_nodes or token_budget.",
         notices=[*as_of, *found.notices],
     )
     page.omitted = found.omitted
+    for handoff in found.handoffs:
+        add_handoff(page, handoff, page.room)
     shown = set()
     for rank, result in enumerate(found.results):
         record = result.record
