@@ -19,7 +19,8 @@ from waggle.model.records import Memory, Message, Project
 from waggle.settings import Settings
 from waggle.stores import open_neo4j
 from waggle.stores.admin import Admin
-from waggle.stores.protocol import Database, Erasable, Transaction
+from waggle.stores.protocol import Database, Transaction
+from waggle.stores.reads import Erasable
 from waggle.stores.sqlite import SqliteStore
 
 T = TypeVar("T")

@@ -10,7 +10,8 @@ from waggle.embedding.base import Floats
 from waggle.model.passages import POSITION_BITS, Passage, Scope, Shelf
 from waggle.recall.periods import Period
 from waggle.recall.query import Query
-from waggle.stores.protocol import RETIRED_SHARE, Hits, Transaction
+from waggle.stores.protocol import Transaction
+from waggle.stores.reads import RETIRED_SHARE, Hits
 
 CONTEXT = (-2, -1, 1)
 """The neighbours that help to read a message: what it answers, and the reply to it."""

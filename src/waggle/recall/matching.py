@@ -17,7 +17,7 @@ from waggle.embedding.base import (
 from waggle.model.passages import Passage
 from waggle.recall.candidates import name_words
 from waggle.recall.query import Query
-from waggle.stores.protocol import TermCounts, bm25_weight
+from waggle.stores.reads import TermCounts, bm25_weight
 from waggle.text.terms import word_terms
 
 Rows = NDArray[np.intp]

@@ -1,14 +1,18 @@
 """Storage behind one protocol. The rules live above it, in the engine."""
 
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
-from waggle.model.errors import SettingsError
+from waggle.model.errors import InvalidInputError, SettingsError
 from waggle.settings import Settings
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Database
 
 if TYPE_CHECKING:
     from waggle.stores.neo4j import Neo4jStore
+    from waggle.stores.remains import Rebuild
+
+T = TypeVar("T")
 
 
 def open_store(settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> Database:
@@ -29,3 +33,12 @@ def open_neo4j(settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> "
     from waggle.stores.neo4j import Neo4jStore
 
     return Neo4jStore(settings, lock_wait=lock_wait)
+
+
+def replace_damaged_store(settings: Settings, rebuild: "Rebuild[T]") -> tuple[Path, T]:
+    """Returns where the damaged store is kept, and what `rebuild` returned."""
+    if settings.backend != "sqlite":
+        raise InvalidInputError("Only a SQLite store can be salvaged. Restore a backup of Neo4j.")
+    from waggle.stores.sqlite.replacing import replace_damaged
+
+    return replace_damaged(settings.db_path.resolve(), rebuild)

@@ -1,26 +1,22 @@
 """Rebuilds a damaged store from the records that can still be read, by the rules of import."""
 
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, get_args
 
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.transfer.bundle import Bundle
 from waggle.engine.transfer.receive import receive
-from waggle.model.errors import InvalidInputError, StoreBusyError, StoreError
 from waggle.model.records import Activity, Memory, Message, Origin, Project, Proposal, Relation
 from waggle.model.results import Salvaged
 from waggle.model.team import ApiKey, AuditEvent, Tenant
 from waggle.model.times import now
 from waggle.settings import Settings
+from waggle.stores import replace_damaged_store
 from waggle.stores.protocol import Database
-from waggle.stores.sqlite import SqliteStore
-from waggle.stores.sqlite.salvage import Remains, damage, readable
+from waggle.stores.remains import Remains
 
 _OF_A_PROJECT = (Memory, Message, Relation, Proposal, Activity)
 
@@ -75,56 +71,18 @@ def _rebuild_team(store: Database, remains: Remains) -> None:
     store.admin.put_events(remains.records[AuditEvent])
 
 
-def _contents(files: Sequence[Path]) -> list[bytes]:
-    return [each.read_bytes() if each.exists() else b"" for each in files]
+def salvage(settings: Settings) -> Salvaged:
+    """Replaces the damaged file, and keeps it beside the new one. Vectors are left to `reindex`."""
 
-
-def _replace(settings: Settings, path: Path, draft: Path) -> Salvaged:
-    files = [path, Path(f"{path}-wal")]
-    before = _contents(files)
-    tenants = readable(path, *before)
-    if not any(remains.records[Project] or remains.records[Memory] for remains in tenants.values()):
-        raise StoreError(
-            f"Nothing in {path} can be read as Waggle's, and it was left untouched. "
-            "Restore a backup, or move it away to start anew."
-        )
-    kept, lost = Counter[str](), list[str]()
-    with closing(SqliteStore(draft)) as store:
+    def rebuild(store: Database, tenants: Mapping[str, Remains]) -> tuple[Counter[str], list[str]]:
+        kept, lost = Counter[str](), list[str]()
         for tenant, remains in tenants.items():
             of_tenant = replace(settings, default_tenant_id=tenant)
             engine = Engine(of_tenant, folder=None, actor="salvage", store=store)
             counts, ids = _rebuild(engine, remains)
             _rebuild_team(store, remains)
             kept, lost = kept + counts, lost + ids
-    if _contents(files) != before:
-        raise StoreBusyError(
-            f"Another process wrote to {path} meanwhile, and nothing was changed. "
-            "Close the clients that use it, and try again."
-        )
-    aside = path.with_name(f"{path.stem}.damaged-{now():%Y%m%d-%H%M%S-%f}{path.suffix}")
-    # The store's name is never free, or a running server would start an empty store there.
-    aside.touch(mode=0o600)
-    aside.write_bytes(before[0])
-    if before[1]:
-        files[1].replace(f"{aside}-wal")
-    for ending in ("-wal", "-shm"):
-        Path(f"{path}{ending}").unlink(missing_ok=True)
-    draft.replace(path)
-    return Salvaged(str(path), str(aside), kept, tuple(lost))
+        return kept, lost
 
-
-def salvage(settings: Settings) -> Salvaged:
-    """Replaces the damaged file, and keeps it beside the new one. Vectors are left to `reindex`."""
-    if settings.backend != "sqlite":
-        raise InvalidInputError("Only a SQLite store can be salvaged. Restore a backup of Neo4j.")
-    path = settings.db_path.resolve()
-    try:
-        if not path.is_file() or not damage(path):
-            raise InvalidInputError(f"There is no damaged store at {path}. Nothing was changed.")
-        with TemporaryDirectory(prefix=".salvage-", dir=path.parent) as folder:
-            return _replace(settings, path, Path(folder, path.name))
-    except OSError as error:
-        raise StoreError(
-            f"{path} could not be replaced: {error.strerror}. Close the clients that use it, and "
-            "check that its folder is writable and has room for two more copies."
-        ) from error
+    aside, (kept, lost) = replace_damaged_store(settings, rebuild)
+    return Salvaged(str(settings.db_path.resolve()), str(aside), kept, tuple(lost))

@@ -16,7 +16,6 @@ from waggle.model.errors import StateError
 from waggle.model.passages import Kind, Shelf
 from waggle.model.records import Evidence, Memory, Message, Proposal, Relation
 from waggle.stores.protocol import Transaction
-from waggle.stores.sqlite.store import SqliteTransaction
 from waggle.text.markers import PRIVATE, REDACTED, without_markers
 from waggle.text.secrets import redaction
 from waggle.text.secrets.values import passes
@@ -236,6 +235,4 @@ def _apply(editor: Editor, plan: Cleaning) -> None:
     for _, proposal in plan.proposals:
         tx.put_proposal(proposal)
     editor.mark_messages(project_id, [each.key for each, _ in plan.messages])
-    if isinstance(tx, SqliteTransaction):
-        # So that the index's old segments and the log go too, as after a deletion.
-        tx.has_erased = True
+    tx.scrub()

@@ -1,4 +1,4 @@
-"""The `Records` half of a transaction. The protocol documents each method.
+"""The records of a transaction. The protocol documents each method.
 
 A relationship needs both its ends. So a memory or message that is referred to, but was erased or
 has not come yet, is a bare node: its id and no `written`. It goes with its last relationship.
@@ -34,7 +34,7 @@ from waggle.stores.neo4j.properties import (
     PROPOSALS,
     RELATIONS,
 )
-from waggle.stores.protocol import Erasable
+from waggle.stores.reads import Erasable
 from waggle.text.terms import fingerprint
 
 _TYPES: dict[RelationKind, str] = {name: name.upper() for name in get_args(RelationKind)}
@@ -313,6 +313,9 @@ class Neo4jRecords:
         )
         self.put_tombstones(memory.project_id, "memory", [memory.id])
         self._db.has_rewritten = True
+
+    def scrub(self) -> None:
+        """Does nothing: Neo4j has no way to."""
 
     def erased_ids(self, ids: Collection[str]) -> set[str]:
         statement = (

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from waggle.model.passages import Scope, Shelf
 from waggle.stores.neo4j.cypher import Cypher
 from waggle.stores.neo4j.passages import AT_ADDRESSES, INDEXED_FROM, RETIRED, Neo4jPassages
-from waggle.stores.protocol import RETIRED_SHARE, Hits, TermCounts, bm25_weight
+from waggle.stores.reads import RETIRED_SHARE, Hits, TermCounts, bm25_weight
 
 # Both kinds of index rank roughly, so more is fetched than wanted and then scored exactly.
 _SURPLUS = 2

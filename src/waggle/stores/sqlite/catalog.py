@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waggle.model.passages import Passage, Scope
-from waggle.stores.protocol import RETIRED_SHARE, Hits
+from waggle.stores.reads import RETIRED_SHARE, Hits
 
 SLOT_BITS = 32
 _COLUMNS = {

@@ -1,4 +1,4 @@
-"""The `Index` half of a transaction. The protocol documents each method.
+"""The search index of a transaction. The protocol documents each method.
 
 FTS5 holds the posting lists. Each term carries its shelf's number, so a search reads one project's
 lists only, and BM25 uses that project's statistics instead of the whole file's.
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waggle.model.passages import POSITION_BITS, Passage, Scope, Shelf
-from waggle.stores.protocol import Hits, TermCounts, bm25_weight
+from waggle.stores.reads import Hits, TermCounts, bm25_weight
 from waggle.stores.sqlite.catalog import SLOT_BITS, Catalog, Catalogs
 from waggle.stores.sqlite.rows import AMONG, listed
 

@@ -1,4 +1,4 @@
-"""The `Records` half of a transaction. The protocol documents each method."""
+"""The records of a transaction. The protocol documents each method."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ from waggle.model.records import (
     Standing,
     Status,
 )
-from waggle.stores.protocol import Erasable
+from waggle.stores.reads import Erasable
 from waggle.stores.sqlite.rows import (
     ACTIVITY,
     AMONG,
@@ -267,6 +267,9 @@ class SqliteRecords:
         self._execute("DELETE FROM memories WHERE tenant = ? AND id = ?", memory.id)
         self._drop_citations(memory)
         self.put_tombstones(memory.project_id, "memory", [memory.id])
+        self.has_erased = True
+
+    def scrub(self) -> None:
         self.has_erased = True
 
     def erased_ids(self, ids: Collection[str]) -> set[str]:

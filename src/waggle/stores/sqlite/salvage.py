@@ -4,14 +4,15 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
 from waggle.model.errors import StoreError
 from waggle.model.records import Project
 from waggle.model.times import now
-from waggle.stores.protocol import LOCK_WAIT_SECONDS, Erasable
+from waggle.stores.protocol import LOCK_WAIT_SECONDS
+from waggle.stores.reads import Erasable
+from waggle.stores.remains import Remains
 from waggle.stores.sqlite import schema
 from waggle.stores.sqlite.admin import RECORDS
 from waggle.stores.sqlite.connections import open_to_read
@@ -23,18 +24,6 @@ _OUT_OF_REACH = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_RE
 
 Columns: TypeAlias = Mapping[str, bool]
 """Whether each always holds text."""
-
-
-@dataclass
-class Remains:
-    """One tenant's readable records."""
-
-    records: dict[type, list[Any]] = field(default_factory=lambda: defaultdict(list))
-    """By their class, in the order of writing."""
-    tombstones: dict[tuple[str, Erasable], list[str]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
-    """By project id."""
 
 
 def _as_record(table: Table[Any], named: Mapping[str, Any]) -> object:
