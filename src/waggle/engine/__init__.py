@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from waggle.engine.core.batches import Progress, batches
     from waggle.engine.core.editor import Editor, memory_text
     from waggle.engine.core.engine import Engine
-    from waggle.engine.core.lineage import describe, is_replacement, label_messages
+    from waggle.engine.core.lineage import describe, is_replacement
     from waggle.engine.core.projects import (
         Choice,
         ProjectFinder,
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from waggle.engine.observe.personal_turns import hold_back_personal
     from waggle.engine.read import browsing, survey
     from waggle.engine.read.browsing import CitedMessage
+    from waggle.engine.read_api import ReadingWaggle
     from waggle.engine.scopes import states_a_personal_rule
     from waggle.engine.sync import incoming
     from waggle.engine.sync.documents import Document, Link, Statement, follow
@@ -66,13 +67,14 @@ _NAMES_BY_MODULE = {
     "core.batches": "Progress batches",
     "core.editor": "Editor memory_text",
     "core.engine": "Engine",
-    "core.lineage": "describe is_replacement label_messages",
+    "core.lineage": "describe is_replacement",
     "core.projects": "Choice ProjectFinder UnclearFolderError is_path of_folder",
     "core.secret_tracker": "SecretTracker",
     "core.withheld": "Withheld",
     "observe.personal_turns": "hold_back_personal",
     "read": "browsing survey",
     "read.browsing": "CitedMessage",
+    "read_api": "ReadingWaggle",
     "scopes": "states_a_personal_rule",
     "sync": "incoming",
     "sync.documents": "Document Link Statement follow",

@@ -12,6 +12,8 @@ from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Memory
 
+USUAL_DEFAULTS = ("main", "master", "trunk")
+"""Names that show a default branch where git does not."""
 ROOT = "."
 OVERRULES = "overrules"
 """In the metadata of a project's memory: the ids of personal ones whose place it takes there."""

@@ -10,7 +10,7 @@ from waggle.replies.budget import Page, memory_forms
 from waggle.replies.lines import notice_line
 
 if TYPE_CHECKING:
-    from waggle.engine import Waggle
+    from waggle.engine import ReadingWaggle
 
 # Codex shows only a preview past about 2,500 tokens, and Claude Code past 10,000 characters.
 BRIEF_TOKENS = 1800
@@ -49,7 +49,7 @@ def catch_up_notice(turns: int) -> str:
     )
 
 
-def brief(waggle: "Waggle", session_id: str = "") -> Injection:
+def brief(waggle: "ReadingWaggle", session_id: str = "") -> Injection:
     """With `session_id`, a conversation that is new also gets the handoff."""
     from waggle.engine import UnclearFolderError
 
@@ -68,7 +68,7 @@ def brief(waggle: "Waggle", session_id: str = "") -> Injection:
     return Injection(reply.text, [*reply.ids, *found.overruled], waiting, bool(found.elsewhere))
 
 
-def personal_brief(waggle: "Waggle") -> Injection:
+def personal_brief(waggle: "ReadingWaggle") -> Injection:
     """What stands beside a team's brief. The engine's default project is the personal one."""
     found = waggle.brief(per_type=most_items(PERSONAL_TOKENS))
     reply = brief_reply(found, PERSONAL_TOKENS, text_only=True)
@@ -76,7 +76,7 @@ def personal_brief(waggle: "Waggle") -> Injection:
 
 
 def behind_files(
-    waggle: "Waggle",
+    waggle: "ReadingWaggle",
     paths: Sequence[str],
     shown: Collection[str],
     claim: Callable[[list[str]], Collection[str]] = list,
@@ -101,7 +101,7 @@ def query_of(prompt: str, most: int = _QUERY_CHARS) -> str:
     return prompt if len(prompt) <= most else f"{prompt[:half]}\n{prompt[-half:]}"
 
 
-def _clear_matches(waggle: "Waggle", query: str, shown: Collection[str]) -> list[Memory]:
+def _clear_matches(waggle: "ReadingWaggle", query: str, shown: Collection[str]) -> list[Memory]:
     # Where the brief held everything, there is no need to load the model.
     if not waggle.knows_more(query, shown):
         return []
@@ -111,7 +111,7 @@ def _clear_matches(waggle: "Waggle", query: str, shown: Collection[str]) -> list
 
 
 def matches(
-    waggle: "Waggle",
+    waggle: "ReadingWaggle",
     query: str,
     shown: Collection[str],
     claim: Callable[[list[str]], Collection[str]] = list,

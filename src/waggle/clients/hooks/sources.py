@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from waggle.clients.remote.personal import PersonalMemory, without_personal_rules
-from waggle.exchange.transcripts.turns import Turn
 from waggle.model.errors import ProjectRequiredError
+from waggle.model.turns import Turn
 from waggle.replies import injection
 from waggle.replies.injection import Injection
 from waggle.replies.reviewing import Delivered, delivered
@@ -16,9 +16,10 @@ from waggle.settings import Settings
 
 if TYPE_CHECKING:
     from waggle.embedding.loader import ModelLoader
-    from waggle.engine import Waggle
+    from waggle.engine import ReadingWaggle
     from waggle.stores.protocol import Store
 
+W = TypeVar("W", bound="ReadingWaggle")
 Claim: TypeAlias = Callable[[Sequence[str]], Collection[str]]
 """Marks memories as shown, and returns those that no other hook has shown."""
 
@@ -58,10 +59,13 @@ class LocalSource:
 
         return ModelLoader(lambda: load_model(self.settings.model, download=False))
 
-    def _open(self, folder: str) -> "Waggle":
-        from waggle.engine import Waggle
+    def _reading(self, folder: str) -> "ReadingWaggle":
+        from waggle.engine import ReadingWaggle
 
-        return Waggle(
+        return self._open(ReadingWaggle, folder)
+
+    def _open(self, kind: type[W], folder: str) -> W:
+        return kind(
             self.settings,
             folder=folder,
             actor="hook",
@@ -71,27 +75,27 @@ class LocalSource:
         )
 
     def brief(self, folder: str, session_id: str = "") -> Injection:
-        return injection.brief(self._open(folder), session_id)
+        return injection.brief(self._reading(folder), session_id)
 
     def matches(
         self, folder: str, query: str, shown: Collection[str], claim: Claim, with_nearest: bool
     ) -> str:
-        waggle = self._open(folder)
+        waggle = self._reading(folder)
         return injection.matches(waggle, query, shown, claim, with_nearest=with_nearest).text
 
     def behind(
         self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim
     ) -> str:
-        return injection.behind_files(self._open(folder), paths, shown, claim).text
+        return injection.behind_files(self._reading(folder), paths, shown, claim).text
 
     def is_ready(self) -> bool:
         """Waits a little for the model, which capture is better with. False if it still loads."""
         return bool(self._models.get(self._patience) or self._models.failure)
 
     def deliver(self, turn: Turn) -> Delivered:
-        from waggle.exchange.transcripts.delivery import deliver
+        from waggle.engine import Waggle
 
-        return delivered(deliver(self._open(turn.folder), [turn]))
+        return delivered(self._open(Waggle, turn.folder).deliver([turn]))
 
     def close(self) -> None:
         if "_store" in vars(self):

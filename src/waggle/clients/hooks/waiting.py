@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from waggle.clients.hooks.table import StateTable
 from waggle.engine import SecretTracker
-from waggle.exchange.transcripts.turns import Turn, storable
+from waggle.exchange.transcripts.turns import storable
 from waggle.model.errors import TooLargeError
 from waggle.model.records import Position
 from waggle.model.times import now
+from waggle.model.turns import Turn
 
 ANY_STORE = ""
 """The destination of a turn that arrived while the settings could not be read."""

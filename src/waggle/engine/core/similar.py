@@ -9,7 +9,8 @@ from waggle.engine.core.editor import Editor, memory_text
 from waggle.engine.core.lineage import overlaps
 from waggle.model.passages import Passage, Scope, Shelf
 from waggle.model.records import Memory
-from waggle.stores.protocol import Hits, Transaction
+from waggle.stores.protocol import Transaction
+from waggle.stores.reads import Hits
 from waggle.text.gist import key_terms
 from waggle.text.terms import content_terms
 

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 from waggle.engine.core.engine import Engine
-from waggle.model.records import Message
+from waggle.model.records import Message, Project
 from waggle.repo.consent import paused_at, why_kept_out
 from waggle.settings import expanded
 
 
 def allowed(
-    engine: Engine, messages: Sequence[Message], project: str
+    engine: Engine, messages: Sequence[Message], chosen: Project, project: str
 ) -> tuple[list[Message], tuple[str, ...]]:
     """The messages that may be stored, and a notice if those are not all."""
     settings, folders, names = engine.latest_settings(), [], []
     if settings.exclude:
-        chosen = engine.choose(project).project
         named = project and expanded(project).is_absolute()
         folders = [str(engine.folder or ""), chosen.root, str(expanded(project)) if named else ""]
         names = [chosen.name, project]

@@ -3,19 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from waggle.engine.anchors import checkout_of, rooted
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.model.records import Anchor, Memory, Message
-from waggle.model.results import Observation
+from waggle.engine.observe.extraction import Findings
+from waggle.model.records import Anchor, Memory, Message, Project
 from waggle.repo import anchors
-from waggle.repo.checkout import Checkout
 
 _CAPTURED_ANCHORS = 5
-
-
 _CHARS_SEARCHED = 20_000
 
 
@@ -32,50 +30,47 @@ def _turns(messages: Sequence[Message]) -> dict[str, list[Message]]:
     return turns
 
 
-def _captured(
-    checkout: Checkout, memory: Memory, turn: Sequence[Message], edited: Mapping[str, Sequence[str]]
-) -> tuple[Anchor, ...]:
-    """The files that the claim names, or else those that its turn does, and those edited in it."""
-    own = " ".join([memory.content, memory.reason, *(each.quote for each in memory.evidence)])
-    found = anchors.named_in(checkout, own[:_CHARS_SEARCHED]) or [
-        anchor
-        for each in turn
-        for anchor in anchors.named_in(checkout, each.text[:_CHARS_SEARCHED])
-    ]
-    paths = (checkout.named(checkout.here / path) for m in turn for path in edited.get(m.id, ()))
-    found += [Anchor(path) for path in paths if path and checkout.has(path)]
-    storable = (each for each in found if inputs.stored_text(each.target, "path") == each.target)
-    by_target = {each.target: each for each in storable}
-    return tuple(by_target.values())[:_CAPTURED_ANCHORS]
+class CapturedAnchors:
+    """Looks for the files before the write, and attaches what it found within it."""
 
+    def __init__(
+        self, engine: Engine, project: Project, given: str, edited: Mapping[str, Sequence[str]]
+    ) -> None:
+        self._checkout, self._edited = checkout_of(engine, project, given, adopt=True), edited
+        self._named_in = cache(anchors.named_in)
+        self._turns: dict[str, list[Message]] = {}
 
-def anchor_captured(
-    engine: Engine,
-    observation: Observation,
-    messages: Sequence[Message],
-    edited: Mapping[str, Sequence[str]],
-    project: str,
-) -> Observation:
-    """Runs after the claims are stored, so that no file is read while the lock is held."""
-    bare = [each for each in observation.stored if not (each.anchors or each.personal)]
-    if not bare or engine.finder.folder is None:
-        return observation
-    chosen = engine.choose(project).project
-    if (checkout := checkout_of(engine, chosen, project, adopt=True)) is None:
-        return observation
-    turns, found = _turns(messages), {}
-    for memory in bare:
-        turn = {m.key: m for each in memory.evidence for m in turns.get(each.message_key, ())}
-        if places := _captured(checkout, memory, list(turn.values()), edited):
-            found[memory.id] = places
-    if not found:
-        return observation
+    def prepare(self, findings: Findings) -> None:
+        self._turns = _turns(findings.messages)
+        for each in findings.claims:
+            self._of(each.memory("", each.message.timestamp))
 
-    def work(editor: Editor) -> None:
-        rooted(editor.tx, chosen, checkout)
-        for memory in editor.tx.memories(found).values():
-            editor.change(memory, replace(memory, anchors=memory.anchors or found[memory.id]))
+    def _of(self, memory: Memory) -> tuple[Anchor, ...]:
+        """The files that it names, or else those that its turn does, and those edited in it."""
+        if (checkout := self._checkout) is None:
+            return ()
+        turn = {m.key: m for e in memory.evidence for m in self._turns.get(e.message_key, ())}
+        own = " ".join([memory.content, memory.reason, *(each.quote for each in memory.evidence)])
+        named = self._named_in(checkout, own[:_CHARS_SEARCHED]) or [
+            anchor
+            for each in turn.values()
+            for anchor in self._named_in(checkout, each.text[:_CHARS_SEARCHED])
+        ]
+        edited = (path for each in turn.values() for path in self._edited.get(each.id, ()))
+        paths = (checkout.named(checkout.here / each) for each in edited)
+        found = [*named, *(Anchor(path) for path in paths if path and checkout.has(path))]
+        storable = (
+            each for each in found if inputs.stored_text(each.target, "path") == each.target
+        )
+        return tuple({each.target: each for each in storable}.values())[:_CAPTURED_ANCHORS]
 
-    engine.edit(work)
-    stored = (replace(m, anchors=found.get(m.id, m.anchors)) for m in observation.stored)
-    return replace(observation, stored=tuple(stored))
+    def attach(
+        self, editor: Editor, project: Project, memories: Sequence[Memory]
+    ) -> tuple[Memory, ...]:
+        """Anchors those that have no anchors yet, and returns them all."""
+        found = {m.id: places for m in memories if not m.anchors and (places := self._of(m))}
+        if found:
+            rooted(editor.tx, project, self._checkout)
+            for memory in editor.tx.memories(found).values():
+                editor.change(memory, replace(memory, anchors=found[memory.id]))
+        return tuple(replace(each, anchors=found.get(each.id, each.anchors)) for each in memories)

@@ -7,10 +7,11 @@ from waggle.embedding.reading import Reader
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.engine.observe.messages import _checked_messages
+from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.personal import just_stated, keep_personal, without_personal
 from waggle.model.records import DEFAULT_SESSION, PERSONAL, NewMessage, new_id
 from waggle.model.results import Observation
+from waggle.model.times import now
 
 
 def hold_back_personal(
@@ -18,7 +19,8 @@ def hold_back_personal(
 ) -> tuple[list[str], Observation]:
     """Stores the personal words, and returns each message's text as it may leave."""
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
-    said = _checked_messages(engine.withheld, given, session_id, inputs.name(agent_id, "agent_id"))
+    agent_id = inputs.name(agent_id, "agent_id")
+    said = checked_messages(engine.withheld, given, session_id, agent_id, now())
     shareable, words = without_personal(said, engine.read(just_stated))
     if not words.pieces:
         return [each.text for each in given], Observation(PERSONAL, 0, 0)

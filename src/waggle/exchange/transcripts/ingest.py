@@ -10,11 +10,10 @@ from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from waggle.engine import Waggle
-from waggle.exchange.transcripts.delivery import deliver
 from waggle.exchange.transcripts.reading import Transcript
-from waggle.exchange.transcripts.turns import Turn
 from waggle.model.errors import InvalidInputError, StateError
 from waggle.model.times import now
+from waggle.model.turns import Turn
 from waggle.repo.checkout import Checkout
 from waggle.repo.consent import is_excluded, paused_at
 
@@ -127,7 +126,7 @@ def _message_count(turns: Iterable[Turn]) -> int:
 
 def _store(waggle: Waggle, turns: list[Turn], project: str, tally: Ingested) -> None:
     tally.already_stored += _message_count(turns)
-    if turns and (seen := deliver(waggle, turns, project)) and seen.stored_messages:
+    if turns and (seen := waggle.deliver(turns, project)) and seen.stored_messages:
         tally.already_stored -= seen.stored_messages
         tally.messages += seen.stored_messages
         tally.projects[seen.project] += seen.stored_messages

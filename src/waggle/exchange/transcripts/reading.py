@@ -13,11 +13,12 @@ from pathlib import Path
 from waggle.engine import SecretTracker
 from waggle.exchange import json_lines
 from waggle.exchange.transcripts.formats import FORMATS, Line
-from waggle.exchange.transcripts.turns import Cleaner, Turn, storable_together
+from waggle.exchange.transcripts.turns import Cleaner, storable_together
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.limits import LIST_ITEMS, TEXT_CHARS
 from waggle.model.records import Position
 from waggle.model.times import parse_time
+from waggle.model.turns import Turn
 from waggle.repo.refs import is_branch_name
 
 LINE_BYTES = 64_000_000

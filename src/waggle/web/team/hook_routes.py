@@ -7,9 +7,9 @@ from fastapi import APIRouter, Depends
 from pydantic import AwareDatetime, BaseModel
 
 from waggle.engine import SecretTracker, inputs
-from waggle.exchange.transcripts.delivery import deliver
-from waggle.exchange.transcripts.turns import Turn, storable_together
+from waggle.exchange.transcripts.turns import storable_together
 from waggle.model.records import Position, Verdict
+from waggle.model.turns import Turn
 from waggle.replies import injection, reads, reviewing
 from waggle.web.access import Caller, GuardedRoute
 
@@ -93,7 +93,7 @@ def hook_turn(waggle: Caller, turn: FinishedTurn) -> Stored:
     prompt, reply = storable_together([turn.prompt, turn.reply], SecretTracker().clean)
     checked: dict[str, Any] = {"id": inputs.name(turn.id, "id"), "prompt": prompt, "reply": reply}
     whole = Turn(folder="", **{key: each for key, each in turn if key != "capture"} | checked)
-    return Stored(**reviewing.delivered(deliver(waggle, [whole], capture=turn.capture))._asdict())
+    return Stored(**reviewing.delivered(waggle.deliver([whole], capture=turn.capture))._asdict())
 
 
 @router.post("/list")
