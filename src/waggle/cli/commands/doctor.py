@@ -35,7 +35,7 @@ def findings_json(findings: Sequence["Finding"]) -> list[dict[str, object]]:
 
 @commands.command(rich_help_panel="Set up")
 def doctor(
-    fix: Annotated[bool, typer.Option("--fix", help="Do the mends that are safe.")] = False,
+    fix: Annotated[bool, typer.Option("--fix", help="Fix what can be fixed safely.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Check the command, clients, hooks, server, store and model."""
