@@ -48,6 +48,7 @@ def _alternatives(pattern: str) -> list[str]:
     return spelled
 
 
+@lru_cache(maxsize=4096)
 def split_glob(pattern: str) -> tuple[str, str]:
     """The folder before its first wildcard, and the rest."""
     parts = pattern.split("/")
@@ -101,12 +102,18 @@ def _matches(segments: Sequence[str], names: Sequence[str]) -> bool:
     return True
 
 
+@lru_cache(maxsize=4096)
+def _covers(pattern: str, path: str) -> bool:
+    names = [] if path == ROOT else path.split("/")
+    return any(_matches(each, names) for each in _segments(pattern))
+
+
 def cover(patterns: Sequence[str], path: str) -> bool:
     """Whether what has these paths applies to the file, or throughout the folder."""
-    names = [] if path == ROOT else path.split("/")
-    return not patterns or any(_matches(s, names) for each in patterns for s in _segments(each))
+    return not patterns or any(_covers(each, path) for each in patterns)
 
 
+@lru_cache(maxsize=4096)
 def _nested(one: str, other: str) -> bool:
     return all(a == b for a, b in zip(one.split("/"), other.split("/"), strict=False) if a and b)
 
@@ -122,10 +129,14 @@ def may_reach(paths: Sequence[str], folder: str) -> bool:
     return folder == ROOT or may_overlap(paths, [folder])
 
 
+@lru_cache(maxsize=4)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text.lower()))
+
+
 def are_named(paths: Sequence[str], text: str) -> bool:
     """Whether the text has the name of one of their folders, such as "ledger"."""
-    names = {posixpath.basename(split_glob(each)[0]).lower() for each in paths}
-    return not names.isdisjoint(_WORD.findall(text.lower()))
+    return any(split_glob(each)[0].rpartition("/")[2].lower() in _words(text) for each in paths)
 
 
 def overruled_ids(memory: Memory) -> list[str]:

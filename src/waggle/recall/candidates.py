@@ -18,6 +18,7 @@ CONTEXT = (-2, -1, 1)
 
 _HITS_PER_CANDIDATE = 4
 _VECTOR_SHARE = 0.9
+_LEAST_COSINE_BESIDE = 0.2
 _PERIOD_BONUS = 0.5
 _SPEAKER_BONUS = 0.6
 _SESSION_SHARE = 0.5
@@ -57,11 +58,10 @@ def _search(
 
 def closest(tx: Transaction, shelf: Shelf, scope: Scope, query: Query, count: int) -> list[Passage]:
     """The few best hits of each kind, for a shelf that is searched beside the project's."""
-    addresses = {
-        address
-        for hits, _ in _search(tx, shelf, scope, query, count)
-        for address in hits.addresses.tolist()
-    }
+    addresses = set(tx.keyword_candidates(shelf, scope, query.terms, count).addresses.tolist())
+    if query.embedding is not None:
+        hits = tx.vector_candidates(shelf, scope, query.model, query.embedding.vector, count)
+        addresses.update(hits.addresses[hits.scores >= _LEAST_COSINE_BESIDE].tolist())
     return tx.passages_at(shelf, addresses) if addresses else []
 
 

@@ -24,10 +24,14 @@ def package_of(checkout: Checkout, path: str) -> str | None:
     return None
 
 
+def folder_in(checkout: Checkout) -> str:
+    """Where the caller stands, from the root. Both are real paths, so no file is read."""
+    inside = checkout.here.is_relative_to(checkout.top)
+    return checkout.here.relative_to(checkout.top).as_posix() if inside else ROOT
+
+
 def place_in(checkout: Checkout) -> Place:
-    if checkout.here == checkout.top:
-        return Place()
-    folder = checkout.named(checkout.here) or ROOT
+    folder = folder_in(checkout)
     return Place(folder, package_of(checkout, folder) or folder)
 
 
