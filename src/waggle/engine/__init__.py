@@ -1,4 +1,4 @@
-"""The engine's facade: all that code outside the engine may import from it.
+"""The facade: all that the ways in may import of the engine, the stores and the models.
 
 A name is imported at its first use, so that a hook loads only what it calls.
 """
@@ -6,6 +6,12 @@ A name is imported at its first use, so that a hook loads only what it calls.
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from waggle.capture.extract.plain import may_settle
+    from waggle.capture.extract.scope_words import personal_rules
+    from waggle.embedding.base import Embedder
+    from waggle.embedding.deterministic import DETERMINISTIC
+    from waggle.embedding.files import CACHE_VARIABLES, is_folder, local_files
+    from waggle.embedding.loader import ModelLoader, cause_of, load_model
     from waggle.engine.admin import audit, retention, tenancy
     from waggle.engine.admin.salvage import salvage
     from waggle.engine.admin.stored_secrets import Cleaning, find_secrets, remove_secrets
@@ -20,17 +26,10 @@ if TYPE_CHECKING:
     from waggle.engine.anchors import checkout_of, require_checkout, rooted
     from waggle.engine.api import Waggle
     from waggle.engine.core import inputs
-    from waggle.engine.core.batches import Progress, batches
-    from waggle.engine.core.editor import Editor, memory_text
+    from waggle.engine.core.editor import memory_text
     from waggle.engine.core.engine import Engine
     from waggle.engine.core.lineage import describe, is_replacement
-    from waggle.engine.core.projects import (
-        Choice,
-        ProjectFinder,
-        UnclearFolderError,
-        is_path,
-        of_folder,
-    )
+    from waggle.engine.core.projects import UnclearFolderError, of_folder
     from waggle.engine.core.secret_tracker import SecretTracker
     from waggle.engine.core.withheld import Withheld
     from waggle.engine.observe.personal_turns import hold_back_personal
@@ -38,65 +37,78 @@ if TYPE_CHECKING:
     from waggle.engine.read.browsing import CitedMessage
     from waggle.engine.read_api import ReadingWaggle
     from waggle.engine.scopes import states_a_personal_rule
+    from waggle.engine.server_api import ServerWaggle
     from waggle.engine.sync import incoming
     from waggle.engine.sync.documents import Document, Link, Statement, follow
     from waggle.engine.sync.left_out import choose_shared
     from waggle.engine.sync.sync_state import SyncState
     from waggle.engine.sync.team_records import LINKS, TeamRecord, text_digest
-    from waggle.engine.transfer import move
     from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned, settled
     from waggle.engine.transfer.cycles import without_cycles
     from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
     from waggle.engine.transfer.gather import OTHER_PROJECTS, Selection, gather
     from waggle.engine.transfer.import_plan import Policy, derived_id
-    from waggle.engine.transfer.move import Moved, move_project
+    from waggle.engine.transfer.move import Moved
     from waggle.engine.transfer.receive import Receipt, receive
     from waggle.engine.transfer.screening import screened
     from waggle.engine.write.proposals import apply_once
     from waggle.engine.write.relations import relink
+    from waggle.stores import open_store
+    from waggle.stores.admin import Admin, EventField
+    from waggle.stores.protocol import LOCK_WAIT_SECONDS, Database, Store, Transaction
+    from waggle.stores.sqlite.salvage import damage
 
 _NAMES_BY_MODULE = {
-    "admin": "audit retention tenancy",
-    "admin.salvage": "salvage",
-    "admin.stored_secrets": "Cleaning find_secrets remove_secrets",
-    "admin.story": "write_story",
-    "admin.tenancy": "KEY_FORM create_key key_for require_tenant revoke_key",
-    "anchors": "checkout_of require_checkout rooted",
-    "api": "Waggle",
-    "core": "inputs",
-    "core.batches": "Progress batches",
-    "core.editor": "Editor memory_text",
-    "core.engine": "Engine",
-    "core.lineage": "describe is_replacement",
-    "core.projects": "Choice ProjectFinder UnclearFolderError is_path of_folder",
-    "core.secret_tracker": "SecretTracker",
-    "core.withheld": "Withheld",
-    "observe.personal_turns": "hold_back_personal",
-    "read": "browsing survey",
-    "read.browsing": "CitedMessage",
-    "read_api": "ReadingWaggle",
-    "scopes": "states_a_personal_rule",
-    "sync": "incoming",
-    "sync.documents": "Document Link Statement follow",
-    "sync.left_out": "choose_shared",
-    "sync.sync_state": "SyncState",
-    "sync.team_records": "LINKS TeamRecord text_digest",
-    "transfer": "move",
-    "transfer.bundle": "Bundle IMPLIED moved_to realigned settled",
-    "transfer.cycles": "without_cycles",
-    "transfer.forks": "FORK STANDOFF forks later_first",
-    "transfer.gather": "OTHER_PROJECTS Selection gather",
-    "transfer.import_plan": "Policy derived_id",
-    "transfer.move": "Moved move_project",
-    "transfer.receive": "Receipt receive",
-    "transfer.screening": "screened",
-    "write.proposals": "apply_once",
-    "write.relations": "relink",
+    "capture.extract.plain": "may_settle",
+    "capture.extract.scope_words": "personal_rules",
+    "embedding.base": "Embedder",
+    "embedding.deterministic": "DETERMINISTIC",
+    "embedding.files": "CACHE_VARIABLES is_folder local_files",
+    "embedding.loader": "ModelLoader cause_of load_model",
+    "engine.admin": "audit retention tenancy",
+    "engine.admin.salvage": "salvage",
+    "engine.admin.stored_secrets": "Cleaning find_secrets remove_secrets",
+    "engine.admin.story": "write_story",
+    "engine.admin.tenancy": "KEY_FORM create_key key_for require_tenant revoke_key",
+    "engine.anchors": "checkout_of require_checkout rooted",
+    "engine.api": "Waggle",
+    "engine.core": "inputs",
+    "engine.core.editor": "memory_text",
+    "engine.core.engine": "Engine",
+    "engine.core.lineage": "describe is_replacement",
+    "engine.core.projects": "UnclearFolderError of_folder",
+    "engine.core.secret_tracker": "SecretTracker",
+    "engine.core.withheld": "Withheld",
+    "engine.observe.personal_turns": "hold_back_personal",
+    "engine.read": "browsing survey",
+    "engine.read.browsing": "CitedMessage",
+    "engine.read_api": "ReadingWaggle",
+    "engine.scopes": "states_a_personal_rule",
+    "engine.server_api": "ServerWaggle",
+    "engine.sync": "incoming",
+    "engine.sync.documents": "Document Link Statement follow",
+    "engine.sync.left_out": "choose_shared",
+    "engine.sync.sync_state": "SyncState",
+    "engine.sync.team_records": "LINKS TeamRecord text_digest",
+    "engine.transfer.bundle": "Bundle IMPLIED moved_to realigned settled",
+    "engine.transfer.cycles": "without_cycles",
+    "engine.transfer.forks": "FORK STANDOFF forks later_first",
+    "engine.transfer.gather": "OTHER_PROJECTS Selection gather",
+    "engine.transfer.import_plan": "Policy derived_id",
+    "engine.transfer.move": "Moved",
+    "engine.transfer.receive": "Receipt receive",
+    "engine.transfer.screening": "screened",
+    "engine.write.proposals": "apply_once",
+    "engine.write.relations": "relink",
+    "stores": "open_store",
+    "stores.admin": "Admin EventField",
+    "stores.protocol": "Database LOCK_WAIT_SECONDS Store Transaction",
+    "stores.sqlite.salvage": "damage",
 }
 
 
 def __getattr__(name: str) -> object:
     for module, names in _NAMES_BY_MODULE.items():
         if name in names.split():
-            return getattr(__import__(f"{__name__}.{module}", fromlist=[name]), name)
+            return getattr(__import__(f"waggle.{module}", fromlist=[name]), name)
     raise AttributeError(f"{__name__} exports no {name}. Add it to engine/__init__.py.")

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
@@ -66,10 +65,7 @@ def workspace(folder: str, context: ServerRequestContext[Any]) -> str:
 
 
 def in_workspace(waggle: "Waggle", context: ServerRequestContext[Any]) -> "Waggle":
-    from waggle.engine import ProjectFinder
-
     started = waggle.finder.folder
     if started and (folder := Path(workspace(str(started.path), context))) != started.path:
-        waggle = copy(waggle)
-        waggle.folder, waggle.finder = folder, ProjectFinder(folder, waggle.settings.project)
+        return waggle.at(folder)
     return waggle

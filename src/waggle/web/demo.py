@@ -13,8 +13,7 @@ from tempfile import mkdtemp
 
 from fastapi import FastAPI, Request
 
-from waggle.embedding.loader import ModelLoader
-from waggle.engine import Waggle
+from waggle.engine import ModelLoader, Waggle
 from waggle.settings import Settings
 from waggle.web import sample
 from waggle.web.access import Access, bearer_token, require_same_origin

@@ -33,12 +33,10 @@ def move_project(
     as_json: AsJson = False,
 ) -> None:
     """Give a project's memory to another name or folder, merging if that has some."""
-    from waggle.engine import move
-
     if not new.strip():
         raise InvalidInputError("NEW is empty. Give a name or a folder.")
     if team := team_for(new):
         show(_on_the_server(team, old, new, dry_run), as_json)
         return
     with open_waggle() as waggle:
-        show(moved_reply(move.move_project(waggle, old, new, dry_run=dry_run)), as_json)
+        show(moved_reply(waggle.move_project(old, new, dry_run=dry_run)), as_json)

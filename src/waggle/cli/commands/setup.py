@@ -20,7 +20,7 @@ from waggle.clients.description import Client, SetupTarget
 from waggle.clients.known import all_clients, client_named
 from waggle.clients.launch import Launch
 from waggle.clients.setup import Action, Step, plan
-from waggle.embedding.files import CACHE_VARIABLES
+from waggle.engine import CACHE_VARIABLES
 from waggle.model.errors import InvalidInputError, ModelUnavailableError
 from waggle.settings import Settings, config_path, expanded
 

@@ -19,8 +19,7 @@ from waggle.settings import Settings
 from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:
-    from waggle.stores.admin import Admin, EventField
-    from waggle.stores.protocol import Database
+    from waggle.engine import Admin, Database, EventField
 
 commands = typer.Typer()
 PANEL = "Host a team"
@@ -35,7 +34,7 @@ Limit = Annotated[int, typer.Option(help="How many, the newest first.")]
 
 @contextmanager
 def _database() -> Iterator["Database"]:
-    from waggle.stores import open_store
+    from waggle.engine import open_store
 
     with closing(open_store(Settings.load())) as store:
         yield store

@@ -33,8 +33,7 @@ def ui(
     """See and correct what your agents believe, in a browser."""
     import webbrowser
 
-    from waggle.embedding.loader import ModelLoader, load_model
-    from waggle.engine import Waggle
+    from waggle.engine import ModelLoader, Waggle, load_model
     from waggle.web import local
     from waggle.web.demo import Visits, demo_app
     from waggle.web.sockets import LOOPBACK, address_of, listen

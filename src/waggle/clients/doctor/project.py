@@ -8,11 +8,10 @@ from pathlib import Path
 
 from waggle.clients.doctor.finding import Finding
 from waggle.clients.serve import uses_team
-from waggle.engine import Waggle, of_folder
+from waggle.engine import Waggle, of_folder, open_store
 from waggle.model.errors import ProjectRequiredError, WaggleError
 from waggle.repo.identity import Folder, folder_at, is_not_a_project
 from waggle.settings import Settings
-from waggle.stores import open_store
 
 _CHECK = "project"
 _LOCK_WAIT_SECONDS = 3.0

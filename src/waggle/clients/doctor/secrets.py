@@ -15,6 +15,7 @@ from waggle.engine import (
     Waggle,
     find_secrets,
     memory_text,
+    open_store,
     remove_secrets,
 )
 from waggle.exchange.team_files import file_name
@@ -22,7 +23,6 @@ from waggle.model.errors import InvalidInputError, WaggleError
 from waggle.model.records import Memory
 from waggle.repo.checkout import TEAM_FOLDER, Checkout, read_text
 from waggle.settings import Settings, hooks_path
-from waggle.stores import open_store
 from waggle.text.markers import PRIVATE, REDACTED
 from waggle.text.secrets import redact
 

@@ -6,16 +6,20 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from waggle.clients.doctor.finding import RUN_FIX, Finding
-from waggle.embedding import files
-from waggle.embedding.deterministic import DETERMINISTIC
-from waggle.embedding.loader import cause_of, load_model
-from waggle.engine import Waggle
+from waggle.engine import (
+    DETERMINISTIC,
+    Waggle,
+    cause_of,
+    damage,
+    is_folder,
+    load_model,
+    local_files,
+    open_store,
+)
 from waggle.model.errors import ModelUnavailableError, WaggleError
 from waggle.model.times import now
 from waggle.repo.consent import paused_at
 from waggle.settings import Settings
-from waggle.stores import open_store
-from waggle.stores.sqlite.salvage import damage
 
 _LOCK_WAIT_SECONDS = 3.0
 _MODEL_MEND = "Check WAGGLE_MODEL and the network, then run `waggle-mcp doctor --fix`."
@@ -35,9 +39,9 @@ def _model(name: str) -> tuple[Finding, str]:
     try:
         return Finding("model", "ok", f"{name} loads."), fetch_model(name, download=False)
     except ModelUnavailableError as error:
-        if files.is_folder(name):
+        if is_folder(name):
             return Finding("model", "problem", str(error), "Check WAGGLE_MODEL and its files."), ""
-        if found := files.local_files(name):
+        if found := local_files(name):
             cached = next(each for each in found.tokenizer.parents if each.name == "snapshots")
             mend = f"Delete {cached.parent}. {RUN_FIX}"
             return Finding("model", "problem", str(error), mend), ""

@@ -44,7 +44,7 @@ def brief(source: Source, state: State, event: Event, occasion: str, *, may_ask:
 
 def request_for(prompt: str) -> str:
     """The line that asks the agent to store what the prompt settles, if it may settle anything."""
-    from waggle.capture.extract.plain import may_settle
+    from waggle.engine import may_settle
 
     return injection.REQUEST if may_settle(injection.query_of(prompt, _CHARS_WEIGHED)) else ""
 

@@ -15,9 +15,7 @@ from waggle.replies.reviewing import Delivered, delivered
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
-    from waggle.embedding.loader import ModelLoader
-    from waggle.engine import ReadingWaggle
-    from waggle.stores.protocol import Store
+    from waggle.engine import ModelLoader, ReadingWaggle, Store
 
 W = TypeVar("W", bound="ReadingWaggle")
 Claim: TypeAlias = Callable[[Sequence[str]], Collection[str]]
@@ -49,13 +47,13 @@ class LocalSource:
 
     @cached_property
     def _store(self) -> "Store":
-        from waggle.stores import open_store
+        from waggle.engine import open_store
 
         return open_store(self.settings, lock_wait=self._lock_wait)
 
     @cached_property
     def _models(self) -> "ModelLoader":
-        from waggle.embedding.loader import ModelLoader, load_model
+        from waggle.engine import ModelLoader, load_model
 
         return ModelLoader(lambda: load_model(self.settings.model, download=False))
 

@@ -10,13 +10,12 @@ from waggle.model.results import Observation
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
-    from waggle.engine import Waggle
-    from waggle.stores.protocol import Store
+    from waggle.engine import Store, Waggle
 
 
 def without_personal_rules(text: str) -> str:
     """For a text that is only searched with."""
-    from waggle.capture.extract.scope_words import personal_rules
+    from waggle.engine import personal_rules
 
     for rule in reversed(personal_rules(text)):
         text = text[: rule.start] + text[rule.end :]
@@ -33,16 +32,14 @@ class PersonalMemory:
 
     @cached_property
     def _store(self) -> "Store":
-        from waggle.stores import open_store
-        from waggle.stores.protocol import LOCK_WAIT_SECONDS
+        from waggle.engine import LOCK_WAIT_SECONDS, open_store
 
         return open_store(self.settings, lock_wait=self._wait or LOCK_WAIT_SECONDS)
 
     @cached_property
     def waggle(self) -> "Waggle":
         """Its default project is the personal one."""
-        from waggle.embedding.loader import ModelLoader, load_model
-        from waggle.engine import Waggle
+        from waggle.engine import ModelLoader, Waggle, load_model
 
         models = ModelLoader(lambda: load_model(self.settings.model, download=False))
         return Waggle(

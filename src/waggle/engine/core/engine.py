@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
@@ -68,6 +69,12 @@ class Engine:
     def close(self) -> None:
         self.backfill.stop()
         self.store.close()
+
+    def at(self, folder: Path) -> Self:
+        """Copies it for another working folder, with the same store and model."""
+        engine = copy(self)
+        engine.folder, engine.finder = folder, ProjectFinder(folder, self.settings.project)
+        return engine
 
     def latest_settings(self) -> Settings:
         return Settings.load() if self.follows_config else self.settings

@@ -8,8 +8,8 @@ from typing import Any
 
 from waggle.capture.compare.statements import CHANGES_KEY
 from waggle.engine.core import inputs
-from waggle.engine.core.batches import Progress, batches, silently
 from waggle.engine.transfer.bundle import Bundle, realigned
+from waggle.model.batches import Progress, batches, silently
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import Evidence, Memory, Message, Proposal, Relation
 from waggle.model.scope import checked_paths

@@ -10,9 +10,10 @@ from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from waggle.engine import IMPLIED, Bundle, Progress, batches
+from waggle.engine import IMPLIED, Bundle
 from waggle.exchange.abhi.decode import AUTOMATIC
 from waggle.exchange.abhi.schema import OURS
+from waggle.model.batches import Progress, batches
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import DEFAULT_TENANT, Memory, Message, Proposal, Relation
 from waggle.model.times import parse_time

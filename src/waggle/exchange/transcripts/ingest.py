@@ -85,10 +85,7 @@ def _destination(waggle: Waggle, folder: str, project: str) -> tuple[Waggle, str
     if not Path(folder).is_absolute():
         # Written on another system, so only its name means anything here.
         return waggle, waggle.settings.project or PureWindowsPath(folder).name
-    there = _surviving_folder(Path(folder))
-    return Waggle(
-        waggle.settings, folder=there, actor=waggle.actor, store=waggle.store, models=waggle.models
-    ), ""
+    return waggle.at(_surviving_folder(Path(folder))), ""
 
 
 def ingest_transcript(

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict
 
-from waggle.engine import audit, retention
+from waggle.engine import Admin, EventField, audit, retention
 from waggle.replies import team
-from waggle.stores.admin import Admin, EventField
 from waggle.web.access import Caller, GuardedRoute
 from waggle.web.team.request_info import visit_of
 from waggle.web.team.tenants import hiding_store_errors

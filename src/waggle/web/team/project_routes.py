@@ -5,7 +5,6 @@ from dataclasses import asdict
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from waggle.engine import move_project
 from waggle.replies.receipts import moved_reply
 from waggle.web.access import Caller, GuardedRoute
 from waggle.web.team.hook_routes import Report
@@ -36,5 +35,5 @@ def chosen_project(waggle: Caller) -> ChosenProject:
 # A merge cannot be undone, so it is not for every key that may write.
 @router.post("/admin/move-project", tags=["admin", "write"])
 def move(waggle: Caller, asked: Move) -> Report:
-    moved = move_project(waggle, asked.old, asked.new, dry_run=asked.dry_run)
+    moved = waggle.move_project(asked.old, asked.new, dry_run=asked.dry_run)
     return Report(**asdict(moved_reply(moved)))

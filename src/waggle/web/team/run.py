@@ -8,10 +8,9 @@ from ipaddress import ip_network
 
 import uvicorn
 
-from waggle.embedding.loader import load_model
+from waggle.engine import load_model, open_store
 from waggle.model.errors import SettingsError
 from waggle.settings import Settings
-from waggle.stores import open_store
 from waggle.web.sockets import address_of, listen
 from waggle.web.team.app import team_app
 from waggle.web.team.gate import is_loopback

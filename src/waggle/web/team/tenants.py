@@ -5,31 +5,20 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from waggle.embedding.base import Embedder
-from waggle.embedding.loader import ModelLoader
-from waggle.embedding.reading import Reader
 from waggle.engine import (
-    Choice,
-    Editor,
-    ProjectFinder,
-    Waggle,
+    Database,
+    Embedder,
+    ModelLoader,
+    ServerWaggle,
+    Transaction,
     Withheld,
-    inputs,
-    is_path,
-    of_folder,
 )
-from waggle.model import limits
-from waggle.model.errors import ModelUnavailableError, ProjectRequiredError, StoreError
-from waggle.model.scope import ROOT, Place, checked_paths
-from waggle.repo.identity import Identity
+from waggle.model.errors import ModelUnavailableError, StoreError
 from waggle.settings import Settings
-from waggle.stores.protocol import Database, Transaction
-from waggle.text.quoting import one_line, shorten
 from waggle.web.team.request_info import RequestInfo
 
 T = TypeVar("T")
@@ -76,60 +65,8 @@ class _ErrorHidingStore:
         """The server closes it."""
 
 
-def _described(description: str) -> Identity:
-    folder = Identity.from_description(description)
-    for each in (folder, *folder.enclosing):
-        is_named = each is folder or each.is_repository
-        each.names = [inputs.name(name, "project", required=is_named) for name in each.names]
-    return folder
-
-
-class _NamedProjects(ProjectFinder):
-    """A path would give each laptop a project of its own, so the caller is asked for a name."""
-
-    keeps_personal = False
-
-    def __init__(self, query: Mapping[str, str]) -> None:
-        super().__init__(None, "")
-        self._default, self._description = query.get("project", "").strip(), query.get("folder", "")
-        self._standing = [query.get(each, "") for each in ("here", "package")]
-
-    @property
-    def place(self) -> Place:
-        paths = (checked_paths([inputs.name(each, "here")]) for each in self._standing)
-        return Place(*(each[0] if each else ROOT for each in paths))
-
-    def identity_for(self, given: str) -> Identity | None:
-        return _described(self._description) if self._description and not given else None
-
-    def choose(self, tx: Transaction, given: str) -> Choice:
-        if folder := self.identity_for(given.strip()):
-            return of_folder(tx.projects(), folder)
-        given = given.strip() or self._default
-        choice = super().choose(tx, given) if given else None
-        if choice is None or (not choice.exists and is_path(given)):
-            names = one_line(shorten(", ".join(each.name for each in tx.projects()[::-1]), 600))
-            raise ProjectRequiredError(
-                "This is a team's server, which cannot see your folders. Give `project`: its name, "
-                f"or the URL of its git remote. Known projects: {names or 'none yet'}."
-            )
-        if not choice.exists and choice.project.keys:
-            # A teammate may have started the project by name before anyone sent its remote.
-            name = choice.project.keys[0].rpartition("/")[2]
-            for each in choice.known:
-                if not each.keys and each.name.casefold() == name:
-                    return Choice(replace(each, keys=choice.project.keys), choice.known)
-        return choice
-
-
-class RemoteWaggle(Waggle):
+class RemoteWaggle(ServerWaggle):
     visit: RequestInfo
-
-    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
-        """A caller chooses `agent` freely, so the activity log names the key's holder too."""
-        if agent and agent != f"{self.actor} agent":
-            agent = shorten(f"{self.actor} ({agent})", limits.NAME_CHARS)
-        return super().edit(work, reader, agent)
 
 
 class Tenants:
@@ -156,13 +93,11 @@ class Tenants:
             return self._opened[tenant_id]
 
     def for_visit(self, visit: RequestInfo, query: Mapping[str, str]) -> RemoteWaggle:
-        """`query` has the default project, a laptop's description of its folder, and its place."""
         key = visit.caller
-        waggle = copy(self.open(key.tenant_id))
-        waggle.visit, waggle.actor = visit, key.name or key.id
-        waggle.finder = _NamedProjects(query)
         with self._lock:
-            waggle.withheld = self._withheld[key.id]
+            withheld = self._withheld[key.id]
+        waggle = self.open(key.tenant_id).for_caller(key.name or key.id, query, withheld)
+        waggle.visit = visit
         return waggle
 
     def close(self) -> None:

@@ -1,0 +1,81 @@
+"""The engine on a team's server, which cannot see its callers' folders."""
+
+from collections.abc import Callable, Mapping
+from copy import copy
+from dataclasses import replace
+from typing import Self, TypeVar
+
+from waggle.embedding.reading import Reader
+from waggle.engine.api import Waggle
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor
+from waggle.engine.core.projects import Choice, ProjectFinder, is_path, of_folder
+from waggle.engine.core.withheld import Withheld
+from waggle.model import limits
+from waggle.model.errors import ProjectRequiredError
+from waggle.model.scope import ROOT, Place, checked_paths
+from waggle.repo.identity import Identity
+from waggle.stores.protocol import Transaction
+from waggle.text.quoting import one_line, shorten
+
+T = TypeVar("T")
+
+
+def _described(description: str) -> Identity:
+    folder = Identity.from_description(description)
+    for each in (folder, *folder.enclosing):
+        is_named = each is folder or each.is_repository
+        each.names = [inputs.name(name, "project", required=is_named) for name in each.names]
+    return folder
+
+
+class _NamedProjects(ProjectFinder):
+    """Takes names, remotes and descriptions. A path would give each laptop its own project."""
+
+    keeps_personal = False
+
+    def __init__(self, query: Mapping[str, str]) -> None:
+        super().__init__(None, "")
+        self._default, self._description = query.get("project", "").strip(), query.get("folder", "")
+        self._standing = [query.get(each, "") for each in ("here", "package")]
+
+    @property
+    def place(self) -> Place:
+        paths = (checked_paths([inputs.name(each, "here")]) for each in self._standing)
+        return Place(*(each[0] if each else ROOT for each in paths))
+
+    def identity_for(self, given: str) -> Identity | None:
+        return _described(self._description) if self._description and not given else None
+
+    def choose(self, tx: Transaction, given: str) -> Choice:
+        if folder := self.identity_for(given.strip()):
+            return of_folder(tx.projects(), folder)
+        given = given.strip() or self._default
+        choice = super().choose(tx, given) if given else None
+        if choice is None or (not choice.exists and is_path(given)):
+            names = one_line(shorten(", ".join(each.name for each in tx.projects()[::-1]), 600))
+            raise ProjectRequiredError(
+                "This is a team's server, which cannot see your folders. Give `project`: its name, "
+                f"or the URL of its git remote. Known projects: {names or 'none yet'}."
+            )
+        if not choice.exists and choice.project.keys:
+            # A teammate may have started the project by name before anyone sent its remote.
+            name = choice.project.keys[0].rpartition("/")[2]
+            for each in choice.known:
+                if not each.keys and each.name.casefold() == name:
+                    return Choice(replace(each, keys=choice.project.keys), choice.known)
+        return choice
+
+
+class ServerWaggle(Waggle):
+    def for_caller(self, actor: str, query: Mapping[str, str], withheld: Withheld) -> Self:
+        """Copies it for one request, whose `query` names its project, folder and place."""
+        waggle = copy(self)
+        waggle.actor, waggle.finder, waggle.withheld = actor, _NamedProjects(query), withheld
+        return waggle
+
+    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
+        """Names the key's holder in the activity log too, since a caller chooses `agent`."""
+        if agent and agent != f"{self.actor} agent":
+            agent = shorten(f"{self.actor} ({agent})", limits.NAME_CHARS)
+        return super().edit(work, reader, agent)
