@@ -27,7 +27,7 @@ from waggle.embedding.reading import Reader
 from waggle.engine.core.editor import memory_text
 from waggle.engine.core.lineage import overlaps
 from waggle.engine.core.similar import NEAREST
-from waggle.engine.observe.extraction import finding_of
+from waggle.engine.observe.extraction import captured_claim
 from waggle.model.passages import Passage
 from waggle.model.records import Memory, Message
 from waggle.text.terms import content_terms
@@ -125,7 +125,9 @@ def claims_said(sessions: list[Session], tagger: Weights, reader: Reader, view: 
                 for c in claims
             ]
         for claim in claims:
-            memory = finding_of(claim, messages).memory("", _START + timedelta(seconds=len(said)))
+            memory = captured_claim(claim, messages).memory(
+                "", _START + timedelta(seconds=len(said))
+            )
             span = claim.spans[0]
             marks = [
                 mark

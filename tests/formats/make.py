@@ -16,7 +16,7 @@ from tests.repo.support import command
 from waggle import Settings, Waggle
 from waggle.engine.transfer.gather import Selection
 from waggle.exchange import backups
-from waggle.exchange.abhi import sealing
+from waggle.exchange.abhi import crypto
 from waggle.exchange.team_folder import sync_folder
 from waggle.exchange.vault import export_vault
 from waggle.model.team import ApiKey, AuditEvent, Tenant
@@ -55,7 +55,7 @@ def _abhi(waggle, folder):
     (folder / "plain.abhi").write_bytes(exported(waggle))
     sealed = exported(waggle, passphrase=records.PASSPHRASE, key_folder=Path("keys"))
     (folder / "sealed.abhi").write_bytes(sealed)
-    shutil.copy(Path("keys", sealing.PUBLIC_KEY_FILE), folder / "signer.pem")
+    shutil.copy(Path("keys", crypto.PUBLIC_KEY_FILE), folder / "signer.pem")
     return records.portable(waggle)
 
 

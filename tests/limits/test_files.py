@@ -88,23 +88,23 @@ def test_many_values(waggle):
         import_bytes(waggle, zipped(MANIFEST | {"nodes.jsonl": f'{{"a":[{"{}," * most}0]}}'}))
 
 
-@row("Nesting of metadata", "engine.transfer.screening.NESTING")
+@row("Nesting of metadata", "engine.transfer.redaction.NESTING")
 def test_deep_metadata(waggle):
     def nested(depth):
         line = json.dumps(node("n", metadata="@"))
         deep = '{"a":' * depth + "0" + "}" * depth
         return zipped(MANIFEST | {"nodes.jsonl": line.replace('"@"', deep)})
 
-    with refused(most := value("engine.transfer.screening.NESTING")):
+    with refused(most := value("engine.transfer.redaction.NESTING")):
         import_bytes(waggle, nested(most + 1))
     with pytest.raises(WaggleError):
         import_bytes(waggle, nested(100_000))
     assert import_bytes(waggle, nested(most)).added
 
 
-@row("Rounds of key derivation", "exchange.abhi.sealing._MOST_ITERATIONS")
+@row("Rounds of key derivation", "exchange.abhi.crypto._MOST_ITERATIONS")
 def test_many_rounds(waggle, monkeypatch):
-    most = value("exchange.abhi.sealing._MOST_ITERATIONS")
+    most = value("exchange.abhi.crypto._MOST_ITERATIONS")
     say(waggle, "We chose SQLite for the cache.")
     sealed = entries(export_bytes(waggle, Selection(None), passphrase="a").data)
     slower = {name: body.replace(b":600000", b":%d" % (most + 1)) for name, body in sealed.items()}
@@ -117,15 +117,15 @@ def record(text):
     return json.dumps({"type": "user", "message": {"content": text}, **shared}) + "\n"
 
 
-@row("A transcript, once expanded", "exchange.transcripts.reading.MOST_BYTES")
+@row("A transcript, once expanded", "exchange.transcripts.transcript.MOST_BYTES")
 def test_a_large_transcript(waggle, lowered):
-    most = lowered("exchange.transcripts.reading.MOST_BYTES", 100_000)
+    most = lowered("exchange.transcripts.transcript.MOST_BYTES", 100_000)
     assert f"{most:,}" in said_by("ingest", sparse(Path("large.jsonl"), most + 1))
 
 
-@row("A line of a transcript", "exchange.transcripts.reading.LINE_BYTES")
+@row("A line of a transcript", "exchange.transcripts.transcript.LINE_BYTES")
 def test_a_long_line(waggle, lowered):
-    most = lowered("exchange.transcripts.reading.LINE_BYTES", 100_000)
+    most = lowered("exchange.transcripts.transcript.LINE_BYTES", 100_000)
     command("ingest", write(Path("a.jsonl"), record("a" * most) + record("The next one")))
     assert stored(waggle) == ["The next one"]
 

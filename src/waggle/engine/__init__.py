@@ -43,14 +43,20 @@ if TYPE_CHECKING:
     from waggle.engine.sync.left_out import choose_shared
     from waggle.engine.sync.sync_state import SyncState
     from waggle.engine.sync.team_records import LINKS, TeamRecord, text_digest
-    from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned, settled
+    from waggle.engine.transfer.bundle import (
+        IMPLIED,
+        Bundle,
+        moved_to,
+        realigned,
+        with_consistent_statuses,
+    )
     from waggle.engine.transfer.cycles import without_cycles
     from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
     from waggle.engine.transfer.gather import OTHER_PROJECTS, Selection, gather
     from waggle.engine.transfer.import_plan import Policy, derived_id
+    from waggle.engine.transfer.importer import Receipt, import_bundle
     from waggle.engine.transfer.move import Moved
-    from waggle.engine.transfer.receive import Receipt, receive
-    from waggle.engine.transfer.screening import screened
+    from waggle.engine.transfer.redaction import redacted_bundle
     from waggle.engine.write.proposals import apply_once
     from waggle.engine.write.relations import relink
     from waggle.stores import open_store
@@ -90,14 +96,14 @@ _NAMES_BY_MODULE = {
     "engine.sync.left_out": "choose_shared",
     "engine.sync.sync_state": "SyncState",
     "engine.sync.team_records": "LINKS TeamRecord text_digest",
-    "engine.transfer.bundle": "Bundle IMPLIED moved_to realigned settled",
+    "engine.transfer.bundle": "Bundle IMPLIED moved_to realigned with_consistent_statuses",
     "engine.transfer.cycles": "without_cycles",
     "engine.transfer.forks": "FORK STANDOFF forks later_first",
     "engine.transfer.gather": "OTHER_PROJECTS Selection gather",
     "engine.transfer.import_plan": "Policy derived_id",
+    "engine.transfer.importer": "Receipt import_bundle",
     "engine.transfer.move": "Moved",
-    "engine.transfer.receive": "Receipt receive",
-    "engine.transfer.screening": "screened",
+    "engine.transfer.redaction": "redacted_bundle",
     "engine.write.proposals": "apply_once",
     "engine.write.relations": "relink",
     "stores": "open_store",

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from waggle.embedding.reading import Reader
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.engine.read import brief, code, handoff, inbox, overview, search
+from waggle.engine.read import anchored, brief, handoff, inbox, overview, search
 from waggle.model.errors import StoreError
 from waggle.stores.protocol import Store, Transaction
 
@@ -21,8 +21,8 @@ _UPGRADED: WeakKeyDictionary[Store, set[str]] = WeakKeyDictionary()
 class ReadingWaggle(Engine):
     """Changes no record, except to finish an older store's migration at its first use."""
 
-    why = code.why
-    check = code.check
+    why = anchored.why
+    check = anchored.check
     search = search.search
     brief = brief.brief
     handoff = handoff.handoff

@@ -8,8 +8,17 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.engine import Bundle, Engine, Policy, Receipt, Selection, gather, receive, screened
-from waggle.exchange.abhi import encode, layout, schema, sealing
+from waggle.engine import (
+    Bundle,
+    Engine,
+    Policy,
+    Receipt,
+    Selection,
+    gather,
+    import_bundle,
+    redacted_bundle,
+)
+from waggle.exchange.abhi import crypto, encode, layout, schema
 from waggle.exchange.abhi.decode import Decoder
 from waggle.exchange.abhi.pack import pack
 from waggle.exchange.abhi.unpack import Container, malformed, unpack
@@ -19,7 +28,7 @@ from waggle.replies.shapes import Json
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class ArchiveBytes:
     data: bytes
     manifest: Json
 
@@ -40,14 +49,14 @@ class Archive:
         signer = self.container.signer
         if not signer:
             raise BadFileError("The file has no signature. Ask for one exported with --sign.")
-        if public_key is not None and sealing.key_fingerprint(public_key) != signer:
+        if public_key is not None and crypto.key_fingerprint(public_key) != signer:
             raise BadFileError(
                 f"The file's signature is by another key ({signer}). Ask its sender."
             )
 
 
 @contextmanager
-def uncollected() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Pauses Python's collector, which would walk the records again and again for nothing."""
     was_on = gc.isenabled()
     gc.disable()
@@ -64,12 +73,12 @@ def write_archive(
     passphrase: str = "",
     key_folder: Path | None = None,
     progress: Progress = silently,
-) -> Written:
+) -> ArchiveBytes:
     """Packs a bundle. It encrypts with a `passphrase`, and signs with `key_folder`'s key."""
-    key = sealing.signing_key(key_folder) if key_folder else None
+    key = crypto.signing_key(key_folder) if key_folder else None
     # The manifest is never encrypted, and a remote's address may be private.
     header = encode.header(bundle, with_keys=not passphrase)
-    return Written(*pack(header, encode.records(bundle, progress), passphrase, key))
+    return ArchiveBytes(*pack(header, encode.records(bundle, progress), passphrase, key))
 
 
 def read_archive(
@@ -88,7 +97,7 @@ def read_archive(
     return Archive(decoder.bundle(repos), container, decoder.vectors)
 
 
-@uncollected()
+@gc_paused()
 def export_bytes(
     engine: Engine,
     selection: Selection = Selection(),  # noqa: B008 (frozen)
@@ -97,15 +106,15 @@ def export_bytes(
     passphrase: str = "",
     key_folder: Path | None = None,
     progress: Progress = silently,
-) -> Written:
+) -> ArchiveBytes:
     """An `.abhi` file of the selection. `redact` holds regular expressions to blank out."""
     bundle = gather(engine, selection)
     if redact:
-        bundle = screened(bundle, redact, progress)
+        bundle = redacted_bundle(bundle, redact, progress)
     return write_archive(bundle, passphrase=passphrase, key_folder=key_folder, progress=progress)
 
 
-@uncollected()
+@gc_paused()
 def import_bytes(
     engine: Engine,
     data: bytes,
@@ -119,6 +128,6 @@ def import_bytes(
 ) -> Receipt:
     """Imports an `.abhi` file. Records keep their projects, unless `into` names one for all."""
     archive = read_archive(data, passphrase, progress, most_expanded)
-    return receive(
+    return import_bundle(
         engine, archive.bundle, policy, into=into, dry_run=dry_run, progress=progress
     ).noting(archive.warnings)

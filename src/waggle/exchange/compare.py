@@ -12,7 +12,7 @@ from waggle.engine import (
     is_replacement,
     later_first,
     realigned,
-    settled,
+    with_consistent_statuses,
 )
 from waggle.model.records import Memory, Relation
 
@@ -78,10 +78,10 @@ def _combined(base: Any, left: Any, right: Any, strategy: MergeStrategy) -> tupl
     return replace(kept, **taken), clash
 
 
-def _conflict(later: Memory, earlier: Memory, why: str) -> Relation:
+def _conflict(later: Memory, earlier: Memory, why: str, *, automatic: bool = False) -> Relation:
     ends = (later.project_id, later.id, earlier.id)
     key = derived_id("r", later.id, earlier.id)
-    return Relation(key, *ends, "contradicts", later.created_at, why=why, automatic=why == FORK)
+    return Relation(key, *ends, "contradicts", later.created_at, why=why, automatic=automatic)
 
 
 def _without_standoffs(memories: dict[str, Memory], edges: list[Relation]) -> list[Relation]:
@@ -123,13 +123,13 @@ def merge(base: Bundle, left: Bundle, right: Bundle, strategy: MergeStrategy) ->
     )
     known = {each.id for each in edges if each.is_open_conflict}
     edges = _without_standoffs(nodes, edges)
-    memories, edges = settled(list(nodes.values()), edges)
+    memories, edges = with_consistent_statuses(list(nodes.values()), edges)
     edges += [
-        _conflict(later, earlier, FORK)
+        _conflict(later, earlier, FORK, automatic=True)
         for later, earlier in forks({each.id: each for each in memories}, edges)
         if not any({later.id, earlier.id} <= side["nodes"].keys() for side in (lefts, rights))
     ]
-    memories, relations = settled(memories, edges)
+    memories, relations = with_consistent_statuses(memories, edges)
     disputes = sum(each.is_open_conflict and each.id not in known for each in relations)
     projects = {each.name: each for each in (*left.projects, *right.projects)}
     proposals = [each for each in merged["proposals"] if each.memory_id in ids]

@@ -14,12 +14,12 @@ from waggle.engine import (
     Receipt,
     Selection,
     Waggle,
-    receive,
-    screened,
+    import_bundle,
+    redacted_bundle,
 )
 from waggle.exchange import compare, files, original_database
 from waggle.exchange.abhi.encode import written_relations
-from waggle.exchange.archive import Archive, Written, export_bytes, uncollected, write_archive
+from waggle.exchange.archive import Archive, ArchiveBytes, export_bytes, gc_paused, write_archive
 from waggle.exchange.errors import BadFileError
 from waggle.model import limits
 from waggle.model.batches import Progress, silently
@@ -35,7 +35,7 @@ from waggle.text.secrets import redact
 LISTED = 50
 
 
-def _written(path: Path, written: Written) -> Reply:
+def _written(path: Path, written: ArchiveBytes) -> Reply:
     manifest, counts = written.manifest, written.manifest["counts"]
     projects = [repo["name"] for repo in manifest["repos"]]
     data = {
@@ -98,7 +98,7 @@ def _opened(
     return archive
 
 
-@uncollected()
+@gc_paused()
 def import_file(
     waggle: Waggle,
     path: Path,
@@ -119,7 +119,7 @@ def import_file(
     else:
         archive = _opened(path, passphrase, signed, public_key, progress)
         bundle, notices = archive.bundle, archive.warnings
-    receipt = receive(waggle, bundle, policy, into=into, dry_run=dry_run, progress=progress)
+    receipt = import_bundle(waggle, bundle, policy, into=into, dry_run=dry_run, progress=progress)
     return receipt.noting(notices)
 
 
@@ -172,9 +172,9 @@ def validate_file(
     public_key: Path | None = None,
     progress: Progress = silently,
 ) -> Reply:
-    """Raises whatever an import of the file would."""
+    """Checks a file, and raises whatever an import of it would."""
     archive = _opened(path, passphrase, signed, public_key, progress)
-    screened(archive.bundle, progress=progress)
+    redacted_bundle(archive.bundle, progress=progress)
     facts = _facts(path, archive)
     held = counted({"memory": facts["node_count"], "relation": facts["edge_count"]})
     signer = f" Signed by {facts['signed_by']}." if facts["signed_by"] else ""
@@ -188,7 +188,7 @@ def query_file(path: Path, query: str, passphrase: str = "", *, limit: int = 10)
     with TemporaryDirectory() as folder:
         settings = Settings(db_path=Path(folder, "file.db"), model="deterministic")
         with Waggle(settings, folder=None) as waggle:
-            receive(waggle, bundle, into="file")
+            import_bundle(waggle, bundle, into="file")
             waggle.reindex()
             found = waggle.search(query, project="file", limit=min(limit, limits.RESULTS))
     reply = reads.search_reply(found)
@@ -197,7 +197,9 @@ def query_file(path: Path, query: str, passphrase: str = "", *, limit: int = 10)
 
 
 def diff_files(one: Path, other: Path, passphrase: str = "", most: int | None = LISTED) -> Reply:
-    before, after = (screened(files.open_archive(each, passphrase).bundle) for each in (one, other))
+    before, after = (
+        redacted_bundle(files.open_archive(each, passphrase).bundle) for each in (one, other)
+    )
     found = compare.difference(before, after)
     old, new = compare.keyed(before)["nodes"], compare.keyed(after)["nodes"]
     text = [
@@ -226,12 +228,14 @@ def merge_files(
     *,
     dry_run: bool = False,
 ) -> Reply:
-    """`sources` are the base, left and right. If one is encrypted, so is the result."""
+    """Merges `sources`: the base, left and right. If one is encrypted, so is the result."""
     archives = [files.open_archive(each, passphrase) for each in sources if each]
     base = archives[0].bundle if sources[0] else Bundle()
     merged = compare.merge(base, archives[-2].bundle, archives[-1].bundle, strategy)
     encrypted = any(each.container.encrypted for each in archives)
-    written = write_archive(screened(merged.bundle), passphrase=passphrase if encrypted else "")
+    written = write_archive(
+        redacted_bundle(merged.bundle), passphrase=passphrase if encrypted else ""
+    )
     if not dry_run:
         files.save_archive(output, written.data)
     reply = _written(output, written)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from waggle.engine import Bundle, Engine, Receipt, receive
+from waggle.engine import Bundle, Engine, Receipt, import_bundle
 from waggle.exchange.abhi.decode import Decoder
 from waggle.exchange.abhi.unpack import malformed
 from waggle.exchange.backups import dated_beside
@@ -114,7 +114,7 @@ def migrate(
         for tenant, (bundle, notices) in found.items():
             own = replace(settings, db_path=draft, default_tenant_id=tenant, backend="sqlite")
             with Engine(own, folder=None, actor="migration") as engine:
-                receipts[tenant] = receive(engine, bundle, progress=progress).noting(notices)
+                receipts[tenant] = import_bundle(engine, bundle, progress=progress).noting(notices)
         with replacing(backup) as copy:
             if Path(f"{path}-wal").exists():
                 _take_over(path)

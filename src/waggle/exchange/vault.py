@@ -18,12 +18,12 @@ from waggle.engine import (
     Selection,
     derived_id,
     gather,
+    import_bundle,
     inputs,
     is_replacement,
     moved_to,
-    receive,
-    settled,
     text_digest,
+    with_consistent_statuses,
 )
 from waggle.exchange import files, notes
 from waggle.exchange.archive import write_archive
@@ -205,8 +205,8 @@ def import_vault(
             memories.setdefault(old.id, old)
             relations.append(_relation(memory, "updates", old))
     links, notices = _new_links(read, exported.relations)
-    final, relations = settled(list(memories.values()), [*relations, *links])
+    final, relations = with_consistent_statuses(list(memories.values()), [*relations, *links])
     bundle = replace(
         exported, projects=list(projects.values()), memories=final, relations=relations
     )
-    return receive(engine, bundle, policy, into=project, dry_run=dry_run).noting(notices)
+    return import_bundle(engine, bundle, policy, into=project, dry_run=dry_run).noting(notices)

@@ -53,7 +53,7 @@ def build_server(
     tools: Sequence[Tool] = DEFAULT_TOOLS,
     on_listed: Callable[[], None] = lambda: None,
 ) -> Server[Any]:
-    """`waggle_for` runs in a worker thread for each call. `on_listed` marks the handshake's end."""
+    """Builds the server. `waggle_for` runs in a worker thread, `on_listed` after the handshake."""
     by_name = {each.name: each for each in tools}
 
     @cache

@@ -61,7 +61,7 @@ def _decoded(text: str, name: str) -> Any:
 
 
 def _compact(schema: Any, definitions: Mapping[str, Any]) -> Any:
-    """Without titles, empty defaults and references: every client reads it, in fewer tokens."""
+    """Drops a schema's titles, empty defaults and references, which only cost tokens."""
     if "$ref" in schema:
         return _compact(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     compact = {}

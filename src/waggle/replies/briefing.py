@@ -80,7 +80,7 @@ Item: TypeAlias = tuple[str, Iterator[Entry]]
 
 
 def most_items(budget: int) -> int:
-    """More memories of one type than can fit the budget."""
+    """A number of memories of one type that is sure to be more than fits the budget."""
     return min(max(budget, 0), MAX_TOKEN_BUDGET) // _FEWEST_TOKENS_AN_ITEM + 1
 
 
@@ -117,12 +117,12 @@ def _add_rules(page: Page, brief: Brief, shown: Sequence[str] = ()) -> list[Item
 
 
 def _data_only(section: str, memory: Memory) -> Item:
-    """The text says each thing once, and has this one under another heading."""
+    """Keeps an entry out of the text, which has it under another heading."""
     return section, (Entry(form.data, []) for form in memory_forms(memory, quotes=False))
 
 
 def _in_order_of_worth(brief: Brief) -> list[Memory]:
-    """The types take turns, so that many memories of one cannot crowd out the rest.
+    """Lets the types take turns, so that many memories of one cannot crowd out the rest.
 
     What a person pinned or approved comes before all.
     """
@@ -143,7 +143,7 @@ def brief_reply(
     handoff: Handoff | None = None,
     text_only: bool = False,
 ) -> Reply:
-    """With `text_only`, for a hook, the budget holds for the text alone."""
+    """Renders the brief. With `text_only`, for a hook, the budget holds for the text alone."""
     page = Page(
         budget,
         ({"handoffs": HEADING} if handoff else {}) | _BRIEF_SECTIONS,
@@ -184,7 +184,7 @@ def brief_reply(
 def context_reply(
     found: Found, brief: Brief, budget: int = CONTEXT_BUDGET, anchored: Sequence[Memory] = ()
 ) -> Reply:
-    """`anchored` are the memories behind the task's files, and come first."""
+    """Renders a task's context. `anchored`, the memories behind its files, come first."""
     notices = [
         *found.notices,
         *([] if found.results or anchored else ["Nothing known matches this task."]),

@@ -49,13 +49,13 @@ def _cut(entry: Entry, how: str) -> Entry:
 
 
 def _first(items: tuple[T, ...], chars: int, text: Callable[[T], str] = str) -> tuple[T, ...]:
-    """A few whole items: an id or a path is of no use once it is cut."""
+    """Keeps a few whole items: an id or a path is of no use once it is cut."""
     totals = accumulate(len(text(each)) for each in items[:_MOST_IDS])
     return items[: sum(total <= chars for total in totals)]
 
 
 def memory_forms(memory: Memory, *, quotes: bool = True) -> Iterator[Entry]:
-    """From the fullest form to the shortest."""
+    """Renders a memory in each of its forms, from the fullest to the shortest."""
     if quotes and memory.evidence:
         quoted = replace(memory, evidence=memory.evidence[:_MOST_QUOTES])
         data = shapes.memory_json(quoted) | {"message_ids": list(memory.message_ids)}
@@ -120,7 +120,7 @@ def conflict_forms(conflict: Conflict) -> Iterator[Entry]:
 
 
 class Page:
-    """`sections` maps each list of the data to its heading in the text, in the text's order."""
+    """A reply being filled. `sections` maps each list of the data to its heading, in order."""
 
     def __init__(
         self,
@@ -165,7 +165,7 @@ class Page:
         return self._used[0] + data, self._used[1] + text + heading
 
     def _ids(self) -> list[str]:
-        """A conflict has those of its two sides."""
+        """Lists the memories that an entry shows. A conflict has its two sides."""
         entries = (each.data for section in self._entries.values() for each in section)
         sides = (
             data.get(side, data) for data in entries for side in ("source_node", "target_node")

@@ -18,7 +18,7 @@ _KEYS = {"memory": "nodes", "relation": "edges", "message": "messages"}
 
 
 def counted(counts: Mapping[str, int]) -> str:
-    """Such as "1 memory, 2 relations"."""
+    """Puts counts into words, such as "1 memory, 2 relations"."""
     parts = (
         f"{count:,} {kind if count == 1 else _PLURALS.get(kind, f'{kind}s')}"
         for kind, count in counts.items()
@@ -28,7 +28,7 @@ def counted(counts: Mapping[str, int]) -> str:
 
 
 def receipt_reply(receipt: "Receipt", most: int | None = _LISTED) -> Reply:
-    """`most` bounds the lists of the data. The text always names only the first few."""
+    """Sums up an import. `most` bounds the data's lists; the text names only the first few."""
     skipped = Counter(each.kind for each in receipt.skipped)
     tallies = {
         "created": receipt.added,

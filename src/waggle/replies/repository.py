@@ -70,7 +70,7 @@ def check_reply(checkup: Checkup) -> Reply:
 
 
 def _plain(text: str) -> str:
-    """Stays text in a pull request: no markup, no image and no mention."""
+    """Escapes text for a pull request: no markup, no image and no mention."""
     escaped = _MARKUP.sub(r"\\\g<0>", one_line(shorten(text, _SHOWN_CHARS)))
     return escaped.replace("@", "@\u200b")
 

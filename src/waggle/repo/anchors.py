@@ -68,7 +68,7 @@ def _lines_now(
 
 
 def anchor_at(checkout: Checkout, target: Target) -> Anchor:
-    """A file that is not there yet gives an anchor that is `missing` until it is."""
+    """Makes an anchor. One on a file that is not there yet is `missing` until it is."""
     if not checkout.has(target.path):
         return Anchor(
             str(target), "intact" if not_checked_out(checkout, [target.path]) else "missing"

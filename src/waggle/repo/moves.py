@@ -44,7 +44,7 @@ def _removals(top: Path, *command: str) -> dict[str, str]:
 
 
 def _renamed(removals: Mapping[str, str], path: str) -> str:
-    """A folder went where a file in it did."""
+    """Where a path went. A folder went where a file in it did."""
     if path in removals:
         return removals[path]
     moved = (
@@ -57,7 +57,7 @@ def _renamed(removals: Mapping[str, str], path: str) -> str:
 
 @lru_cache(maxsize=8)
 def _untracked(top: Path, state: Stamp) -> Mapping[str, str]:
-    """By git's name for their content."""
+    """Lists the untracked files, by git's name for their content."""
     listed = _listed(top, "ls-files", "-z", "--others", "--exclude-standard")
     files = [each for each in listed[:_MOST_UNTRACKED] if os.path.isfile(top / each)]  # noqa: PTH113
     hashes = git(top, "hash-object", "--", *files) if files else None
@@ -65,7 +65,7 @@ def _untracked(top: Path, state: Stamp) -> Mapping[str, str]:
 
 
 def _next_names(top: Path, paths: Sequence[str], state: Stamp) -> dict[str, str]:
-    """One step for each path, with a number of calls to git that does not grow with theirs."""
+    """Follows each path one rename further, with a fixed number of calls to git."""
     entries = (each.partition("\t") for each in _listed(top, "ls-files", "-sz", "--", *paths))
     blobs = {path: entry.split()[1] for entry, _, path in entries}
     # Moved, and git has not been told.

@@ -11,7 +11,7 @@ from tests.support import files_holding, repository
 from waggle import WaggleError
 from waggle.engine.core.secret_tracker import SecretTracker
 from waggle.exchange.transcripts.ingest import zstd
-from waggle.exchange.transcripts.reading import Transcript, last_turn
+from waggle.exchange.transcripts.transcript import Transcript, last_turn
 from waggle.model.times import now
 
 DECISION = "We decided to use SQLite because it needs no server."

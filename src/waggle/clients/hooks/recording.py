@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.state import State
-from waggle.exchange.transcripts.reading import last_turn
+from waggle.exchange.transcripts.transcript import last_turn
 from waggle.exchange.transcripts.turns import Cleaner
 from waggle.model.times import now
 from waggle.model.turns import Turn

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.state import State
 from waggle.engine import SecretTracker, Withheld
-from waggle.exchange.transcripts.reading import latest_prompts
+from waggle.exchange.transcripts.transcript import latest_prompts
 from waggle.exchange.transcripts.turns import storable_together
 from waggle.model.errors import StoreError
 

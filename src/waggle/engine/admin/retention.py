@@ -12,8 +12,8 @@ from waggle.engine.admin.tenancy import MOST_DAYS, require_tenant
 from waggle.engine.core import change_log, inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.engine.write.erasing import Eraser
-from waggle.engine.write.messages import erase_messages
+from waggle.engine.write.eraser import Eraser
+from waggle.engine.write.message_erasure import erase_messages
 from waggle.model.batches import batches
 from waggle.model.errors import StateError
 from waggle.model.records import Memory, new_id

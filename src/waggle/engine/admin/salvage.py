@@ -8,7 +8,7 @@ from typing import Any, get_args
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.transfer.bundle import Bundle
-from waggle.engine.transfer.receive import receive
+from waggle.engine.transfer.importer import import_bundle
 from waggle.model.records import Activity, Memory, Message, Origin, Project, Proposal, Relation
 from waggle.model.results import Salvaged
 from waggle.model.team import ApiKey, AuditEvent, Tenant
@@ -57,7 +57,7 @@ def _rebuild(engine: Engine, remains: Remains) -> tuple[Counter[str], list[str]]
         relations=named(Relation),
         proposals=named(Proposal),
     )
-    kept = Counter(receive(engine, bundle).added)
+    kept = Counter(import_bundle(engine, bundle).added)
     logged = {each.subject_id for each in activity if each.action in get_args(Origin)}
     missing = logged - {each.id for each in bundle.memories}
     return kept, sorted(missing - engine.read(lambda tx: tx.erased_ids(missing)))

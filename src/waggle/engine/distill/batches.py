@@ -31,12 +31,12 @@ _SCOPE_FIELD = '"applies_to": [""], '
 
 
 def _tokens(*texts: str) -> int:
-    """As JSON holds them, which escapes some characters."""
+    """Estimates tokens as JSON holds the text, which escapes some characters."""
     return sum(estimate_tokens(each) + (each.count('"') + each.count("\\")) // 3 for each in texts)
 
 
 def _turns(messages: Sequence[Message]) -> Iterator[list[Message]]:
-    """A prompt stays with the reply that directly follows it."""
+    """Groups messages into turns: a prompt with the reply that directly follows it."""
     turn: list[Message] = []
     for message in messages:
         answers = [(m.role, m.session_id) for m in turn] == [("user", message.session_id)]
@@ -48,7 +48,7 @@ def _turns(messages: Sequence[Message]) -> Iterator[list[Message]]:
 
 
 def _reply_before(tx: Transaction, message: Message) -> str:
-    """Passages are numbered along their conversation."""
+    """Finds the reply that a message follows, by the passage just before its own."""
     shelf = Shelf(message.project_id, "message")
     first = [each.address - 1 for each in tx.passages_of(shelf, [message.key])[:1]]
     keys = [

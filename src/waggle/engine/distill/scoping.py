@@ -10,8 +10,8 @@ from waggle.engine.distill.checks import Written
 from waggle.engine.observe.citing import quoted_from
 from waggle.engine.scopes import inherited_paths, paths_in_words
 from waggle.engine.write import rescoping
+from waggle.engine.write.leftovers import replies_to
 from waggle.engine.write.personal_words import echo_spans, set_apart
-from waggle.engine.write.sweep import replies_to
 from waggle.model.records import PERSONAL, Memory, Message
 from waggle.model.scope import ROOT, Place
 from waggle.stores.protocol import Transaction

@@ -68,7 +68,7 @@ class Findings:
     """For each passage of each message, the chance that it states something lasting."""
 
 
-def finding_of(claim: Claim, messages: Sequence[Message]) -> Finding:
+def captured_claim(claim: Claim, messages: Sequence[Message]) -> Finding:
     evidence = []
     for span in claim.spans:
         said = messages[span.turn]
@@ -82,7 +82,7 @@ def finding_of(claim: Claim, messages: Sequence[Message]) -> Finding:
 
 
 def _chances(passages: int, turn: Clauses, tags: Tags | None) -> list[float]:
-    """For each passage. The tagger knows a claim's form, and the linear model what people mean."""
+    """Rates how likely each passage is to state something lasting, by both models."""
     chances = [0.0] * passages
     if tags is not None:
         by_clause = (tags.of("claim") + tags.of("echo")).tolist()
@@ -129,7 +129,7 @@ def find_in_sessions(
             own_clauses(m.role, reading) for m, reading in zip(messages, readings, strict=True)
         ]
         tags = tag(load_weights("tagger"), turns)
-        found += [finding_of(claim, messages) for claim in find_claims(turns, tags) if capture]
+        found += [captured_claim(claim, messages) for claim in find_claims(turns, tags) if capture]
         for message, reading, turn, own in zip(messages, readings, turns, tags, strict=True):
             chances[message.key] = _chances(len(reading.parts), turn, own)
     order = {message.key: at for at, message in enumerate(new)}

@@ -10,10 +10,10 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.similar import shared_share
 from waggle.engine.observe.absorb import Absorber
 from waggle.engine.observe.extraction import Finding, Findings
+from waggle.engine.write.erased_words import Span
 from waggle.engine.write.memories import LATEST_COMPARED, SAME_TURN
-from waggle.engine.write.messages import merged_spans, rewritten
+from waggle.engine.write.message_erasure import merged_spans, rewritten
 from waggle.engine.write.personal_words import echo_spans, keep_pieces
-from waggle.engine.write.repeats import Span
 from waggle.model.records import HOLDING, PERSONAL, Evidence, Memory, Message
 from waggle.model.results import Observation
 from waggle.stores.protocol import Transaction

@@ -58,7 +58,7 @@ def changes(engine: Engine, since: str, project: str = "") -> Changes:
 def filtered(
     memories: Sequence[Memory], node_types: Collection[str], tags: Collection[str], as_of: str
 ) -> list[Memory]:
-    """Those of any of these types, with any of these tags, that held then."""
+    """Keeps those of any of these types, with any of these tags, that held then."""
     moment = parse_time(as_of, "as_of", end_of_day=True) if as_of else None
     return [
         each

@@ -14,7 +14,7 @@ from waggle.engine.sync.team_records import DETAILS, LINKS, Link, TeamRecord, li
 from waggle.engine.transfer.comparison import merge_repeat
 from waggle.engine.transfer.forks import STANDOFF, later_first
 from waggle.engine.write import transitions
-from waggle.engine.write.erasing import Eraser
+from waggle.engine.write.eraser import Eraser
 from waggle.engine.write.forget import run_erasure
 from waggle.engine.write.memories import fold
 from waggle.engine.write.standing import vouch_for

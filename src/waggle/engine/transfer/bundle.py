@@ -57,7 +57,7 @@ def _within_standing(relation: Relation, by_id: Mapping[str, Memory]) -> Relatio
     return replace(relation, relationship="challenges", source_id=source.id, target_id=target.id)
 
 
-def settled(
+def with_consistent_statuses(
     memories: Sequence[Memory], relations: Sequence[Relation]
 ) -> tuple[list[Memory], list[Relation]]:
     """Makes statuses and relations agree, as the engine's own changes leave them."""

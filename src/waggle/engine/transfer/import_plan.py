@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 from waggle.capture.compare.statements import WITHDRAWS_KEY
 from waggle.engine.core import change_log
 from waggle.engine.core.lineage import heirs, is_replacement
-from waggle.engine.transfer.bundle import IMPLIED, Bundle, realigned, settled
+from waggle.engine.transfer.bundle import IMPLIED, Bundle, realigned, with_consistent_statuses
 from waggle.engine.transfer.destinations import destinations
 from waggle.engine.write.forget import ERASED
 from waggle.model.batches import BATCH, batches
@@ -241,7 +241,9 @@ class ImportPlan:
                 self.skipped.append(Skipped("memory", ours.id, why))
             else:
                 self.unchanged["memory"] += 1
-        memories, self.relations = settled([*self.memories, *ends.values()], self.relations)
+        memories, self.relations = with_consistent_statuses(
+            [*self.memories, *ends.values()], self.relations
+        )
         self.memories = memories[: len(self.memories)]
 
     def _take_changes(self, ours: Memory, theirs: Memory) -> bool:

@@ -16,7 +16,7 @@ from waggle.engine.transfer.copies import as_copies
 from waggle.engine.transfer.forks import FORK, Succession, forks
 from waggle.engine.transfer.import_plan import ImportPlan, Policy
 from waggle.engine.transfer.personal_files import check_personal_import
-from waggle.engine.transfer.screening import screened
+from waggle.engine.transfer.redaction import redacted_bundle
 from waggle.engine.write import standing, transitions
 from waggle.engine.write.forget import erase
 from waggle.model.batches import Progress, batches, silently
@@ -32,7 +32,7 @@ _QUOTED_CLAIM = 0.9
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
-    """Counts are by kind: `memory`, `relation`, `message` and `proposal`."""
+    """What an import did. Counts are by kind: `memory`, `relation`, `message` and `proposal`."""
 
     projects: Sequence[str]
     added: Mapping[str, int]
@@ -172,7 +172,7 @@ def _revise_known(editor: Editor, plan: ImportPlan, policy: Policy) -> None:
 
 
 def _dispute_forks(editor: Editor, plan: ImportPlan) -> None:
-    """Only between what the bundle brought and what it did not know of."""
+    """Opens a conflict where the bundle and the store each replaced the same memory."""
     tx, arrived = editor.tx, {each.id for each in plan.memories}
     targets = (plan.here.get(each.target_id) for each in plan.relations if is_replacement(each))
     for project_id in {each.project_id for each in targets if each and not each.holds}:
@@ -210,7 +210,7 @@ def _apply(editor: Editor, compared: Sequence[Comparison]) -> None:
             transitions.dispute(editor, later, earlier, CLASH, automatic=True)
 
 
-def receive(
+def import_bundle(
     engine: Engine,
     bundle: Bundle,
     policy: Policy = Policy(),  # noqa: B008 (frozen)
@@ -219,7 +219,7 @@ def receive(
     dry_run: bool = False,
     progress: Progress = silently,
 ) -> Receipt:
-    """Keeps ids, and project names unless `into` names one project for everything.
+    """Imports a bundle. It keeps ids, and project names unless `into` names one for all.
 
     That project gets copies of what another one here has. What is added is found by keywords until
     it is embedded.
@@ -227,7 +227,7 @@ def receive(
     check_personal_import(engine, bundle, into)
     if into:
         bundle = moved_to(bundle, engine.choose(into).project)
-    bundle = screened(bundle, progress=progress)
+    bundle = redacted_bundle(bundle, progress=progress)
 
     def planned(tx: Transaction) -> ImportPlan:
         if not into:

@@ -82,7 +82,7 @@ class _Screen:
         return message
 
     def evidence(self, project: str, given: Sequence[Evidence]) -> tuple[Evidence, ...]:
-        screened = (
+        redacted_bundle = (
             replace(
                 each,
                 session_id=self.name(each.session_id, "session_id"),
@@ -95,7 +95,7 @@ class _Screen:
             each
             if (text := self._texts.get((project, each.message_key))) is None
             else realigned(each, text)
-            for each in screened
+            for each in redacted_bundle
         )
 
     def memory(self, memory: Memory) -> Memory:
@@ -159,7 +159,9 @@ class _Screen:
         )
 
 
-def screened(bundle: Bundle, patterns: Sequence[str] = (), progress: Progress = silently) -> Bundle:
+def redacted_bundle(
+    bundle: Bundle, patterns: Sequence[str] = (), progress: Progress = silently
+) -> Bundle:
     """The bundle without secrets or matches of `patterns`. Refuses what may not be stored."""
     screen = _Screen(patterns)
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine, chosen_projects
-from waggle.engine.write.erasing import Eraser, erase_record
+from waggle.engine.write.eraser import Eraser, erase_record
 from waggle.engine.write.forget import run_erasure
-from waggle.engine.write.messages import erase_messages
-from waggle.engine.write.sweep import copies
+from waggle.engine.write.leftovers import copies
+from waggle.engine.write.message_erasure import erase_messages
 from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns
 from waggle.model.errors import NotFoundError
 from waggle.model.records import Project

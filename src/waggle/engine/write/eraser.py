@@ -9,11 +9,11 @@ from waggle.engine.core import change_log
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.lineage import describe, is_replacement, versions_of
 from waggle.engine.write import transitions
+from waggle.engine.write.erased_words import ErasedWords, Span, reasons_of
 from waggle.engine.write.handoffs import erase_handoffs
-from waggle.engine.write.messages import erase_messages, erase_words
-from waggle.engine.write.repeats import ErasedWords, Span, reasons_of
+from waggle.engine.write.leftovers import Sweep, copies, replies_to
+from waggle.engine.write.message_erasure import erase_messages, erase_words
 from waggle.engine.write.standing import MERGED
-from waggle.engine.write.sweep import Sweep, copies, replies_to
 from waggle.model.passages import Shelf
 from waggle.model.records import (
     CHANGE_LOG,
@@ -30,7 +30,7 @@ from waggle.text.terms import fingerprint
 
 
 def erase_record(editor: Editor, memory: Memory, *, with_project: bool = False) -> None:
-    """Only its id stays."""
+    """Erases the memory and its index entries. Only its id stays."""
     editor.tx.erase_memory(memory)
     editor.reindex(Shelf(memory.project_id, "memory"), memory.id, [])
     editor.log(memory.project_id, "deleted", memory.id, memory.project_id if with_project else "")
@@ -60,7 +60,7 @@ class Eraser:
         self._neighbours_in_line: set[str] = set()
 
     def messages(self, messages: Sequence[Message]) -> None:
-        """With the memories that were drawn from them alone."""
+        """Erases messages, with the memories that were drawn from them alone."""
         keys = {each.key for each in messages}
         self._replies |= replies_to(self._tx, self.project_id, keys)
         for message in messages:
@@ -73,7 +73,7 @@ class Eraser:
         self._conversation(keys, lambda each: each.message_key in keys, began_there)
 
     def session(self, session_id: str) -> bool:
-        """With the memories that came only from it. Returns whether there was any of it."""
+        """Erases a session, with what came only from it. Returns whether there was any."""
 
         def is_its(record: Evidence | Memory | Message) -> bool:
             return record.session_id == session_id
@@ -87,7 +87,7 @@ class Eraser:
         is_gone: Callable[[Evidence], bool],
         began_there: Callable[[Memory], bool],
     ) -> bool:
-        """A memory that a person also said elsewhere stays, with that evidence."""
+        """Erases messages and their memories. One that was also said elsewhere stays."""
         going, found = [], bool(keys)
         for memory in self._tx.list_memories(self.project_id):
             kept = tuple(each for each in memory.evidence if not is_gone(each))
@@ -128,14 +128,14 @@ class Eraser:
             self._blanked.add(key)
 
     def memories(self, ids: Iterable[str]) -> None:
-        """Each takes its earlier wordings along. What it replaced holds again."""
+        """Erases memories with their earlier wordings. What each replaced holds again."""
         waiting = list(ids)
         for memory_id in waiting:
             if memory := self._tx.memories([memory_id]).get(memory_id):
                 waiting += self.memory(memory)
 
     def memory(self, memory: Memory) -> list[str]:
-        """Returns the ids of its earlier wordings, which are still to be erased."""
+        """Erases one memory. Returns the ids of its earlier wordings, which are still there."""
         self._memories[memory.id] = memory
         erase_record(self._editor, memory)
         for proposal in self._tx.list_proposals(self.project_id):
@@ -169,7 +169,7 @@ class Eraser:
         return [other.id for other, between in pairs if _says_the_same(other, memory, between)]
 
     def _drop_from_logs(self, memories: Sequence[Memory]) -> None:
-        """A change log has notes of relations and proposals, which go with those."""
+        """Drops the change logs' notes of the relations and proposals that were erased."""
         gone = {*self._memories, *self._relations, *self._proposals}
         for memory in (each for each in memories if CHANGE_LOG in each.metadata):
             log = change_log.entries(memory)
@@ -190,7 +190,7 @@ class Eraser:
                 self._editor.put_log(change_log.with_entries(memory, left))
 
     def finish(self, *, with_repeats: bool = True) -> Erasure:
-        """With `with_repeats`, also erases where the words were said again, and lists the rest."""
+        """Gives the account. `with_repeats` also erases the words' repeats, and lists the rest."""
         tx, erased = self._tx, self._memories
         for memory in erased.values() if with_repeats else ():
             self.words.add(memory.content, reasons_of(memory))

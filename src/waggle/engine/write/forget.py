@@ -7,8 +7,8 @@ from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import versions_of
-from waggle.engine.write.erasing import Eraser
-from waggle.engine.write.repeats import ErasedWords
+from waggle.engine.write.erased_words import ErasedWords
+from waggle.engine.write.eraser import Eraser
 from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns, without_words
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError

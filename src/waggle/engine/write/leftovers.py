@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from waggle.engine.core.editor import Editor, memory_text
-from waggle.engine.write.messages import blanked, erase_words
-from waggle.engine.write.repeats import ErasedWords, matching, reasons_of
+from waggle.engine.write.erased_words import ErasedWords, matching, reasons_of
+from waggle.engine.write.message_erasure import blanked, erase_words
 from waggle.model.passages import Kind, Scope, Shelf
 from waggle.model.records import CHANGE_LOG, SHARED_AS, Memory, Message, Proposal
 from waggle.model.results import Leftover

@@ -37,7 +37,7 @@ def merge_into(editor: Editor, kept: Memory, other: Memory, *, with_details: boo
 
 
 def merge_duplicates(engine: Engine, kept_id: str, others: Sequence[str]) -> Memory:
-    """The kept memory gains the others' evidence and relations. They stay as its history."""
+    """Gives the kept memory the others' evidence and relations. They stay as its history."""
     kept_id, others = (
         engine.memory_id(kept_id, "canonical_id"),
         engine.memory_ids(others, "node_ids"),

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from waggle.engine.core.editor import Editor
-from waggle.engine.write.repeats import Span
+from waggle.engine.write.erased_words import Span
 from waggle.model.batches import batches
 from waggle.model.passages import Shelf
 from waggle.model.records import Evidence, Message

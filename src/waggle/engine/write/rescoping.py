@@ -10,6 +10,8 @@ from waggle.engine.core.lineage import versions_of
 from waggle.engine.core.projects import personal_project
 from waggle.engine.core.similar import shared_share
 from waggle.engine.write import standing, transitions
+from waggle.engine.write.erased_words import Span
+from waggle.engine.write.leftovers import replies_to
 from waggle.engine.write.personal_words import (
     echo_spans,
     echo_test,
@@ -17,8 +19,6 @@ from waggle.engine.write.personal_words import (
     put_back,
     set_apart,
 )
-from waggle.engine.write.repeats import Span
-from waggle.engine.write.sweep import replies_to
 from waggle.model.errors import StateError
 from waggle.model.records import (
     MOVED_FROM,

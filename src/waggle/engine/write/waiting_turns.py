@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.projects import ProjectFinder
-from waggle.engine.write.messages import blanked
-from waggle.engine.write.repeats import ErasedWords, matching
+from waggle.engine.write.erased_words import ErasedWords, matching
+from waggle.engine.write.message_erasure import blanked
 from waggle.model.errors import ProjectRequiredError
 from waggle.model.results import Erasure, Leftover
 from waggle.settings import hooks_path

@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast, get_args
 
-from waggle.engine import IMPLIED, Bundle, derived_id, is_replacement, settled, without_cycles
+from waggle.engine import (
+    IMPLIED,
+    Bundle,
+    derived_id,
+    is_replacement,
+    with_consistent_statuses,
+    without_cycles,
+)
 from waggle.exchange.abhi import schema
 from waggle.exchange.errors import BadFileError
 from waggle.model.records import (
@@ -206,7 +213,7 @@ class Decoder:
                 for each in (*self._relations, *self._implied_replacements())
             ],
         )
-        memories, relations = settled(memories, relations)
+        memories, relations = with_consistent_statuses(memories, relations)
         messages = [
             message
             for turn in sorted(self._turns)

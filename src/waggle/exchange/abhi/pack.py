@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from waggle.exchange import json_lines
-from waggle.exchange.abhi import layout, sealing
+from waggle.exchange.abhi import crypto, layout
 from waggle.exchange.abhi.layout import canonical
 from waggle.model.errors import TooLargeError
 from waggle.replies.shapes import Json
@@ -59,7 +59,7 @@ def pack(
         counts[kind], body = len(lines), _escaped(hashed[-1])
         member: Json = {"sha256": sha256(body).hexdigest(), "size": len(body)}
         if passphrase:
-            member["encryption"], ciphertext = sealing.encrypt(body, passphrase)
+            member["encryption"], ciphertext = crypto.encrypt(body, passphrase)
             body = canonical(member["encryption"] | {"ciphertext_b64": ciphertext})
         members[f"{kind}.jsonl"] = member | {"encrypted": bool(passphrase)}
         entries[f"{kind}.jsonl"] = body
@@ -68,7 +68,7 @@ def pack(
         "schema_version": layout.SCHEMA_VERSION,
         "counts": counts,
         "members": members,
-        "encryption": {"enabled": bool(passphrase), "algorithm": passphrase and sealing.CIPHER},
+        "encryption": {"enabled": bool(passphrase), "algorithm": passphrase and crypto.CIPHER},
         "signatures": {"algorithm": "ed25519", "present": key is not None},
     }
     digest = layout.start_hash(manifest)
@@ -77,7 +77,7 @@ def pack(
     content_hash = manifest["content_hash"] = f"sha256:{digest.hexdigest()}"
     if key:
         entries[layout.SIGNATURE] = key.sign(content_hash.encode())
-        entries[layout.PUBLIC_KEY] = sealing.public_pem(key.public_key())
+        entries[layout.PUBLIC_KEY] = crypto.public_pem(key.public_key())
     entries[layout.MANIFEST] = canonical(manifest)
     try:
         return _zipped(entries, ZIP_DEFLATED), manifest

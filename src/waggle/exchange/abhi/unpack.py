@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from pydantic import BaseModel, Field, ValidationError
 
 from waggle.exchange import json_lines
-from waggle.exchange.abhi import layout, sealing
+from waggle.exchange.abhi import crypto, layout
 from waggle.exchange.errors import BadFileError
 from waggle.model.batches import BATCH, Progress
 from waggle.model.errors import TooLargeError
@@ -116,7 +116,7 @@ def _opened(archive: ZipFile, name: str, member: _Member, passphrase: str) -> tu
         return io.BytesIO(), 0
     if not member.encrypted:
         return io.BufferedReader(archive.open(name), 2**16), archive.getinfo(name).file_size  # type: ignore[type-var]
-    plain = sealing.decrypt(_parsed(_whole(archive, name), name)[0], passphrase)
+    plain = crypto.decrypt(_parsed(_whole(archive, name), name)[0], passphrase)
     return io.BytesIO(plain), len(plain)
 
 
@@ -171,13 +171,13 @@ def _read(
         raise BadFileError(f"The content hash does not match: the file was changed. {AGAIN}")
     pem = _small(archive, layout.PUBLIC_KEY) if signed else b""
     if signed:
-        sealing.verify(_small(archive, layout.SIGNATURE), pem, hashes)
+        crypto.verify(_small(archive, layout.SIGNATURE), pem, hashes)
     return Container(
         manifest,
         hashes[0],
         hash_verified=bool(promises.content_hash),
         encrypted=any(each.encrypted for each in promises.members.values()),
-        signer=sealing.key_fingerprint(pem) if signed else "",
+        signer=crypto.key_fingerprint(pem) if signed else "",
     )
 
 

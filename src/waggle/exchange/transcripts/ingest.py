@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from waggle.engine import Waggle
-from waggle.exchange.transcripts.reading import Transcript
+from waggle.exchange.transcripts.transcript import Transcript
 from waggle.model.errors import InvalidInputError, StateError
 from waggle.model.times import now
 from waggle.model.turns import Turn

@@ -27,7 +27,7 @@ Columns: TypeAlias = Mapping[str, bool]
 
 
 def _as_record(table: Table[Any], named: Mapping[str, Any]) -> object:
-    """A row that was written in the first format lacks the columns that were added since."""
+    """Reads a row, with defaults for the columns that the first format lacks."""
     standing = "unjudged" if named.get("origin") == "captured" else "established"
     distilled = named.get("role") not in ("user", "assistant")
     added = {"pinned": 0, "standing": standing, "branch": "", "applies_to": "[]"}
@@ -87,7 +87,7 @@ def _named(row: Row, columns: Columns) -> dict[str, Any]:
 
 
 def _record(row: Row, columns: Mapping[str, Columns]) -> tuple[str, object] | None:
-    """A page does not say which table it belongs to, but each table's rows read as no other's."""
+    """Reads a row as the one table's that it fits, since a page does not name its table."""
     for table in TABLES:
         with suppress(ValueError, KeyError, sqlite3.DataError):
             named = _named(row, columns[table.name])
@@ -100,7 +100,7 @@ def _record(row: Row, columns: Mapping[str, Columns]) -> tuple[str, object] | No
 
 
 def readable(path: Path, file: bytes, log: bytes) -> dict[str, Remains]:
-    """By tenant, from the bytes of the file at `path` and of its write-ahead log."""
+    """Reads each tenant's records from the bytes of the file at `path` and of its log."""
     pages, (columns, roots) = Pages(file, log), _layout()
     _require_our_format(path, pages[1])
     found: list[tuple[int, str, object]] = []

@@ -182,7 +182,7 @@ def checked_version(connection: sqlite3.Connection, path: Path) -> int:
 
 
 def migrate(connection: sqlite3.Connection, path: Path) -> None:
-    """Runs inside a write transaction, whose lock lets only one process do each step."""
+    """Runs the missing migrations, inside a write whose lock lets only one process do each."""
     version = checked_version(connection, path)
     for number, migration in enumerate(MIGRATIONS[version:], version + 1):
         migration(connection)
