@@ -72,7 +72,10 @@ def test_the_first_branch_of_an_empty_repository_is_its_default(tmp_path):
 def test_each_worktree_is_on_its_own_branch(repo, tmp_path):
     repo.start("develop")
     tree = repo.worktree(tmp_path / "tree", "-b", "feature")
-    assert (repo.branches.current, tree.branches.lineage) == ("develop", ["feature", "develop"])
+    assert (repo.branches.current, tree.branches.lineage("feature")) == (
+        "develop",
+        ["feature", "develop"],
+    )
 
 
 def test_a_detached_head_keeps_one_name_until_it_is_left(repo, tmp_path):
@@ -99,9 +102,9 @@ def test_a_branch_knows_what_it_was_started_from(repo):
     repo.start("one")
     repo("branch", "-m", "first")
     repo.start("two")
-    assert repo.branches.lineage == ["two", "first", "develop"]
+    assert repo.branches.lineage("two") == ["two", "first", "develop"]
     repo.start("three", "main")
-    assert repo.branches.lineage == ["three"]
+    assert repo.branches.lineage("three") == ["three"]
 
 
 @given(st.text("ab./-@{~ \\日", max_size=6))

@@ -88,6 +88,13 @@ def _questions(inbox: Json, project: str) -> Iterator[Question]:
             "d": verdict("dismiss the proposal", "reject", each["proposal_id"]),
         }
         yield Question(each["proposal_id"], "Make this change?", lines, choices)
+    for each in inbox.get("branches", ()):
+        title = f"The branch {one_line(each['branch'])} is gone. Did this land?"
+        choices = {
+            "k": verdict("it landed", "keep", each["id"]),
+            "d": verdict("it was dropped", "drop", each["id"]),
+        }
+        yield Question(each["id"], title, _described("", each), choices)
     for each in inbox["needs_review"]:
         title = "Something around this changed. Does it still hold?"
         yield Question(each["id"], title, _described("", each), usual(each))

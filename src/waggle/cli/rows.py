@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from waggle.model.times import day_of
 from waggle.replies.changes import CHANGE_NAMES, spelled
+from waggle.replies.lines import AWAY, branch_note
 from waggle.replies.shapes import Json
 
 Part = tuple[str, str]
@@ -37,6 +38,11 @@ def _words(record: Json, text: str) -> Iterator[list[Part]]:
     """What no longer holds says so in words, since colour may be off."""
     state = {"superseded": "REPLACED", "dismissed": "DISMISSED", "disputed": "DISPUTED"}
     flag = state.get(record["status"])
+    if record.get("branch_state"):
+        flag, _, where = AWAY[record["branch_state"]].format(record["branch"]).partition(", ")
+        yield [(flag, _WARNING), (text, "dim")]
+        yield _note(where)
+        return
     style = "dim" if record["status"] in ("superseded", "dismissed") else "none"
     yield [*([(flag, _WARNING)] if flag else []), (text, style)]
     if record["status"] == "superseded" and "superseded_by" in record:
@@ -52,7 +58,7 @@ def _marks(memory: Json) -> Iterator[str]:
         yield memory["origin"]
     lists = {"applies_to": "for", "tags": "tags:", "supersedes": "replaces"}
     yield from (f"{word} {_ids(memory, name)}" for name, word in lists.items() if name in memory)
-    texts = {"branch": "on the branch", "source": "from"}
+    texts = {"source": "from"} | ({} if "branch_state" in memory else {"branch": "on the branch"})
     yield from (f"{word} {memory[name]}" for name, word in texts.items() if name in memory)
 
 
@@ -67,6 +73,7 @@ def _memory_lines(memory: Json) -> Iterator[list[Part]]:
         yield _note(f"in conflict with {_ids(memory, 'conflicts_with')}", "yellow")
     later = zip(memory.get("challenged_by", ()), memory.get("later_words", ()), strict=False)
     yield from (_note(f'may have changed: {id_} says "{words}"', "yellow") for id_, words in later)
+    yield from (_note(branch_note(each), "yellow") for each in memory.get("on_branches", ()))
     if "needs_review" in memory:
         yield _note(f"needs a look, since {_ids(memory, 'needs_review')} is gone", "yellow")
     for each in memory.get("anchors", ()):

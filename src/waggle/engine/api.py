@@ -1,11 +1,18 @@
 """The Python API. `docs/python-api.md` describes it."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+from waggle.embedding.reading import Reader
 from waggle.engine.admin import reindex
+from waggle.engine.core.editor import Editor
 from waggle.engine.distill import answers, batches
 from waggle.engine.observe import messages
 from waggle.engine.read_api import ReadingWaggle
 from waggle.engine.transfer import move
 from waggle.engine.write import (
+    branch_work,
     clear,
     confirm,
     forget,
@@ -16,6 +23,8 @@ from waggle.engine.write import (
     reviewing,
     undo,
 )
+
+T = TypeVar("T")
 
 
 class Waggle(ReadingWaggle):
@@ -48,3 +57,9 @@ class Waggle(ReadingWaggle):
     confirm = confirm.confirm
     move_project = move.move_project
     reindex = reindex.reindex
+
+    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
+        """First stores what has become of branches, so that the write sees what a read would."""
+        if news := branch_work.news_of_branches(self):
+            super().edit(partial(branch_work.store_progress, found=news))
+        return super().edit(work, reader, agent)

@@ -139,12 +139,13 @@ class StoreNode(Scoped):
     node_type: NodeType = "decision"
     label: str = ""
     tags: Ids
-    supersedes: Ids = Field(description="Ids of the memories that this replaces.")
-    depends_on: Ids = Field(description="Ids of the memories that this rests on.")
+    supersedes: Ids = Field(description="Ids of memories that it replaces.")
+    depends_on: Ids = Field(description="Ids of memories that it rests on.")
     anchors: Ids = Field(description="Code that it is about: path, or path:first-last.")
     valid_from: str = Field("", description="ISO time, if it has held since earlier.")
     personal: Flag = Field(description="The user wants it in all their projects.")
-    applies_to: Ids = Field(description="Folders or globs from the root, if it holds only there.")
+    applies_to: Ids = Field(description="Folders or globs, if it holds only there.")
+    branch: str = Field("", description="If it holds only there.")
 
 
 @tool(StoreNode, "adds", always_loaded=True)
@@ -167,6 +168,7 @@ class UpdateNode(Arguments):
     tags: Ids
     personal: Flag = Field(description="true: all the user's projects. false: this one.")
     applies_to: Ids = Field(description="Folders or globs. Empty: the whole project.")
+    branch: str = ""
     expected_version: str = Field("", description="Refuse if its version is no longer this.")
     restore: bool = Field(False, description="Undo its replacement, or else its latest change.")
     keep_both: bool = Field(False, description="With restore: do not dismiss the replacement.")
@@ -176,7 +178,7 @@ class UpdateNode(Arguments):
 def update_node(waggle: "Waggle", given: UpdateNode) -> Reply:
     """Correct a memory, or undo a wrong change. New content gets a new id, and the old wording
     stays as history with its reason; give the new reason. Returns the memory that now holds."""
-    names = ("content", "reason", "label", "tags", "personal", "applies_to")
+    names = ("content", "reason", "label", "tags", "personal", "applies_to", "branch")
     changes, version = {name: given.given(name) for name in names}, given.expected_version
     changes["node_type"] = given.node_type or None
     if given.restore:
@@ -275,6 +277,7 @@ _WRITTEN_MEMORY = {
         "reason": {"type": "string"},
         **dict.fromkeys(("message_ids", "supersedes", "anchors", "tags", "applies_to"), _STRINGS),
         "personal": {"type": "boolean"},
+        "branch": {"type": "string"},
     },
     "required": ["content", "node_type", "message_ids"],
 }
@@ -293,8 +296,8 @@ class DistillConversation(Arguments):
 @tool(DistillConversation, "adds")
 def distill_conversation(waggle: "Waggle", given: DistillConversation) -> Reply:
     """Turn earlier conversations into memory, when Waggle says that turns wait or the user asks.
-    Call it with no arguments to get a batch of turns with instructions, then again with batch and
-    the memories that you wrote. An empty memories list marks the batch as read."""
+    Call it with no arguments for a batch of turns with instructions, then again with batch and
+    your memories. An empty memories list marks the batch as read."""
     if not given.batch and not given.memories:
         return distilling.offer_batch(waggle, given.project, given.token_budget, given.client)
     if not given.batch or given.given("memories") is None:

@@ -24,7 +24,9 @@ RelationKind: TypeAlias = Literal[Relationship, "challenges"]
 """Only the engine makes a challenge."""
 RetrievalMode: TypeAlias = Literal["hybrid", "graph", "verbatim"]
 ProposalStatus: TypeAlias = Literal["pending", "approved", "rejected", "applied", "stale"]
-Verdict: TypeAlias = Literal["keep", "dismiss", "pin", "unpin", "approve", "reject"]
+Verdict: TypeAlias = Literal["keep", "dismiss", "pin", "unpin", "approve", "reject", "drop"]
+BranchState: TypeAlias = Literal["", "elsewhere", "unshared", "dropped", "unknown"]
+"""Why a branch's memory does not hold for a caller. `unshared` is of a team file that they lack."""
 Action: TypeAlias = Literal[
     "replaced",
     "edited",
@@ -64,6 +66,10 @@ REWORDED_AS = "reworded_as"
 """The id of the memory that says it in a reader's words."""
 HOLDS_AGAIN_AFTER = "holds_again_after"
 """The id of its replacement, which was dismissed or erased. It stays until someone has looked."""
+BRANCH_WORK = "branch_work"
+"""How far the work on its branch has come."""
+LANDED_FROM = "landed_from"
+"""The branch that its words call "this branch"."""
 CHANGE_LOG = "change_log"
 """What each change to it overwrote."""
 MOVED_FROM = "moved_from"
@@ -72,6 +78,9 @@ NOT_PERSONAL = "not_personal"
 """A person declined to make it personal."""
 SHARED_AS = "shared_as"
 """What the store last agreed on with its file in the team folder."""
+
+WAITS_FOR_BRANCH = "waits_for_branch"
+"""In a relation's metadata: its source replaces its target on a branch that has not landed."""
 
 
 def new_id(prefix: str) -> str:
@@ -115,7 +124,7 @@ class NewMessage:
     timestamp: str | datetime | None = None
     session_id: str = ""
     position: Position | None = None
-    """By default where the checkout stands now, unless the message has a timestamp."""
+    """By default where the checkout stands now, if the message is of the last minutes."""
     scripted: bool = False
     """It is part of a run that a script started, and not of a person's conversation."""
 
@@ -187,6 +196,16 @@ class Anchor:
 
 
 @dataclass(frozen=True, slots=True)
+class BranchChange:
+    """A memory that replaces another on a branch that the caller is not on."""
+
+    id: str
+    branch: str
+    state: BranchState
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
 class Memory:
     id: str
     project_id: str
@@ -222,6 +241,14 @@ class Memory:
     """Folders or globs, relative to the repository's root. With none, the whole project."""
     branch: str = ""
     """The branch on which alone it holds."""
+    # Filled on reading, for the caller's branch.
+    branch_state: BranchState = ""
+    on_branches: tuple[BranchChange, ...] = ()
+
+    @property
+    def never_held(self) -> bool:
+        """It is of a branch that was dropped, or that the caller is not on."""
+        return bool(self.branch) and (self.status, self.valid_to) == ("superseded", self.valid_from)
 
     @property
     def personal(self) -> bool:
@@ -270,7 +297,7 @@ class Memory:
 
 DERIVED_MEMORY_FIELDS = (
     *("supersedes", "superseded_by", "conflicts_with", "needs_review"),
-    *("challenged_by", "later_words"),
+    *("challenged_by", "later_words", "branch_state", "on_branches"),
 )
 
 
@@ -299,6 +326,11 @@ class Relation:
     @property
     def is_open_challenge(self) -> bool:
         return self.relationship == "challenges" and self.resolved_at is None
+
+    @property
+    def waits_for_branch(self) -> bool:
+        """It is stored as `relates_to`, so that what knows no branches retires nothing for it."""
+        return self.relationship == "relates_to" and WAITS_FOR_BRANCH in self.metadata
 
     def other_end(self, memory_id: str) -> str:
         return self.target_id if memory_id == self.source_id else self.source_id

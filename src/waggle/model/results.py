@@ -146,6 +146,8 @@ class Inbox:
     proposals: tuple[tuple[Proposal, Memory], ...]
     needs_review: tuple[Memory, ...]
     noticed: tuple[Memory, ...]
+    branches: tuple[Memory, ...] = ()
+    """Of branches that are gone, where git cannot tell whether their work landed."""
 
 
 @dataclass(frozen=True, slots=True)

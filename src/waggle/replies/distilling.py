@@ -54,7 +54,8 @@ the outcome.
 node_type is constraint, decision, preference, goal or fact. message_ids are all the messages that \
 state, repeat or accept it. Anything but a fact must cite a user message.
 Add "personal": true only where the person says that it holds in all their projects, and \
-"applies_to": ["folder or glob"] only where it holds for just that part of the repository.
+"applies_to": ["folder or glob"] only where it holds for just that part of the repository, and \
+"branch" with the turn's branch only where the person says that it is just for that branch.
 Known memories are the closest ones, not all. If the turns change one, write what holds now, with \
 any part that is still true, and put its id in supersedes. If they repeat one, copy its content \
 exactly and cite them. Skip what a later one overrides. One marked "guess" is dropped unless you \
@@ -76,6 +77,7 @@ def _turns_json(batch: Batch) -> Iterator[Json]:
             data |= {"follows": each.follows} if each.follows else {}
             begun = said.timestamp.isoformat(timespec="seconds")
             where = {"folder": said.folder} if said.folder else {}
+            where |= {"branch": said.branch} if said.commits else {}
             yield data if number else data | {"session_id": session_id, "timestamp": begun} | where
 
 

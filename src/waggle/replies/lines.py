@@ -1,16 +1,23 @@
 """Records as lines of text. Capture knows these forms, and never takes them for new claims."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from waggle.model.records import HOLDS_AGAIN_AFTER, Memory, Message, Relation
+from waggle.model.records import HOLDS_AGAIN_AFTER, LANDED_FROM, Memory, Message, Relation
 from waggle.model.times import day_of
-from waggle.replies.shapes import NOTE_CHARS, later_words, source_of
+from waggle.replies.shapes import NOTE_CHARS, later_words, on_branches, source_of
 from waggle.text.quoting import one_line, shorten
 from waggle.text.terms import content_terms
 
 DETAIL = "  ↳ "
 NOTHING_KNOWN = "Nothing is known about this project yet."
 NOTHING_RELEVANT = "Nothing relevant is known."
+AWAY = {
+    "elsewhere": "NOT HERE, only on the branch {}",
+    "unshared": "NOT HERE, from a team file of the branch {}",
+    "dropped": "HISTORY, tried on the branch {}, and dropped",
+    "unknown": "UNSETTLED, said on the branch {}, which is gone and may not have landed",
+}
+"""What is said of a branch's memory that does not hold here, by its `branch_state`."""
 _COMPARED_CHARS = 2000
 _PATHS_CHARS = 160
 
@@ -29,6 +36,8 @@ def _memory_state(memory: Memory) -> str:
         return f"DISPUTED by {', '.join(memory.conflicts_with)}" if memory.conflicts_with else ""
     if memory.status == "dismissed":
         return "DISMISSED"
+    if memory.branch_state:
+        return AWAY[memory.branch_state].format(_branch(memory.branch))
     since = f" since {day_of(memory.valid_to)}" if memory.valid_to else ""
     by = f" by {', '.join(memory.superseded_by)}" if memory.superseded_by else ""
     return f"HISTORY, superseded{since}{by}"
@@ -42,7 +51,22 @@ def _paths_note(lead: str, paths: Sequence[str]) -> str:
 def scope_note(memory: Memory) -> str:
     if memory.personal:
         return "personal, in all projects"
-    return _paths_note("only in", memory.applies_to) if memory.applies_to else ""
+    notes = [_paths_note("only in", memory.applies_to)] if memory.applies_to else []
+    if memory.branch and memory.holds:
+        notes.append(f"only on the branch {_branch(memory.branch)}")
+    return " · ".join(notes)
+
+
+def _branch(name: str) -> str:
+    return _paths_note("", [name]).strip()
+
+
+def branch_note(change: Mapping[str, str]) -> str:
+    """What is said under a memory that another branch has replaced. It takes the change's JSON."""
+    where = f"on the branch {_branch(change['branch'])}"
+    if change["state"] == "unknown":
+        return f'may have changed: {change["id"]} {where}, now gone, says "{change["content"]}"'
+    return f"holds here; {change['id']} replaces it {where}, which has not landed"
 
 
 def _label_says_more(memory: Memory) -> bool:
@@ -64,6 +88,11 @@ def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
     lines = [f"{head} {one_line(memory.content + label + stop + why)}"]
     for later_id, words in zip(memory.challenged_by, later_words(memory), strict=False):
         lines.append(DETAIL + one_line(f'may have changed: later {later_id} says "{words}"'))
+    lines += [DETAIL + one_line(branch_note(each)) for each in on_branches(memory)]
+    if isinstance(landed_from := memory.metadata.get(LANDED_FROM), str):
+        lines.append(
+            DETAIL + one_line(f"said on the branch {_branch(landed_from)}, which has landed")
+        )
     taken_back = memory.metadata.get(HOLDS_AGAIN_AFTER)
     if replaced := [each for each in memory.needs_review if each != taken_back]:
         depends = one_line(", ".join(replaced))
@@ -89,6 +118,7 @@ def message_lines(message: Message) -> list[str]:
         f"{message.session_id}/{message.id}",
         str(day_of(message.timestamp)),
         f"{message.role} {message.speaker}".strip(),
+        f"said on the branch {_branch(message.branch)}" if message.commits else "",
         message.folder and _paths_note("said in", [message.folder]),
         f"HISTORY, superseded{by}" if message.superseded else "",
     )
@@ -99,6 +129,8 @@ def relation_line(relation: Relation) -> str:
     state = ""
     if relation.resolved_at:
         state = " (undone)" if relation.relationship == "updates" else " (settled)"
+    elif relation.waits_for_branch:
+        state = " (replaces it on a branch)"
     how = " (automatic)" if relation.automatic else ""
     why = f": {shorten(relation.why, NOTE_CHARS)}" if relation.why else ""
     ends = f"{relation.source_id} {relation.relationship} {relation.target_id}"

@@ -16,6 +16,7 @@ _SHORT_ID = 10
 _HEADINGS = {
     "keep": "Kept",
     "dismiss": "Dismissed; `waggle-mcp undo ID` takes that back",
+    "drop": "Tried, and dropped",
     "pin": "Pinned",
     "unpin": "Unpinned",
 }
@@ -45,6 +46,7 @@ def inbox_reply(inbox: Inbox) -> Reply:
             shapes.proposal_json(each) | {"memory": shapes.memory_json(target)}
             for each, target in inbox.proposals
         ],
+        "branches": [shapes.memory_json(each) for each in inbox.branches],
         "needs_review": [shapes.memory_json(each) for each in inbox.needs_review],
         "noticed": [shapes.memory_json(each) for each in inbox.noticed],
     }
@@ -54,6 +56,7 @@ def inbox_reply(inbox: Inbox) -> Reply:
         *_lines("May have changed: keep the side that holds", challenged),
         *_lines("In conflict", [m for each in inbox.conflicts for m in (each.source, each.target)]),
         *(["## Proposed", *proposed] if proposed else []),
+        *_lines("Its branch is gone: keep it if the work landed, else dismiss it", inbox.branches),
         *_lines("Flagged for a look", inbox.needs_review),
         *_lines("Only noticed: keep or dismiss", inbox.noticed),
     ]
@@ -88,6 +91,9 @@ def _turn_notice(observation: Observation) -> str:
                 _quoted(replaced[each].content) for each in memory.supersedes if each in replaced
             ]
             instead = f" in place of {old[0]}" if old else ""
+            instead += f", on the branch {one_line(memory.branch)} until it lands" * bool(
+                memory.branch
+            )
             told.append(
                 f"Waggle remembered {_quoted(memory.content)}{instead}. "
                 f"Take it back: waggle-mcp dismiss {memory.id[:_SHORT_ID]}"

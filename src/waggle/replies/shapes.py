@@ -44,6 +44,15 @@ def later_words(memory: Memory) -> tuple[str, ...]:
     return tuple(shorten(each, _LATER_CHARS) for each in memory.later_words[:_CHALLENGES_QUOTED])
 
 
+def on_branches(memory: Memory) -> list[Json]:
+    """Its latest replacements on other branches. Their words come only if they may hold here."""
+    return [
+        {"id": each.id, "branch": each.branch, "state": each.state}
+        | ({"content": shorten(each.content, _LATER_CHARS)} if each.state == "unknown" else {})
+        for each in memory.on_branches[-_CHALLENGES_QUOTED:]
+    ]
+
+
 def memory_json(memory: Memory) -> Json:
     return _filled(
         kind="memory",
@@ -59,6 +68,8 @@ def memory_json(memory: Memory) -> Json:
         personal=memory.personal,
         applies_to=memory.applies_to,
         branch=memory.branch,
+        branch_state=memory.branch_state,
+        on_branches=on_branches(memory),
         origin=memory.origin,
         source=source_of(memory),
         valid_from=_time(memory.valid_from),
@@ -93,6 +104,7 @@ def message_json(message: Message) -> Json:
         speaker=message.speaker,
         timestamp=_time(message.timestamp),
         text=message.text,
+        branch=message.branch if message.commits else "",
         folder=message.folder,
         status="superseded" if message.superseded else "current",
         superseded_by=message.superseded_by,
@@ -110,6 +122,7 @@ def relation_json(relation: Relation) -> Json:
         automatic=relation.automatic,
         resolved_at=_time(relation.resolved_at),
         winner=relation.winner,
+        waits_for_branch=relation.waits_for_branch,
     ) | {"weight": relation.weight}
 
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from waggle.model.records import Position
-from waggle.repo.checkout import Checkout
+from waggle.repo.checkout import Checkout, stamp
 from waggle.repo.git_files import config_values, file_text
 from waggle.repo.identity import folder_at
 from waggle.repo.refs import COMMIT_ID, HEADS, REMOTES, LogEntry, Refs, is_branch_name
@@ -40,6 +41,15 @@ class Stay:
         first = self.entries[0]
         digest = hashlib.sha256(ascii((self.head, *first)).encode())
         return DETACHED + digest.hexdigest()[:7]
+
+
+class Whereabouts(NamedTuple):
+    """What a laptop tells a team's server, which can read no checkout."""
+
+    position: Position = Position()
+    parents: tuple[str, ...] = ()
+    default: str = ""
+    clone: str = ""
 
 
 class Branches:
@@ -107,6 +117,11 @@ class Branches:
         # Jujutsu keeps the head detached for good.
         stays = [] if (self.top / ".jj").is_dir() else self.stays(refs.own_head)
         return stays[-1].detached_name if stays else ""
+
+    @property
+    def checked_out_at(self) -> float:
+        """When the current branch was last checked out here."""
+        return next(iter(stamp(f"{self.refs.own}/HEAD")), 0) / 1e9
 
     def position(self, name: str | None = None) -> Position:
         """Where a branch stands now, by default the current one."""
@@ -176,11 +191,15 @@ class Branches:
             source = self._checked_out_when(first_name, log[0])
         return self.as_branch(source)
 
-    @cached_property
-    def lineage(self) -> Sequence[str]:
-        """The current branch, the one that it was started from, and so on, short of the default."""
+    def may_have_merged(self, name: str) -> bool:
+        """False where its log shows only its own commits, on top of a branch that teams share."""
+        log, parent = self.refs.log(HEADS + name), self.parent(name)
+        is_plain = all(each.message.startswith(("commit:", "commit (amend)")) for each in log[1:])
+        return not (is_plain and parent and (parent in SHARED_BRANCHES or self.is_default(parent)))
+
+    def lineage(self, name: str) -> list[str]:
+        """The branch, the one that it was started from, and so on, short of the default."""
         names: list[str] = []
-        name = self.current
         while name and name not in names and not self.is_default(name):
             names.append(name)
             name = self.parent(name) if len(names) < _MOST_PARENTS else ""

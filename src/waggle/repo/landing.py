@@ -4,6 +4,7 @@ A squash or a rebase leaves no link to the commits that it copied. So their chan
 looked for among those of the commits that have arrived since, whatever stands around them.
 """
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
@@ -110,6 +111,18 @@ class Landing:
         except _GitFailedError:
             return []
         return [each.removeprefix(HEADS) for each in listed.split()]
+
+    def default_has(self, file: str) -> bool:
+        """Whether the default branch has a file, here or at a remote."""
+        folder = f"{posixpath.dirname(file)}/"
+        try:
+            for tip in self._branches.default_tips:
+                listed = self._git("ls-tree", "--name-only", "-z", tip, "--", folder)
+                if f"\0{file}\0" in f"\0{listed}":
+                    return True
+        except _GitFailedError:
+            pass
+        return False
 
     def has_reached(self, work: Work, trail: Trail, target: str) -> Answer:
         """Whether the branch `target` has taken the work in since it began."""

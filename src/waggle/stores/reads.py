@@ -84,8 +84,8 @@ class MemoryReads(Protocol):
     def unjudged_memories(self, limit: int) -> list[Memory]:
         """Lists those of every project, the earliest `valid_from` first."""
 
-    def branch_memories(self, project_id: str) -> list[Memory]:
-        """Those that have a branch and hold, the earliest `valid_from` first."""
+    def branch_memories(self, project_id: str | None = None) -> list[Memory]:
+        """Those that have a branch and hold, the earliest first. By default, of every project."""
 
     def memory_ids_starting(self, prefix: str, limit: int) -> list[str]: ...
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from waggle.capture import thresholds
 from waggle.capture.extract import wording
+from waggle.capture.extract.branch_words import without_this_branch
 from waggle.capture.extract.cues import cues_in
 from waggle.capture.extract.forms import is_disqualified, stating_form
 from waggle.capture.extract.sentences import Prompt, Sentence, read_prompt
@@ -104,12 +105,13 @@ def _statements(prompt: Prompt) -> Iterator[PlainStatement]:
         reason = wording.reason_wording(prompt.text[sentence.reason_start : sentence.end])
         # A reason may hedge, or point at the claim, and the claim still stands.
         asks = reason.endswith(("?", "？"))
-        form = None if asks else stating_form(f"{claim} because x" if reason else claim)
+        said, words = without_this_branch(claim), without_this_branch(sentence.words)
+        form = None if asks else stating_form(f"{said} because x" if reason else said)
         if opener := _REMEMBER.match(claim):
             claim = wording.claim_wording(claim[opener.end() :])
         if form is None or _is_too_short(claim) or (opener and is_disqualified(claim)):
             continue
-        standing_alone = chance_of(log_odds("wording", sentence.words, cues_in(sentence.words)))
+        standing_alone = chance_of(log_odds("wording", words, cues_in(words)))
         if standing_alone < (thresholds.EXPLICIT_WORDING if form.explicit else thresholds.WORDING):
             continue
         if not form.explicit:

@@ -33,10 +33,18 @@ AppliesTo = Annotated[
     list[str] | None,
     typer.Option(help="A folder or glob in which alone it holds. `**` is the whole project."),
 ]
+Branch = Annotated[
+    str,
+    typer.Option(
+        help="The branch on which alone it holds, until that lands. The default branch is all."
+    ),
+]
 
 
-def _scope(personal: bool | None, applies_to: list[str] | None) -> dict[str, object]:
-    return _given(applies_to=applies_to) | ({} if personal is None else {"personal": personal})
+def _scope(personal: bool | None, applies_to: list[str] | None, branch: str) -> dict[str, object]:
+    return _given(applies_to=applies_to, branch=branch) | (
+        {} if personal is None else {"personal": personal}
+    )
 
 
 def _given(**options: object) -> dict[str, object]:
@@ -63,6 +71,7 @@ def remember(
     valid_from: Annotated[str, typer.Option(help="Since when it holds.", show_default="now")] = "",
     personal: Personal = None,
     applies_to: AppliesTo = None,
+    branch: Branch = "",
     project: ProjectName = "",
     as_json: AsJson = False,
 ) -> None:
@@ -79,7 +88,7 @@ def remember(
         anchors=anchors,
         valid_from=with_offset(valid_from),
         project=project,
-        **_scope(personal, applies_to),
+        **_scope(personal, applies_to, branch),
     )
     show(reply, as_json)
 
@@ -94,6 +103,7 @@ def correct(
     tags: Tags = None,
     personal: Personal = None,
     applies_to: AppliesTo = None,
+    branch: Branch = "",
     expected_version: ExpectedVersion = "",
     project: AnyProject = "",
     as_json: AsJson = False,
@@ -108,7 +118,7 @@ def correct(
         label=label,
         tags=tags,
         **_given(node_type=node_type, expected_version=expected_version),
-        **_scope(personal, applies_to),
+        **_scope(personal, applies_to, branch),
     )
     show(reply, as_json)
 

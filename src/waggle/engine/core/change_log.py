@@ -13,9 +13,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 from waggle.model.records import (
+    BRANCH_WORK,
     CHANGE_LOG,
     HOLDS_AGAIN_AFTER,
     KEPT,
+    LANDED_FROM,
     MOVED_FROM,
     PASSED_OVER,
     REWORDED_AS,
@@ -41,7 +43,7 @@ DETAILS = (
     *("node_type", "label", "reason", "tags", "anchors", "origin", "standing", "pinned"),
     *("applies_to", "branch"),
 )
-MARKS = (KEPT, PASSED_OVER, REWORDED_AS, HOLDS_AGAIN_AFTER, MOVED_FROM)
+MARKS = (BRANCH_WORK, LANDED_FROM, KEPT, PASSED_OVER, REWORDED_AS, HOLDS_AGAIN_AFTER, MOVED_FROM)
 RELATION_STATE = (
     *("source_id", "target_id", "weight", "resolved_at", "resolution_note", "winner", "metadata"),
 )

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -73,6 +73,12 @@ class Editor:
         self._recording: Recording | None = None
         self._logged: dict[str, Memory] = {}
         """A caller's copy of a memory may be older than its log."""
+        self.overlay: Callable[[Transaction], Transaction] = lambda tx: tx
+
+    @property
+    def seen(self) -> Transaction:
+        """The records as the writer's branch has them now. Never store what it returns."""
+        return self.overlay(self.tx)
 
     @contextmanager
     def recording(self, action: Action, *memory_ids: str) -> Iterator[Recording]:

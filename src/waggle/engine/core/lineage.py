@@ -9,7 +9,14 @@ from datetime import datetime
 from typing import Protocol
 
 from waggle.model.passages import Passage
-from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Message, Relation
+from waggle.model.records import (
+    HOLDS_AGAIN_AFTER,
+    REWORDED_AS,
+    BranchChange,
+    Memory,
+    Message,
+    Relation,
+)
 from waggle.model.results import Conflict
 from waggle.model.times import has_come
 
@@ -51,10 +58,16 @@ def heirs(
 
     frontier = {memory.id for memory in memories if ended(memory)}
     while frontier:
-        for relation in tx.relations_of(frontier):
+        relations = tx.relations_of(frontier)
+        for relation in relations:
             too_far = relation.automatic and automatic_steps < 1
             if is_replacement(relation) and relation.target_id in frontier and not too_far:
                 successors[relation.target_id].append(relation.source_id)
+        # In the place of a branch's memory that does not hold here is what it was to replace.
+        away = {key for key in frontier if known[key].never_held and not successors[key]}
+        for relation in relations:
+            if relation.waits_for_branch and relation.source_id in away:
+                successors[relation.source_id].append(relation.target_id)
         reached = tx.memories({new for old in frontier for new in successors[old]} - known.keys())
         known |= reached
         automatic_steps -= 1
@@ -105,6 +118,15 @@ def _needing_review(tx: Graph, relations: Sequence[Relation]) -> dict[str, list[
     }
 
 
+def _branch_changes(old: Memory, waiting: Iterable[Memory]) -> tuple[BranchChange, ...]:
+    return tuple(
+        BranchChange(each.id, each.branch, each.branch_state, each.content)
+        for each in waiting
+        if each.branch_state in ("elsewhere", "unknown") and each.established
+        if old.holds and each.content != old.content
+    )
+
+
 def describe(tx: Graph, memories: Iterable[Memory]) -> list[Memory]:
     """Fills the fields that come from relations."""
     memories = list(memories)
@@ -119,17 +141,25 @@ def describe(tx: Graph, memories: Iterable[Memory]) -> list[Memory]:
             links["conflicts_with", each.target_id].append(each.source_id)
         elif each.is_open_challenge:
             links["challenged_by", each.target_id].insert(0, each.source_id)
+        elif each.waits_for_branch:
+            links["on_branches", each.target_id].append(each.source_id)
     review = _needing_review(tx, relations) if relations else {}
-    challengers = tx.memories({each.source_id for each in relations if each.is_open_challenge})
+    challengers = tx.memories(
+        {each.source_id for each in relations if each.is_open_challenge or each.waits_for_branch}
+    )
 
     def filled(memory: Memory) -> Memory:
+        if memory.never_held and not (memory.branch_state or links["superseded_by", memory.id]):
+            memory = replace(memory, branch_state="dropped")
         taken_back = memory.metadata.get(HOLDS_AGAIN_AFTER)
         if not (relations or taken_back):
             return memory
         doubts = [*review.get(memory.id, ()), *([str(taken_back)] if taken_back else [])]
         later = [challengers[e] for e in links["challenged_by", memory.id] if e in challengers]
+        waiting = (challengers[e] for e in links["on_branches", memory.id] if e in challengers)
         return replace(
             memory,
+            on_branches=_branch_changes(memory, waiting),
             supersedes=tuple(links["supersedes", memory.id]),
             superseded_by=tuple(links["superseded_by", memory.id]),
             conflicts_with=tuple(links["conflicts_with", memory.id]),
@@ -183,7 +213,8 @@ def walk(
         relations, frontier = tx.relations_of(frontier), set()
         for relation in relations:
             is_over = relation.relationship == "challenges" and relation.resolved_at
-            if is_over or (relation.relationship == "updates") != replacements:
+            replaces = relation.relationship == "updates" or relation.waits_for_branch
+            if is_over or replaces != replacements:
                 continue
             for end in (relation.source_id, relation.target_id):
                 if end not in start and end not in reached and len(reached) < most:

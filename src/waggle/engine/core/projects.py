@@ -16,6 +16,7 @@ from waggle.model.errors import InvalidInputError, ProjectRequiredError
 from waggle.model.records import PERSONAL, Project, new_id
 from waggle.model.scope import Place
 from waggle.model.times import now
+from waggle.repo.branches import Whereabouts
 from waggle.repo.identity import (
     REMOTE,
     Folder,
@@ -190,6 +191,11 @@ class ProjectFinder:
         if Path(given).is_absolute() and os.path.isfile(path):  # noqa: PTH113
             path = path.parent
         return folder_at(path) if os.path.isdir(path) else None  # noqa: PTH112
+
+    @property
+    def whereabouts(self) -> Whereabouts:
+        """Which branch a caller is on whose checkout cannot be read."""
+        return Whereabouts()
 
     def identity_for(self, given: str) -> Identity | None:
         """As `folder_for`. A team's server knows a caller's folder by its description."""

@@ -6,8 +6,10 @@ from dataclasses import replace
 from datetime import datetime
 
 from waggle.capture import thresholds
+from waggle.capture.extract.branch_words import is_for_this_branch
 from waggle.embedding.reading import Reader
 from waggle.engine.anchors import checkout_of
+from waggle.engine.branches.viewpoint import Viewpoint, end_of_turn
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory, searchable_text, whole_id
 from waggle.engine.core.engine import Engine
@@ -18,7 +20,7 @@ from waggle.engine.distill.checks import FINDINGS, Written, checked
 from waggle.engine.observe.citing import quoted_from
 from waggle.engine.read.overview import waiting_turns
 from waggle.engine.scopes import check_overlap
-from waggle.engine.write import standing, transitions
+from waggle.engine.write import branch_work, standing, transitions
 from waggle.engine.write.handoffs import keep_handoff
 from waggle.engine.write.memories import fold, holding_repeat
 from waggle.engine.write.personal_words import as_said
@@ -39,7 +41,15 @@ def _cited_keys(memory: Memory) -> set[str]:
 
 
 class _Intake:
-    def __init__(self, editor: Editor, batch: str, messages: Sequence[Message]) -> None:
+    def __init__(
+        self,
+        editor: Editor,
+        batch: str,
+        messages: Sequence[Message],
+        caller: Viewpoint | None = None,
+    ) -> None:
+        """Without `caller`, as for personal memory, branches play no part."""
+        self._caller = caller
         self._editor, self._tx, self._batch, self._messages = editor, editor.tx, batch, messages
         self._project_id = messages[0].project_id
         self._prompts = {each.key for each in messages if each.role == "user"}
@@ -85,13 +95,14 @@ class _Intake:
 
     def _targets(self, written: Written, memory: Memory) -> list[Memory]:
         """What holds in place of each memory that it supersedes."""
-        targets = {}
+        targets, seen = {}, self._editor.seen
         for old in self._named(written):
             if old.project_id != self._project_id:
                 raise NotFoundError(f"No memory of this project has the id {old.id}.")
             check_overlap(memory, old)
-            old = self._tx.memories([key := str(old.metadata.get(REWORDED_AS))]).get(key, old)
-            for heir in heirs(self._tx, [old])[old.id]:
+            better_id = str(old.metadata.get(REWORDED_AS))
+            old = seen.memories([better_id]).get(better_id) or require_memory(seen, old.id)
+            for heir in heirs(seen, [old])[old.id]:
                 if fingerprint(heir.content) == fingerprint(memory.content):
                     continue
                 same_turn = not _cited_keys(heir).isdisjoint(_cited_keys(memory))
@@ -104,9 +115,20 @@ class _Intake:
                     targets[heir.id] = heir
         return list(targets.values())
 
+    def _viewpoint(self, written: Written) -> Viewpoint | None:
+        """That of the last turn that it cites. A reader cannot lift a change off its branch."""
+        if self._caller is None:
+            return None
+        said = [each for each in written.cited if each.role == "user"][-1:] or written.cited[-1:]
+        viewpoint = self._caller.at(said[0].position, end_of_turn(said[0], self._messages))
+        named = viewpoint.on(written.branch or None)
+        viewpoint = named if named.is_on_a_branch else viewpoint
+        branch_work.work_on(self._editor, viewpoint)
+        return viewpoint if viewpoint.is_on_a_branch else None
+
     def take(self, written: Written) -> None:
         """Raises before it changes anything, if the memory is refused."""
-        editor, memory = self._editor, self._memory(written)
+        editor, memory, branch = self._editor, self._memory(written), self._viewpoint(written)
         worded = self._tx.memories_worded(self._project_id, memory.content)
         worded = [each for each in worded if same_scope(each, memory)]
         dismissed = (m for m in worded if m.status == "dismissed" and REWORDED_AS not in m.metadata)
@@ -121,6 +143,18 @@ class _Intake:
                 self._tx.put_proposal(proposal)
             return
         cited = _cited_keys(memory)
+        said_so = branch and is_for_this_branch(memory.content, branch.position.branch)
+        if branch and (targets or written.branch or said_so):
+            memory = branch.confined(memory)
+            if (
+                known
+                and _cited_keys(known) <= {m.key for m in self._messages}
+                and cited & _cited_keys(known)
+            ):
+                known = branch_work.confine(editor, known.id, branch)
+            elif known and targets and not known.branch:
+                # The other branches keep both, so this one gets a memory of its own.
+                targets, known = [*targets, known], None
         if known:
             more = tuple(e for e in memory.evidence if e.message_key not in _cited_keys(known))
             memory = fold(editor, known, replace(memory, evidence=more))
@@ -241,11 +275,16 @@ def answer_batch(
         own = {index: each for index, each in accepted.items() if not each.personal}
         personal = {index: each for index, each in accepted.items() if each.personal}
         why_not = dict(refused)
-        intakes = [_take_all(_Intake(editor, batch, offered), own, why_not)]
+        intakes = [
+            _take_all(
+                _Intake(editor, batch, offered, Viewpoint(engine, chosen, project)), own, why_not
+            )
+        ]
         intakes += _take_personal(editor, batch, keys, personal, why_not)
         stored = [key for each in intakes for key in each.stored]
         superseded = [key for each in intakes for key in each.superseded]
-        touched = {m.id: m for m in describe(tx, tx.memories({*stored, *superseded}).values())}
+        seen = editor.seen
+        touched = {m.id: m for m in describe(seen, seen.memories({*stored, *superseded}).values())}
         return Distilled(
             stored=tuple(touched[each] for each in stored),
             superseded=tuple(touched[each] for each in superseded),

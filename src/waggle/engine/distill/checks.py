@@ -23,7 +23,7 @@ FINDINGS: tuple[NodeType, ...] = ("fact", "note", "entity", "concept", "question
 """What the agent's own words may establish. Everything else is the person's to say."""
 _FIELDS = (
     *("content", "node_type", "message_ids", "reason", "supersedes", "anchors", "tags"),
-    *("personal", "applies_to"),
+    *("personal", "applies_to", "branch"),
 )
 _FLAGS = {"true": True, "false": False}
 _SAYS_WHERE = re.compile(
@@ -49,6 +49,7 @@ class Written:
     tags: tuple[str, ...]
     personal: bool
     applies_to: tuple[str, ...] | None
+    branch: str
 
 
 def _listed(given: Mapping[str, object], field: str) -> tuple[str, ...]:
@@ -99,7 +100,9 @@ def checked(
     if any(_rests_on_personal_words(content, as_said[each.id], each) for each in cited):
         flag = True
     paths = () if flag is True else _listed(given, "applies_to")
-    scope = checked_scope(checkout, flag or None, paths or None, None)
+    scope = checked_scope(
+        checkout, flag or None, paths or None, None if flag else given.get("branch") or None
+    )
     cited = [as_said[each.id] for each in cited] if scope.personal else cited
     if scope.personal and not any(_says_it(each, content) for each in cited):
         raise InvalidInputError("A personal memory must cite the user's own words for it.")
@@ -120,4 +123,5 @@ def checked(
         tags=_listed(given, "tags"),
         personal=bool(scope.personal),
         applies_to=scope.applies_to,
+        branch=scope.branch or "",
     )

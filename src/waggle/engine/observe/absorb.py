@@ -3,24 +3,27 @@
 from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from waggle.capture import thresholds
 from waggle.capture.compare.statements import WITHDRAWS_KEY
 from waggle.capture.compare.supports import support_for
 from waggle.capture.compare.verdicts import Verdict
 from waggle.capture.extract import wording
+from waggle.capture.extract.branch_words import is_for_this_branch, without_this_branch
 from waggle.capture.extract.claim import Claim
+from waggle.engine.branches.viewpoint import Viewpoint, end_of_turn
 from waggle.engine.core import similar
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import conflicts_of, describe
 from waggle.engine.observe.extraction import Finding, Findings
+from waggle.engine.observe.placing import sentence_of
 from waggle.engine.observe.replacement_check import ReplacementCheck
 from waggle.engine.observe.stated_in_turn import join_stated
-from waggle.engine.write import standing, transitions
+from waggle.engine.write import branch_work, standing, transitions
 from waggle.engine.write.memories import fold, holding_repeat
 from waggle.engine.write.proposals import file_proposal
-from waggle.model.records import Memory, Proposal
+from waggle.model.records import Memory, Message, Proposal
 from waggle.model.results import Observation
 from waggle.model.scope import ROOT, cover
 from waggle.text.terms import content_terms
@@ -56,7 +59,9 @@ def _withdrawal(memory: Memory, old: Memory) -> Memory:
 
 
 class Absorber:
-    def __init__(self, editor: Editor, project_id: str) -> None:
+    def __init__(self, editor: Editor, project_id: str, caller: Viewpoint | None = None) -> None:
+        """Without `caller`, as for personal memory, branches play no part."""
+        self._caller = self._viewpoint = caller
         self._editor, self._tx, self._project_id = editor, editor.tx, project_id
         self._recent: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=_RECENT_RIVALS))
         self._check = ReplacementCheck(editor)
@@ -74,11 +79,34 @@ class Absorber:
         for number, finding in enumerate(findings.claims, 1):
             # Claims that arrive together share a time, and this keeps their order.
             learned_at = self._editor.now + timedelta(microseconds=2 * number)
-            memory = finding.memory(self._project_id, learned_at)
+            memory = self._on_its_branch(finding, learned_at, findings.messages)
             if twins := [key for key, claim in stated.items() if claim is finding]:
+                if memory.branch:
+                    self._confine(twins[0])
                 self.take_for_stated(memory, require_memory(self._tx, twins[0]), stated.keys())
             else:
                 self._take(finding, memory, stated.keys())
+
+    def _on_its_branch(
+        self, finding: Finding, learned_at: datetime, messages: Sequence[Message]
+    ) -> Memory:
+        """Goes to the branch that the claim was said on, whose it is if its words say so."""
+        memory, said = finding.memory(self._project_id, learned_at), finding.message
+        if self._caller is None:
+            return memory
+        self._viewpoint = self._caller.at(said.position, end_of_turn(said, messages))
+        branch_work.work_on(self._editor, self._viewpoint)
+        sentence = sentence_of(finding)
+        if self._viewpoint.is_on_a_branch and is_for_this_branch(sentence, said.branch):
+            return self._viewpoint.confined(memory)
+        # With no branch to keep it to, "on this branch" would be a rule for all of them.
+        if without_this_branch(sentence) != sentence.strip() and is_for_this_branch(sentence):
+            return replace(memory, standing="noticed")
+        return memory
+
+    def _confine(self, memory_id: str) -> None:
+        if self._viewpoint:
+            branch_work.confine(self._editor, memory_id, self._viewpoint)
 
     def take_for_stated(self, memory: Memory, stated: Memory, ignored: Collection[str]) -> None:
         """The claim is not stored again, but the agent may have missed what it plainly replaces."""
@@ -86,6 +114,7 @@ class Absorber:
         for verdict in self._check.judge(memory, (), ignored).over_earlier:
             old = verdict.earlier.memory
             if verdict.outcome == "replaces" and old.holds and not old.protected:
+                self._confine(stated.id)
                 self._apply(verdict, stated, old)
 
     def _add_echo(self, finding: Finding) -> None:
@@ -127,6 +156,8 @@ class Absorber:
                 return
         if memory.established and self._leaves_doubt(over, under):
             memory = replace(memory, standing="noticed")
+        if self._viewpoint and any(v.outcome != "same" or v.earlier.memory.branch for v in over):
+            memory = self._viewpoint.confined(memory)
         self._note(editor.add(memory))
         for verdict in over:
             self._apply(verdict, memory, verdict.earlier.memory)
@@ -222,7 +253,7 @@ class Absorber:
     def observation(
         self, project: str, stored_messages: int, repeated_messages: int
     ) -> Observation:
-        tx = self._tx
+        tx = self._editor.seen
         touched = {
             m.id: m for m in describe(tx, tx.memories({*self._stored, *self._superseded}).values())
         }

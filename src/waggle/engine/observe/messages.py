@@ -18,6 +18,7 @@ from waggle.engine.observe.file_anchors import CapturedAnchors
 from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.placing import Placer
 from waggle.engine.observe.retries import undelivered, without_retries
+from waggle.engine.write.memories import SAME_TURN
 from waggle.model.errors import InvalidInputError
 from waggle.model.passages import Shelf
 from waggle.model.records import (
@@ -125,8 +126,11 @@ def _observe(
     placer = Placer(engine, choice.project, project, edited)
     anchors = CapturedAnchors(engine, choice.project, project, edited)
 
+    def is_live(message: Message) -> bool:
+        return not turns and abs(arrived - message.timestamp) < SAME_TURN
+
     def find(new: Sequence[Message]) -> Findings:
-        new = [_on_branch(m, viewpoint) if m.timestamp is arrived else m for m in _named(new)]
+        new = [_on_branch(m, viewpoint) if is_live(m) else m for m in _named(new)]
         findings = placer.placed(find_in_sessions(reader, context, new, capture=capture))
         anchors.prepare(findings)
         return findings
@@ -141,7 +145,7 @@ def _observe(
         new = without_retries(tx, chosen.id, admitted)
         findings = prepared if new == expected else find(new)
         _store(editor, chosen.id, findings)
-        absorber = Absorber(editor, chosen.id)
+        absorber = Absorber(editor, chosen.id, viewpoint)
         absorber.absorb(findings)
         observed = absorber.observation(chosen.name, len(new), len(admitted) - len(new))
         observed = replace(observed, stored=anchors.attach(editor, chosen, observed.stored))

@@ -16,7 +16,7 @@ from waggle.text.clauses import own_sentences
 from waggle.text.secrets import redact
 
 
-def _sentence(finding: Finding) -> str:
+def sentence_of(finding: Finding) -> str:
     """The whole sentence, since a claim may be only a clause of it."""
     text, key = finding.message.text, finding.message.key
     claimed = next((each for each in finding.evidence if each.message_key == key), None)
@@ -53,7 +53,7 @@ class Placer:
 
         def with_paths(finding: Finding) -> Finding:
             paths = None
-            if folder_words(sentence := _sentence(finding)):
+            if folder_words(sentence := sentence_of(finding)):
                 paths = paths_in_words(sentence, self._place_of(finding.message), self._checkout)
             return replace(
                 finding, message=replace(finding.message, folder=folder), applies_to=paths

@@ -34,7 +34,7 @@ class ReplacementCheck:
     def judge(
         self, memory: Memory, recent_ids: Collection[str], ignored: Collection[str]
     ) -> Judged:
-        own = self._editor.memory_passages(memory)
+        self._tx, own = self._editor.seen, self._editor.memory_passages(memory)
         candidates = [
             e for e in self._candidates(memory, own, recent_ids) if e.memory.id not in ignored
         ]
@@ -65,6 +65,7 @@ class ReplacementCheck:
                 for each in self._tx.memories({*ids, *recent_ids}).values()
                 if (each.valid_to is None or each.valid_to > memory.valid_from)
                 and each.status != "dismissed"
+                and not each.never_held
                 and _source(each) != _source(memory)
                 and same_scope(each, memory)
             ]
@@ -87,6 +88,7 @@ class ReplacementCheck:
             each
             for each in self._tx.memories_worded(memory.project_id, memory.content)
             if each.status == "superseded" and each.valid_to and each.valid_to <= memory.valid_from
+            if not each.never_held
             if same_scope(each, memory)
         ]
         latest = sorted(before, key=lambda each: each.valid_from)[-1:]

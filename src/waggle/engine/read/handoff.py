@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache
 
-from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, is_replacement
@@ -112,7 +111,7 @@ def latest_handoffs(
 
 def branches_here(view: View) -> list[str]:
     """The caller's branch, and none for what was said on no known one. Outside git, any."""
-    viewpoint = Viewpoint(view.engine, view.choice.project, view._given)
+    viewpoint = view.viewpoint
     return [viewpoint.position.branch, ""] if viewpoint.checked_out else []
 
 

@@ -12,6 +12,10 @@ def _promise(memory: Memory) -> float:
     return worth(memory) / 4 + (lasts if isinstance(lasts, float) else 0.0)
 
 
+def _is_open_question(memory: Memory) -> bool:
+    return memory.branch_state == "unknown" and memory.established
+
+
 def inbox(engine: Engine, *, project: str = "") -> Inbox:
     """Challenges, conflicts, proposals, flagged memories, and what no reader has judged yet."""
 
@@ -39,6 +43,7 @@ def inbox(engine: Engine, *, project: str = "") -> Inbox:
                 if each.status == "pending" and each.memory_id in holding
             ),
             needs_review=tuple(m for m in holding.values() if m.established and m.needs_review),
+            branches=tuple(view.show(m for m in view.branch_memories() if _is_open_question(m))),
             noticed=tuple(sorted(noticed, key=_promise, reverse=True)),
         )
 

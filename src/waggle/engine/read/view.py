@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import TypeVar
 
 from waggle.engine.anchors import checked_in, checkout_of
+from waggle.engine.branches.overlay import seen_from
+from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe
@@ -47,7 +49,9 @@ class View:
         adopt: bool = False,
     ) -> None:
         """`given` is the caller's `project`, which may be a path. `adopt` is `checkout_of`'s."""
-        self.engine, self.tx, self.choice, self.as_of = engine, tx, choice, as_of
+        self.engine, self.choice, self.as_of = engine, choice, as_of
+        self.viewpoint = Viewpoint(engine, choice.project, given)
+        self.tx = seen_from(self.viewpoint, tx)
         self.project_id = choice.project.id
         self._given, self._adopt = given, adopt
 
@@ -85,6 +89,15 @@ class View:
     def holds(self, memory: Memory) -> bool:
         """Whether it holds for this caller: now, or at `as_of`."""
         return memory.holds if self.as_of is None else memory.held_at(self.as_of)
+
+    def was_tried(self, memory: Memory) -> bool:
+        """Whether it is of a branch that is gone, and has not landed as far as git can tell."""
+        gone = memory.never_held and memory.branch_state in ("", "dropped", "unknown")
+        return gone and self.as_of is None
+
+    def branch_memories(self) -> list[Memory]:
+        """Those of the branches that are open or lately gone, whether they hold here or not."""
+        return self.tx.branch_memories(self.project_id)
 
     def memories(self, ids: Collection[str]) -> dict[str, Memory]:
         return self.tx.memories(ids)

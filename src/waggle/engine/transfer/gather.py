@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from waggle.engine.branches.overlay import seen_from
+from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.engine import Engine, chosen_projects
 from waggle.engine.transfer.bundle import Bundle
 from waggle.model.errors import NotFoundError
@@ -76,7 +78,11 @@ def gather(engine: Engine, selection: Selection) -> Bundle:
             raise NotFoundError(f"There is nothing to export. {OTHER_PROJECTS} {error}") from None
         if selection.project is None and not selection.with_personal:
             projects = [each for each in projects if each.id != PERSONAL]
-        parts = [_of_project(tx, project, selection) for project in projects]
+
+        def as_landed(project: Project) -> Transaction:
+            return seen_from(Viewpoint(engine, project), tx, landed_only=True)
+
+        parts = [_of_project(as_landed(project), project, selection) for project in projects]
         return Bundle(
             projects=[replace(each, id=each.name) for each in projects],
             memories=[each for part in parts for each in part.memories],

@@ -4,27 +4,40 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from waggle.capture.extract.branch_words import is_for_this_branch
 from waggle.embedding.reading import Reader
 from waggle.engine import scopes
 from waggle.engine.anchors import checkout_of, made, rooted, with_states
+from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, described, heirs
 from waggle.engine.core.similar import close_memories
-from waggle.engine.write import rescoping, standing, transitions
+from waggle.engine.write import branch_work, rescoping, standing, transitions
 from waggle.model import limits
 from waggle.model.errors import (
     InvalidInputError,
     ProjectRequiredError,
     StaleReadError,
+    StateError,
     TooLargeError,
 )
-from waggle.model.records import HOLDING, PERSONAL, REWORDED_AS, Memory, NodeType, Origin, new_id
+from waggle.model.records import (
+    BRANCH_WORK,
+    HOLDING,
+    PERSONAL,
+    REWORDED_AS,
+    Memory,
+    NodeType,
+    Origin,
+    new_id,
+)
 from waggle.model.results import Remembered
 from waggle.model.scope import OVERRULES, overruled_ids, same_scope
 from waggle.model.times import now, parse_time
 from waggle.text.gist import gist, is_negated, key_terms
+from waggle.text.quoting import brief_name
 from waggle.text.terms import content_terms, fingerprint
 
 _CLOCKS_DIFFER = timedelta(days=1)
@@ -36,10 +49,11 @@ LATEST_COMPARED = 24
 
 def holding_repeat(editor: Editor, memory: Memory) -> Memory | None:
     """The memory that said the very same and held when this one was said, or has since."""
-    worded = editor.tx.memories_worded(memory.project_id, memory.content)
+    worded = editor.seen.memories_worded(memory.project_id, memory.content)
     same = [each for each in worded if same_scope(each, memory)]
     held_then = (each for each in same if each.held_at(memory.valid_from))
-    return next(held_then, None) or next((each for each in same if each.holds), None)
+    known = next(held_then, None) or next((each for each in same if each.holds), None)
+    return known and require_memory(editor.tx, known.id)
 
 
 def _outgrows_limits(merged: Memory, known: Memory) -> bool:
@@ -83,7 +97,7 @@ def _guesses_just_made(editor: Editor, stated: Memory, project_id: str) -> list[
     """What capture made of the turn that this memory was stated for, if that was observed first."""
     return [
         each
-        for each in editor.tx.list_memories(project_id, HOLDING, limit=LATEST_COMPARED)
+        for each in editor.seen.list_memories(project_id, HOLDING, limit=LATEST_COMPARED)
         if each.is_guess and editor.now - each.created_at < SAME_TURN
         if gist(each.content) == gist(stated.content) and each.applies_to in ((), stated.applies_to)
     ]
@@ -110,8 +124,14 @@ def _replace_named(editor: Editor, memory: Memory, old_id: str, at: datetime) ->
     transitions.check_pair(replace(memory, id=""), old)
     scopes.check_overlap(memory, old)
     better_id = str(old.metadata.get(REWORDED_AS))
-    old = editor.tx.memories([better_id]).get(better_id, old)
-    holding = heirs(editor.tx, [old])[old.id]
+    seen = editor.seen
+    old = seen.memories([better_id]).get(better_id) or require_memory(seen, old_id)
+    if old.branch_state == "elsewhere":
+        raise StateError(
+            f"{old.id} holds only on the branch {brief_name(old.branch)}, so nothing was stored. "
+            "Give that as branch, or supersede what holds here."
+        )
+    holding = [] if old.never_held else heirs(seen, [old])[old.id]
     if not memory.holds or any(each.id == memory.id for each in holding):
         return False
     for heir in holding:
@@ -122,6 +142,33 @@ def _replace_named(editor: Editor, memory: Memory, old_id: str, at: datetime) ->
             )
         transitions.supersede(editor, memory, heir, at=at)
     return bool(holding)
+
+
+def _would_replace(editor: Editor, known: Memory | None, old_ids: Sequence[str]) -> bool:
+    """Whether anything but `known` holds in the place of these memories."""
+    seen = editor.seen
+    named = [each for each in seen.memories(old_ids).values() if not each.never_held]
+    holding = (heir for each in heirs(seen, named).values() for heir in each)
+    return any(not known or each.id != known.id for each in holding)
+
+
+def _on_its_branch(
+    editor: Editor, viewpoint: Viewpoint, stated: Memory, replaced: Sequence[str], *, named: bool
+) -> tuple[Memory, Memory | None, Sequence[str]]:
+    """The memory to store, the one that it repeats, and the ids of what it replaces."""
+    known = holding_repeat(editor, stated)
+    if not viewpoint.is_on_a_branch or stated.personal:
+        return stated, known, replaced
+    replaces = _would_replace(editor, known, replaced)
+    if not (named or replaces or is_for_this_branch(stated.content, viewpoint.position.branch)):
+        return stated, known, replaced
+    if known and not known.branch:
+        if editor.now - known.created_at < SAME_TURN and viewpoint.saw_made(known):
+            known = branch_work.confine(editor, known.id, viewpoint)
+        elif replaces:
+            # The other branches keep both, so this one gets a memory of its own.
+            replaced, known = (*replaced, known.id), None
+    return viewpoint.confined(stated), known, replaced
 
 
 def remember(
@@ -145,7 +192,8 @@ def remember(
 ) -> Remembered:
     """Stores one claim. It retires only what `supersedes` names; see the result's `may_replace`.
 
-    Without `personal` or `applies_to`, its words or what it supersedes say where it holds.
+    Without `personal`, `applies_to` or `branch`, its words or what it supersedes say where it
+    holds. A replacement is the current branch's, unless `branch` names the default one.
     """
     content, reason, label, tags = engine.withheld.stated(session_id, content, reason, label, tags)
     content, reason, label = inputs.content(content), inputs.reason(reason), inputs.label(label)
@@ -194,9 +242,12 @@ def remember(
             agent_id=agent_id,
             anchors=places,
             applies_to=() if scope.personal else paths,
-            branch=scope.branch or "",
         )
-        known = holding_repeat(editor, stated)
+        viewpoint = Viewpoint(engine, chosen, project).on(scope.branch or None)
+        branch_work.work_on(editor, viewpoint)
+        stated, known, outdated = _on_its_branch(
+            editor, viewpoint, stated, [each.id for each in retiring], named=bool(scope.branch)
+        )
         # Without a replacement, a new memory changes nothing that could be taken back.
         memory = known or editor.add(stated)
         with editor.recording("replaced" if replaced else "repeated") as change:
@@ -208,7 +259,7 @@ def remember(
                     fold(editor, memory, replace(guess, reason=reason_said))
                     standing.give_way(editor, guess.id, memory.id)
                     memory = require_memory(tx, memory.id)
-            retired = [_replace_named(editor, memory, m.id, stated.valid_from) for m in retiring]
+            retired = [_replace_named(editor, memory, old, stated.valid_from) for old in outdated]
             rescoping.overrule(editor, memory.id, named)
             # An agent stores a claim, reads `may_replace`, and stores it again with `supersedes`.
             if any(retired) and editor.now - memory.created_at < SAME_TURN:
@@ -220,7 +271,9 @@ def remember(
             guesses = _guesses_just_made(editor, memory, working)
             memory = rescoping.take_guesses(editor, memory, guesses)
         close = close_memories(editor, memory, _MAY_REPLACE)
-        return Remembered(described(tx, memory.id), known is None, tuple(describe(tx, close)))
+        seen = editor.seen
+        close = [each for each in seen.memories([m.id for m in close]).values() if each.holds]
+        return Remembered(described(seen, memory.id), known is None, tuple(describe(seen, close)))
 
     return engine.edit(work, reader, agent_id)
 
@@ -242,14 +295,19 @@ def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memo
         label=old.label if label_fits else "",
         reason=old.reason if fingerprint(content) == fingerprint(old.content) else "",
         evidence=(),
-        metadata={OVERRULES: ids} if (ids := overruled_ids(old)) else {},
+        metadata=({OVERRULES: ids} if (ids := overruled_ids(old)) else {})
+        | {key: each for key, each in old.metadata.items() if key == BRANCH_WORK},
     )
 
 
 def correct(editor: Editor, old: Memory, new: Memory, why: str = "") -> Memory:
     """Replaces `old`. The new memory rests on whatever the old one did that still holds."""
     known = holding_repeat(editor, new)
-    new = fold(editor, known, new) if known and known.id != old.id else editor.add(new)
+    # The other branches keep both, so this one gets a memory of its own.
+    twins = [known] if known and new.branch and not known.branch else []
+    new = (
+        fold(editor, known, new) if known and known.id != old.id and not twins else editor.add(new)
+    )
     supports = [
         each.target_id
         for each in editor.tx.relations_of([old.id])
@@ -258,7 +316,7 @@ def correct(editor: Editor, old: Memory, new: Memory, why: str = "") -> Memory:
     holding = [m for m in editor.tx.memories(supports).values() if m.holds and m.id != new.id]
     editor.relate_all(new, "depends_on", holding)
     # To put a doubtful change in one's own words is to say that it is one.
-    for each in (old, *standing.challenged_by(editor, old.id)):
+    for each in (old, *twins, *standing.challenged_by(editor, old.id)):
         if each.id != new.id:
             transitions.supersede(editor, new, each, why, at=max(editor.now, new.valid_from))
     return new
@@ -306,7 +364,6 @@ def update(
             reason=memory.reason if reason is None else reason,
             tags=memory.tags if new_tags is None else new_tags,
             applies_to=memory.applies_to if scope.applies_to is None else scope.applies_to,
-            branch=memory.branch if scope.branch is None else scope.branch,
         )
 
     def moved(editor: Editor, memory: Memory) -> Memory:
@@ -317,31 +374,44 @@ def update(
         return rescoping.make_personal(editor, memory)
 
     def work(editor: Editor) -> Memory:
+        own = branch_work.viewpoint_of(engine, editor, memory_id)
         old = require_memory(editor.tx, memory_id)
-        if content is not None and not old.holds:
-            for heir in heirs(editor.tx, [old])[old.id]:
+        viewpoint = own.on(None if old.personal else scope.branch)
+        branch_work.work_on(editor, viewpoint)
+        here = require_memory(seen := editor.seen, memory_id)
+        if content is not None and not (here.holds or here.never_held):
+            for heir in heirs(seen, [here])[old.id]:
                 if fingerprint(heir.content) == fingerprint(content) and edited(heir) == heir:
-                    return described(editor.tx, heir.id)  # A retry.
+                    return described(seen, heir.id)  # A retry.
         transitions.require_holding(editor, old)
         reworded = content is not None and content != old.content
         moves = scope.personal not in (None, old.personal)
-        if reworded or moves or edited(old) != old:
-            transitions.require_version(old, expected_version)
+        if reworded or moves or edited(old) != old or scope.branch not in (None, old.branch):
+            transitions.require_version(here, expected_version)
         old = moved(editor, old) if moves else old
         if old.personal and (scope.applies_to or scope.branch):
             raise scopes.personal_has_no_place()
         if content is not None and reworded:
             with editor.recording("replaced", old.id) as change:
-                new = correct(editor, old, edited(successor(editor, old, content, "stated")))
+                if old.branch and scope.branch is not None and not viewpoint.is_on_a_branch:
+                    old = branch_work.give_to_branch(editor, old.id, viewpoint)
+                new = edited(successor(editor, old, content, "stated"))
+                # A new spelling is no change of mind, and another branch's memory stays there.
+                changes = here.holds and fingerprint(content) != fingerprint(old.content)
+                new = correct(
+                    editor, old, viewpoint.confined(new) if changes or scope.branch else new
+                )
                 change.named.append(new.id)
                 rescoping.end_doubts_across_paths(editor, new)
-            return described(editor.tx, new.id)
-        if edited(old) != old:
-            with editor.recording("edited", old.id):
+            return described(editor.seen, new.id)
+        with editor.recording("edited", old.id):
+            if scope.branch is not None and not old.personal:
+                old = branch_work.give_to_branch(editor, old.id, viewpoint)
+            if edited(old) != old:
                 rescoping.end_doubts_across_paths(editor, editor.change(old, edited(old)))
                 editor.log(old.project_id, "edited", old.id)
                 if not standing.challenged_by(editor, old.id):
                     standing.vouch_for(editor, old.id)
-        return described(editor.tx, old.id)
+        return described(editor.seen, old.id)
 
     return with_states(engine, [engine.edit(work, Reader(engine.model()))])[0]

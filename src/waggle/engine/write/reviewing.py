@@ -6,7 +6,7 @@ from dataclasses import replace
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import described
-from waggle.engine.write import proposals, standing, transitions
+from waggle.engine.write import branch_work, proposals, standing, transitions
 from waggle.engine.write.confirm import rest_on_what_holds
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Action, Memory, Proposal, Verdict
@@ -30,6 +30,8 @@ def _each(
         for memory_id in ids:
             with editor.recording(action, memory_id):
                 changed += [m.id for m in change(editor, require_memory(tx, memory_id), ids)]
+        branch_work.work_on(editor, branch_work.viewpoint_of(engine, editor, ids[0]))
+        tx = editor.seen
         others = [described(tx, each) for each in dict.fromkeys(changed) if each not in ids]
         return Reviewed(
             memories=tuple(described(tx, each) for each in ids),
@@ -42,6 +44,10 @@ def _each(
 
 def _keep(editor: Editor, memory: Memory, together: Sequence[str]) -> Changed:
     replaced = standing.bring_back(editor, memory) if memory.status == "dismissed" else []
+    if memory.status != "dismissed" and branch_work.is_in_doubt(memory):
+        transitions.release(editor, memory.id)
+        transitions.require_holding(editor, require_memory(editor.tx, memory.id))
+        replaced = branch_work.land(editor, memory.id, by_a_person=True)
     transitions.require_holding(editor, require_memory(editor.tx, memory.id))
     outdated = [m for m in standing.challenged_by(editor, memory.id) if m.id not in together]
     memory = standing.vouch_for(editor, memory.id)
@@ -70,7 +76,9 @@ def dismiss(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
         if memory.status == "dismissed":
             return []
         transitions.require_holding(editor, memory)
-        return standing.dismiss(editor, memory)
+        waiting = transitions.waiting_replacements(editor, memory.id)
+        spared = editor.tx.memories([each.target_id for each in waiting]).values()
+        return [*standing.dismiss(editor, memory), *(each for each in spared if each.holds)]
 
     return _each(engine, memory_ids, "dismissed", change)
 
@@ -89,10 +97,21 @@ def pin(engine: Engine, memory_ids: Sequence[str], *, pinned: bool = True) -> Re
     return _each(engine, memory_ids, "pinned" if pinned else "unpinned", change)
 
 
+def drop(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
+    """Says that branches' memories did not land. Search finds them as tried, and dropped."""
+
+    def change(editor: Editor, memory: Memory, _: Sequence[str]) -> Changed:
+        transitions.require_holding(editor, memory)
+        branch_work.drop(editor, memory.id)
+        return []
+
+    return _each(engine, memory_ids, "dismissed", change)
+
+
 def give_verdict(engine: Engine, verdict: Verdict, ids: Sequence[str]) -> Reviewed | Proposal:
     """Applies a verdict to memories, or for `approve` and `reject` to one proposal."""
     if verdict in ("approve", "reject"):
         return proposals.review(engine, "".join(ids[:1]), approve=verdict == "approve", apply=True)
     if verdict in ("pin", "unpin"):
         return pin(engine, ids, pinned=verdict == "pin")
-    return keep(engine, ids) if verdict == "keep" else dismiss(engine, ids)
+    return {"keep": keep, "dismiss": dismiss, "drop": drop}[verdict](engine, ids)

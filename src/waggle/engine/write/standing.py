@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from waggle.capture.compare.statements import WITHDRAWS_KEY
+from waggle.engine.branches.progress import Progress
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.write import transitions
@@ -80,6 +81,11 @@ def _demote(editor: Editor, memory_id: str, note: str) -> None:
             other = require_memory(editor.tx, relation.other_end(memory_id))
             if other.last_said <= memory.last_said:
                 transitions.challenge(editor, memory, other, relation.why)
+        elif relation.waits_for_branch and relation.source_id == memory_id:
+            if (old := require_memory(editor.tx, relation.target_id)).established:
+                editor.delete_relation(relation.id)
+                if memory.holds and old.holds:
+                    transitions.challenge(editor, memory, old, relation.why)
         elif is_replacement(relation) and relation.source_id == memory_id:
             heir_is_sure = any(each.established for each in heirs(editor.tx, [memory])[memory_id])
             if require_memory(editor.tx, relation.target_id).established and not heir_is_sure:
@@ -145,7 +151,11 @@ def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
     """A better wording takes a guess's place, with what that replaced and what came after it."""
     tx = editor.tx
     guess, better = require_memory(tx, guess_id), require_memory(tx, better_id)
-    editor.change(better, replace(better, anchors=better.anchors or guess.anchors))
+    heir = replace(better, anchors=better.anchors or guess.anchors)
+    is_the_branchs = guess.branch and not (better.branch or better.personal)
+    if is_the_branchs and better.valid_from >= guess.valid_from:
+        heir = Progress.of(guess).put_on(heir)
+    editor.change(better, heir)
     note = f"{better_id} says it in other words."
     metadata = {**guess.metadata, REWORDED_AS: better_id}
     ended = max(editor.now, guess.valid_from)
@@ -159,6 +169,11 @@ def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
             editor.relate(
                 ends[0], "depends_on", ends[1], relation.why, automatic=relation.automatic
             )
+        if relation.waits_for_branch and other.id != better_id:
+            editor.delete_relation(relation.id)
+            new, old = (better, other) if outgoing else (other, better)
+            if new.branch and old.holds:
+                transitions.supersede(editor, new, old, relation.why, automatic=relation.automatic)
         if not is_live(relation):
             continue
         transitions.close(editor, relation, note)

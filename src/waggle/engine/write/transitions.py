@@ -8,7 +8,15 @@ from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import described, heirs, is_replacement
 from waggle.engine.write.restatements import with_restatements
 from waggle.model.errors import InvalidInputError, StaleReadError, StateError
-from waggle.model.records import HOLDS_AGAIN_AFTER, REWORDED_AS, Memory, Relation, Status
+from waggle.model.records import (
+    HOLDS_AGAIN_AFTER,
+    REWORDED_AS,
+    WAITS_FOR_BRANCH,
+    Memory,
+    Relation,
+    Status,
+    new_id,
+)
 
 
 def check_pair(one: Memory, other: Memory) -> None:
@@ -26,12 +34,15 @@ def check_pair(one: Memory, other: Memory) -> None:
 
 
 def require_holding(editor: Editor, memory: Memory) -> None:
+    seen = editor.seen
+    if memory.holds and not (here := seen.memories([memory.id])[memory.id]).never_held:
+        memory = here
     if memory.status == "dismissed":
         better = memory.metadata.get(REWORDED_AS)
         mend = f"Use {better}, which says it in other words." if better else "Keep it first."
         raise StateError(f"The memory {memory.id} is dismissed. {mend}")
     if not memory.holds:
-        now_holding = ", ".join(each.id for each in heirs(editor.tx, [memory])[memory.id])
+        now_holding = ", ".join(each.id for each in heirs(seen, [memory])[memory.id])
         mend = f"Use {now_holding}, which replaced it." if now_holding else "Undo that first."
         raise StateError(f"The memory {memory.id} is superseded. {mend}")
 
@@ -118,19 +129,42 @@ def supersede(
     automatic: bool = False,
     at: datetime | None = None,
 ) -> Relation:
-    """Ends `old` when `new` began, or `at`. One that had ended later now ends then."""
+    """Ends `old` when `new` began, or `at`. One that had ended later now ends then.
+
+    If `new` is a branch's and `old` is not that branch's, it only waits to: see `branches`.
+    """
     check_pair(new, old)
     with editor.recording("replaced", old.id, new.id) as change:
         relations = editor.tx.relations_of([old.id])
         if not any(r.is_open_conflict and r.other_end(old.id) == new.id for r in relations):
             change.added.append(new.id)
+        new, old = require_memory(editor.tx, new.id), require_memory(editor.tx, old.id)
+        for relation in waiting_replacements(editor, old.id) if new.branch and old.branch else ():
+            _wait(editor, new, relation.target_id, relation.why, relation.automatic)
+        if new.branch not in ("", old.branch) and old.holds:
+            return _wait(editor, new, old.id, why, automatic)
         return _supersede(editor, new, old, why, automatic, at)
+
+
+def waiting_replacements(editor: Editor, memory_id: str) -> list[Relation]:
+    """Those that this memory makes on its branch, and everywhere once that has landed."""
+    relations = editor.tx.relations_of([memory_id])
+    return [each for each in relations if each.waits_for_branch and each.source_id == memory_id]
+
+
+def _wait(editor: Editor, new: Memory, old_id: str, why: str, automatic: bool) -> Relation:
+    for relation in waiting_replacements(editor, new.id):
+        if relation.target_id == old_id:
+            return relation
+    ends = (new.project_id, new.id, old_id)
+    waiting = Relation(new_id("r"), *ends, "relates_to", editor.now, why=why, automatic=automatic)
+    editor.log(new.project_id, "updates", new.id, old_id)
+    return editor.put_relation(replace(waiting, metadata={WAITS_FOR_BRANCH: True}))
 
 
 def _supersede(
     editor: Editor, new: Memory, old: Memory, why: str, automatic: bool, at: datetime | None
 ) -> Relation:
-    old = require_memory(editor.tx, old.id)
     ended = max(old.valid_from, at or new.valid_from)
     relation = editor.relate(new, "updates", old, why, automatic=automatic)
     valid_to = min(ended, old.valid_to or ended)

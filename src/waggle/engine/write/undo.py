@@ -9,7 +9,7 @@ from waggle.engine.core.change_log import Entry, Recording
 from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, described, is_replacement
-from waggle.engine.write import rescoping, standing, transitions
+from waggle.engine.write import branch_work, rescoping, standing, transitions
 from waggle.engine.write.reverting import replacements_of, revert, settle
 from waggle.model.errors import StateError
 from waggle.model.records import Action, Memory, Relation
@@ -56,8 +56,12 @@ class _Undoing:
             lead = rescoping.move_back(self._editor, lead)
         self._recording.undoes.append(change.id)
         self._recording.reached.update(change.members)
-        made = [r for r in map(self._tx.relation, change.made) if r and is_replacement(r)]
-        if self._keep_both and made:
+        relations = list(filter(None, map(self._tx.relation, change.made)))
+        made = list(filter(is_replacement, relations))
+        waiting = [each for each in relations if each.waits_for_branch]
+        if self._keep_both and (made or waiting):
+            for relation in waiting:
+                self._editor.delete_relation(relation.id)
             for relation in made:
                 old = require_memory(self._tx, relation.target_id)
                 if old.status == "superseded":
@@ -138,11 +142,35 @@ class _Undoing:
         standing.bring_back(self._editor, memory)
         self.action = "dismissed"
 
+    def _replacing_here(self, memory: Memory) -> list[Relation]:
+        """The replacements of a memory that holds, which count only on the caller's branch."""
+        relations = self._editor.seen.relations_of([memory.id])
+        return [each for each in relations if is_replacement(each) and each.target_id == memory.id]
+
+    def _undo_on_branch(self, replacement: Relation) -> None:
+        new = require_memory(self._tx, replacement.source_id)
+        if logged := self.latest(new, lambda _, change: replacement.id in change.made):
+            self.take_back(logged)
+            return
+        # It came in a file, or replaces what has since taken the place of its target.
+        if self._keep_both:
+            for each in transitions.waiting_replacements(self._editor, new.id):
+                self._editor.delete_relation(each.id)
+        else:
+            standing.dismiss(self._editor, new)
+        self.action = "replaced"
+
     def of_memory(self, memory: Memory) -> None:
         if memory.status == "superseded":
             self.hold_again(memory.id)
         elif memory.status == "dismissed":
             self.bring_back(memory)
+        elif self._replacing_here(memory):
+            # Taking one back may bring back an earlier one of the same branch.
+            tried: set[str] = set()
+            while left := [each for each in self._replacing_here(memory) if each.id not in tried]:
+                tried.add(left[-1].id)
+                self._undo_on_branch(left[-1])
         else:
             self.take_back(
                 self.latest(memory, lambda own, c: own.is_own and not _is_a_verdict_alone(own, c))
@@ -160,14 +188,17 @@ class _Undoing:
             self.hold_again(relation.target_id)
 
 
-def _undo(editor: Editor, record_id: str, keep_both: bool, expected_version: str) -> Undone:
+def _undo(
+    engine: Engine, editor: Editor, record_id: str, keep_both: bool, expected_version: str
+) -> Undone:
     tx = editor.tx
     memory = tx.memories([record_id := whole_id(tx, record_id)]).get(record_id)
     proposal = None if memory else tx.proposal(record_id)
     relation = None if memory or proposal else tx.relation(record_id)
     owner = proposal.memory_id if proposal else relation.target_id if relation else record_id
     memory = memory or require_memory(tx, owner)
-    transitions.require_version(memory, expected_version)
+    branch_work.work_on(editor, branch_work.viewpoint_of(engine, editor, memory.id))
+    transitions.require_version(editor.seen.memories([memory.id])[memory.id], expected_version)
     with editor.recording("undone", memory.id) as recording:
         undoing = _Undoing(editor, recording, keep_both)
         try:
@@ -184,6 +215,7 @@ def _undo(editor: Editor, record_id: str, keep_both: bool, expected_version: str
             ) from error
     if undoing.action:
         editor.log(memory.project_id, "undone", memory.id)
+    tx = editor.seen
     reached = tx.memories({*recording.memories, *recording.reached} - {memory.id}).values()
     memory, proposal = described(tx, memory.id), proposal and tx.proposal(proposal.id)
     others = describe(tx, (each for each in reached if each.project_id == memory.project_id))
@@ -200,7 +232,7 @@ def undo(
     """
     record_id = inputs.name(record_id, "node_id", required=True).strip()
     expected_version = inputs.name(expected_version, "expected_version").strip()
-    return engine.edit(lambda editor: _undo(editor, record_id, keep_both, expected_version))
+    return engine.edit(lambda editor: _undo(engine, editor, record_id, keep_both, expected_version))
 
 
 def restore(engine: Engine, memory_id: str, *, keep_both: bool = False) -> Memory:
@@ -208,9 +240,9 @@ def restore(engine: Engine, memory_id: str, *, keep_both: bool = False) -> Memor
     memory_id = engine.memory_id(memory_id, "node_id")
 
     def work(editor: Editor) -> Memory:
-        if not require_memory(editor.tx, memory_id).holds:
-            return _undo(editor, memory_id, keep_both, "").memory
-        memory = described(editor.tx, memory_id)
+        branch_work.work_on(editor, branch_work.viewpoint_of(engine, editor, memory_id))
+        if not (memory := described(editor.seen, memory_id)).holds:
+            return _undo(engine, editor, memory_id, keep_both, "").memory
         if memory.supersedes:
             replaced = ", ".join(memory.supersedes)
             raise StateError(f"{memory_id} holds. Give what it replaced: {replaced}.")

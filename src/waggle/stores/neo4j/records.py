@@ -253,10 +253,11 @@ class Neo4jRecords:
         )
         return self._db.records(MEMORIES, statement, limit=limit)
 
-    def branch_memories(self, project_id: str) -> list[Memory]:
+    def branch_memories(self, project_id: str | None = None) -> list[Memory]:
         statement = (
-            "MATCH (n:Memory {tenant: $tenant, project_id: $project_id}) WHERE n.branch > ''"
+            "MATCH (n:Memory {tenant: $tenant}) WHERE n.branch > ''"
             " AND n.status IN ['current', 'disputed']"
+            " AND coalesce(n.project_id = $project_id, true)"
             " WITH n ORDER BY n.began, n.written RETURN properties(n)"
         )
         return self._db.records(MEMORIES, statement, project_id=project_id)

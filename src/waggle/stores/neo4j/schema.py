@@ -81,7 +81,7 @@ MIGRATIONS: list[list[str]] = [
         "CREATE CONSTRAINT waggle_CHALLENGES IF NOT EXISTS FOR ()-[n:CHALLENGES]-()"
         " REQUIRE (n.tenant, n.id) IS UNIQUE",
         _index("Memory", "tenant standing"),
-        _index("Memory", "tenant project_id branch"),
+        _index("Memory", "tenant branch"),
         _index("Memory", "tenant project_id has_paths"),
         _index("Message", "tenant project_id waits_since"),
         _index("Message", "tenant project_id batch"),

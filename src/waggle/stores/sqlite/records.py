@@ -218,8 +218,10 @@ class SqliteRecords:
     def unjudged_memories(self, limit: int) -> list[Memory]:
         return self._select(MEMORIES, "AND standing = 'unjudged' ORDER BY began LIMIT ?", limit)
 
-    def branch_memories(self, project_id: str) -> list[Memory]:
-        rest = "AND project_id = ? AND branch != '' AND status IN ('current', 'disputed')"
+    def branch_memories(self, project_id: str | None = None) -> list[Memory]:
+        rest = (
+            "AND branch != '' AND status IN ('current', 'disputed') AND ifnull(project_id = ?, 1)"
+        )
         return sorted(self._select(MEMORIES, rest, project_id), key=lambda each: each.valid_from)
 
     def memory_ids_starting(self, prefix: str, limit: int) -> list[str]:
