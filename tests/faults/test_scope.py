@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.support import added, command, turn
+from tests.clients.support import added, command, hook, turn
 from tests.exchange.support import entries
 from tests.faults.ways import CommandLine, Hooks, Mcp, Transcript
 from tests.scope.support import BRITISH, RULE, monorepo
@@ -59,3 +59,12 @@ def test_a_personal_rule_is_in_every_project_and_never_shared(way, tmp_path):
     assert files_holding(Path(".waggle"), "British") == []
     command("export", "all.abhi", "--scope", "all")
     assert b"British" not in b"".join(entries(Path("all.abhi").read_bytes()).values())
+
+
+def test_the_person_is_told_where_a_new_memory_holds():
+    monorepo(Path.cwd())
+    with chdir(WEB):
+        hook("prompt", prompt=f"Always use vitest in this package. {BRITISH}")
+        told = hook("stop", last_assistant_message="OK.")["systemMessage"]
+    assert "for apps/web" in told
+    assert "for all your projects" in told

@@ -6,7 +6,7 @@ from tests.exchange.support import open_at
 from tests.scope.support import BRITISH, RULE, answer, briefed, exported_text, messages
 from tests.support import in_memory, say, texts
 from waggle import NewMessage, WaggleError
-from waggle.engine import Selection
+from waggle.engine import Policy, Selection
 from waggle.exchange.archive import export_bytes, import_bytes
 from waggle.model.records import PERSONAL
 from waggle.replies import injection
@@ -257,3 +257,46 @@ async def test_the_tools_take_and_show_it(waggle):
         assert (await tools("update_node", node_id=stored["id"], reason="Habit"))["personal"]
         assert (await tools("prime_context"))["decisions"][0]["personal"] is True
         assert "personal" not in await tools("update_node", node_id=stored["id"], personal=False)
+
+
+def test_a_projects_rule_just_after_a_like_personal_one_stays_the_projects(waggle):
+    waggle.remember(RULE, personal=True)
+    (own,) = say(waggle, "Always use American spelling in comments and docs.").stored
+    assert (own.personal, personal(waggle)[0].evidence) == (False, ())
+
+
+def test_a_reader_overrules_it_in_one_project_by_superseding_it(waggle):
+    rule = waggle.remember("Never use emoji in commit messages", personal=True).memory
+    say(waggle, "here we start each commit with a gitmoji")
+    written = {"content": "Commits start with a gitmoji", "supersedes": [rule.id]}
+    assert answer(waggle, written | {"cites": "gitmoji"}).superseded == ()
+    assert "Never use emoji" not in briefed(waggle)
+    assert "Never use emoji" in briefed(waggle, project="blog")
+
+
+def test_forgetting_also_finds_where_a_project_repeated_it(waggle):
+    (rule,) = say(waggle, BRITISH).stored
+    say(waggle, "What are my rules?", f"{RULE} That is all.", project="blog")
+    waggle.erase([rule.id])
+    assert messages(waggle, "blog")[1] == "[deleted] That is all."
+
+
+@pytest.mark.parametrize("whole_session", [True, False])
+def test_erasing_its_conversation_takes_it_along(waggle, whole_session):
+    waggle.remember("Never commit lock files", personal=True)
+    waggle.observe([NewMessage("user", BRITISH, id="1")], project="blog", session_id="one")
+    erased = waggle.clear("blog", "one") if whole_session else waggle.erase(["one/1"])
+    assert [each.content for each in erased.memories] == [RULE]
+    assert (len(personal(waggle)), messages(waggle, PERSONAL)) == (1, [])
+
+
+def test_a_named_speakers_rule_is_not_the_persons(waggle):
+    waggle.observe([NewMessage("user", BRITISH, speaker="Ada")])
+    assert personal(waggle) == []
+
+
+def test_an_agent_imports_no_personal_file(waggle):
+    waggle.remember(RULE, personal=True)
+    with pytest.raises(WaggleError, match="import it themselves"):
+        data = export_bytes(waggle, Selection(PERSONAL)).data
+        import_bytes(waggle, data, policy=Policy(keep_approvals=False))

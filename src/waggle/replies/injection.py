@@ -1,6 +1,7 @@
 """The text that hooks add to a conversation, from a local store or on a team's server."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -54,12 +55,16 @@ def brief(waggle: "ReadingWaggle", session_id: str = "") -> Injection:
     from waggle.engine import UnclearFolderError
 
     try:
-        moved = waggle.choose().move_notices
+        moved = (chosen := waggle.choose()).move_notices
     except UnclearFolderError as error:
         return Injection(notice_line(f"Memory is off in this folder. {error}"))
     budget = BRIEF_TOKENS
     found, waiting = waggle.brief(per_type=most_items(budget)), waggle.turns_to_distill()
     handoff = waggle.handoff(session_id=session_id) if session_id else None
+    # A project that is new needs no list of the others.
+    found = replace(
+        found, notices=tuple(n for n in found.notices if n in moved or n not in chosen.notices)
+    )
     if not (found.total or found.elsewhere or handoff):
         return Injection("\n".join(map(notice_line, moved)), waiting_turns=waiting)
     fitted = partial(brief_reply, found, handoff=handoff, text_only=True)

@@ -79,6 +79,11 @@ def _quoted(text: str) -> str:
     return f'"{one_line(shorten(text, _TOLD_CHARS)).rstrip(".。")}"'
 
 
+def _where(memory: Memory) -> str:
+    paths = one_line(shorten(", ".join(memory.applies_to), _TOLD_CHARS))
+    return " for all your projects" if memory.personal else paths and f" for {paths}"
+
+
 def _turn_notice(observation: Observation) -> str:
     """What a client shows the person after a turn. What is only noticed is not worth a line."""
     replaced = {each.id: each for each in observation.superseded}
@@ -95,7 +100,7 @@ def _turn_notice(observation: Observation) -> str:
                 memory.branch
             )
             told.append(
-                f"Waggle remembered {_quoted(memory.content)}{instead}. "
+                f"Waggle remembered {_quoted(memory.content)}{_where(memory)}{instead}. "
                 f"Take it back: waggle-mcp dismiss {memory.id[:_SHORT_ID]}"
             )
     told += [

@@ -20,7 +20,7 @@ from waggle.engine.distill.checks import FINDINGS, Written, checked
 from waggle.engine.observe.citing import quoted_from
 from waggle.engine.read.overview import waiting_turns
 from waggle.engine.scopes import check_overlap
-from waggle.engine.write import branch_work, standing, transitions
+from waggle.engine.write import branch_work, rescoping, standing, transitions
 from waggle.engine.write.handoffs import keep_handoff
 from waggle.engine.write.memories import fold, holding_repeat
 from waggle.engine.write.personal_words import as_said
@@ -160,6 +160,8 @@ class _Intake:
             memory = fold(editor, known, replace(memory, evidence=more))
         else:
             editor.add(memory)
+        named = [whole_id(self._tx, each) for each in written.supersedes]
+        rescoping.overrule(editor, memory.id, list(self._tx.memories(named).values()))
         self._cited.setdefault(memory.id, set()).update(cited)
         if memory != known or targets:
             self.stored[memory.id] = None

@@ -97,7 +97,8 @@ def checked(
     flag = given.get("personal")
     flag = _FLAGS.get(flag.lower(), flag) if isinstance(flag, str) else flag
     # What the person said for all their projects is never one project's, whatever the reader says.
-    if any(_rests_on_personal_words(content, as_said[each.id], each) for each in cited):
+    prompts = [each for each in cited if each.role == "user"] or cited
+    if all(_rests_on_personal_words(content, as_said[each.id], each) for each in prompts):
         flag = True
     paths = () if flag is True else _listed(given, "applies_to")
     scope = checked_scope(

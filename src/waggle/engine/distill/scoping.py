@@ -48,7 +48,13 @@ def as_personal(editor: Editor, written: Written) -> Written:
     """Moves what it cites, and capture's guess at it, to the personal project."""
     tx, project_id = editor.tx, written.cited[0].project_id
     keys = [each.key for each in written.cited]
-    rescoping.move_guesses(editor, written.content, tx.memories_citing(project_id, keys))
+    quotes = [quoted_from(each, written.content).quote for each in written.cited]
+    guesses = [
+        memory
+        for memory in tx.memories_citing(project_id, keys)
+        if any(each.quote in quote for each in memory.evidence[:1] for quote in quotes)
+    ]
+    rescoping.move_guesses(editor, written.content, guesses)
     for reply in tx.messages(project_id, replies_to(tx, project_id, keys)).values():
         if spans := echo_spans(reply.text, [written.content]):
             set_apart(editor, reply, spans)

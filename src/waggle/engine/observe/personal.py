@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 
 from waggle.capture import thresholds
 from waggle.capture.extract.claim import Claim
@@ -18,6 +19,7 @@ from waggle.model.records import HOLDING, PERSONAL, Evidence, Memory, Message
 from waggle.model.results import Observation
 from waggle.stores.protocol import Transaction
 from waggle.text.clauses import own_sentences
+from waggle.text.gist import is_negated, key_terms
 from waggle.text.markers import PERSONAL_MARKER, personal_marker
 
 _CHARS_COMPARED = 20_000
@@ -57,13 +59,29 @@ def just_stated(tx: Transaction) -> list[Memory]:
     return [each for each in latest if each.origin == "stated" and not each.evidence]
 
 
-def _stated_spans(prompt: Message, stated: Sequence[Memory]) -> Iterator[tuple[str, Span]]:
-    """The sentences for which an agent stored a personal memory during the turn."""
+def _says_all_of(sentence: str, content: str) -> bool:
+    covered = set(key_terms(content)) <= set(key_terms(sentence))
+    return covered and is_negated(sentence) == is_negated(content)
+
+
+def _stated_spans(
+    prompt: Message, answered_at: datetime, stated: Sequence[Memory]
+) -> Iterator[tuple[str, Span]]:
+    """The sentences for which an agent stored a personal memory.
+
+    Unless that was within the turn, a sentence that is only like it may be the project's own rule.
+    """
     text = prompt.text[:_CHARS_COMPARED]
-    for memory in (m for m in stated if abs(m.created_at - prompt.timestamp) < SAME_TURN):
-        shares = {shared_share(text[slice(*s)], memory.content): s for s in own_sentences(text)}
-        if (best := max(shares, default=0.0)) >= thresholds.SAME_CLAIM_IN_A_TURN:
-            yield memory.id, shares[best]
+    for memory in stated:
+        within = prompt.timestamp <= memory.created_at <= answered_at
+        if within or abs(memory.created_at - prompt.timestamp) < SAME_TURN:
+            shares = {
+                shared_share(text[start:end], memory.content): (start, end)
+                for start, end in own_sentences(text)
+                if within or _says_all_of(text[start:end], memory.content)
+            }
+            if (best := max(shares, default=0.0)) >= thresholds.SAME_CLAIM_IN_A_TURN:
+                yield memory.id, shares[best]
 
 
 def without_personal(
@@ -72,10 +90,13 @@ def without_personal(
     """Takes out the rules for all of a person's projects, and where the reply repeats them."""
     words, kept = PersonalWords(), []
     taken: dict[str, list[str]] = {}
-    for message in messages:
+    for message, after in zip(messages, [*messages[1:], None], strict=False):
         text, rules, stored = message.text, [], {}
         if message.role == "user":
-            rules, stored = personal_rules(text), dict(_stated_spans(message, stated))
+            reply = after if after and after.role == "assistant" else message
+            # A named speaker may be anyone.
+            rules = [] if message.speaker else personal_rules(text)
+            stored = dict(_stated_spans(message, reply.timestamp, stated))
             spans = [*((each.start, each.end) for each in rules), *stored.values()]
             taken[message.session_id] = [text[slice(*each)] for each in spans]
             taken[message.session_id] += [each.content for each in rules]

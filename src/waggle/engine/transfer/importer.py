@@ -224,7 +224,7 @@ def import_bundle(
     That project gets copies of what another one here has. What is added is found by keywords until
     it is embedded.
     """
-    check_personal_import(engine, bundle, into)
+    check_personal_import(engine, bundle, into, vouched=policy.keep_approvals)
     if into:
         bundle = moved_to(bundle, engine.choose(into).project)
     bundle = redacted_bundle(bundle, progress=progress)

@@ -6,7 +6,7 @@ from waggle.model.errors import InvalidInputError
 from waggle.model.records import PERSONAL
 
 
-def check_personal_import(engine: Engine, bundle: Bundle, into: str) -> None:
+def check_personal_import(engine: Engine, bundle: Bundle, into: str, *, vouched: bool) -> None:
     """So that a project's file plants no rule in all projects, and none shares a personal one."""
     homes = {each.project_id for each in bundle.memories} | {m.project_id for m in bundle.messages}
     to_personal = bool(into) and engine.choose(into).project.id == PERSONAL
@@ -18,6 +18,11 @@ def check_personal_import(engine: Engine, bundle: Bundle, into: str) -> None:
             )
         return
     engine.finder.check_keeps_personal()
+    if not vouched:
+        raise InvalidInputError(
+            "This file is personal memory, which would hold in all the user's projects. "
+            "They import it themselves, with `waggle-mcp import`."
+        )
     if len(homes) > 1:
         raise InvalidInputError(
             "The file has personal memory beside a project's, which Waggle never writes. "

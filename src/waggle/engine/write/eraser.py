@@ -25,7 +25,7 @@ from waggle.model.records import (
     Relation,
 )
 from waggle.model.results import Erasure
-from waggle.text.markers import ERASED
+from waggle.text.markers import ERASED, PERSONAL_MARKER
 from waggle.text.terms import fingerprint
 
 
@@ -49,6 +49,8 @@ class Eraser:
     def __init__(self, editor: Editor, project_id: str) -> None:
         self._editor, self._tx, self.project_id = editor, editor.tx, project_id
         self.words = ErasedWords()
+        self.personal_keys: set[str] = set()
+        """Of erased messages that have a twin with personal words."""
         self._memories: dict[str, Memory] = {}
         self._relations: dict[str, Relation] = {}
         self._proposals: dict[str, Proposal] = {}
@@ -101,6 +103,8 @@ class Eraser:
         for proposal in self._tx.list_proposals(self.project_id):
             if any(map(is_gone, proposal.evidence)):
                 self._proposal(proposal)
+        stored = self._tx.messages(self.project_id, keys).values()
+        self.personal_keys.update(m.key for m in stored if PERSONAL_MARKER.search(m.text))
         self._messages += erase_messages(self._editor, self.project_id, keys)
         self.memories(going)
         return found
@@ -188,6 +192,11 @@ class Eraser:
             ]
             if left != log:
                 self._editor.put_log(change_log.with_entries(memory, left))
+
+    def take_words_of(self, other: "Eraser") -> None:
+        """Has `finish` also search this project for the memories that another eraser erased."""
+        for memory in other._memories.values():
+            self.words.add(memory.content, reasons_of(memory))
 
     def finish(self, *, with_repeats: bool = True) -> Erasure:
         """Gives the account. `with_repeats` also erases the words' repeats, and lists the rest."""

@@ -12,7 +12,7 @@ from waggle.engine.write.eraser import Eraser
 from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns, without_words
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
-from waggle.model.records import Memory, Message, Proposal, message_key
+from waggle.model.records import PERSONAL, Memory, Message, Proposal, message_key
 from waggle.model.results import Erasure
 from waggle.stores.protocol import Transaction
 from waggle.text.markers import ERASED
@@ -27,13 +27,25 @@ class _DryRunError(Exception):
     """Rolls the transaction back, so that a dry run is the erasure itself."""
 
 
+def _with_personal(editor: Editor, given: Sequence[Eraser]) -> list[Eraser]:
+    """A message's personal words go with it, and a personal memory's are sought in all projects."""
+    tx, erasers = editor.tx, {each.project_id: each for each in given}
+    if twins := tx.messages(PERSONAL, {key for each in given for key in each.personal_keys}):
+        erasers.setdefault(PERSONAL, Eraser(editor, PERSONAL)).messages(list(twins.values()))
+    if personal := erasers.get(PERSONAL):
+        for project in (each for each in tx.projects() if each.id != PERSONAL):
+            erasers.setdefault(project.id, Eraser(editor, project.id)).take_words_of(personal)
+    return list(erasers.values())
+
+
 def run_erasure(
     engine: Engine, work: Callable[[Editor], Sequence[Eraser]], *, dry_run: bool
 ) -> tuple[Erasure, Words]:
     """Runs `work`, which returns an eraser for each project in which it erased."""
 
     def finished(editor: Editor) -> tuple[Erasure, Words]:
-        erasers, names = work(editor), {each.id: each.name for each in editor.tx.projects()}
+        erasers = _with_personal(editor, work(editor))
+        names = {each.id: each.name for each in editor.tx.projects()}
         erasure = sum((each.finish() for each in erasers), Erasure(dry_run=dry_run))
         done = erasure, {names[each.project_id]: each.words for each in erasers}
         if dry_run:
@@ -50,6 +62,7 @@ def _message(engine: Engine, tx: Transaction, name: str) -> Message | None:
     """Finds the message that `SESSION/ID` names. Either part may hold a slash itself."""
     keys = [message_key(name[:at], name[at + 1 :]) for at, each in enumerate(name) if each == "/"]
     found = [m for p in tx.projects() for m in tx.messages(p.id, keys).values()] if keys else []
+    found = [each for each in found if each.project_id != PERSONAL] or found
     if len(found) > 1:
         here = engine.finder.choose(tx, "").project.id
         if len(found := [each for each in found if each.project_id == here]) != 1:
@@ -104,7 +117,7 @@ def erase_by_id(
     def rewrite(turn: WaitingTurn) -> tuple[str, str]:
         for project, erased in words.items():
             left = without_words(turn, erased)
-            if left != (turn.prompt, turn.reply) and turn.project() == project:
+            if left != (turn.prompt, turn.reply) and project in (PERSONAL, turn.project()):
                 return left
         return turn.prompt, turn.reply
 
