@@ -46,6 +46,9 @@ def recalled(memory: Memory, most: int = views.LISTED_CHARS) -> schemas.Recalled
         status=memory.status,
         standing="established" if memory.established else "noticed",
         pinned=memory.pinned,
+        personal=memory.personal,
+        applies_to=list(memory.applies_to),
+        branch=memory.branch,
         created_at=memory.created_at.isoformat(),
         updated_at=memory.valid_from.isoformat(),
         source=memory.origin,
@@ -76,7 +79,7 @@ def project_brief(brief: Brief) -> schemas.Brief:
         recent_changes=changes,
         supporting_memory_ids=shown,
         # A recent change may be a second wording, which the total does not count.
-        omitted=max(0, brief.total - len(shown)),
+        omitted=max(0, brief.total - len(shown)) + brief.elsewhere,
         noticed=brief.noticed,
         generated_at=now().isoformat(),
     )

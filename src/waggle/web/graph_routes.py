@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 
 from waggle.engine import Waggle, browsing, relink
 from waggle.model.errors import ProjectRequiredError
-from waggle.model.records import Memory
+from waggle.model.records import PERSONAL, Memory
 from waggle.web import schemas, views
 from waggle.web.access import Caller, Granted, GuardedRoute
 
@@ -24,6 +24,7 @@ def _default_project(waggle: Waggle, known: list[str]) -> str:
         choice = waggle.choose()
         if choice.exists or waggle.settings.project or not known:
             return choice.project.name
+    known = [each for each in known if each != PERSONAL] or known
     return known[-1] if known else "default"
 
 
@@ -42,24 +43,29 @@ def session(access: Granted, request: Request) -> schemas.Session:
 
 @router.get("/revision")
 def revision(waggle: Caller, project: str) -> str:
-    """Changes whenever anyone writes to the project, or starts another. The page polls it."""
+    """Changes whenever anyone writes to the project or to personal memory, or starts a project."""
     choice = waggle.choose(project)
-    latest = browsing.activity(waggle, choice.project.id, 1)
-    return f"{len(choice.known)}:{latest[0].id if latest else ''}"
+    watched = [choice.project.id, *[PERSONAL] * choice.has_personal]
+    latest = (each.id for key in watched for each in browsing.activity(waggle, key, 1))
+    return ":".join((str(len(choice.known)), *latest))
 
 
 @router.get("/graph")
 def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
     # Read first, so that a write during the other reads shows as a newer revision.
     read_at, chosen = revision(waggle, project), waggle.choose(project).project
-    memories = waggle.memories(project=project, include_superseded=True, limit=MEMORIES_SHOWN)
+    memories = waggle.memories(
+        project=project, include_superseded=True, limit=MEMORIES_SHOWN, include_personal=True
+    )
+    brief = waggle.brief(project=project)
     total = browsing.count_memories(waggle, project)
     ids = {each.id for each in memories}
     return schemas.Snapshot(
         project=chosen.name,
         revision=read_at,
         memories=[views.listed(each) for each in memories],
-        by_worth=list(waggle.brief(project=project).by_worth),
+        by_worth=list(brief.by_worth),
+        overruled=list(brief.overruled),
         omitted=max(0, total - MEMORIES_SHOWN),
         relations=[
             views.relation(each)

@@ -37,6 +37,13 @@ class Anchor(Shape):
     state: Literal["intact", "changed", "missing"]
 
 
+class BranchChange(Shape):
+    """A memory that replaces another on a branch which has not landed."""
+
+    id: str
+    branch: str
+
+
 class Memory(Shape):
     id: str
     node_type: NodeType
@@ -66,6 +73,12 @@ class Memory(Shape):
     reworded_as: str = ""
     """The memory in whose favour it was dismissed."""
     anchors: list[Anchor] = []
+    personal: bool = False
+    applies_to: list[str] = []
+    branch: str = ""
+    branch_state: Literal["", "elsewhere", "unshared", "dropped", "unknown"] = ""
+    """Why a branch's memory does not hold here."""
+    on_branches: list[BranchChange] = []
     version: str = ""
     """Goes back as `expected_version` with a change."""
 
@@ -135,6 +148,8 @@ class Snapshot(Shape):
     memories: list[Memory]
     by_worth: list[str]
     """The ids of the memories that the brief draws on, the best first."""
+    overruled: list[str]
+    """The personal memories that a rule of this project overrules."""
     omitted: int
     relations: list[Relation]
     proposals: list[Proposal]
@@ -210,6 +225,9 @@ class Recalled(Shape):
     status: Status
     standing: Standing
     pinned: bool
+    personal: bool
+    applies_to: list[str]
+    branch: str
     created_at: str
     updated_at: str
     source: Origin
@@ -278,6 +296,8 @@ class NewMemory(Input):
     reason: str = ""
     label: str = ""
     tags: list[str] = []
+    personal: bool = False
+    applies_to: list[str] = []
 
 
 class MemoryChange(Input):
@@ -286,6 +306,8 @@ class MemoryChange(Input):
     reason: str | None = None
     label: str | None = None
     tags: list[str] | None = None
+    personal: bool | None = None
+    applies_to: list[str] | None = None
     expected_version: str = ""
 
 

@@ -2,7 +2,7 @@
 import { test as base, expect, type Page } from "@playwright/test";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -17,6 +17,8 @@ export const sampleFile = (name: string) =>
 
 export interface Server {
   link: string;
+  /** Where the server runs. */
+  folder: string;
   /** The printed link, leading to another page. */
   at(path: string): string;
   /** Runs `waggle-mcp` on the server's store, as an agent beside the browser would. */
@@ -33,12 +35,15 @@ async function serve(command: string[], use: (server: Server) => Promise<void>) 
     HOME: home,
     USERPROFILE: home,
     PYTHONPATH: fileURLToPath(new URL("../../../..", import.meta.url)),
+    PATH: process.env.PATH,
     PYTHONUTF8: "1",
     WAGGLE_MODEL: "deterministic",
     WAGGLE_PROJECT: "shop",
   };
-  const options = { cwd: home, env, encoding: "utf8", maxBuffer: Infinity } as const;
-  const server = spawn(python, ["-m", "waggle", ...command, "--port", "0"], { cwd: home, env });
+  const folder = join(home, "shop");
+  mkdirSync(folder);
+  const options = { cwd: folder, env, encoding: "utf8", maxBuffer: Infinity } as const;
+  const server = spawn(python, ["-m", "waggle", ...command, "--port", "0"], { cwd: folder, env });
   // The workspace prints its link, and a team's server logs its address.
   const isTeam = command[0] === "serve";
   if (!isTeam) server.stderr.pipe(process.stderr);
@@ -46,6 +51,7 @@ async function serve(command: string[], use: (server: Server) => Promise<void>) 
   const link: string = isTeam ? JSON.parse(line).url : line;
   await use({
     link,
+    folder,
     at: (path) => new URL(path + new URL(link).hash, link).href,
     run: (...words) => execFileSync(python, ["-m", "waggle", ...words], options),
     python: (WAGGLE_PROJECT, code, input = null) =>
@@ -73,9 +79,11 @@ const serving = (
   { scope: "worker" },
 ];
 
-export const test = base.extend<object, Record<"demo" | "local" | "team", Server>>({
+export const test = base.extend<object, Record<"demo" | "local" | "scoped" | "team", Server>>({
   demo: serving("ui", "--no-open", "--demo"),
   local: serving("ui", "--no-open"),
+  // Personal memory shows in every project, so its tests have a store of their own.
+  scoped: serving("ui", "--no-open"),
   team: serving("serve", "--transport", "http"),
   page: async ({ page }, use) => {
     const faults: string[] = [];

@@ -3,6 +3,7 @@ import { Folder, Languages, Moon, Plus, Sun } from "lucide-react";
 import { useState } from "react";
 import { closeDialog, Dialog, showDialog } from "../components/dialog";
 import { StandingFlag, TypeIcon } from "../components/memory-parts";
+import { Scope } from "../components/scope";
 import { folded, holds } from "../data/memory";
 import { useProject } from "../data/queries";
 import { AddMemory } from "../features/memories/memory-forms";
@@ -74,6 +75,7 @@ export function Palette() {
                   onSelect={choose(() => openMemory(each.id))}
                 >
                   <TypeIcon type={each.node_type} /> <span>{each.content}</span>
+                  <Scope memory={each} />
                   <StandingFlag memory={each} />
                 </Command.Item>
               ))}

@@ -3,7 +3,7 @@ import { use } from "react";
 import { Button, IconButton, Link } from "../components/controls";
 import { showDialog } from "../components/dialog";
 import { signOut } from "../data/http";
-import { holds, isWaiting } from "../data/memory";
+import { holds, isWaiting, PERSONAL } from "../data/memory";
 import { client, ProjectContext, useChange } from "../data/queries";
 import type { Session, Workspace } from "../data/types";
 import { reset } from "../features/files/actions";
@@ -120,7 +120,7 @@ export function Sidebar({ workspace, session, connected }: Props) {
       >
         {names.map((name) => (
           <option key={name} value={name}>
-            {name}
+            {name === PERSONAL ? t("scope.personalMemory") : name}
           </option>
         ))}
       </select>

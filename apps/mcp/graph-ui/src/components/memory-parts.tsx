@@ -17,6 +17,7 @@ import type { Memory, NodeType } from "../data/types";
 import { dayAndClock, shortDay, t } from "../i18n";
 import { adjust, useAddress } from "../lib/address";
 import { Link } from "./controls";
+import { Scope, scopeOf } from "./scope";
 import { Paged } from "./states";
 
 const ICONS: Record<NodeType, LucideIcon> = {
@@ -51,10 +52,10 @@ const badge = (mark: Mark) => (
 
 export const Flags = ({ memory }: { memory: Memory }) => marksOf(memory).map(badge);
 
-/** For a mere mention of a memory: only whether it is noticed or dismissed. */
+/** For a mere mention of a memory: only whether it is noticed, dismissed or of another branch. */
 export const StandingFlag = ({ memory }: { memory: Memory }) =>
   marksOf(memory)
-    .filter((mark) => mark === "noticed" || mark === "dismissed")
+    .filter((mark) => ["noticed", "dismissed", "elsewhere", "dropped", "unsettled"].includes(mark))
     .map(badge);
 
 export function When({ moment }: { moment: string }) {
@@ -73,6 +74,7 @@ export function MemoryLink({ id }: { id: string }) {
     <Link className={`memory-link ${holds(memory) ? "" : "past"}`} to={{ ...address, memory: id }}>
       <TypeIcon type={memory.node_type} />
       <span className="words">{memory.content}</span>
+      <Scope memory={memory} />
       <StandingFlag memory={memory} />
     </Link>
   );
@@ -101,9 +103,10 @@ export function Quoted({ title, memories }: { title: string; memories: Memory[] 
       <p className="faint">{title}</p>
       <Paged items={memories} first={5}>
         {(shown) =>
-          shown.map(({ id, content }) => (
-            <p key={id} className="quoted">
-              {content}
+          shown.map((memory) => (
+            <p key={memory.id} className="quoted">
+              {memory.content}
+              <Scope memory={memory} />
             </p>
           ))
         }
@@ -131,6 +134,11 @@ function MemoryRow({ memory, detailed }: { memory: Memory; detailed?: boolean })
       <TypeIcon type={memory.node_type} />
       <span className="text">
         <span className="claim">{memory.content}</span>
+        {scopeOf(memory).length > 0 && (
+          <span className="row wrap">
+            <Scope memory={memory} />
+          </span>
+        )}
         {memory.reason && <span className="why">{memory.reason}</span>}
         {earlier && !detailed && (
           <span className="why">

@@ -2,6 +2,9 @@
 import { instant } from "./days";
 import type { Memory, NodeType, Proposal, Relation, Relationship } from "./types";
 
+/** The name of the project that holds personal memory. */
+export const PERSONAL = "(personal)";
+
 export type Section = "goal" | "decisions" | "constraints" | "open_questions" | "current_state";
 
 const SECTIONS: Partial<Record<NodeType, Section>> = {
@@ -27,7 +30,11 @@ export function sectionOf(memory: Memory): Section {
 
 export const holds = ({ status }: Memory) => status === "current" || status === "disputed";
 
-export const isReplaced = ({ status }: Memory) => status === "superseded";
+export const isReplaced = ({ status, branch_state }: Memory) =>
+  status === "superseded" && !branch_state;
+
+/** It belongs to a branch that is not checked out, or is gone. */
+export const isAway = ({ branch_state }: Memory) => branch_state !== "";
 
 export const isDismissed = ({ status }: Memory) => status === "dismissed";
 
@@ -56,6 +63,9 @@ export const needsCheck = (memory: Memory) =>
 const MARKS = {
   superseded: isReplaced,
   dismissed: isDismissed,
+  elsewhere: ({ branch_state }: Memory) => ["elsewhere", "unshared"].includes(branch_state),
+  dropped: ({ branch_state }: Memory) => branch_state === "dropped",
+  unsettled: ({ branch_state }: Memory) => branch_state === "unknown",
   noticed: isNoticed,
   disputed: ({ status }: Memory) => status === "disputed",
   challenged: isChallenged,
@@ -108,8 +118,8 @@ export const fingerprint = (text: string) =>
 export function containing(memories: Memory[], typed: string): Memory[] {
   const words = folded(typed).split(/\s+/).filter(Boolean);
   if (!words.length) return memories;
-  return memories.filter(({ id, content, label, reason, tags }) => {
-    const text = folded([content, label, reason, ...tags].join(" "));
+  return memories.filter(({ id, content, label, reason, tags, applies_to, branch }) => {
+    const text = folded([content, label, reason, ...tags, ...applies_to, branch].join(" "));
     return id === typed.trim() || words.every((word) => text.includes(word));
   });
 }

@@ -42,6 +42,16 @@ export interface components {
             already_applied: boolean;
             proposal: components["schemas"]["Proposal"];
         };
+        /**
+         * BranchChange
+         * @description A memory that replaces another on a branch which has not landed.
+         */
+        BranchChange: {
+            /** Id */
+            id: string;
+            /** Branch */
+            branch: string;
+        };
         /** Brief */
         Brief: {
             project: components["schemas"]["ProjectName"];
@@ -94,7 +104,7 @@ export interface components {
              * Action
              * @enum {string}
              */
-            action: "replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "undone";
+            action: "replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "moved" | "undone";
             /**
              * Before
              * @default {}
@@ -275,6 +285,32 @@ export interface components {
              */
             anchors: components["schemas"]["Anchor"][];
             /**
+             * Personal
+             * @default false
+             */
+            personal: boolean;
+            /**
+             * Applies To
+             * @default []
+             */
+            applies_to: string[];
+            /**
+             * Branch
+             * @default
+             */
+            branch: string;
+            /**
+             * Branch State
+             * @default
+             * @enum {string}
+             */
+            branch_state: "" | "elsewhere" | "unshared" | "dropped" | "unknown";
+            /**
+             * On Branches
+             * @default []
+             */
+            on_branches: components["schemas"]["BranchChange"][];
+            /**
              * Version
              * @default
              */
@@ -292,6 +328,10 @@ export interface components {
             label?: string | null;
             /** Tags */
             tags?: string[] | null;
+            /** Personal */
+            personal?: boolean | null;
+            /** Applies To */
+            applies_to?: string[] | null;
             /**
              * Expected Version
              * @default
@@ -325,6 +365,16 @@ export interface components {
              * @default []
              */
             tags?: string[];
+            /**
+             * Personal
+             * @default false
+             */
+            personal?: boolean;
+            /**
+             * Applies To
+             * @default []
+             */
+            applies_to?: string[];
         };
         /** NewProposal */
         NewProposal: {
@@ -463,6 +513,12 @@ export interface components {
             standing: "established" | "noticed";
             /** Pinned */
             pinned: boolean;
+            /** Personal */
+            personal: boolean;
+            /** Applies To */
+            applies_to: string[];
+            /** Branch */
+            branch: string;
             /** Created At */
             created_at: string;
             /** Updated At */
@@ -581,6 +637,8 @@ export interface components {
             memories: components["schemas"]["Memory"][];
             /** By Worth */
             by_worth: string[];
+            /** Overruled */
+            overruled: string[];
             /** Omitted */
             omitted: number;
             /** Relations */
@@ -618,7 +676,7 @@ export interface components {
         /** Undone */
         Undone: {
             /** Action */
-            action: ("replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "undone") | null;
+            action: ("replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "moved" | "undone") | null;
             memory: components["schemas"]["Memory"];
             /** Others */
             others: components["schemas"]["Memory"][];

@@ -22,7 +22,7 @@ function worth(memory: Memory, said: EvidenceRecord[]): number {
   );
 }
 
-/** The established memories, the best first. Recency only breaks ties. */
+/** The established memories that hold in the whole project, the best first. Recency only breaks ties. */
 export function byWorth(copy: Contents): Memory[] {
   const { memories, byId, nodes, relations } = graphOf(copy);
   const saidOf = (id: string) =>
@@ -35,7 +35,7 @@ export function byWorth(copy: Contents): Memory[] {
     ({ target_id }) => target_id,
   );
   return memories
-    .filter(isEstablished)
+    .filter((memory) => isEstablished(memory) && !memory.applies_to.length)
     .map((memory) => {
       const own = saidOf(memory.id);
       const repeated = (repeats.get(memory.id) ?? []).flatMap(({ source_id }) => saidOf(source_id));

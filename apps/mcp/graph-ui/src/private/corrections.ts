@@ -64,7 +64,11 @@ export function correct(
   const rowWith = (id: string) => copy.nodes.find((each) => each.id === id)!;
   const saysIt = (memory: Memory) => fingerprint(memory.content) === fingerprint(content);
   // A memory that already says it takes the old one's place, so that it is not said twice.
-  const repeat = saysIt(old) ? undefined : memories.find((each) => holds(each) && saysIt(each));
+  const repeat = saysIt(old)
+    ? undefined
+    : memories.find(
+        (each) => holds(each) && saysIt(each) && `${each.applies_to}` === `${old.applies_to}`,
+      );
   const base = repeat ? rowWith(repeat.id) : successor(rowWith(oldId), content, at);
   const id = String(base.id);
   // To put a doubtful change in one's own words is to say that it is one.

@@ -7,6 +7,7 @@ import {
   isOpenConflict,
   isReplaced,
   isReplacement,
+  PERSONAL,
   shorten,
 } from "../data/memory";
 import { type Memory, type Relation, RELATIONSHIPS } from "../data/types";
@@ -65,6 +66,9 @@ function memoryOf({
 }: NodeRecord): Memory {
   const ended =
     ours.status === "superseded" || (valid_to !== null && Date.parse(valid_to) <= Date.now());
+  // A tab has no checkout, so it stands where the default branch does.
+  const away = Boolean(ours.branch) && !ended && ours.status !== "dismissed";
+  const valid_from = node.valid_from ?? created_at;
   return {
     id,
     content,
@@ -73,14 +77,19 @@ function memoryOf({
     label: ours.unlabelled ? "" : node.label,
     reason: ours.reason,
     tags: ours.tags ?? node.tags,
-    status: ours.status === "dismissed" ? "dismissed" : ended ? "superseded" : "current",
+    status: ours.status === "dismissed" ? "dismissed" : ended || away ? "superseded" : "current",
     // The server would judge an older capture again, and a tab has no model to do that.
     standing: ours.standing ?? (ours.origin === "captured" ? "noticed" : "established"),
     pinned: ours.pinned,
     kept,
     origin: ours.origin,
-    valid_from: node.valid_from ?? created_at,
-    valid_to,
+    valid_from,
+    valid_to: away ? valid_from : valid_to,
+    personal: node.project === PERSONAL,
+    applies_to: ours.applies_to,
+    branch: ours.branch,
+    branch_state: away ? "elsewhere" : "",
+    on_branches: [],
     anchors: ours.anchors,
     supersedes: [],
     superseded_by: [],

@@ -77,6 +77,8 @@ const nodeRecord = z.object({
       pinned: flag,
       reason: text,
       unlabelled: flag,
+      applies_to: list(z.string()),
+      branch: text,
       tags: or(z.array(z.string()).nullable(), null),
       anchors: list(
         z.object({ target: id, state: or(z.enum(["intact", "changed", "missing"]), "intact") }),

@@ -97,6 +97,7 @@ export const privateWorkspace: Workspace = {
       revision: "",
       memories: memories.map(listed),
       by_worth: byWorth(copy).map(({ id }) => id),
+      overruled: [],
       relations,
       omitted: 0,
       proposals: copy.proposals.map((each) => proposalOf(copy, each)),

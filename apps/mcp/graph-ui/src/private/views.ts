@@ -48,6 +48,9 @@ export function recalled(memory: Memory, most = LISTED_CHARS): Recalled {
     status: memory.status,
     standing: memory.standing,
     pinned: memory.pinned,
+    personal: memory.personal,
+    applies_to: memory.applies_to,
+    branch: memory.branch,
     created_at: memory.created_at,
     updated_at: memory.valid_from,
     source: memory.origin,
@@ -87,7 +90,7 @@ export function briefOf(copy: Copy): Brief {
       RECENT_CHANGES,
     ),
     supporting_memory_ids: [...shown].sort(),
-    omitted: established.length - shown.size,
+    omitted: latestFirst.filter(isEstablished).length - shown.size,
     noticed: latestFirst.filter(isNoticed).length,
     generated_at: new Date().toISOString(),
   };

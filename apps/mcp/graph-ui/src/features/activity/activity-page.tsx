@@ -39,6 +39,7 @@ const ICONS: Record<string, LucideIcon> = {
   confirmed: Check,
   edited: Pencil,
   deleted: Trash2,
+  moved: ArrowRightLeft,
   restored: Undo2,
   undone: Undo2,
   unlinked: X,

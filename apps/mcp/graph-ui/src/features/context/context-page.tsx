@@ -5,6 +5,7 @@ import { showDialog } from "../../components/dialog";
 import { Flags, LaterWords, MemoryRows } from "../../components/memory-parts";
 import { NoMemories } from "../../components/no-memories";
 import { Page, Section } from "../../components/page";
+import { Scope } from "../../components/scope";
 import { Paged } from "../../components/states";
 import {
   isEstablished,
@@ -38,7 +39,7 @@ function Goal({ goals }: { goals: Memory[] }) {
             <Fragment key={goal.id}>
               <Link to={{ ...address, memory: goal.id }} data-row>
                 <span className="claim">
-                  {goal.content} <Flags memory={goal} />
+                  {goal.content} <Scope memory={goal} /> <Flags memory={goal} />
                 </span>
                 {goal.reason && <span className="faint">{goal.reason}</span>}
               </Link>
@@ -69,8 +70,10 @@ function establishedAmong(memories: Memory[], byWorth: string[]): Memory[] {
 }
 
 export function ContextPage() {
-  const { memories, by_worth, relations, proposals } = useProject();
-  const established = establishedAmong(memories, by_worth);
+  const { memories, by_worth, overruled, relations, proposals } = useProject();
+  const established = establishedAmong(memories, by_worth).filter(
+    ({ id }) => !overruled.includes(id),
+  );
   const noticed = memories.filter(isNoticed).length;
   const of = (name: Name) => established.filter((memory) => sectionOf(memory) === name);
   const conflicts = relations.filter(isOpenConflict);

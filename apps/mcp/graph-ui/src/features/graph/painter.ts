@@ -1,6 +1,7 @@
 // Draws the graph: cards and labelled arrows when they can be read, dots from further away.
 import type { ZoomTransform } from "d3-zoom";
-import type { Mark } from "../../data/memory";
+import { scopeOf } from "../../components/scope";
+import { type Mark, shorten } from "../../data/memory";
 import type { Relation, RelationKind } from "../../data/types";
 import { t } from "../../i18n";
 import { CARD, type Point } from "./geometry";
@@ -8,6 +9,8 @@ import type { SceneNode } from "./scene";
 import { wrapped } from "./wrapping";
 
 export const CARDS_FROM_SCALE = 0.4;
+
+const SCOPE_CHARS = 24;
 
 export const LINES: Record<RelationKind, { color: string; dash: number[] }> = {
   updates: { color: "accent-text", dash: [] },
@@ -23,6 +26,9 @@ export const LINES: Record<RelationKind, { color: string; dash: number[] }> = {
 const PILLS: Record<Mark, [ink: string, paper: string]> = {
   superseded: ["faint", "canvas"],
   dismissed: ["faint", "canvas"],
+  elsewhere: ["faint", "canvas"],
+  dropped: ["faint", "canvas"],
+  unsettled: ["accent-text", "accent-soft"],
   noticed: ["soft", "line"],
   disputed: ["danger", "danger-soft"],
   challenged: ["accent-text", "accent-soft"],
@@ -290,6 +296,21 @@ export class Painter {
     lines.forEach((line, at) =>
       pen.fillText(line, left + 18, node.y + 1 + (at - (lines.length - 1) / 2) * 16),
     );
+
+    const scope = shorten(
+      scopeOf(memory)
+        .map(({ short }) => short)
+        .join(" · "),
+      SCOPE_CHARS,
+    );
+    if (scope)
+      this.pill(
+        scope,
+        left + 10 + this.pillWidth(scope) / 2,
+        top + CARD.height + 2,
+        "soft",
+        "line",
+      );
 
     let right = left + CARD.width - 10;
     for (const mark of marks) {

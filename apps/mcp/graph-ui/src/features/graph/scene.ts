@@ -1,6 +1,6 @@
 // Which part of the stored graph is drawn, and how each memory stands on the chosen date.
 import { instant } from "../../data/days";
-import { heldAt, holds, isDismissed, type Mark, marksOf } from "../../data/memory";
+import { heldAt, holds, isAway, isDismissed, type Mark, marksOf } from "../../data/memory";
 import type { Memory, Relation } from "../../data/types";
 
 export interface Graph {
@@ -48,7 +48,7 @@ export function neighbourhood(
 
 /** Pins and doubts have no date, so the past is drawn without them. */
 function nodeOf(memory: Memory, moment: number | null): SceneNode {
-  if (moment === null || isDismissed(memory))
+  if (moment === null || isDismissed(memory) || isAway(memory))
     return { memory, held: holds(memory), marks: marksOf(memory) };
   if (!heldAt(memory, moment)) return { memory, held: false, marks: ["superseded"] };
   return { memory, held: true, marks: memory.standing === "noticed" ? ["noticed"] : [] };

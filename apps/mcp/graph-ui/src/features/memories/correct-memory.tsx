@@ -8,9 +8,11 @@ import { useChange, useDetail, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import { Failure, type Memory, type MemoryChange, type NodeType } from "../../data/types";
 import { t } from "../../i18n";
-import { showSaved, tagsOf, TypeField } from "./memory-forms";
+import { pathsOf, ScopeFields, showSaved, tagsOf, TypeField } from "./memory-forms";
 
-type Draft = Partial<Record<"content" | "reason" | "label" | "tags" | "node_type", string>>;
+type Draft = Partial<
+  Record<"content" | "reason" | "label" | "tags" | "applies_to" | "node_type", string>
+>;
 
 const isOutdated = (error: Error | null) =>
   error instanceof Failure && ["stale_read", "wrong_state"].includes(error.code);
@@ -39,6 +41,7 @@ export function CorrectMemory({ memory: opened }: { memory: Memory }) {
   const { relations, byId } = useProject();
   const [memory, setMemory] = useState(opened);
   const [draft, setDraft] = useState<Draft>({});
+  const [personal, setPersonal] = useState<boolean>();
   const correct = useChange((change: MemoryChange) => edits.correct(memory.id, change), {
     done: t("memory.corrected"),
     then: showSaved,
@@ -59,6 +62,8 @@ export function CorrectMemory({ memory: opened }: { memory: Memory }) {
       content: draft.content === memory.content.replace(/\r\n?/g, "\n") ? null : draft.content,
       node_type: draft.node_type as NodeType | undefined,
       tags: draft.tags === undefined ? null : tagsOf(draft.tags),
+      applies_to: personal || draft.applies_to === undefined ? null : pathsOf(draft.applies_to),
+      personal,
       expected_version: memory.version,
     });
   const [holding] = isOutdated(correct.error) ? heirs(byId, memory.id) : [];
@@ -88,6 +93,11 @@ export function CorrectMemory({ memory: opened }: { memory: Memory }) {
           <input autoComplete="off" {...field("tags", memory.tags.join(", "))} />
         </Field>
       </div>
+      <ScopeFields
+        personal={personal ?? memory.personal}
+        onPersonal={setPersonal}
+        paths={field("applies_to", memory.applies_to.join(", "))}
+      />
       <p className="faint">{t("memory.correctHelp")}</p>
       <Affected title={t("memory.alsoReplaces")} ids={challengedBy(relations, memory.id)} />
       {holding && (

@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { closeDialog, FormDialog } from "../../components/dialog";
 import { Quoted } from "../../components/memory-parts";
+import { Scope } from "../../components/scope";
 import { Loading, Paged } from "../../components/states";
 import { useChange } from "../../data/queries";
 import { edits } from "../../data/server";
@@ -62,7 +63,8 @@ function Consequences({ id, erasure }: { id: string; erasure: Erasure }) {
   );
 }
 
-export function DeleteMemory({ memory: { id, content } }: { memory: Memory }) {
+export function DeleteMemory({ memory }: { memory: Memory }) {
+  const { id } = memory;
   const [withHistory, setWithHistory] = useState(false);
   const erase = useChange(() => edits.erase(id, withHistory), {
     done: t("memory.deleted"),
@@ -87,7 +89,8 @@ export function DeleteMemory({ memory: { id, content } }: { memory: Memory }) {
       state={{ error: erase.error ?? preview.error, isPending: erase.isPending }}
       disabled={!preview.isSuccess}
     >
-      <p className="quoted">{content}</p>
+      <p className="quoted">{memory.content}</p>
+      <Scope spelled memory={memory} />
       <p className="faint">{t("memory.deleteHelp")}</p>
       {(withHistory || Boolean(preview.data?.versions.length)) && (
         <label className="tick">

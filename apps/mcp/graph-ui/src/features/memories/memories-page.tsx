@@ -6,6 +6,7 @@ import { Page } from "../../components/page";
 import { Empty, InlineFailure, Loading, Paged } from "../../components/states";
 import {
   holds,
+  isAway,
   isChallenged,
   isDismissed,
   isEstablished,
@@ -30,6 +31,7 @@ const STATUSES: [value: string, label: Key, keep: (memory: Memory) => boolean][]
   ["check", "status.check", needsCheck],
   ["disputed", "status.disputed", ({ status }) => status === "disputed"],
   ["superseded", "status.superseded", isReplaced],
+  ["branches", "memories.otherBranches", isAway],
   ["dismissed", "status.dismissed", isDismissed],
   ["all", "memories.all", () => true],
 ];
@@ -37,7 +39,10 @@ const STATUSES: [value: string, label: Key, keep: (memory: Memory) => boolean][]
 export function MemoriesPage() {
   const { memories } = useProject();
   const { q = "", type = "", status = "" } = useAddress();
-  const { found, searching, error } = useSearch(q, status === "all" || status === "superseded");
+  const { found, searching, error } = useSearch(
+    q,
+    ["all", "superseded", "branches"].includes(status),
+  );
   const keep = STATUSES.find(([value]) => value === status)?.[2] ?? holds;
   const shown = found.filter((memory) => keep(memory) && (!type || memory.node_type === type));
 

@@ -1,7 +1,8 @@
 import { Plus } from "lucide-react";
-import type { ComponentProps } from "react";
+import { type ComponentProps, useState } from "react";
 import { Button, Field } from "../../components/controls";
 import { closeDialog, FormDialog, showDialog } from "../../components/dialog";
+import { PERSONAL } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import { type Memory, type NewProposal, NODE_TYPES, type NodeType } from "../../data/types";
@@ -14,6 +15,13 @@ export const tagsOf = (typed: string) =>
   typed
     .split(/[,、，]/)
     .map((tag) => tag.trim())
+    .filter(Boolean);
+
+/** A comma inside a glob's braces separates nothing. */
+export const pathsOf = (typed: string) =>
+  typed
+    .split(/[,、，](?![^{]*\})/)
+    .map((path) => path.trim())
     .filter(Boolean);
 
 export function showSaved(memory: Memory): void {
@@ -55,8 +63,39 @@ export function TypeField(select: ComponentProps<"select">) {
   );
 }
 
+interface ScopeProps {
+  personal: boolean;
+  onPersonal: (personal: boolean) => void;
+  paths: ComponentProps<"input">;
+}
+
+/** Only this machine's own store keeps personal memory, and that has no paths. */
+export function ScopeFields({ personal, onPersonal, paths }: ScopeProps) {
+  const { session, project } = useProject();
+  return (
+    <>
+      {!personal && (
+        <Field label={t("scope.paths")}>
+          <input autoComplete="off" placeholder="apps/web, *.sql" {...paths} />
+        </Field>
+      )}
+      {session?.mode === "local" && project !== PERSONAL && (
+        <label className="tick">
+          <input
+            type="checkbox"
+            checked={personal}
+            onChange={(event) => onPersonal(event.target.checked)}
+          />
+          {t("scope.inAllProjects")}
+        </label>
+      )}
+    </>
+  );
+}
+
 export function AddMemory({ type = "decision" }: { type?: NodeType }) {
   const { project } = useProject();
+  const [personal, setPersonal] = useState(project === PERSONAL);
   const add = useChange(edits.add, { done: t("memory.added"), then: showSaved, inline: true });
   const submit = (text: Text) =>
     add.mutate({
@@ -65,6 +104,8 @@ export function AddMemory({ type = "decision" }: { type?: NodeType }) {
       reason: text("reason"),
       node_type: text("type") as NodeType,
       tags: tagsOf(text("tags")),
+      personal,
+      applies_to: pathsOf(text("paths")),
     });
   return (
     <FormDialog title={t("do.add")} submit={t("do.save")} onSubmit={submit} state={add}>
@@ -75,6 +116,7 @@ export function AddMemory({ type = "decision" }: { type?: NodeType }) {
           <input name="tags" autoComplete="off" />
         </Field>
       </div>
+      <ScopeFields personal={personal} onPersonal={setPersonal} paths={{ name: "paths" }} />
     </FormDialog>
   );
 }

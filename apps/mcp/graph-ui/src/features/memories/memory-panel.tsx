@@ -4,8 +4,16 @@ import { Button, IconButton } from "../../components/controls";
 import { showDialog } from "../../components/dialog";
 import { Flags, MemoryLink, TypeIcon } from "../../components/memory-parts";
 import { Section } from "../../components/page";
+import { Scope } from "../../components/scope";
 import { Failed, Loading } from "../../components/states";
-import { holds, isDismissed, isEstablished, isReplaced, needsCheck } from "../../data/memory";
+import {
+  holds,
+  isAway,
+  isDismissed,
+  isEstablished,
+  isReplaced,
+  needsCheck,
+} from "../../data/memory";
 import { useChange, useDetail, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import type { Detail, Memory } from "../../data/types";
@@ -50,6 +58,22 @@ function CheckThis({ memory }: { memory: Memory }) {
   );
 }
 
+/** Why it does not hold here, or where something else holds in its place. */
+function AcrossScopes({ memory: { id, branch_state, on_branches } }: { memory: Memory }) {
+  const isOverruled = useProject().overruled.includes(id);
+  if (!branch_state && !on_branches.length && !isOverruled) return null;
+  return (
+    <div className="notice plain stack">
+      {isOverruled && <p>{t("scope.overruled")}</p>}
+      {branch_state && <p>{t(`branch.${branch_state}`)}</p>}
+      {on_branches.length > 0 && <p>{t("branch.replacedThere")}</p>}
+      {on_branches.map((each) => (
+        <MemoryLink key={each.id} id={each.id} />
+      ))}
+    </div>
+  );
+}
+
 function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail) {
   const { canEdit, canReview } = useProject();
   const from = day(memory.valid_from);
@@ -58,10 +82,11 @@ function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail)
       <div className="stack">
         {memory.label && <p className="faint">{memory.label}</p>}
         <p className="prose statement">{memory.content}</p>
+        <Scope spelled memory={memory} />
         <p className="row wrap faint">
           <Flags memory={memory} />
           {t(`origin.${memory.origin}`)} ·{" "}
-          {memory.valid_to
+          {memory.valid_to && !isAway(memory)
             ? t("memory.between", { from, to: day(memory.valid_to) })
             : t("memory.since", { from })}
           {memory.tags.map((tag) => (
@@ -93,6 +118,7 @@ function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail)
           </div>
         )}
       </div>
+      <AcrossScopes memory={memory} />
       {needsCheck(memory) && <CheckThis memory={memory} />}
       {isReplaced(memory) && (
         <div className="notice plain stack">

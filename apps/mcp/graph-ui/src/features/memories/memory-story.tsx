@@ -5,6 +5,7 @@ import { showDialog } from "../../components/dialog";
 import { Difference } from "../../components/difference";
 import { MemoryLink } from "../../components/memory-parts";
 import { Section } from "../../components/page";
+import { Scope } from "../../components/scope";
 import { Paged } from "../../components/states";
 import { holds, isEditable, isReplaced, isReplacement } from "../../data/memory";
 import { useProject } from "../../data/queries";
@@ -63,6 +64,7 @@ export function Versions({ memory, versions }: Pick<Detail, "memory" | "versions
         <Link to={{ ...address, memory: version.id }} aria-current={version.id === memory.id}>
           {day(version.valid_from)} · {t(`status.${version.status}`)}
         </Link>
+        <Scope memory={version} />
         <Difference before={(earlier ?? version).content} after={version.content} />
         {change && (change.automatic || change.why) && (
           <p className="faint grounds">

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { Button, IconButton } from "../../components/controls";
 import { closeDialog, FormDialog } from "../../components/dialog";
 import { StandingFlag, TypeIcon } from "../../components/memory-parts";
+import { Scope } from "../../components/scope";
 import { containing, type EditableRelation, holds } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
@@ -25,6 +26,7 @@ function End({ id, other, onPick }: EndProps) {
       <div className="copyable">
         <TypeIcon type={chosen.node_type} />
         <span className="clamp">{chosen.content}</span>
+        <Scope memory={chosen} />
         <IconButton icon={Pencil} label={t("link.target")} onClick={() => onPick("")} />
       </div>
     );
@@ -44,6 +46,7 @@ function End({ id, other, onPick }: EndProps) {
           <Command.Item key={each.id} value={each.id} onSelect={() => onPick(each.id)}>
             <TypeIcon type={each.node_type} />
             <span>{each.content}</span>
+            <Scope memory={each} />
             <StandingFlag memory={each} />
           </Command.Item>
         ))}

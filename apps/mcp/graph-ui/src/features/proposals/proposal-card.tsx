@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Button, CopyButton, Link } from "../../components/controls";
 import { Difference } from "../../components/difference";
 import { Affected, MemoryLink, When } from "../../components/memory-parts";
+import { Scope } from "../../components/scope";
 import { challengedBy, isWaiting } from "../../data/memory";
 import { useChange, useProject, useUndo } from "../../data/queries";
 import type { Proposal, Verdict } from "../../data/types";
@@ -10,9 +11,10 @@ import { actorName, t } from "../../i18n";
 import { useAddress } from "../../lib/address";
 
 export function ProposalCard({ proposal }: { proposal: Proposal }) {
-  const { workspace, relations, canReview, canEdit } = useProject();
+  const { workspace, relations, canReview, canEdit, byId } = useProject();
   const address = useAddress();
   const { proposal_id: id, status, target, reviewed_by } = proposal;
+  const memory = byId.get(target.memory_id);
   const [draft, setDraft] = useState<string | null>(null);
   const review = useChange((verdict: Verdict) => workspace.review(id, verdict));
   const apply = useChange(() => workspace.apply(id, "person"), { done: t("proposal.done") });
@@ -29,6 +31,7 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
         <span className={`badge ${status}`}>{t(`proposal.${status}`)}</span>
         <strong>{actorName(proposal.proposed_by.id)}</strong>
         <When moment={proposal.created_at} />
+        {memory && <Scope memory={memory} />}
         <span className="grow" />
         <code className="faint">{id}</code>
         <CopyButton text={id} />
