@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.support import added, command, hook, stored, turn, write
-from tests.support import files_holding, in_memory, say, texts
+from tests.support import files_holding, in_memory, run_in_terminal, say, texts
 from waggle import Settings, Waggle, WaggleError
 from waggle.model.times import now
 from waggle.replies.handoff import HEADING
@@ -266,6 +266,24 @@ def test_without_a_dead_end_the_questions_own_words_are_no_answer(waggle):
     say(waggle, "Try again when a payment failed.", "Each failed payment is tried twice.")
     found = waggle.search("what did we try that failed?", mode="verbatim")
     assert (texts(found), "failed attempt" in found.notices[0]) == ([], True)
+
+
+def test_a_dropped_branch_is_a_dead_end_and_an_open_one_is_not(waggle, repo):
+    old = waggle.remember("Jobs run on Celery.").memory
+    repo.start("spike")
+    repo.commit()
+    waggle.remember("Jobs run on Dramatiq.", supersedes=[old.id])
+    repo.switch("main")
+    assert texts(waggle.search("what did we try that failed?")) == []
+    repo.delete("spike")
+    (found,) = waggle.search("what did we try that failed?").results
+    assert (found.record.content, found.record.holds) == ("Jobs run on Dramatiq.", False)
+
+
+def test_a_person_sees_it_in_a_terminal(waggle):
+    work(waggle)
+    screen = run_in_terminal("brief", columns=120)
+    assert all(each in screen for each in (HEADING, ASKED, NEXT))
 
 
 def test_what_failed_in_japanese(waggle):

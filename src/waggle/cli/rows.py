@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from waggle.model.times import day_of
 from waggle.replies.changes import CHANGE_NAMES, spelled
+from waggle.replies.handoff import PARTS
 from waggle.replies.lines import AWAY, branch_note
 from waggle.replies.shapes import Json
 
@@ -107,6 +108,15 @@ def _relation_lines(relation: Json) -> Iterator[list[Part]]:
         yield _note(relation["why"])
 
 
+def _handoff_lines(handoff: Json) -> Iterator[list[Part]]:
+    for name, (label, _) in PARTS.items():
+        if name in handoff:
+            text = _ids(handoff, name) if name == "files" else handoff[name]
+            yield [(f"{label}:", "green"), (text, "none")]
+    if "branch" in handoff:
+        yield _note(f"on the branch {handoff['branch']}")
+
+
 def rows_of(record: object) -> list[Row]:
     """The rows of a record, and none for anything else."""
     match record:
@@ -149,6 +159,8 @@ def rows_of(record: object) -> list[Row]:
         ):
             lines = [*_words(record, words or "(no messages)"), _note(f"in {project}")]
             return [Row(id_, "session", _day(record["started_at"]), lines)]
+        case {"session_id": _, "at": at} if isinstance(record, dict):
+            return [Row("", "handoff", _day(at), list(_handoff_lines(record)))]
         case {"index": index, "why": why}:
             return [Row("", f"no. {index}", "", [_note(why, "yellow")])]
     return []

@@ -22,6 +22,8 @@ from waggle.text.terms import fingerprint, index_terms
 _NO_DEAD_END = "Nothing plainly tells of a failed attempt. Search for the approach by its name."
 _HANDOFFS = 2
 _CANDIDATES = 500
+_DROPPED = 3
+"""As sure a dead end as the plainest wording."""
 _SUBJECT_WEIGHT = 3.0
 _NEAR_THE_BEST = 0.6
 _TERMS_THAT_NAME_AN_ATTEMPT = 5
@@ -94,6 +96,15 @@ def _failed_memories(view: View, scope: Scope, subject: Sequence[str]) -> Iterat
             yield Result(memory, score, via="a dead end")
 
 
+def _dropped_with_a_branch(view: View, subject: Sequence[str]) -> Iterator[Result]:
+    for memory in view.list_memories(["superseded"], limit=_CANDIDATES):
+        shared = _shared(shorten(memory.content, PASSAGE_CHARS), subject)
+        # Where git cannot tell, the work may have landed.
+        dropped = view.was_tried(memory) and memory.branch_state != "unknown"
+        if dropped and (shared or not subject):
+            yield Result(memory, _DROPPED + 2 * memory.established + shared, via="a dead end")
+
+
 def _failed_messages(view: View, scope: Scope, subject: Sequence[str]) -> Iterator[list[Result]]:
     """Each alone, or after the reply that it answers if it says only that something failed."""
     passages = _candidates(view, "message", scope, subject)
@@ -125,6 +136,8 @@ def _dead_ends(view: View, scope: Scope, subject: Sequence[str], mode: str) -> l
         return group[-1].score, said.timestamp()
 
     memories = [] if mode == "verbatim" else list(_failed_memories(view, scope, subject))
+    if mode != "verbatim" and not (scope.session_id or scope.agent_id):
+        memories += _dropped_with_a_branch(view, subject)
     messages = [] if mode == "graph" else list(_failed_messages(view, scope, subject))
     groups = sorted([*([each] for each in memories), *messages], key=rank, reverse=True)
     return [each for group in groups for each in group]
