@@ -10,6 +10,12 @@ from waggle import WaggleError
 from waggle.exchange.team_folder import sync_folder
 
 ACTIONS = ["add", "reason", "undo", "link", "forget", *["correct", "settle"] * 2]
+MORE_ACTIONS = [*ACTIONS, "add", "add", "dismiss", "keep both"]
+SAID_APART = [
+    *("The cache is Redis", "We chose Redis for the cache", "The cache is Memcached"),
+    *(f"The timeout is {each}" for each in ("5 seconds", "5 seconds.", "1 minute", "2 hours")),
+]
+"""Some agree, and some clash."""
 
 
 def files(side):
@@ -37,11 +43,11 @@ def check_out(side, tree):
         (folder / name).write_bytes(data)
 
 
-def act(side, chance, words):
-    known = sorted(side.memories(include_superseded=True), key=lambda each: each.content)
+def act(side, chance, words, actions):
+    known = sorted(side.memories(include_superseded=True), key=lambda m: (m.content, m.valid_from))
     one, other = (chance.choice(known).id if known else "none" for _ in range(2))
     conflicts = side.conflicts()
-    action = chance.choice(ACTIONS)
+    action = chance.choice(actions)
     with suppress(WaggleError):
         if action == "add":
             side.remember(words)
@@ -51,6 +57,10 @@ def act(side, chance, words):
             side.update(one, reason=chance.choice(["", "Cheap", "Fast"]))
         elif action == "undo":
             side.restore(one)
+        elif action == "keep both":
+            side.restore(one, keep_both=True)
+        elif action == "dismiss":
+            side.dismiss([one])
         elif action == "link":
             side.link(one, chance.choice(["updates", "contradicts", "depends_on"]), other)
         elif action == "forget" and chance.random() < 0.5:
@@ -67,8 +77,12 @@ def knowledge(side):
     return {m.id: (m.content, m.status if m.holds else "ended", m.reason) for m in shared}
 
 
-@pytest.mark.parametrize("seed", [*range(8), 12, 51, 264, 289, 331, 392])
-def test_two_sides_and_a_new_clone_agree(tmp_path, seed):
+@pytest.mark.parametrize(
+    ("seed", "alike"),
+    [(each, False) for each in (*range(6), 12, 51, 264, 289, 331, 392)]
+    + [(each, True) for each in range(8)],
+)
+def test_two_sides_and_a_new_clone_agree(tmp_path, seed, alike):
     chance, tree = random.Random(seed), {}
     for name in ("one", "two", "new"):
         (tmp_path / name).mkdir()
@@ -82,9 +96,13 @@ def test_two_sides_and_a_new_clone_agree(tmp_path, seed):
         for week in range(5):
             for side in (one, two):
                 for step in range(chance.randrange(4) if week else 0):
-                    act(side, chance, f"Claim {week} {step} of {side.folder.name}")
+                    words = f"Claim {week} {step} of {side.folder.name}"
+                    if alike:
+                        act(side, chance, chance.choice(SAID_APART), MORE_ACTIONS)
+                    else:
+                        act(side, chance, words, ACTIONS)
                 sync(side)
-            for _ in range(4):
+            for _ in range(6):
                 tree = merge(tree, one, two)
                 if not any([sync(one).outgoing, sync(two).outgoing]):
                     break
