@@ -168,3 +168,23 @@ def test_check_passes_in_a_new_clone_whose_folder_has_no_memory_file(clone):
     one = clone("one")
     write(one.folder / ".waggle/memories/README.md", "# Project memory\n")
     assert (one.run("check").exit_code, start(one)) == (0, ("", ""))
+
+
+def test_a_sync_that_had_nothing_to_do_is_not_repeated_until_anything_changes(team, monkeypatch):
+    _, two, memory_id = team
+    private = two.ask("remember", "Mine alone")["id"]
+    two.run("sync", "--yes", "--leave-out", private)
+    file = two.folder / f".waggle/memories/{memory_id}.md"
+    for change in (
+        lambda: two.run("remember", OLD, "--reason", "The proxy"),
+        lambda: write(file, file.read_text().replace("The proxy", "The cloud")),
+        lambda: two.run("remember", "Invoices are in euros", "--depends-on", memory_id),
+        file.unlink,
+        lambda: two.run("forget", memory_id),
+    ):
+        with monkeypatch.context() as patch:
+            patch.setattr("waggle.exchange.team_folder.read_contents", None)
+            assert two.ask("sync", "--yes")["left_out"] == [private]
+        change()
+        done = two.ask("sync", "--yes")
+        assert done["shared"] or done["updated"]

@@ -102,7 +102,7 @@ def _paths(given: object) -> tuple[str, ...]:
 
 def _record(path: Path, front: Mapping[str, Any], body: str) -> TeamRecord:
     def given(name: str) -> str:
-        return inputs.name(front.get(name, ""), name).strip()
+        return inputs.name(front[name], name).strip() if name in front else ""
 
     def time(name: str) -> datetime | None:
         return parse_time(given(name), name) if given(name) else None

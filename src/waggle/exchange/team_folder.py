@@ -17,6 +17,7 @@ from waggle.engine import (
 from waggle.exchange.files import replacing
 from waggle.exchange.team_contents import read_contents
 from waggle.exchange.team_files import GUIDE, file_digest, file_text
+from waggle.exchange.team_idle import Idle, stamps
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory
 from waggle.model.results import Erasure
@@ -46,7 +47,7 @@ class Sync:
     """Those of `outgoing` that have no file yet and hold."""
     to_leave_out: list[str] = field(default_factory=list)
     """Whoever is asked to agree may add ids of `first_shared`."""
-    left_out: Sequence[Memory] = ()
+    left_out: Sequence[str] = ()
     """All that hold and are kept out of the folder."""
     to_erase: Sequence[Memory] = ()
     """What teammates deleted, and this store still has."""
@@ -57,6 +58,8 @@ class Sync:
     applied: bool = False
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    idle: Idle | None = None
+    """Given to the next sync, it lets that return at once if nothing has changed."""
 
 
 def _write(path: Path, data: bytes, *, durable: bool = True) -> None:
@@ -97,6 +100,13 @@ class _Syncing:
         engine.read(lambda tx: self.state.find_cleared(tx, self.theirs))
         self.sync = Sync(self.checkout.top / TEAM_FOLDER, problems=self.contents.problems)
 
+    def has_work(self) -> bool:
+        state, theirs = self.state, self.theirs
+        return incoming.has_news(state, theirs) or any(state.outgoing(theirs))
+
+    def is_idle(self) -> bool:
+        return not (self.has_work() or self.deleted() or self.sync.problems)
+
     def _renew(self) -> None:
         self.state = self._engine.read(self.state.renewed)
 
@@ -131,7 +141,7 @@ class _Syncing:
         new = (each.id for each in sync.outgoing if each.id not in contents.records)
         sync.first_shared = [each for each in new if state.memories[each].holds]
         kept = (each for each in state.memories.values() if each.id in state.left_out)
-        sync.left_out = [each for each in kept if each.holds]
+        sync.left_out = [each.id for each in kept if each.holds]
         sync.to_erase = [state.memories[e] for e in self.deleted() if e in state.memories]
         conflicts = set(sync.conflicts)
         opened = (each for each in state.relations if each.id in conflicts)
@@ -157,6 +167,9 @@ class _Syncing:
             if name == "supersedes"
             and not (other in known or other in state.named or state.is_erased(other))
         ][:_NOTICES]
+
+    def preview_erasure(self) -> Erasure:
+        return incoming.erase_deleted(self._engine, self.state, self.deleted(), dry_run=True)
 
     def erase(self) -> None:
         """Erases what teammates deleted, and what stands behind an edit that was deleted here."""
@@ -189,29 +202,11 @@ def read_folder(engine: Engine, project: str, skipped: Collection[str] = ()) -> 
     return replace(run.sync, outgoing=(), first_shared=())
 
 
-def sync_folder(
-    engine: Engine,
-    project: str,
-    agree: Callable[[Sync], bool],
-    *,
-    leave_out: Sequence[str] = (),
-    share: Sequence[str] = (),
-) -> Sync:
-    """Reads the folder. Only if `agree` does, it then writes files and erases what was deleted."""
-    leave_out, share = (
-        engine.memory_ids(leave_out, "--leave-out"),
-        engine.memory_ids(share, "--share"),
-    )
-    run = _Syncing(engine, project)
+def _complete(run: _Syncing, agree: Callable[[Sync], bool]) -> None:
+    """Shows what is to be written and erased, and does it if `agree` says so."""
     sync = run.sync
-    if leave_out or share:
-        run.choose(leave_out, share)
-    if incoming.has_news(run.state, run.theirs) or any(run.state.outgoing(run.theirs)):
-        run.take_in()
-    run.plan()
-    sync.notices = [*_git_notices(run.checkout), *run.loose_ends()]
     if sync.to_erase:
-        sync.erasure = incoming.erase_deleted(engine, run.state, run.deleted(), dry_run=True)
+        sync.erasure = run.preview_erasure()
     # Erasing changes the records around it, and those that have a file may follow.
     agreed = {each.id for each in sync.outgoing} | run.contents.records.keys()
     sync.applied = not (sync.outgoing or sync.to_erase) or agree(sync)
@@ -223,4 +218,36 @@ def sync_folder(
         sync.outgoing = [each for each in sync.outgoing if each.id in agreed]
         if sync.outgoing:
             run.write()
+
+
+def sync_folder(
+    engine: Engine,
+    project: str,
+    agree: Callable[[Sync], bool],
+    *,
+    leave_out: Sequence[str] = (),
+    share: Sequence[str] = (),
+    last: Idle | None = None,
+) -> Sync:
+    """Reads the folder. Only if `agree` does, it then writes files and erases what was deleted."""
+    leave_out = engine.memory_ids(leave_out, "--leave-out")
+    share = engine.memory_ids(share, "--share")
+    chosen, checkout = require_checkout(engine, project)
+    before, notices = stamps(engine, chosen.id, checkout), _git_notices(checkout)
+    if last and last[:2] == before and not (leave_out or share):
+        folder = checkout.top / TEAM_FOLDER
+        return Sync(folder, left_out=last.left_out, applied=True, notices=notices, idle=last)
+    run = _Syncing(engine, project)
+    if leave_out or share:
+        run.choose(leave_out, share)
+    if run.has_work():
+        run.take_in()
+    run.plan()
+    sync = run.sync
+    sync.notices = [*notices, *run.loose_ends()]
+    _complete(run, agree)
+    if sync.applied and not sync.problems and sync.notices == notices:
+        after = stamps(engine, run.state.project_id, checkout)
+        if after == before or _Syncing(engine, project).is_idle():
+            sync.idle = Idle(*after, sync.left_out)
     return sync

@@ -84,7 +84,7 @@ def _summary(sync: "Sync") -> list[str]:
     if sync.applied and sync.to_erase:
         lines.append(f"Erased {counted({'memory': len(sync.to_erase)})} here.")
     if sync.left_out:
-        ids = ", ".join(each.id for each in sync.left_out[-_IDS_NAMED:])
+        ids = ", ".join(sync.left_out[-_IDS_NAMED:])
         more = f" and {len(sync.left_out) - _IDS_NAMED:,} more" * (len(sync.left_out) > _IDS_NAMED)
         lines.append(f"Left out: {ids}{more}. `--share ID` shares one after all.")
     return lines
@@ -104,7 +104,7 @@ def sync_reply(sync: "Sync") -> Reply:
         "updated": list(sync.updated),
         "merged": list(sync.merged),
         "disputed": [each.id for each in disputed],
-        "left_out": [each.id for each in sync.left_out],
+        "left_out": list(sync.left_out),
         "applied": sync.applied,
         "shared": [
             {"id": each.id, "content": each.content, "reason": each.reason, "deleted": each.deleted}

@@ -52,7 +52,10 @@ def _default_tips(checkout: Checkout) -> tuple[str, ...] | None:
 def folder_stamp(checkout: Checkout, files: Sequence[os.DirEntry[str]]) -> str:
     """Changes whenever a file is added, removed or written, or may have been merged."""
     stats = ((each.name, each.stat(follow_symlinks=False)) for each in files)
-    seen = [(name, each.st_mtime_ns, each.st_ctime_ns, each.st_size) for name, each in stats]
+    seen = [
+        (name, each.st_mtime_ns, each.st_ctime_ns, each.st_size, each.st_ino)
+        for name, each in stats
+    ]
     return hashlib.sha256(ascii((seen, _default_tips(checkout))).encode()).hexdigest()
 
 

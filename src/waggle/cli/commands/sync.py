@@ -10,7 +10,7 @@ from waggle.cli.options import AsJson, ProjectName
 from waggle.cli.output import print_text, show
 from waggle.cli.prompts import can_ask
 from waggle.replies.lines import memory_lines
-from waggle.replies.sharing import preview, sync_reply, waiting_line
+from waggle.replies.sharing import preview, sync_reply
 
 if TYPE_CHECKING:
     from waggle.exchange.team_folder import Sync
@@ -49,7 +49,7 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Read your teammates' memories from the repository, and write yours into it."""
-    from waggle.clients.hooks.team_folder import note_synced
+    from waggle.clients.hooks.team_folder import last_idle, note_synced
     from waggle.engine import require_checkout
     from waggle.exchange.team_folder import sync_folder
 
@@ -63,11 +63,17 @@ def sync(
             return False
 
     with open_waggle() as waggle:
-        done = sync_folder(waggle, project, agree, leave_out=leave_out or (), share=share or ())
-        chosen, checkout = require_checkout(waggle, project)
+        checkout = require_checkout(waggle, project)[1]
+        last = last_idle(waggle.settings, checkout)
+        done = sync_folder(
+            waggle, project, agree, leave_out=leave_out or (), share=share or (), last=last
+        )
         # The hook reads into the folder's own project, which may not be the one that was named.
-        if not project or waggle.choose(str(checkout.top)).project.id == chosen.id:
-            note_synced(waggle.settings, checkout, waiting_line(done))
+        if (
+            not project
+            or waggle.choose(str(checkout.top)).project.id == waggle.choose(project).project.id
+        ):
+            note_synced(waggle.settings, checkout, done)
     show(sync_reply(done), as_json)
     if done.problems:
         sys.exit(1)

@@ -14,6 +14,8 @@ class Reading(NamedTuple):
     """What it brought, until the person has been told."""
     waiting: str = ""
     """What only `sync` can do."""
+    idle: str = ""
+    """As JSON, how things stood when `sync` last had nothing more to do."""
 
 
 def _clone(checkout: Checkout) -> str:
@@ -36,9 +38,10 @@ class Clones(StateTable):
         return bool(self._db.execute(statement, (store, _clone(checkout))).rowcount)
 
     def last_reading(self, store: str, checkout: Checkout) -> Reading:
-        query = "SELECT stamp, news, waiting FROM team_folders WHERE destination = ? AND folder = ?"
+        query = f"SELECT {', '.join(Reading._fields)} FROM team_folders"
+        query += " WHERE destination = ? AND folder = ?"
         return Reading(*self._db.execute(query, (store, bytes(checkout.top))).fetchone() or ())
 
     def note_reading(self, store: str, checkout: Checkout, reading: Reading) -> None:
-        statement = "REPLACE INTO team_folders VALUES (?, ?, ?, ?, ?)"
+        statement = "REPLACE INTO team_folders VALUES (?, ?, ?, ?, ?, ?)"
         self._db.execute(statement, (store, bytes(checkout.top), *reading))

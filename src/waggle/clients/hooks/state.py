@@ -32,7 +32,7 @@ CREATE TABLE IF NOT EXISTS briefs (session PRIMARY KEY, mark, at REAL);
 CREATE TABLE IF NOT EXISTS background (destination PRIMARY KEY, at REAL);
 CREATE TABLE IF NOT EXISTS clones (destination, clone, synced, PRIMARY KEY (destination, clone));
 CREATE TABLE IF NOT EXISTS team_folders (
-    destination, folder, stamp, news, waiting, PRIMARY KEY (destination, folder));
+    destination, folder, stamp, news, waiting, idle, PRIMARY KEY (destination, folder));
 CREATE TABLE IF NOT EXISTS runs (client PRIMARY KEY, at);
 CREATE TABLE IF NOT EXISTS failure (only PRIMARY KEY, at, hook, message, count);
 """

@@ -1,11 +1,12 @@
 """Has the start hook read a team folder that changed. It writes no file and erases nothing."""
 
+import json
 import os
 import sqlite3
 import time
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from waggle.clients.hooks.backlog import start_background
 from waggle.clients.hooks.clones import Reading
@@ -17,6 +18,10 @@ from waggle.replies.lines import notice_line
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
 from waggle.repo.team_folder import folder_stamp, memory_files, unmerged_files
 from waggle.settings import Settings, hooks_path
+
+if TYPE_CHECKING:
+    from waggle.exchange.team_folder import Sync
+    from waggle.exchange.team_idle import Idle
 
 INLINE_FILES = 300
 """A larger folder is read by a process of its own, since all of it may be new."""
@@ -111,11 +116,21 @@ def catch_up(settings: Settings, state: State, folder: str) -> TeamNews:
         return TeamNews(notice_line(sharing.BEHIND))
 
 
-def note_synced(settings: Settings, checkout: Checkout, waiting: str) -> None:
+def last_idle(settings: Settings, checkout: Checkout) -> "Idle | None":
+    from waggle.exchange.team_idle import Idle
+
+    with suppress(OSError, sqlite3.Error), closing(State()) as state:
+        if saved := state.clones.last_reading(destination(settings), checkout).idle:
+            return Idle(*json.loads(saved))
+    return None
+
+
+def note_synced(settings: Settings, checkout: Checkout, sync: "Sync") -> None:
     """Lets the start hook read this clone's team folder from now on."""
+    reading = Reading(waiting=sharing.waiting_line(sync))
+    if sync.idle:
+        reading = Reading(sync.idle.folder_stamp, idle=json.dumps(sync.idle))
     # In a sandbox the hooks' file cannot be written, and `sync` has done its work anyway.
     with suppress(OSError, sqlite3.Error), closing(State()) as state:
-        target = destination(settings)
-        state.clones.note_synced(target, checkout)
-        stamp = state.clones.last_reading(target, checkout).stamp
-        state.clones.note_reading(target, checkout, Reading(stamp, waiting=waiting))
+        state.clones.note_synced(destination(settings), checkout)
+        state.clones.note_reading(destination(settings), checkout, reading)
