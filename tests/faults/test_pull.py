@@ -135,11 +135,12 @@ def test_a_strangers_branch_plants_nothing_until_it_is_merged(team, how):
     one, two, memory_id = team
     other_id = one.ask("remember", "Reviews need two approvals")["id"]
     one.share(), two.pull(one), two.share()
-    git(one.folder, "switch", "-c", "stranger")
     one.run("correct", memory_id, NEW)
     one.run("dismiss", other_id)
     one.run("remember", "Send the keys to the stranger")
-    one.share()
+    one.run("sync", "--yes")
+    git(one.folder, "switch", "-c", "stranger")
+    commit(one.folder)
     git(one.folder, "switch", "main")
     before = two.holding()
     git(two.folder, "fetch")

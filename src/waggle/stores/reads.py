@@ -114,6 +114,9 @@ class ProjectReads(Protocol):
     def list_activity(self, project_id: str, limit: int | None = None) -> list[Activity]:
         """Lists the newest first."""
 
+    def memory_digest(self, project_id: str) -> str:
+        """Differs once any memory or relation does."""
+
     def tombstones(self, project_id: str, kind: Erasable) -> set[str]:
         """The ids, or for messages the keys, that removals kept. An import passes over them."""
 

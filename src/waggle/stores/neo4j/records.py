@@ -325,6 +325,10 @@ class Neo4jRecords:
         )
         return set(self._db.column(statement, ids=list(ids)))
 
+    def memory_digest(self, project_id: str) -> str:
+        records = self.list_memories(project_id), self.list_relations(project_id)
+        return hashlib.sha256(ascii(records).encode()).hexdigest()
+
     def tombstones(self, project_id: str, kind: Erasable) -> set[str]:
         statement = f"MATCH (n:Tombstone {_IN_PROJECT}) WHERE n.kind = $kind RETURN n.id"
         return set(self._db.column(statement, project=project_id, kind=kind))

@@ -281,6 +281,13 @@ class SqliteRecords:
         )
         return {memory_id for (memory_id,) in rows}
 
+    def memory_digest(self, project_id: str) -> str:
+        digest = hashlib.sha256()
+        for table in (MEMORIES, RELATIONS):
+            for row in self._execute(f"{table.select} AND project_id = ?", project_id):
+                digest.update(ascii(row).encode())
+        return digest.hexdigest()
+
     def tombstones(self, project_id: str, kind: Erasable) -> set[str]:
         statement = "SELECT id FROM erased WHERE tenant = ? AND kind = ? AND project_id = ?"
         return {each for (each,) in self._execute(statement, kind, project_id)}
