@@ -46,3 +46,12 @@ def test_no_read_goes_around_the_view():
     )
     modules = Path(read.__file__).parent.glob("*.py")
     assert [each.name for each in modules if loads.search(each.read_text())] == ["view.py"]
+
+
+def test_a_stale_proposal_waits_for_nobody(waggle):
+    memory = waggle.remember("Retries wait one second.").memory
+    waggle.propose(memory.id, "Retries wait two seconds.")
+    assert (len(waggle.brief().notices), len(waggle.inbox().proposals)) == (1, 1)
+    waggle.update(memory.id, content="Retries wait three seconds.")
+    assert (waggle.brief().notices, waggle.inbox().proposals) == ((), ())
+    assert [each.status for each, _ in browsing.proposals(waggle, "")] == ["stale"]

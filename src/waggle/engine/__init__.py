@@ -61,7 +61,13 @@ if TYPE_CHECKING:
     from waggle.engine.write.relations import relink
     from waggle.stores import open_store
     from waggle.stores.admin import Admin, EventField
-    from waggle.stores.protocol import LOCK_WAIT_SECONDS, Database, Store, Transaction
+    from waggle.stores.protocol import (
+        LOCK_WAIT_SECONDS,
+        Database,
+        Store,
+        Transaction,
+        WriteTransaction,
+    )
     from waggle.stores.sqlite.salvage import damage
 
 _NAMES_BY_MODULE = {
@@ -108,7 +114,7 @@ _NAMES_BY_MODULE = {
     "engine.write.relations": "relink",
     "stores": "open_store",
     "stores.admin": "Admin EventField",
-    "stores.protocol": "Database LOCK_WAIT_SECONDS Store Transaction",
+    "stores.protocol": "Database LOCK_WAIT_SECONDS Store Transaction WriteTransaction",
     "stores.sqlite.salvage": "damage",
 }
 

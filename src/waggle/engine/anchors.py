@@ -7,10 +7,12 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.project_rule import own_folder, project_of
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import PERSONAL, Anchor, Memory, Project
+from waggle.model.scope import Place
 from waggle.repo import anchors
 from waggle.repo.checkout import Checkout, Target
 from waggle.repo.identity import Folder, is_not_a_project
-from waggle.stores.protocol import Transaction
+from waggle.repo.places import place_in
+from waggle.stores.protocol import WriteTransaction
 
 
 def checkout_of(
@@ -37,6 +39,10 @@ def checkout_of(
     return Checkout.around(own.path) if own else None
 
 
+def place_of(engine: Engine, checkout: Checkout | None) -> Place:
+    return place_in(checkout) if checkout else engine.finder.place
+
+
 def require_checkout(engine: Engine, project: str) -> tuple[Project, Checkout]:
     chosen = engine.choose(project).project
     if checkout := checkout_of(engine, chosen, project, adopt=True):
@@ -48,7 +54,7 @@ def no_checkout(project: Project) -> InvalidInputError:
     return InvalidInputError(f"{project.name} has no folder here. Run this in its repository.")
 
 
-def rooted(tx: Transaction, project: Project, checkout: Checkout | None) -> Project:
+def rooted(tx: WriteTransaction, project: Project, checkout: Checkout | None) -> Project:
     """Gives a project that was known only by name the folder that its anchors point into."""
     if checkout and not project.root:
         tx.put_project(project := replace(project, root=str(checkout.top)))

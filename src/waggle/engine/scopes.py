@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from waggle.capture.extract.scope_words import folder_words, personal_rules
-from waggle.engine.anchors import checkout_of
+from waggle.engine.anchors import checkout_of, place_of
 from waggle.engine.core import inputs
 from waggle.engine.core.engine import Engine
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import PERSONAL, Memory
 from waggle.model.scope import Place, checked_paths, may_overlap
 from waggle.repo.checkout import Checkout
-from waggle.repo.places import paths_from_root, place_in
+from waggle.repo.places import paths_from_root
 from waggle.text.clauses import own_sentences
 
 _CHARS_READ = 2000
@@ -23,10 +23,6 @@ class GivenScope(NamedTuple):
     personal: bool | None = None
     applies_to: tuple[str, ...] | None = None
     branch: str | None = None
-
-
-def place_of(engine: Engine, checkout: Checkout | None) -> Place:
-    return place_in(checkout) if checkout else engine.finder.place
 
 
 def paths_in_words(text: str, place: Place, checkout: Checkout | None) -> tuple[str, ...] | None:

@@ -19,12 +19,12 @@ from waggle.model.records import Memory, Message, Project
 from waggle.settings import Settings
 from waggle.stores import open_neo4j
 from waggle.stores.admin import Admin
-from waggle.stores.protocol import Database, Transaction
+from waggle.stores.protocol import Database, Transaction, WriteTransaction
 from waggle.stores.reads import Erasable
 from waggle.stores.sqlite import SqliteStore
 
 T = TypeVar("T")
-Write = Callable[[Callable[[Transaction], None]], None]
+Write = Callable[[Callable[[WriteTransaction], None]], None]
 
 # Neo4j holds a transaction in its heap until the commit.
 _AT_ONCE = 500
@@ -35,19 +35,21 @@ def _passages(tx: Transaction, shelf: Shelf, owners: Sequence[str]) -> list[Pass
     return sorted(tx.passages_of(shelf, owners), key=lambda each: places[each.owner])
 
 
-def _put_messages(messages: list[Message], passages: list[Passage], tx: Transaction) -> None:
+def _put_messages(messages: list[Message], passages: list[Passage], tx: WriteTransaction) -> None:
     tx.put_messages(messages)
     tx.add_passages(Shelf(messages[0].project_id, "message"), passages)
 
 
-def _put_memories(memories: list[Memory], passages: list[Passage], tx: Transaction) -> None:
+def _put_memories(memories: list[Memory], passages: list[Passage], tx: WriteTransaction) -> None:
     for memory in memories:
         tx.put_memory(memory)
     tx.add_passages(Shelf(memories[0].project_id, "memory"), passages)
 
 
-def _put_all(write: Write, records: Iterable[T], put: Callable[[Transaction, T], None]) -> None:
-    def work(batch: list[T], tx: Transaction) -> None:
+def _put_all(
+    write: Write, records: Iterable[T], put: Callable[[WriteTransaction, T], None]
+) -> None:
+    def work(batch: list[T], tx: WriteTransaction) -> None:
         for record in batch:
             put(tx, record)
 

@@ -82,6 +82,9 @@ SHARED_AS = "shared_as"
 WAITS_FOR_BRANCH = "waits_for_branch"
 """In a relation's metadata: its source replaces its target on a branch that has not landed."""
 
+CLOSED_WITH = "closed_with"
+"""In a relation's metadata: the id of the memory whose dismissal closed it."""
+
 
 def new_id(prefix: str) -> str:
     """Short, because every reply carries ids; random, so that stores can be merged."""

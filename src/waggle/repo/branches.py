@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from waggle.model.records import Position
+from waggle.model.scope import USUAL_DEFAULTS
 from waggle.repo.checkout import Checkout, stamp
 from waggle.repo.git_files import config_values, file_text
 from waggle.repo.identity import folder_at
@@ -16,7 +17,6 @@ from waggle.repo.refs import COMMIT_ID, HEADS, REMOTES, LogEntry, Refs, is_branc
 
 DETACHED = "detached-"
 """With seven digits, it names one stay on a detached head, as if that were a branch."""
-USUAL_DEFAULTS = ("main", "master", "trunk")
 SHARED_BRANCHES = ("develop", "dev", "development", "next", "staging")
 """Where some teams gather their work before it reaches the default branch."""
 CREATED = "branch: Created from "

@@ -19,6 +19,13 @@ class Transaction(
     reads.RelationReads,
     reads.ProposalReads,
     reads.IndexReads,
+    Protocol,
+):
+    """A consistent view of one tenant. It has no way to write."""
+
+
+class WriteTransaction(
+    Transaction,
     writes.ProjectWrites,
     writes.MessageWrites,
     writes.MemoryWrites,
@@ -27,7 +34,7 @@ class Transaction(
     writes.IndexWrites,
     Protocol,
 ):
-    """A consistent view of one tenant, which sees its own writes."""
+    """Also changes the tenant, and sees its own writes."""
 
 
 class Store(Protocol):
@@ -38,7 +45,7 @@ class Store(Protocol):
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T: ...
 
-    def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+    def write(self, tenant: str, work: Callable[[WriteTransaction], T]) -> T:
         """All or nothing, durable on return, and one at a time within a tenant."""
 
     def close(self) -> None: ...

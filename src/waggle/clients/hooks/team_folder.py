@@ -42,9 +42,8 @@ def _checkout(folder: str) -> Checkout:
 
 
 def _read(settings: Settings, state: State, checkout: Checkout, lock_wait: float) -> None:
-    from waggle.engine import Waggle
+    from waggle.engine import Waggle, open_store
     from waggle.exchange.team_folder import read_folder
-    from waggle.stores import open_store
 
     files = memory_files(checkout)
     # Taken first, so that a file that changes meanwhile is read next time.

@@ -11,7 +11,7 @@ from waggle.embedding.reading import embed_understood, with_embedding
 from waggle.engine.core.editor import memory_text
 from waggle.model.errors import ModelUnavailableError, WaggleError
 from waggle.model.passages import Passage, Shelf
-from waggle.stores.protocol import Store, Transaction
+from waggle.stores.protocol import Store, Transaction, WriteTransaction
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ def _batch(shelf: Shelf, model: Embedder, tx: Transaction) -> list[tuple[Passage
     return [(each, texts.get(each.owner, "")[each.start : each.end]) for each in passages]
 
 
-def _save(shelf: Shelf, filled: Sequence[tuple[Passage, Passage]], tx: Transaction) -> None:
+def _save(shelf: Shelf, filled: Sequence[tuple[Passage, Passage]], tx: WriteTransaction) -> None:
     # A passage that changed or was erased while the model ran is left for the next round.
     stored = set(tx.passages_at(shelf, [before.address for before, _ in filled]))
     tx.replace_passages(shelf, [after for before, after in filled if before in stored])

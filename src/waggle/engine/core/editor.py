@@ -24,7 +24,7 @@ from waggle.model.records import (
     new_id,
 )
 from waggle.model.times import now
-from waggle.stores.protocol import Transaction
+from waggle.stores.protocol import Transaction, WriteTransaction
 from waggle.text.quoting import brief_name
 
 ID_PREFIX = re.compile(r"m-[0-9a-f]{6,15}")
@@ -67,7 +67,7 @@ def _retired_at(memory: Memory) -> float:
 
 
 class Editor:
-    def __init__(self, tx: Transaction, reader: Reader, actor: str) -> None:
+    def __init__(self, tx: WriteTransaction, reader: Reader, actor: str) -> None:
         self.tx, self.reader, self.actor = tx, reader, actor
         self.now = now()
         self._recording: Recording | None = None

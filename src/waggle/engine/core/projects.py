@@ -26,7 +26,7 @@ from waggle.repo.identity import (
     last_part,
     normalise_remote,
 )
-from waggle.stores.protocol import Transaction
+from waggle.stores.protocol import Transaction, WriteTransaction
 from waggle.text.quoting import brief_name
 
 LONGEST_PATH = 4096
@@ -87,7 +87,7 @@ class Choice:
             return self.move_notices
         return (f"This project has no memory yet. {known_names(self.known)}", *self.move_notices)
 
-    def saved(self, tx: Transaction) -> Project:
+    def saved(self, tx: WriteTransaction) -> Project:
         """Only a write tells the project what has changed about its folder."""
         project = self.project
         if self.exists and self.folder:
@@ -125,7 +125,7 @@ def _personal(known: Sequence[Project]) -> Choice:
     return Choice(next(stored, None) or Project(PERSONAL, PERSONAL, now()), known)
 
 
-def personal_project(tx: Transaction) -> Project:
+def personal_project(tx: WriteTransaction) -> Project:
     """Makes the project for personal memory, unless it is there."""
     return _personal(tx.projects()).saved(tx)
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from waggle.capture.extract.scope_words import folder_words
-from waggle.engine.anchors import checkout_of
+from waggle.engine.anchors import checkout_of, place_of
 from waggle.engine.core.engine import Engine
 from waggle.engine.observe.extraction import Finding, Findings
-from waggle.engine.scopes import paths_in_words, place_of
+from waggle.engine.scopes import paths_in_words
 from waggle.model import limits
 from waggle.model.records import Message, Project
 from waggle.model.scope import ROOT, Place

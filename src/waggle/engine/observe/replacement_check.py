@@ -28,7 +28,7 @@ def _source(memory: Memory) -> str:
 
 class ReplacementCheck:
     def __init__(self, editor: Editor) -> None:
-        self._editor, self._tx = editor, editor.tx
+        self._editor, self._tx = editor, editor.seen
         self._statements: dict[str, Statement] = {}
 
     def judge(

@@ -95,8 +95,8 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
     """
 
     def work(view: View) -> Brief:
-        notices, proposals = view.choice.notices, view.tx.list_proposals(view.project_id)
-        if waiting := sum(each.status == "pending" for each in proposals):
+        notices = view.choice.notices
+        if waiting := len(view.proposals(only_pending=True)):
             notices += (f"Proposed corrections that wait for a person's review: {waiting}.",)
         counts: Counter[NodeType] = Counter()
         noticed = 0

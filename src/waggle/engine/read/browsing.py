@@ -5,9 +5,16 @@ from dataclasses import dataclass
 
 from waggle.engine.core.engine import Engine
 from waggle.engine.read.view import View, read_memory, read_project
-from waggle.engine.write.standing import CLOSED_WITH
 from waggle.model.passages import Shelf
-from waggle.model.records import Activity, Evidence, Memory, Message, Proposal, Relation
+from waggle.model.records import (
+    CLOSED_WITH,
+    Activity,
+    Evidence,
+    Memory,
+    Message,
+    Proposal,
+    Relation,
+)
 from waggle.stores.protocol import Transaction
 
 _EXCERPTS = 12
@@ -31,17 +38,7 @@ def activity(engine: Engine, project_id: str, limit: int) -> list[Activity]:
 
 def proposals(engine: Engine, project: str) -> list[tuple[Proposal, Memory]]:
     """Lists each proposal with its target, the newest first."""
-
-    def work(view: View) -> list[tuple[Proposal, Memory]]:
-        listed = view.tx.list_proposals(view.project_id)
-        targets = view.show_by_id({each.memory_id for each in listed})
-        return [
-            (each.against(target), target)
-            for each in listed
-            if (target := targets.get(each.memory_id))
-        ]
-
-    return read_project(engine, project, work)
+    return read_project(engine, project, View.proposals)
 
 
 def count_memories(engine: Engine, project: str) -> int:

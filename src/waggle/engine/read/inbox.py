@@ -37,11 +37,7 @@ def inbox(engine: Engine, *, project: str = "") -> Inbox:
         return Inbox(
             challenges=tuple(view.with_ends(challenges)),
             conflicts=tuple(view.conflicts()),
-            proposals=tuple(
-                (each, holding[each.memory_id])
-                for each in view.tx.list_proposals(view.project_id)
-                if each.status == "pending" and each.memory_id in holding
-            ),
+            proposals=tuple(view.proposals(only_pending=True)),
             needs_review=tuple(m for m in holding.values() if m.established and m.needs_review),
             branches=tuple(view.show(m for m in view.branch_memories() if _is_open_question(m))),
             noticed=tuple(sorted(noticed, key=_promise, reverse=True)),

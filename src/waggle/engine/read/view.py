@@ -5,19 +5,19 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
-from waggle.engine.anchors import checked_in, checkout_of
+from waggle.engine.anchors import checked_in, checkout_of, place_of
 from waggle.engine.branches.overlay import seen_from
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe
 from waggle.engine.core.projects import Choice
-from waggle.engine.scopes import place_of
 from waggle.model.records import (
     HOLDING,
     PERSONAL,
     Memory,
     NodeType,
+    Proposal,
     Relation,
     RelationKind,
     Standing,
@@ -150,6 +150,16 @@ class View:
         """Gives each conflict or challenge the two memories that it is between."""
         ends = self.show_by_id({end for r in relations for end in (r.source_id, r.target_id)})
         return [Conflict(each, ends[each.source_id], ends[each.target_id]) for each in relations]
+
+    def proposals(self, *, only_pending: bool = False) -> list[tuple[Proposal, Memory]]:
+        """Lists each proposal, as it stands now, with its target. The newest come first."""
+        listed = self.tx.list_proposals(self.project_id)
+        listed = [each for each in listed if each.status == "pending" or not only_pending]
+        targets = self.show_by_id({each.memory_id for each in listed})
+        pairs = (
+            (p.against(target), target) for p in listed if (target := targets.get(p.memory_id))
+        )
+        return [each for each in pairs if each[0].status == "pending" or not only_pending]
 
     def conflicts(self, *, include_resolved: bool = False) -> list[Conflict]:
         relations = self.list_relations("contradicts")

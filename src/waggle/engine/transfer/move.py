@@ -23,7 +23,7 @@ from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.passages import Shelf
 from waggle.model.records import PERSONAL, Evidence, Message, Project
 from waggle.repo.identity import REMOTE, Folder, Identity, folder_at, is_not_a_project, last_part
-from waggle.stores.protocol import Transaction
+from waggle.stores.protocol import Transaction, WriteTransaction
 from waggle.text.quoting import brief_name
 
 
@@ -129,7 +129,7 @@ def _rename_messages(editor: Editor, project_id: str, messages: Sequence[Message
         tx.put_proposal(replace(proposal, evidence=requoted(proposal.evidence)))
 
 
-def _move_passages(tx: Transaction, shelf: Shelf, to: str, owners: Sequence[str]) -> None:
+def _move_passages(tx: WriteTransaction, shelf: Shelf, to: str, owners: Sequence[str]) -> None:
     """Moves passages with their vectors, so that nothing is embedded again."""
     for part in batches(owners):
         passages = tx.passages_of(shelf, part)

@@ -31,10 +31,10 @@ def _each(
             with editor.recording(action, memory_id):
                 changed += [m.id for m in change(editor, require_memory(tx, memory_id), ids)]
         branch_work.work_on(editor, branch_work.viewpoint_of(engine, editor, ids[0]))
-        tx = editor.seen
-        others = [described(tx, each) for each in dict.fromkeys(changed) if each not in ids]
+        seen = editor.seen
+        others = [described(seen, each) for each in dict.fromkeys(changed) if each not in ids]
         return Reviewed(
-            memories=tuple(described(tx, each) for each in ids),
+            memories=tuple(described(seen, each) for each in ids),
             superseded=tuple(each for each in others if not each.holds),
             holding_again=tuple(each for each in others if each.holds),
         )

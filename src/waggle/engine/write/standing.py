@@ -8,6 +8,7 @@ from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.write import transitions
 from waggle.model.records import (
+    CLOSED_WITH,
     HOLDS_AGAIN_AFTER,
     KEPT,
     PASSED_OVER,
@@ -16,8 +17,6 @@ from waggle.model.records import (
     Relation,
 )
 
-CLOSED_WITH = "closed_with"
-"""In a relation's metadata: the id of the memory whose dismissal closed it."""
 MERGED = "merged"
 """In a replacement's metadata: its two ends say the same."""
 

@@ -215,10 +215,10 @@ def _undo(
             ) from error
     if undoing.action:
         editor.log(memory.project_id, "undone", memory.id)
-    tx = editor.seen
-    reached = tx.memories({*recording.memories, *recording.reached} - {memory.id}).values()
-    memory, proposal = described(tx, memory.id), proposal and tx.proposal(proposal.id)
-    others = describe(tx, (each for each in reached if each.project_id == memory.project_id))
+    seen = editor.seen
+    reached = seen.memories({*recording.memories, *recording.reached} - {memory.id}).values()
+    memory, proposal = described(seen, memory.id), proposal and seen.proposal(proposal.id)
+    others = describe(seen, (each for each in reached if each.project_id == memory.project_id))
     return Undone(memory, undoing.action, tuple(others), proposal and proposal.against(memory))
 
 

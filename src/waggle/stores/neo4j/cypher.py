@@ -6,7 +6,7 @@ from typing import Any
 
 from neo4j import ManagedTransaction
 
-from waggle.model.batches import batches as batches
+from waggle.model.batches import batches
 from waggle.stores.neo4j.connection import Connection
 from waggle.stores.neo4j.properties import Codec, R
 

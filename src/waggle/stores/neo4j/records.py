@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import get_args
 
+from waggle.model.batches import batches
 from waggle.model.records import (
     HOLDING,
     Activity,
@@ -25,7 +26,7 @@ from waggle.model.records import (
     Status,
 )
 from waggle.stores.neo4j import merging
-from waggle.stores.neo4j.cypher import NO_LIMIT, ROWS_AT_ONCE, Cypher, batches
+from waggle.stores.neo4j.cypher import NO_LIMIT, ROWS_AT_ONCE, Cypher
 from waggle.stores.neo4j.properties import (
     ACTIVITY,
     MEMORIES,

@@ -26,7 +26,7 @@ from waggle.stores.neo4j.cypher import Cypher
 from waggle.stores.neo4j.records import Neo4jRecords
 from waggle.stores.neo4j.search import Neo4jSearch
 from waggle.stores.neo4j.vector_indexes import VectorIndexes, drop_all
-from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction
+from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction, WriteTransaction
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ class Neo4jStore:
             return session.execute_read(attempt)
         return self._locked(tenant, work, writes=0)
 
-    def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+    def write(self, tenant: str, work: Callable[[WriteTransaction], T]) -> T:
         return self._locked(tenant, work, writes=1)
 
     def clear(self) -> None:
@@ -116,13 +116,13 @@ class Neo4jStore:
         self._vector_indexes.stop()
         self._connection.close()
 
-    def _worked(self, cypher: Cypher, work: Callable[[Transaction], T]) -> T:
+    def _worked(self, cypher: Cypher, work: Callable[[WriteTransaction], T]) -> T:
         transaction = Neo4jTransaction(cypher)
         result = work(transaction)
         self._vector_indexes.build_soon(transaction.wanted_indexes)
         return result
 
-    def _locked(self, tenant: str, work: Callable[[Transaction], T], writes: int) -> T:
+    def _locked(self, tenant: str, work: Callable[[WriteTransaction], T], writes: int) -> T:
         mark = secrets.token_hex(8)
 
         @unit_of_work(metadata={"waggle": mark})

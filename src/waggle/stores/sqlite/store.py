@@ -13,7 +13,7 @@ from typing import TypeVar
 from waggle.model.errors import StoreBusyError, StoreError
 from waggle.model.permissions import may_not_write
 from waggle.stores.admin import Admin
-from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction
+from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction, WriteTransaction
 from waggle.stores.sqlite import schema
 from waggle.stores.sqlite.catalog import Catalogs
 from waggle.stores.sqlite.checkpoints import Log, identity
@@ -110,7 +110,7 @@ class SqliteStore:
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
         return self._patiently(lambda: self._transact(tenant, work, writes=False))
 
-    def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+    def write(self, tenant: str, work: Callable[[WriteTransaction], T]) -> T:
         return self._patiently(lambda: self._transact(tenant, work, writes=True))
 
     def close(self) -> None:

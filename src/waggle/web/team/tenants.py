@@ -16,6 +16,7 @@ from waggle.engine import (
     ServerWaggle,
     Transaction,
     Withheld,
+    WriteTransaction,
 )
 from waggle.model.errors import ModelUnavailableError, StoreError
 from waggle.settings import Settings
@@ -57,7 +58,7 @@ class _ErrorHidingStore:
         with hiding_store_errors():
             return self._store.read(tenant, work)
 
-    def write(self, tenant: str, work: Callable[[Transaction], T]) -> T:
+    def write(self, tenant: str, work: Callable[[WriteTransaction], T]) -> T:
         with hiding_store_errors():
             return self._store.write(tenant, work)
 
