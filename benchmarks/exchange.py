@@ -9,7 +9,7 @@ from pathlib import Path
 
 from waggle import Settings, Waggle
 from waggle.engine.transfer.bundle import Bundle
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.exporter import Selection
 from waggle.exchange.archive import export_bytes, import_bytes, write_archive
 from waggle.model.records import Evidence, Memory, Message, Project, Relation
 

@@ -25,8 +25,8 @@ from training.sessions import Session, fold_of, read_sessions, real_conversation
 from waggle.capture.compare.features import pair_features
 from waggle.capture.extract.cues import cues_in
 from waggle.capture.extract.plain import lasting_inputs
+from waggle.capture.extract.prompt_score import settling_inputs
 from waggle.capture.extract.sentences import read_prompt
-from waggle.capture.extract.settling import settling_inputs
 from waggle.capture.models.network import WEIGHTS_FOLDER, load_weights
 from waggle.embedding.loader import load_model
 from waggle.embedding.reading import Reader

@@ -18,8 +18,8 @@ from training.sessions import fold_of
 from waggle.capture.extract.cues import cues_in
 from waggle.capture.extract.forms import stating_form
 from waggle.capture.extract.plain import lasting_inputs
+from waggle.capture.extract.prompt_score import settling_inputs
 from waggle.capture.extract.sentences import read_prompt
-from waggle.capture.extract.settling import settling_inputs
 from waggle.capture.models.sequences import BUCKETS, hashed_sequences
 
 SEQUENCE_SCALE = 4.0

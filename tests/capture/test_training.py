@@ -9,8 +9,8 @@ from training import probes
 from waggle.capture.compare.features import pair_features
 from waggle.capture.extract.cues import cues_in
 from waggle.capture.extract.plain import lasting_odds
+from waggle.capture.extract.prompt_score import settling_odds
 from waggle.capture.extract.sentences import read_prompt
-from waggle.capture.extract.settling import settling_odds
 from waggle.capture.models.judge import judge
 from waggle.capture.models.linear import log_odds
 from waggle.capture.models.network import load_weights

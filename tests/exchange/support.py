@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tests.support import say
 from waggle import Settings, Waggle
-from waggle.engine.transfer.gather import Selection, gather
+from waggle.engine.transfer.exporter import Selection, export_bundle
 from waggle.exchange.abhi.pack import pack
 from waggle.exchange.archive import export_bytes
 
@@ -29,7 +29,7 @@ def exported(waggle, **options):
 
 def contents(waggle):
     """All that a store holds, in a form that is equal for equal stores."""
-    bundle = gather(waggle, EVERYTHING)
+    bundle = export_bundle(waggle, EVERYTHING)
     kinds = (bundle.memories, bundle.relations, bundle.proposals)
     by_session = sorted(bundle.messages, key=lambda each: (each.project_id, each.session_id))
     return [*({each.id: each for each in kind} for kind in kinds), by_session]

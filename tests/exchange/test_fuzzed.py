@@ -21,7 +21,7 @@ from tests.exchange.support import (
     zipped,
 )
 from tests.repo.support import write
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.exporter import Selection
 from waggle.engine.transfer.import_plan import Policy
 from waggle.exchange import compare, json_lines
 from waggle.exchange.archive import import_bytes, read_archive

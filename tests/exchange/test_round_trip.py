@@ -17,7 +17,7 @@ from tests.exchange.support import (
     quoted,
 )
 from tests.support import texts
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.exporter import Selection
 from waggle.exchange.archive import export_bytes, import_bytes, read_archive
 from waggle.model.errors import WaggleError
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.repo.support import write
 from tests.support import files_holding, statuses
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.exporter import Selection
 from waggle.engine.transfer.import_plan import Policy
 from waggle.exchange.vault import export_vault, import_vault
 from waggle.model.errors import InvalidInputError

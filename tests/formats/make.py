@@ -14,7 +14,7 @@ from tests.exchange.support import exported, fill, quoted
 from tests.formats import graph, records
 from tests.repo.support import command
 from waggle import Settings, Waggle
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.exporter import Selection
 from waggle.exchange import backups
 from waggle.exchange.abhi import crypto
 from waggle.exchange.team_folder import sync_folder

@@ -11,7 +11,7 @@ from tests.exchange.support import entries, node, zipped
 from tests.limits.rows import FULL, prose, refused, row, sparse, value
 from tests.support import say
 from waggle import WaggleError
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.exporter import Selection
 from waggle.exchange.abhi import layout
 from waggle.exchange.archive import export_bytes, import_bytes
 from waggle.exchange.front_matter import split_front_matter

@@ -4,7 +4,7 @@ import pytest
 
 from tests.exchange.support import contents, exported, fill, open_at, quoted
 from tests.support import files_holding, in_memory, over_stdio, run, run_json, statuses
-from waggle.engine.transfer.gather import Selection
+from waggle.engine.transfer.exporter import Selection
 from waggle.engine.transfer.import_plan import Policy
 from waggle.exchange.archive import import_bytes
 from waggle.exchange.vault import export_vault, import_vault

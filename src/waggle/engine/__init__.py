@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         require_tenant,
         revoke_key,
     )
-    from waggle.engine.anchors import checkout_of, require_checkout, rooted
+    from waggle.engine.anchors import checkout_of, require_checkout, save_root
     from waggle.engine.api import Waggle
     from waggle.engine.core import inputs
     from waggle.engine.core.editor import memory_text
@@ -51,8 +51,8 @@ if TYPE_CHECKING:
         with_consistent_statuses,
     )
     from waggle.engine.transfer.cycles import without_cycles
+    from waggle.engine.transfer.exporter import OTHER_PROJECTS, Selection, export_bundle
     from waggle.engine.transfer.forks import FORK, STANDOFF, forks, later_first
-    from waggle.engine.transfer.gather import OTHER_PROJECTS, Selection, gather
     from waggle.engine.transfer.import_plan import Policy, derived_id
     from waggle.engine.transfer.importer import Receipt, import_bundle
     from waggle.engine.transfer.move import Moved
@@ -82,7 +82,7 @@ _NAMES_BY_MODULE = {
     "engine.admin.stored_secrets": "Cleaning find_secrets remove_secrets",
     "engine.admin.story": "write_story",
     "engine.admin.tenancy": "KEY_FORM create_key key_for require_tenant revoke_key",
-    "engine.anchors": "checkout_of require_checkout rooted",
+    "engine.anchors": "checkout_of require_checkout save_root",
     "engine.api": "Waggle",
     "engine.core": "inputs",
     "engine.core.editor": "memory_text",
@@ -104,8 +104,8 @@ _NAMES_BY_MODULE = {
     "engine.sync.team_records": "LINKS TeamRecord text_digest",
     "engine.transfer.bundle": "Bundle IMPLIED moved_to realigned with_consistent_statuses",
     "engine.transfer.cycles": "without_cycles",
+    "engine.transfer.exporter": "OTHER_PROJECTS Selection export_bundle",
     "engine.transfer.forks": "FORK STANDOFF forks later_first",
-    "engine.transfer.gather": "OTHER_PROJECTS Selection gather",
     "engine.transfer.import_plan": "Policy derived_id",
     "engine.transfer.importer": "Receipt import_bundle",
     "engine.transfer.move": "Moved",

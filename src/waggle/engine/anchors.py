@@ -39,7 +39,7 @@ def checkout_of(
     return Checkout.around(own.path) if own else None
 
 
-def place_of(engine: Engine, checkout: Checkout | None) -> Place:
+def callers_place(engine: Engine, checkout: Checkout | None) -> Place:
     return place_in(checkout) if checkout else engine.finder.place
 
 
@@ -54,14 +54,14 @@ def no_checkout(project: Project) -> InvalidInputError:
     return InvalidInputError(f"{project.name} has no folder here. Run this in its repository.")
 
 
-def rooted(tx: WriteTransaction, project: Project, checkout: Checkout | None) -> Project:
+def save_root(tx: WriteTransaction, project: Project, checkout: Checkout | None) -> Project:
     """Gives a project that was known only by name the folder that its anchors point into."""
     if checkout and not project.root:
         tx.put_project(project := replace(project, root=str(checkout.top)))
     return project
 
 
-def made(checkout: Checkout | None, targets: Sequence[str]) -> tuple[Anchor, ...]:
+def make_anchors(checkout: Checkout | None, targets: Sequence[str]) -> tuple[Anchor, ...]:
     if checkout is None:
         return tuple(Anchor(str(Target.parse(each))) for each in targets)
     # Lines are read in the worktree that the caller names.
@@ -69,7 +69,7 @@ def made(checkout: Checkout | None, targets: Sequence[str]) -> tuple[Anchor, ...
     return tuple(anchors.anchor_at(tree, each) for each, tree in places.items())
 
 
-def checked_in(checkout: Checkout | None, memory: Memory) -> Memory:
+def with_anchor_states(checkout: Checkout | None, memory: Memory) -> Memory:
     if checkout is None or not memory.anchors:
         return memory
     fresh = tuple(anchors.checked(checkout, each) for each in memory.anchors)
@@ -85,4 +85,4 @@ def with_states(engine: Engine, memories: Iterable[Memory], project: str = "") -
     known = engine.read(lambda tx: tx.projects())
     owner = next((each for each in known if each.id == anchored.project_id), None)
     checkout = checkout_of(engine, owner, project) if owner else None
-    return [checked_in(checkout, each) for each in memories]
+    return [with_anchor_states(checkout, each) for each in memories]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from waggle.capture.extract.scope_words import folder_words, personal_rules
-from waggle.engine.anchors import checkout_of, place_of
+from waggle.engine.anchors import callers_place, checkout_of
 from waggle.engine.core import inputs
 from waggle.engine.core.engine import Engine
 from waggle.model.errors import InvalidInputError
@@ -90,7 +90,7 @@ def scope_of_statement(
     scope = checked_scope(checkout, personal, applies_to or None, branch)
     if applies_to:
         return scope
-    said = paths_in_words(content, place_of(engine, checkout), checkout)
+    said = paths_in_words(content, callers_place(engine, checkout), checkout)
     return scope._replace(applies_to=said)
 
 

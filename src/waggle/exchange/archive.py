@@ -14,7 +14,7 @@ from waggle.engine import (
     Policy,
     Receipt,
     Selection,
-    gather,
+    export_bundle,
     import_bundle,
     redacted_bundle,
 )
@@ -108,7 +108,7 @@ def export_bytes(
     progress: Progress = silently,
 ) -> ArchiveBytes:
     """An `.abhi` file of the selection. `redact` holds regular expressions to blank out."""
-    bundle = gather(engine, selection)
+    bundle = export_bundle(engine, selection)
     if redact:
         bundle = redacted_bundle(bundle, redact, progress)
     return write_archive(bundle, passphrase=passphrase, key_folder=key_folder, progress=progress)

@@ -12,7 +12,7 @@ from waggle.engine import (
     describe,
     incoming,
     require_checkout,
-    rooted,
+    save_root,
 )
 from waggle.exchange.files import replacing
 from waggle.exchange.team_contents import read_contents
@@ -90,7 +90,7 @@ class _Syncing:
             )
         if files and not (chosen.root and engine.choose(project).exists):
             chosen = engine.edit(
-                lambda e: rooted(
+                lambda e: save_root(
                     e.tx, engine.finder.choose(e.tx, project).saved(e.tx), self.checkout
                 )
             )

@@ -17,7 +17,7 @@ from waggle.engine import (
     Receipt,
     Selection,
     derived_id,
-    gather,
+    export_bundle,
     import_bundle,
     inputs,
     is_replacement,
@@ -85,7 +85,7 @@ def _keep_out_of_git(root: Path) -> None:
 
 def export_vault(engine: Engine, root: Path, selection: Selection) -> Reply:
     """Replaces the notes of an earlier export, unless one has an edit that was not imported."""
-    bundle = gather(engine, selection)
+    bundle = export_bundle(engine, selection)
     before = {each.id: each for each in _exported(root).memories}
     stale = [each for each in _notes(root) if each.text("id") in before] if before else []
     _refuse_edits(stale, before, bundle)
@@ -185,7 +185,7 @@ def import_vault(
     exported = moved_to(_exported(root), default()) if project else _exported(root)
     projects = {each.name: each for each in exported.projects}
     memories, relations = {each.id: each for each in exported.memories}, list(exported.relations)
-    stored = gather(engine, Selection(None, messages=False, with_personal=True)).memories
+    stored = export_bundle(engine, Selection(None, messages=False, with_personal=True)).memories
     # A note that is edited again replaces its own last import.
     last = {(m.project_id, str(m.metadata.get(_NOTE_KEY))): m for m in stored if m.holds}
     read = []

@@ -87,7 +87,7 @@ CLOSED_WITH = "closed_with"
 
 
 def new_id(prefix: str) -> str:
-    """Short, because every reply carries ids; random, so that stores can be merged."""
+    """Makes an id: short, because every reply has some; random, so that stores can merge."""
     return f"{prefix}-{secrets.token_hex(6)}"
 
 
@@ -264,12 +264,12 @@ class Memory:
 
     @property
     def protected(self) -> bool:
-        """Capture and readers may only propose to replace it."""
+        """Whether capture and readers may only propose to replace it."""
         return self.pinned or self.origin == "approved"
 
     @property
     def is_guess(self) -> bool:
-        """Capture made it, and no person or reader has vouched for it."""
+        """Whether capture made it, and no person or reader has vouched for it."""
         return self.origin == "captured" and not (self.pinned or self.metadata.get(KEPT))
 
     @property
@@ -361,7 +361,7 @@ class Proposal:
     result_memory_id: str = ""
 
     def against(self, target: Memory) -> "Proposal":
-        """One that waits is stale while its target does not hold."""
+        """The proposal as it stands: one that waits is stale while its target does not hold."""
         waits = self.status in ("pending", "approved")
         return replace(self, status="stale") if waits and not target.holds else self
 

@@ -40,7 +40,7 @@ def source_of(memory: Memory) -> str:
 
 
 def later_words(memory: Memory) -> tuple[str, ...]:
-    """Those of its latest challenges."""
+    """What its latest challenges say."""
     return tuple(shorten(each, _LATER_CHARS) for each in memory.later_words[:_CHALLENGES_QUOTED])
 
 

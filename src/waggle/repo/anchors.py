@@ -87,7 +87,7 @@ def anchor_at(checkout: Checkout, target: Target) -> Anchor:
     )
 
 
-def place_of(checkout: Checkout, anchor: Anchor) -> Target | None:
+def locate(checkout: Checkout, anchor: Anchor) -> Target | None:
     """Where the anchored code is now, or `None` once it has changed or gone."""
     target = Target.parse(anchor.target)
     if (path := present_path(checkout, target.path)) is None:

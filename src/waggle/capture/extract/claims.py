@@ -7,9 +7,9 @@ from waggle.capture import thresholds
 from waggle.capture.extract.claim import Claim, Span, with_reason
 from waggle.capture.extract.noticed import noticed_claims
 from waggle.capture.extract.plain import PlainStatement, lasting_chance, plain_statements
+from waggle.capture.extract.prompt_score import settling_odds
 from waggle.capture.extract.restatements import with_echoes
 from waggle.capture.extract.sentences import Prompt, read_prompt
-from waggle.capture.extract.settling import settling_odds
 from waggle.capture.models.tagger import Tags
 from waggle.capture.models.tagger_inputs import Clauses, neighbours
 

@@ -11,8 +11,8 @@ from waggle.capture.extract import wording
 from waggle.capture.extract.branch_words import without_this_branch
 from waggle.capture.extract.cues import cues_in
 from waggle.capture.extract.forms import is_disqualified, stating_form
+from waggle.capture.extract.prompt_score import settling_odds
 from waggle.capture.extract.sentences import Prompt, Sentence, read_prompt
-from waggle.capture.extract.settling import settling_odds
 from waggle.capture.models.linear import chance_of, log_odds
 from waggle.model.records import NodeType
 from waggle.text.terms import content_terms, mostly_cjk

@@ -54,7 +54,7 @@ VERDICT = (
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class LogEntry:
     """One memory's part in a change. Every value is the one from before it."""
 
     id: str
@@ -98,12 +98,12 @@ def phase(memory: Memory) -> Phase:
 
 
 def citation(evidence: Evidence) -> Citation:
-    """Without the start, which moves when earlier words of the message are erased."""
+    """Identifies evidence without its start, which moves when earlier words are erased."""
     return evidence.session_id, evidence.message_id, evidence.end - evidence.start
 
 
 def plain(value: Any) -> Any:
-    """As JSON would hand it back."""
+    """Converts a value to what JSON would hand back."""
     if is_dataclass(value) and not isinstance(value, type):
         value = asdict(value)
     if isinstance(value, Mapping):
@@ -122,7 +122,7 @@ def _adapter(kind: type) -> "TypeAdapter[Any]":
 
 
 def _checked(kind: type[R], values: object) -> R:
-    """Raises `ValueError`. A log may come from a file that anyone wrote."""
+    """Validates a logged value, which anyone's file may have brought. Raises `ValueError`."""
     record: R = _adapter(cast(type, kind)).validate_python(values)
     for each in fields(record):  # type: ignore[arg-type]
         if isinstance(time := getattr(record, each.name), datetime) and time.tzinfo is None:
@@ -140,18 +140,18 @@ def _stored(memory: Memory) -> list[Any]:
     return log if isinstance(log, list) else []
 
 
-def entries(memory: Memory) -> list[Entry]:
-    """Oldest first. What cannot be read as an entry is passed over."""
+def entries(memory: Memory) -> list[LogEntry]:
+    """Reads a memory's log, oldest first. What cannot be read as an entry is passed over."""
     found = []
     for each in _stored(memory):
         with suppress(ValueError):
-            entry = _checked(Entry, each)
+            entry = _checked(LogEntry, each)
             removed = tuple(_checked(Relation, plain(relation)) for relation in entry.removed)
             found.append(replace(entry, removed=removed))
     return found
 
 
-def in_force(log: Sequence[Entry]) -> list[Entry]:
+def in_force(log: Sequence[LogEntry]) -> list[LogEntry]:
     """The entries that no undo took back, the latest first. An undo can be taken back too."""
     found, undone = [], set[str]()
     for entry in reversed(log):
@@ -161,7 +161,7 @@ def in_force(log: Sequence[Entry]) -> list[Entry]:
     return found
 
 
-def _written(entry: Entry) -> dict[str, Any]:
+def _written(entry: LogEntry) -> dict[str, Any]:
     return {name: value for name, value in plain(entry).items() if value}
 
 
@@ -170,7 +170,7 @@ def _with_stored(memory: Memory, log: list[Any]) -> Memory:
     return replace(memory, metadata=rest | ({CHANGE_LOG: log} if log else {}))
 
 
-def with_entries(memory: Memory, log: Sequence[Entry]) -> Memory:
+def with_entries(memory: Memory, log: Sequence[LogEntry]) -> Memory:
     return _with_stored(memory, list(map(_written, log)))
 
 
@@ -179,17 +179,17 @@ def with_log_of(memory: Memory, other: Memory) -> Memory:
 
 
 def without_approvals(memory: Memory) -> Memory:
-    """So that undoing gives no pin or approval for which no person here vouches."""
+    """Strips the log, so that undoing gives no pin or approval that nobody here vouches for."""
 
-    def unapproved(entry: Entry) -> Entry:
+    def unapproved(entry: LogEntry) -> LogEntry:
         details = {k: v for k, v in entry.details.items() if k not in ("origin", "pinned")}
         return replace(entry, details=details, proposals={})
 
     return with_entries(memory, list(map(unapproved, entries(memory))))
 
 
-def appended(memory: Memory, entry: Entry) -> Memory:
-    """A full log drops its oldest entry, but an earlier reason goes last."""
+def appended(memory: Memory, entry: LogEntry) -> Memory:
+    """Adds an entry. A full log drops its oldest, but an earlier reason goes last."""
     log = _stored(memory)
     if len(log) < MOST_CHANGES:
         return _with_stored(memory, [*log, _written(entry)])
@@ -230,7 +230,7 @@ def _differing(before: object, after: object, names: Sequence[str]) -> dict[str,
     return {n: getattr(before, n) for n in names if getattr(before, n) != getattr(after, n)}
 
 
-def memory_entry(blank: Entry, before: Memory, after: Memory) -> Entry:
+def memory_entry(blank: LogEntry, before: Memory, after: Memory) -> LogEntry:
     def cited_only_by(one: Memory, other: Memory) -> tuple[Citation, ...]:
         if one.project_id != other.project_id:
             return ()  # A move takes its evidence along, and so does the move back.
@@ -251,11 +251,11 @@ def memory_entry(blank: Entry, before: Memory, after: Memory) -> Entry:
 
 
 def lead_entry(
-    entry: Entry,
+    entry: LogEntry,
     relations: Sequence[tuple[Relation | None, Relation | None]],
     proposals: Sequence[tuple[Proposal, Proposal | None]],
-) -> Entry:
-    """Each pair is a record before the change, and after it."""
+) -> LogEntry:
+    """Adds a change's relations and proposals, each as a pair of before and after."""
     return replace(
         entry,
         made=tuple(after.id for before, after in relations if after and not before),

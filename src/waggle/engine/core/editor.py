@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from waggle.embedding.reading import Reader
 from waggle.engine.core import change_log
-from waggle.engine.core.change_log import Entry, Recording
+from waggle.engine.core.change_log import LogEntry, Recording
 from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import (
@@ -103,7 +103,7 @@ class Editor:
             recording.memories or recording.relations or recording.proposals or recording.undoes
         ):
             return
-        blank = Entry(
+        blank = LogEntry(
             new_id("u"),
             self.now,
             self.actor,
@@ -164,7 +164,7 @@ class Editor:
         )
 
     def memory_passages(self, memory: Memory) -> list[Passage]:
-        """A dismissed memory has none, so no search finds it."""
+        """Cuts a memory into passages. A dismissed one has none, so no search finds it."""
         if memory.status == "dismissed":
             return []
         began, ended = memory.valid_from.timestamp(), _retired_at(memory)
@@ -214,7 +214,7 @@ class Editor:
         return after
 
     def reindex(self, shelf: Shelf, owner: str, passages: Sequence[Passage]) -> None:
-        """Reuses the addresses, so that a message keeps its place in the conversation."""
+        """Replaces a record's passages at the same addresses, so a message keeps its place."""
         addresses = [each.address for each in self.tx.passages_of(shelf, [owner])]
         pairs = zip(passages, addresses, strict=False)
         self.tx.replace_passages(shelf, [each._replace(address=at) for each, at in pairs])
@@ -222,7 +222,7 @@ class Editor:
         self.tx.add_passages(shelf, passages[len(addresses) :])
 
     def mark_messages(self, project_id: str, keys: Collection[str]) -> None:
-        """A message's passage is history from when a claim in it was replaced."""
+        """Marks a message's passages as history from when a claim in them was replaced."""
         shelf = Shelf(project_id, "message")
         ended: dict[str, list[tuple[Evidence, float]]] = defaultdict(list)
         for memory in self.tx.memories_citing(project_id, keys):

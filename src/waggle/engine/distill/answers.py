@@ -16,8 +16,8 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, heirs
 from waggle.engine.core.similar import shared_share
 from waggle.engine.distill import scoping
-from waggle.engine.distill.checks import FINDINGS, Written, checked
-from waggle.engine.observe.citing import quoted_from
+from waggle.engine.distill.checks import FINDINGS, ReadersMemory, checked
+from waggle.engine.observe.evidence import quoted_from
 from waggle.engine.read.overview import waiting_turns
 from waggle.engine.scopes import check_overlap
 from waggle.engine.write import branch_work, rescoping, standing, transitions
@@ -59,7 +59,7 @@ class _Intake:
         self.superseded: dict[str, None] = {}
         self.proposals: list[Proposal] = []
 
-    def _memory(self, written: Written) -> Memory:
+    def _memory(self, written: ReadersMemory) -> Memory:
         first = next((each for each in written.cited if each.role == "user"), written.cited[0])
         memory = Memory(
             id="",
@@ -82,7 +82,7 @@ class _Intake:
         digest = hashlib.sha256(" ".join(seen).encode()).hexdigest()
         return replace(memory, id=f"m-{digest[:12]}", applies_to=paths)
 
-    def _named(self, written: Written) -> list[Memory]:
+    def _named(self, written: ReadersMemory) -> list[Memory]:
         """What it supersedes. A personal memory and a project's leave each other alone."""
         named = (require_memory(self._tx, whole_id(self._tx, key)) for key in written.supersedes)
         return [each for each in named if each.personal == written.personal]
@@ -93,7 +93,7 @@ class _Intake:
         reply = next((each for each in after if each.session_id == last.session_id), last)
         return max(last.timestamp, (reply if reply.role == "assistant" else last).timestamp)
 
-    def _targets(self, written: Written, memory: Memory) -> list[Memory]:
+    def _targets(self, written: ReadersMemory, memory: Memory) -> list[Memory]:
         """What holds in place of each memory that it supersedes."""
         targets, seen = {}, self._editor.seen
         for old in self._named(written):
@@ -115,7 +115,7 @@ class _Intake:
                     targets[heir.id] = heir
         return list(targets.values())
 
-    def _viewpoint(self, written: Written) -> Viewpoint | None:
+    def _viewpoint(self, written: ReadersMemory) -> Viewpoint | None:
         """That of the last turn that it cites. A reader cannot lift a change off its branch."""
         if self._caller is None:
             return None
@@ -126,8 +126,8 @@ class _Intake:
         branch_work.work_on(self._editor, viewpoint)
         return viewpoint if viewpoint.is_on_a_branch else None
 
-    def take(self, written: Written) -> None:
-        """Raises before it changes anything, if the memory is refused."""
+    def take(self, written: ReadersMemory) -> None:
+        """Stores one memory of the answer, or raises before it changes anything."""
         editor, memory, branch = self._editor, self._memory(written), self._viewpoint(written)
         worded = self._tx.memories_worded(self._project_id, memory.content)
         worded = [each for each in worded if same_scope(each, memory)]
@@ -181,7 +181,7 @@ class _Intake:
         return shares[best] if best >= thresholds.SAME_CLAIM_IN_A_TURN else None
 
     def settle_guesses(self) -> None:
-        """The reader's wording takes a guess's place. What it passed over is at most noticed."""
+        """Puts the reader's wording in a guess's place. What it passed over is only noticed."""
         editor = self._editor
         cited = self._tx.memories_citing(self._project_id, self._prompts)
         guesses = [each.id for each in cited if each.is_guess and each.status != "dismissed"]
@@ -199,7 +199,9 @@ class _Intake:
             standing.demote(editor, guess_id, _PASSED_OVER)
 
 
-def _take_all(intake: _Intake, answers: Mapping[int, Written], why_not: dict[int, str]) -> _Intake:
+def _take_all(
+    intake: _Intake, answers: Mapping[int, ReadersMemory], why_not: dict[int, str]
+) -> _Intake:
     for index, written in answers.items():
         try:
             intake.take(written)
@@ -213,7 +215,7 @@ def _take_personal(
     editor: Editor,
     batch: str,
     keys: Sequence[str],
-    answers: Mapping[int, Written],
+    answers: Mapping[int, ReadersMemory],
     why_not: dict[int, str],
 ) -> list[_Intake]:
     """It runs last, since it takes words out of the messages that the other memories quote."""

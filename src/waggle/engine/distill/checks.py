@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from waggle.capture.thresholds import SAME_CLAIM_IN_A_TURN
-from waggle.engine.anchors import made
+from waggle.engine.anchors import make_anchors
 from waggle.engine.core import inputs
 from waggle.engine.core.similar import shared_share
-from waggle.engine.observe.citing import quoted_from
+from waggle.engine.observe.evidence import quoted_from
 from waggle.engine.scopes import checked_scope
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
@@ -36,7 +36,7 @@ _ORDER = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class ReadersMemory:
     """A memory as a reader wrote it, without secrets."""
 
     content: str
@@ -76,7 +76,7 @@ def checked(
     batch: Mapping[str, Message],
     as_said: Mapping[str, Message],
     checkout: Checkout | None,
-) -> Written:
+) -> ReadersMemory:
     """Raises `InvalidInputError` with the reason for a refusal.
 
     `batch` has the messages by id, and `as_said` has them with their personal words.
@@ -113,14 +113,14 @@ def checked(
             "A rule or decision must cite a message in which the user states or accepts it in "
             "their own words. What only the assistant found is a fact."
         )
-    return Written(
+    return ReadersMemory(
         content=content.strip(),
         node_type=node_type,
         cited=cited,
         by_the_person=by_the_person,
         reason=inputs.reason(given.get("reason") or ""),
         supersedes=_listed(given, "supersedes"),
-        anchors=() if scope.personal else made(checkout, _listed(given, "anchors")),
+        anchors=() if scope.personal else make_anchors(checkout, _listed(given, "anchors")),
         tags=_listed(given, "tags"),
         personal=bool(scope.personal),
         applies_to=scope.applies_to,

@@ -6,8 +6,8 @@ from dataclasses import replace
 from waggle.capture import thresholds
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.similar import shared_share
-from waggle.engine.distill.checks import Written
-from waggle.engine.observe.citing import quoted_from
+from waggle.engine.distill.checks import ReadersMemory
+from waggle.engine.observe.evidence import quoted_from
 from waggle.engine.scopes import inherited_paths, paths_in_words
 from waggle.engine.write import rescoping
 from waggle.engine.write.leftovers import replies_to
@@ -18,7 +18,7 @@ from waggle.stores.protocol import Transaction
 
 
 def paths_of(
-    tx: Transaction, written: Written, memory: Memory, replaced: Sequence[Memory]
+    tx: Transaction, written: ReadersMemory, memory: Memory, replaced: Sequence[Memory]
 ) -> tuple[str, ...]:
     """Those given, or else those of the guess that it rewords, its words, or what it replaces."""
     if memory.personal or written.applies_to is not None:
@@ -44,7 +44,7 @@ def _twin(editor: Editor, cited: Message, content: str) -> Message | None:
     return tx.messages(PERSONAL, [cited.key]).get(cited.key)
 
 
-def as_personal(editor: Editor, written: Written) -> Written:
+def as_personal(editor: Editor, written: ReadersMemory) -> ReadersMemory:
     """Moves what it cites, and capture's guess at it, to the personal project."""
     tx, project_id = editor.tx, written.cited[0].project_id
     keys = [each.key for each in written.cited]

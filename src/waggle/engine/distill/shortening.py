@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from waggle.capture import thresholds
 from waggle.capture.extract.forms import stating_form
 from waggle.capture.extract.plain import lasting_odds
+from waggle.capture.extract.prompt_score import settling_odds
 from waggle.capture.extract.sentences import read_prompt
-from waggle.capture.extract.settling import settling_odds
 from waggle.capture.models.linear import chance_of
 from waggle.recall.progress import next_steps, sentences_of
 from waggle.text.clauses import own_sentences

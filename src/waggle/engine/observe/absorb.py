@@ -16,7 +16,7 @@ from waggle.engine.branches.viewpoint import Viewpoint, end_of_turn
 from waggle.engine.core import similar
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import conflicts_of, describe
-from waggle.engine.observe.extraction import Finding, Findings
+from waggle.engine.observe.extraction import CapturedClaim, Extraction
 from waggle.engine.observe.placing import sentence_of
 from waggle.engine.observe.replacement_check import ReplacementCheck
 from waggle.engine.observe.stated_in_turn import join_stated
@@ -34,15 +34,15 @@ _TERMS_OF_A_BARE_RETRACTION = 4
 
 
 def _vouches(claim: Claim, verdict: Verdict) -> bool:
-    """A doubtful claim is believed if it replaces something: the more doubt, the more clearly."""
+    """Whether a doubtful claim replaces something clearly enough to be believed."""
     return (
         verdict.outcome != "same"
         and verdict.chance + claim.chance >= thresholds.CLAIM_AND_REPLACEMENT
     )
 
 
-def _withdraws(finding: Finding, verdict: Verdict) -> bool:
-    """ "Never mind" reaches only the person's last message, unless it names what it means."""
+def _withdraws(finding: CapturedClaim, verdict: Verdict) -> bool:
+    """Whether "never mind" reaches the memory: it was just said, or is named."""
     old = verdict.earlier
     just_said = finding.follows in {each.message_key for each in old.memory.evidence}
     # "Why did you reformat the file? Revert that" names what it means too.
@@ -58,7 +58,7 @@ def _withdrawal(memory: Memory, old: Memory) -> Memory:
     )
 
 
-class Absorber:
+class ClaimWriter:
     def __init__(self, editor: Editor, project_id: str, caller: Viewpoint | None = None) -> None:
         """Without `caller`, as for personal memory, branches play no part."""
         self._caller = self._viewpoint = caller
@@ -69,7 +69,7 @@ class Absorber:
         self._superseded: dict[str, None] = {}
         self._proposals: list[Proposal] = []
 
-    def absorb(self, findings: Findings) -> None:
+    def absorb(self, findings: Extraction) -> None:
         for known in self._tx.memories_citing(self._project_id, [m.key for m in findings.earlier]):
             self._recent[known.session_id].append(known.id)
         for finding in findings.late_echoes:
@@ -88,7 +88,7 @@ class Absorber:
                 self._take(finding, memory, stated.keys())
 
     def _on_its_branch(
-        self, finding: Finding, learned_at: datetime, messages: Sequence[Message]
+        self, finding: CapturedClaim, learned_at: datetime, messages: Sequence[Message]
     ) -> Memory:
         """Goes to the branch that the claim was said on, whose it is if its words say so."""
         memory, said = finding.memory(self._project_id, learned_at), finding.message
@@ -109,7 +109,7 @@ class Absorber:
             branch_work.confine(self._editor, memory_id, self._viewpoint)
 
     def take_for_stated(self, memory: Memory, stated: Memory, ignored: Collection[str]) -> None:
-        """The claim is not stored again, but the agent may have missed what it plainly replaces."""
+        """Retires what a claim plainly replaces, where the agent has stored it already."""
         memory = replace(memory, applies_to=stated.applies_to)
         for verdict in self._check.judge(memory, (), ignored).over_earlier:
             old = verdict.earlier.memory
@@ -117,14 +117,14 @@ class Absorber:
                 self._confine(stated.id)
                 self._apply(verdict, stated, old)
 
-    def _add_echo(self, finding: Finding) -> None:
-        """The assistant's restatement is evidence too, or it would outlive the claim unlabelled."""
+    def _add_echo(self, finding: CapturedClaim) -> None:
+        """Adds the assistant's restatement as evidence, so that it ends with the claim."""
         for known in self._tx.memories_citing(self._project_id, [finding.message.key]):
             if finding.evidence[0] in known.evidence:
                 echo = replace(finding.memory(self._project_id, self._editor.now), reason="")
                 fold(self._editor, known, echo)
 
-    def _take(self, finding: Finding, memory: Memory, ignored: Collection[str]) -> None:
+    def _take(self, finding: CapturedClaim, memory: Memory, ignored: Collection[str]) -> None:
         claim, editor = finding.claim, self._editor
         if not claim.withdraws and not content_terms(f"{memory.content} {memory.label}"):
             return
@@ -214,7 +214,7 @@ class Absorber:
             transitions.challenge(editor, later, earlier, verdict.why)
 
     def _twins(self, memory: Memory, later: Memory) -> list[Memory]:
-        """Memories that said the same in other words end with it, if `later` may replace them."""
+        """Finds memories that said the same in other words, which `later` ends too."""
         ids = [
             each.other_end(memory.id)
             for each in self._tx.relations_of([memory.id])

@@ -9,8 +9,8 @@ from waggle.capture.compare.statements import CHANGES_KEY, OPEN_KEY, WITHDRAWS_K
 from waggle.capture.extract.claim import Claim
 from waggle.capture.extract.claims import find_claims
 from waggle.capture.extract.clauses import own_clauses
+from waggle.capture.extract.prompt_score import settling_odds
 from waggle.capture.extract.sentences import read_prompt
-from waggle.capture.extract.settling import settling_odds
 from waggle.capture.models.linear import chance_of
 from waggle.capture.models.network import load_weights
 from waggle.capture.models.tagger import Tags, tag
@@ -24,7 +24,7 @@ CONTEXT_MESSAGES = 6
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CapturedClaim:
     claim: Claim
     message: Message
     evidence: tuple[Evidence, ...]
@@ -57,18 +57,18 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class Extraction:
     messages: Sequence[Message]
     earlier: Sequence[Message]
     """The stored messages that came just before."""
-    claims: Sequence[Finding]
-    late_echoes: Sequence[Finding]
+    claims: Sequence[CapturedClaim]
+    late_echoes: Sequence[CapturedClaim]
     """Claims of a stored message, found again with the reply that has only now arrived."""
     claim_chances: Mapping[str, Sequence[float]]
     """For each passage of each message, the chance that it states something lasting."""
 
 
-def captured_claim(claim: Claim, messages: Sequence[Message]) -> Finding:
+def captured_claim(claim: Claim, messages: Sequence[Message]) -> CapturedClaim:
     evidence = []
     for span in claim.spans:
         said = messages[span.turn]
@@ -78,7 +78,7 @@ def captured_claim(claim: Claim, messages: Sequence[Message]) -> Finding:
                 said.session_id, said.id, span.start, span.end, quote, said.role, said.timestamp
             )
         )
-    return Finding(claim, messages[claim.turn], tuple(evidence))
+    return CapturedClaim(claim, messages[claim.turn], tuple(evidence))
 
 
 def _chances(passages: int, turn: Clauses, tags: Tags | None) -> list[float]:
@@ -102,7 +102,7 @@ def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
     return previous
 
 
-def _is_a_scripts_order(finding: Finding) -> bool:
+def _is_a_scripts_order(finding: CapturedClaim) -> bool:
     """A script's "never use any tools" is meant for that one run. Only a plain decision lasts."""
     claim = finding.claim
     return not (finding.message.own or (claim.plain and claim.node_type == "decision"))
@@ -110,7 +110,7 @@ def _is_a_scripts_order(finding: Finding) -> bool:
 
 def find_in_sessions(
     reader: Reader, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
-) -> Findings:
+) -> Extraction:
     sessions: dict[str, list[Message]] = defaultdict(list)
     opening_roles = {each.session_id: each.role for each in reversed(new)}
     last = {each.session_id: each for each in earlier}
@@ -142,6 +142,6 @@ def find_in_sessions(
     claims.sort(key=lambda each: (each.message.timestamp, order[each.message.key]))
     wordings = ((each.claim.content, each.claim.label, each.claim.reason) for each in claims)
     reader.prepare("memory", [searchable_text(*each) for each in wordings])
-    return Findings(
+    return Extraction(
         new, earlier, claims, [each for each in found if each.message.key in stored], chances
     )

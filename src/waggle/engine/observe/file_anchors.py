@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from waggle.engine.anchors import checkout_of, rooted
+from waggle.engine.anchors import checkout_of, save_root
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.engine.observe.extraction import Findings
+from waggle.engine.observe.extraction import Extraction
 from waggle.model.records import Anchor, Memory, Message, Project
 from waggle.repo import anchors
 
@@ -40,7 +40,7 @@ class CapturedAnchors:
         self._named_in = cache(anchors.named_in)
         self._turns: dict[str, list[Message]] = {}
 
-    def prepare(self, findings: Findings) -> None:
+    def prepare(self, findings: Extraction) -> None:
         self._turns = _turns(findings.messages)
         for each in findings.claims:
             self._of(each.memory("", each.message.timestamp))
@@ -70,7 +70,7 @@ class CapturedAnchors:
         """Anchors those that have no anchors yet, and returns them all."""
         found = {m.id: places for m in memories if not m.anchors and (places := self._of(m))}
         if found:
-            rooted(editor.tx, project, self._checkout)
+            save_root(editor.tx, project, self._checkout)
             for memory in editor.tx.memories(found).values():
                 editor.change(memory, replace(memory, anchors=found[memory.id]))
         return tuple(replace(each, anchors=found.get(each.id, each.anchors)) for each in memories)

@@ -11,9 +11,9 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.projects import Choice
 from waggle.engine.observe import personal
-from waggle.engine.observe.absorb import Absorber
+from waggle.engine.observe.absorb import ClaimWriter
 from waggle.engine.observe.consent import allowed
-from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Findings, find_in_sessions
+from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Extraction, find_in_sessions
 from waggle.engine.observe.file_anchors import CapturedAnchors
 from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.placing import Placer
@@ -129,7 +129,7 @@ def _observe(
     def is_live(message: Message) -> bool:
         return not turns and abs(arrived - message.timestamp) < SAME_TURN
 
-    def find(new: Sequence[Message]) -> Findings:
+    def find(new: Sequence[Message]) -> Extraction:
         new = [_on_branch(m, viewpoint) if is_live(m) else m for m in _named(new)]
         findings = placer.placed(find_in_sessions(reader, context, new, capture=capture))
         anchors.prepare(findings)
@@ -145,7 +145,7 @@ def _observe(
         new = without_retries(tx, chosen.id, admitted)
         findings = prepared if new == expected else find(new)
         _store(editor, chosen.id, findings)
-        absorber = Absorber(editor, chosen.id, viewpoint)
+        absorber = ClaimWriter(editor, chosen.id, viewpoint)
         absorber.absorb(findings)
         observed = absorber.observation(chosen.name, len(new), len(admitted) - len(new))
         observed = replace(observed, stored=anchors.attach(editor, chosen, observed.stored))
@@ -171,7 +171,7 @@ def _named(messages: Sequence[Message]) -> list[Message]:
     return [each if each.id else replace(each, id=new_id("t")) for each in messages]
 
 
-def _store(editor: Editor, project_id: str, findings: Findings) -> None:
+def _store(editor: Editor, project_id: str, findings: Extraction) -> None:
     messages = [replace(each, project_id=project_id) for each in findings.messages]
     editor.tx.put_messages(messages)
     passages = [

@@ -9,8 +9,8 @@ from waggle.capture.extract.claim import Claim
 from waggle.capture.extract.scope_words import PersonalRule, personal_rules
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.similar import shared_share
-from waggle.engine.observe.absorb import Absorber
-from waggle.engine.observe.extraction import Finding, Findings
+from waggle.engine.observe.absorb import ClaimWriter
+from waggle.engine.observe.extraction import CapturedClaim, Extraction
 from waggle.engine.write.erased_words import Span
 from waggle.engine.write.memories import LATEST_COMPARED, SAME_TURN
 from waggle.engine.write.message_erasure import merged_spans, rewritten
@@ -117,7 +117,7 @@ def _quoted(twin: Message, piece: str) -> Evidence:
 
 def _findings(
     twins: Sequence[Message], markers: Mapping[str, Sequence[str]], words: PersonalWords
-) -> Iterator[Finding]:
+) -> Iterator[CapturedClaim]:
     """A reply's echo is evidence too, so that it becomes history with its rule."""
     for at, twin in enumerate(twins):
         reply = [m for m in twins[at + 1 : at + 2] if m.role != "user"]
@@ -128,7 +128,7 @@ def _findings(
                     0, rule.node_type, rule.content, 1.0, 0.0, (), rule.reason, plain=True
                 )
                 own = (each for each in echoes if echo_spans(each.quote, [rule.content]))
-                yield Finding(
+                yield CapturedClaim(
                     claim, twin, (_quoted(twin, words.pieces[marker]), *own), applies_to=()
                 )
 
@@ -159,13 +159,13 @@ def keep_personal(
         for each in messages
         if markers[each.key]
     ]
-    absorber, joined = Absorber(editor, PERSONAL), _join_stated(editor, twins, markers, words)
+    absorber, joined = ClaimWriter(editor, PERSONAL), _join_stated(editor, twins, markers, words)
     findings = list(_findings(twins, markers, words)) if capture else []
     for finding in findings:
         if stated := joined.get(finding.evidence[0]):
             absorber.take_for_stated(finding.memory(PERSONAL, editor.now), stated, [stated.id])
     new = [each for each in findings if each.evidence[0] not in joined]
-    absorber.absorb(Findings(twins, (), new, (), {}))
+    absorber.absorb(Extraction(twins, (), new, (), {}))
     return absorber.observation(PERSONAL, len(twins), 0)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from waggle.capture.extract.scope_words import folder_words
-from waggle.engine.anchors import checkout_of, place_of
+from waggle.engine.anchors import callers_place, checkout_of
 from waggle.engine.core.engine import Engine
-from waggle.engine.observe.extraction import Finding, Findings
+from waggle.engine.observe.extraction import CapturedClaim, Extraction
 from waggle.engine.scopes import paths_in_words
 from waggle.model import limits
 from waggle.model.records import Message, Project
@@ -16,7 +16,7 @@ from waggle.text.clauses import own_sentences
 from waggle.text.secrets import redact
 
 
-def sentence_of(finding: Finding) -> str:
+def sentence_of(finding: CapturedClaim) -> str:
     """The whole sentence, since a claim may be only a clause of it."""
     text, key = finding.message.text, finding.message.key
     claimed = next((each for each in finding.evidence if each.message_key == key), None)
@@ -30,7 +30,7 @@ class Placer:
     ) -> None:
         """`edited` gives, by a message's id, the files that were changed in its turn."""
         self._checkout = checkout_of(engine, project, given)
-        self._place, self._edited = place_of(engine, self._checkout), edited
+        self._place, self._edited = callers_place(engine, self._checkout), edited
         self._is_one_persons = engine.finder.keeps_personal
 
     def _place_of(self, message: Message) -> Place:
@@ -48,10 +48,10 @@ class Placer:
         paths = (checkout.named(checkout.here / each) for each in given) if checkout else ()
         return replace(message, edited=tuple(redact(each) for each in paths if each))
 
-    def placed(self, findings: Findings) -> Findings:
+    def placed(self, findings: Extraction) -> Extraction:
         folder = "" if self._place.package == ROOT else self._place.package
 
-        def with_paths(finding: Finding) -> Finding:
+        def with_paths(finding: CapturedClaim) -> CapturedClaim:
             paths = None
             if folder_words(sentence := sentence_of(finding)):
                 paths = paths_in_words(sentence, self._place_of(finding.message), self._checkout)

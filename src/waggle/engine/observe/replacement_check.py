@@ -11,6 +11,7 @@ from waggle.engine.core.lineage import heirs
 from waggle.model.passages import Passage, Scope
 from waggle.model.records import Memory
 from waggle.model.scope import same_scope
+from waggle.stores.protocol import Transaction
 
 _STATEMENTS_KEPT = 1000
 _STEPS_BACK = 2
@@ -28,7 +29,8 @@ def _source(memory: Memory) -> str:
 
 class ReplacementCheck:
     def __init__(self, editor: Editor) -> None:
-        self._editor, self._tx = editor, editor.seen
+        self._editor = editor
+        self._tx: Transaction = editor.tx
         self._statements: dict[str, Statement] = {}
 
     def judge(
@@ -82,7 +84,7 @@ class ReplacementCheck:
         return [known[each.id] for each in memories]
 
     def _going_back(self, new: Statement) -> list[Verdict]:
-        """The very words of a replaced memory, said again, replace whatever replaced it."""
+        """Has a replaced memory's very words, said again, replace what replaced it."""
         memory = new.memory
         before = [
             each

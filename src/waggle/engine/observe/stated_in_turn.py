@@ -6,8 +6,8 @@ from dataclasses import replace
 from waggle.capture import thresholds
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.similar import shared_share
-from waggle.engine.observe.citing import quoted_from
-from waggle.engine.observe.extraction import Finding, Findings
+from waggle.engine.observe.evidence import quoted_from
+from waggle.engine.observe.extraction import CapturedClaim, Extraction
 from waggle.engine.write.memories import LATEST_COMPARED, SAME_TURN
 from waggle.model.records import HOLDING, Memory, Message
 from waggle.text.gist import gist
@@ -25,7 +25,9 @@ def _prompt_before(messages: Sequence[Message], memory: Memory) -> Message | Non
     return None
 
 
-def _claim_for(memory: Memory, prompt: Message | None, claims: Sequence[Finding]) -> Finding | None:
+def _claim_for(
+    memory: Memory, prompt: Message | None, claims: Sequence[CapturedClaim]
+) -> CapturedClaim | None:
     if prompt is None:
         near = (c for c in claims if abs(c.message.timestamp - memory.created_at) < SAME_TURN)
         return next((c for c in near if gist(c.claim.content) == gist(memory.content)), None)
@@ -38,9 +40,11 @@ def _claim_for(memory: Memory, prompt: Message | None, claims: Sequence[Finding]
     return shares[best] if best >= thresholds.SAME_CLAIM_IN_A_TURN else None
 
 
-def join_stated(editor: Editor, project_id: str, findings: Findings) -> dict[str, Finding | None]:
+def join_stated(
+    editor: Editor, project_id: str, findings: Extraction
+) -> dict[str, CapturedClaim | None]:
     """Gives those memories their evidence. Returns the claim that each stands for, by its id."""
-    joined: dict[str, Finding | None] = {}
+    joined: dict[str, CapturedClaim | None] = {}
     for memory in editor.tx.list_memories(project_id, HOLDING, limit=LATEST_COMPARED):
         if memory.origin != "stated" or memory.evidence:
             continue

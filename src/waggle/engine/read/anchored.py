@@ -38,7 +38,7 @@ def _closeness(
     stored = Target.parse(anchor.target)
     if not (target.path in paths and target.first and stored.first):
         return _nearness(paths, target)
-    place = anchors.place_of(checkout, anchor) if checkout else stored
+    place = anchors.locate(checkout, anchor) if checkout else stored
     if place is None:
         return _FILE  # Its lines changed, so they may be these.
     return _LINES if place.first <= target.last and target.first <= place.last else None
@@ -135,7 +135,7 @@ def _touched(checkout: Checkout, memory: Memory, base: str, changed: set[str]) -
         if changed.isdisjoint({stored.path, present_path(checkout, stored.path)}):
             continue
         # A change elsewhere in the file leaves anchored lines alone.
-        if not (anchors.place_of(checkout, anchor) and anchors.was_in(checkout, anchor, base)):
+        if not (anchors.locate(checkout, anchor) and anchors.was_in(checkout, anchor, base)):
             return True
     return False
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
-from waggle.engine.anchors import checked_in, checkout_of, place_of
+from waggle.engine.anchors import callers_place, checkout_of, with_anchor_states
 from waggle.engine.branches.overlay import seen_from
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
@@ -62,7 +62,7 @@ class View:
     @cached_property
     def folder(self) -> str:
         """Where the caller stands, from the repository's root."""
-        return place_of(self.engine, self.checkout).folder
+        return callers_place(self.engine, self.checkout).folder
 
     @cached_property
     def applied_paths(self) -> dict[str, tuple[str, ...]]:
@@ -141,7 +141,7 @@ class View:
             return memories
         # Asked together, the files that are gone cost a few calls to git in all.
         present_paths(self.checkout, paths)
-        return [checked_in(self.checkout, each) for each in memories]
+        return [with_anchor_states(self.checkout, each) for each in memories]
 
     def show_by_id(self, ids: Collection[str]) -> dict[str, Memory]:
         return {each.id: each for each in self.show(self.memories(ids).values())}

@@ -9,11 +9,11 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from waggle.embedding.reading import Reader
-from waggle.engine.anchors import rooted
+from waggle.engine.anchors import save_root
+from waggle.engine.core.document_source import EDITION, SOURCE
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import heirs, is_replacement
-from waggle.engine.core.sources import EDITION, SOURCE
 from waggle.engine.transfer.import_plan import derived_id
 from waggle.engine.write import transitions
 from waggle.engine.write.memories import holding_repeat
@@ -248,7 +248,7 @@ def follow(
     def work(editor: Editor) -> tuple[int, int]:
         tx = editor.tx
         inside = any(not each.anchor.details.get(OUTSIDE) for each in documents)
-        chosen = rooted(
+        chosen = save_root(
             tx, engine.finder.choose(tx, project).saved(tx), checkout if inside else None
         )
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
+from waggle.engine.core.document_source import is_from_a_document
 from waggle.engine.core.lineage import is_replacement
-from waggle.engine.core.sources import is_from_a_document
 from waggle.engine.sync.left_out import left_out_ids
 from waggle.engine.sync.sync_base import SyncBase
 from waggle.engine.sync.team_records import LINKS, Link, TeamRecord, link_name, text_digest

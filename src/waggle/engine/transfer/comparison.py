@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import TypeAlias
 
+from waggle.engine.core.document_source import is_from_a_document
 from waggle.engine.core.editor import Editor, require_memory
-from waggle.engine.core.sources import is_from_a_document
 from waggle.engine.transfer.forks import Succession, later_first
 from waggle.engine.write import transitions
 from waggle.engine.write.merge import merge_into

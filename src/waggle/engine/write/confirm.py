@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from waggle.engine.anchors import checked_in, checkout_of, made, rooted
+from waggle.engine.anchors import checkout_of, make_anchors, save_root, with_anchor_states
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
@@ -37,13 +37,13 @@ def confirm(engine: Engine, memory_id: str, *, anchors: Sequence[str] | None = N
     if anchors is None:
         fresh = _renewed(checkout, seen.anchors)
     else:
-        fresh = made(checkout, inputs.names(anchors, "anchors"))
+        fresh = make_anchors(checkout, inputs.names(anchors, "anchors"))
 
     def work(editor: Editor) -> Memory:
         tx = editor.tx
         memory = require_memory(tx, memory_id)
         transitions.require_holding(editor, memory)
-        rooted(tx, project, checkout if fresh else None)
+        save_root(tx, project, checkout if fresh else None)
         with editor.recording("confirmed", memory_id):
             editor.change(memory, replace(memory, anchors=fresh))
             rest_on_what_holds(editor, memory)
@@ -52,7 +52,7 @@ def confirm(engine: Engine, memory_id: str, *, anchors: Sequence[str] | None = N
         editor.log(memory.project_id, "confirmed", memory_id)
         return described(tx, memory_id)
 
-    return checked_in(checkout, engine.edit(work))
+    return with_anchor_states(checkout, engine.edit(work))
 
 
 def _renewed(checkout: Checkout | None, old: Sequence[Anchor]) -> tuple[Anchor, ...]:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from waggle.capture.extract.branch_words import is_for_this_branch
 from waggle.embedding.reading import Reader
 from waggle.engine import scopes
-from waggle.engine.anchors import checkout_of, made, rooted, with_states
+from waggle.engine.anchors import checkout_of, make_anchors, save_root, with_states
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
@@ -65,7 +65,7 @@ def _outgrows_limits(merged: Memory, known: Memory) -> bool:
 
 
 def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
-    """A true repeat adds what it knows to the memory that holds."""
+    """Adds what a true repeat knows to the memory that holds."""
     reasons = [known.reason, repeat.reason if repeat.reason not in known.reason else ""]
     anchors = {each.target: each for each in (*known.anchors, *repeat.anchors)}
     merged = replace(
@@ -119,7 +119,7 @@ def _guesses_at(heir: Memory, old: Memory, stated: Memory) -> bool:
 
 
 def _replace_named(editor: Editor, memory: Memory, old_id: str, at: datetime) -> bool:
-    """Whether it retired anything. Refuses if something else has replaced it meanwhile."""
+    """Retires what the caller named, and says if it did. Refuses if another replaced it."""
     old = require_memory(editor.tx, old_id)
     transitions.check_pair(replace(memory, id=""), old)
     scopes.check_overlap(memory, old)
@@ -216,7 +216,7 @@ def remember(
         raise scopes.personal_has_no_place()
     if anchors:
         checkout = checkout_of(engine, engine.choose(project).project, project, adopt=True)
-    places = made(checkout, anchors)
+    places = make_anchors(checkout, anchors)
     found_here = any(each.state == "intact" for each in places)
     reader = Reader(engine.model())
     reader.prepare("memory", [searchable_text(content, label, reason, tags)])
@@ -229,7 +229,7 @@ def remember(
         paths = scopes.inherited_paths(retiring) if scope.applies_to is None else scope.applies_to
         stated = Memory(
             id=new_id("m"),
-            project_id=rooted(tx, chosen, checkout if found_here else None).id,
+            project_id=save_root(tx, chosen, checkout if found_here else None).id,
             node_type=kind,
             content=content,
             origin="stated",
@@ -336,7 +336,7 @@ def update(
     branch: str | None = None,
     expected_version: str = "",
 ) -> Memory:
-    """Returns the memory that now holds. New content gets a new id; the old stays as history.
+    """Corrects a memory, and returns what now holds. New content gets a new id.
 
     With `expected_version`, it refuses a memory that has changed since the caller read it.
     """

@@ -26,7 +26,7 @@ def is_live(relation: Relation) -> bool:
 
 
 def vouch_for(editor: Editor, memory_id: str) -> Memory:
-    """Someone has looked at it and says that it holds. It no longer challenges anything."""
+    """Notes that someone says it holds. It no longer challenges anything."""
     memory = require_memory(editor.tx, memory_id)
     answered = (PASSED_OVER, HOLDS_AGAIN_AFTER)
     metadata = {key: value for key, value in memory.metadata.items() if key not in answered}
@@ -46,7 +46,7 @@ def challenged_by(editor: Editor, memory_id: str) -> list[Memory]:
 
 
 def reject_challenge(editor: Editor, challenge: Relation, note: str) -> None:
-    """A rejected "scrap that" is dismissed too, since all it says is that something was dropped."""
+    """Closes a challenge. A "scrap that" is dismissed too, since it says nothing else."""
     transitions.close(editor, challenge, note, winner=challenge.target_id)
     challenger = require_memory(editor.tx, challenge.source_id)
     if WITHDRAWS_KEY in challenger.metadata and challenger.holds:
@@ -54,7 +54,7 @@ def reject_challenge(editor: Editor, challenge: Relation, note: str) -> None:
 
 
 def take_back_replacement(editor: Editor, replacement: Relation, note: str, *, doubt: bool) -> None:
-    """Its target holds again. With `doubt`, whatever noticed memory followed challenges it."""
+    """Lets its target hold again. With `doubt`, the noticed memory that followed challenges it."""
     transitions.close(editor, replacement, note)
     old = transitions.release(editor, replacement.target_id)
     new = require_memory(editor.tx, replacement.source_id)
@@ -147,7 +147,7 @@ def bring_back(editor: Editor, memory: Memory) -> list[Memory]:
 
 
 def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
-    """A better wording takes a guess's place, with what that replaced and what came after it."""
+    """Puts a better wording in a guess's place, among what that replaced and what followed."""
     tx = editor.tx
     guess, better = require_memory(tx, guess_id), require_memory(tx, better_id)
     heir = replace(better, anchors=better.anchors or guess.anchors)
@@ -186,7 +186,7 @@ def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
 
 
 def _follow(editor: Editor, later: Memory, better: Memory, relation: Relation) -> None:
-    """What replaced or doubted the guess now does so to the better wording."""
+    """Points what replaced or doubted the guess at the better wording."""
     for heir in heirs(editor.tx, [later])[later.id]:
         if heir.id == better.id or not require_memory(editor.tx, better.id).holds:
             continue

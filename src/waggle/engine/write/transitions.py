@@ -48,7 +48,7 @@ def require_holding(editor: Editor, memory: Memory) -> None:
 
 
 def require_version(memory: Memory, expected: str) -> None:
-    """An empty `expected` asks for no check."""
+    """Refuses a memory that changed since it was read. An empty `expected` asks for no check."""
     if expected not in ("", memory.version):
         raise StaleReadError(
             f"The memory {memory.id} changed after you read it, so nothing was written. "
@@ -57,7 +57,7 @@ def require_version(memory: Memory, expected: str) -> None:
 
 
 def refresh_status(editor: Editor, memory_id: str) -> None:
-    """A memory that holds is disputed exactly while it is in an open conflict."""
+    """Makes a memory that holds disputed exactly while it is in an open conflict."""
     memory = require_memory(editor.tx, memory_id)
     if not memory.holds:
         return
@@ -76,14 +76,14 @@ def close(editor: Editor, relation: Relation, note: str, winner: str = "") -> Re
 
 
 def challenge(editor: Editor, later: Memory, earlier: Memory, why: str = "") -> Relation:
-    """`earlier` goes on holding, and is shown with the later words."""
+    """Puts `earlier` in doubt. It goes on holding, and is shown with the later words."""
     return editor.relate(later, "challenges", earlier, why, automatic=True)
 
 
 def dispute(
     editor: Editor, later: Memory, earlier: Memory, why: str = "", *, automatic: bool = False
 ) -> Relation:
-    """What is only noticed is never in a conflict, and challenges the other side instead."""
+    """Opens a conflict. A side that is only noticed challenges the other instead."""
     check_pair(later, earlier)
     if not (later.established and earlier.established):
         noticed, other = sorted((later, earlier), key=lambda each: each.established)
@@ -112,7 +112,7 @@ def _hand_over_conflicts(editor: Editor, new: Memory, old: Memory, automatic: bo
 
 
 def _hand_over_challenges(editor: Editor, new: Memory, old: Memory) -> None:
-    """A replacement answers the doubts about `old`. What `old` doubted, a noticed `new` does."""
+    """Closes the doubts about `old`, and lets a noticed `new` doubt what `old` did."""
     for relation in editor.tx.relations_of([old.id]):
         if relation.is_open_challenge:
             close(editor, relation, f"{old.id} was replaced by {new.id}.")

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from waggle.engine.core import change_log, inputs
-from waggle.engine.core.change_log import Entry, Recording
+from waggle.engine.core.change_log import LogEntry, Recording
 from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe, described, is_replacement
 from waggle.engine.write import branch_work, rescoping, standing, transitions
-from waggle.engine.write.reverting import replacements_of, revert, settle
+from waggle.engine.write.revert import replacements_of, revert, settle
 from waggle.model.errors import StateError
 from waggle.model.records import Action, Memory, Relation
 from waggle.model.results import Undone
@@ -18,10 +18,10 @@ from waggle.model.results import Undone
 
 class _Logged(NamedTuple):
     lead: Memory
-    change: Entry
+    change: LogEntry
 
 
-def _is_a_verdict_alone(own: Entry, change: Entry) -> bool:
+def _is_a_verdict_alone(own: LogEntry, change: LogEntry) -> bool:
     return bool(change.proposals) and not (change.relation_ids or own.details or own.phases)
 
 
@@ -32,7 +32,7 @@ class _Undoing:
         self.action: Action | None = None
 
     def latest(
-        self, memory: Memory, fits: Callable[[Entry, Entry], bool], *, undos: bool = False
+        self, memory: Memory, fits: Callable[[LogEntry, LogEntry], bool], *, undos: bool = False
     ) -> _Logged | None:
         """The latest change in force that `fits`, which gets the memory's entry and the lead's."""
         for own in change_log.in_force(change_log.entries(memory)):
@@ -78,7 +78,7 @@ class _Undoing:
         return next((r for r in settled if r.winner == r.other_end(old) == new), None)
 
     def _take_back_unlogged(self, replacement: Relation) -> None:
-        """As in a store from before the log, or a file of another program."""
+        """Takes back a replacement that no log has: from an older store, or another's file."""
         editor, new_id, old_id = self._editor, replacement.source_id, replacement.target_id
         conflict = self._won_conflict(replacement)
         if conflict or self._keep_both:
@@ -126,7 +126,7 @@ class _Undoing:
         return ""
 
     def bring_back(self, memory: Memory) -> None:
-        def moved_it(own: Entry, _: Entry) -> bool:
+        def moved_it(own: LogEntry, _: LogEntry) -> bool:
             return own.phases is not None
 
         def dismissed_it(logged: _Logged | None) -> bool:
@@ -177,7 +177,7 @@ class _Undoing:
             )
 
     def of_relation(self, relation: Relation) -> None:
-        def touched_it(_: Entry, change: Entry) -> bool:
+        def touched_it(_: LogEntry, change: LogEntry) -> bool:
             return relation.id in change.relation_ids
 
         ends = self._tx.memories([relation.source_id, relation.target_id]).values()

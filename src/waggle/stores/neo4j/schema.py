@@ -119,7 +119,7 @@ def change(session: Session, statement: str) -> None:
 
 
 def migrate(session: Session) -> None:
-    """Refuses a database that is not ours to change."""
+    """Runs the missing migrations, and refuses a database that is not ours to change."""
     state = f"RETURN {VERSION}, EXISTS {{ MATCH (n) WHERE NOT n:WaggleSchema }}"
     version, has_nodes = session.execute_write(lambda tx: tx.run(state).values()[0])
     check_version(version)

@@ -69,7 +69,7 @@ class SqliteRecords:
         self.has_erased = False
 
     def _execute(self, statement: str, *values: Any) -> sqlite3.Cursor:
-        """Every statement's first parameter is the tenant."""
+        """Runs a statement, whose first parameter is the tenant."""
         return self._db.execute(statement, (self._tenant, *values))
 
     def _select(self, table: Table[R], rest: str, *values: Any) -> list[R]:

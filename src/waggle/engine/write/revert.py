@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from waggle.engine.core import change_log, inputs
-from waggle.engine.core.change_log import Citation, Entry, citation, overwritten, phase
+from waggle.engine.core.change_log import Citation, LogEntry, citation, overwritten, phase
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.write import standing, transitions
@@ -19,7 +19,7 @@ def replacements_of(editor: Editor, memory_id: str) -> list[Relation]:
     return [each for each in relations if is_replacement(each) and each.target_id == memory_id]
 
 
-def _earlier_evidence(memory: Memory, entry: Entry, quotes: Quotes) -> tuple[Evidence, ...]:
+def _earlier_evidence(memory: Memory, entry: LogEntry, quotes: Quotes) -> tuple[Evidence, ...]:
     kept = list(memory.evidence)
     for gained in entry.gained:
         if places := [at for at, each in enumerate(kept) if citation(each) == gained]:
@@ -84,7 +84,7 @@ def _may_stand(editor: Editor, relation: Relation) -> bool:
     )
 
 
-def _revert_relations(editor: Editor, change: Entry, project_id: str, note: str) -> set[str]:
+def _revert_relations(editor: Editor, change: LogEntry, project_id: str, note: str) -> set[str]:
     """Puts a change's relations back, and returns the ends of every one that it touched."""
     touched, earlier = [], []
     for relation in filter(None, map(editor.tx.relation, (*change.made, *change.altered))):
@@ -157,7 +157,9 @@ def settle(editor: Editor, memory_ids: Collection[str], note: str) -> None:
         transitions.refresh_status(editor, memory_id)
 
 
-def revert(editor: Editor, lead: Memory, change: Entry, undone: Collection[str], note: str) -> None:
+def revert(
+    editor: Editor, lead: Memory, change: LogEntry, undone: Collection[str], note: str
+) -> None:
     """Takes back `change`, the lead's entry. `undone` has the ids of changes that go with it."""
     tx = editor.tx
 

@@ -66,7 +66,7 @@ def _of_project(tx: Transaction, project: Project, selection: Selection) -> Bund
     )
 
 
-def gather(engine: Engine, selection: Selection) -> Bundle:
+def export_bundle(engine: Engine, selection: Selection) -> Bundle:
     """The selected records, with their history. A relation comes along if both its ends do."""
 
     def work(tx: Transaction) -> Bundle:
