@@ -46,7 +46,7 @@ def team_for(project: str) -> Team | None:
     from waggle.clients.remote.server import CALL_SECONDS, TeamServer, given_name, shared_name
 
     name = given_name(project, ".") if project else shared_name(settings, ".")
-    return Team(TeamServer(settings, CALL_SECONDS), name)
+    return Team(TeamServer(settings, CALL_SECONDS).called_from(_folder(project)), name)
 
 
 def _folder(project: str) -> str:

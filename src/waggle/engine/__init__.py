@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     )
     from waggle.engine.anchors import checkout_of, require_checkout, save_root
     from waggle.engine.api import Waggle
+    from waggle.engine.branches.reports import news_for_the_server, open_work
     from waggle.engine.core import inputs
     from waggle.engine.core.editor import memory_text
     from waggle.engine.core.engine import Engine
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
     from waggle.engine.transfer.importer import Receipt, import_bundle
     from waggle.engine.transfer.move import Moved
     from waggle.engine.transfer.redaction import redacted_bundle
+    from waggle.engine.write.branch_work import take_report
     from waggle.engine.write.proposals import apply_once
     from waggle.engine.write.relations import relink
     from waggle.stores import open_store
@@ -77,6 +79,8 @@ _NAMES_BY_MODULE = {
     "embedding.deterministic": "DETERMINISTIC",
     "embedding.files": "CACHE_VARIABLES is_folder local_files",
     "embedding.loader": "ModelLoader cause_of load_model",
+    "engine.branches.reports": "news_for_the_server open_work",
+    "engine.write.branch_work": "take_report",
     "engine.admin": "audit retention tenancy",
     "engine.admin.salvage": "salvage",
     "engine.admin.stored_secrets": "Cleaning find_secrets remove_secrets",

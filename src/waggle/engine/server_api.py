@@ -9,11 +9,14 @@ from waggle.embedding.reading import Reader
 from waggle.engine.api import Waggle
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
-from waggle.engine.core.projects import Choice, ProjectFinder, is_path, of_folder
+from waggle.engine.core.project_rule import project_of
+from waggle.engine.core.projects import Choice, ProjectFinder, is_path, named, of_folder
 from waggle.engine.core.withheld import Withheld
 from waggle.model import limits
 from waggle.model.errors import ProjectRequiredError
+from waggle.model.records import Project
 from waggle.model.scope import ROOT, Place, checked_paths
+from waggle.repo.branches import Whereabouts
 from waggle.repo.identity import Identity
 from waggle.stores.protocol import Transaction
 from waggle.text.quoting import one_line, shorten
@@ -38,11 +41,19 @@ class _NamedProjects(ProjectFinder):
         super().__init__(None, "")
         self._default, self._description = query.get("project", "").strip(), query.get("folder", "")
         self._standing = [query.get(each, "") for each in ("here", "package")]
+        self._branch = query.get("branch", "")
 
     @property
     def place(self) -> Place:
         paths = (checked_paths([inputs.name(each, "here")]) for each in self._standing)
         return Place(*(each[0] if each else ROOT for each in paths))
+
+    def whereabouts(self, project: Project) -> Whereabouts:
+        """The caller's branch says nothing of another project that they name."""
+        folder = self.identity_for("")
+        is_theirs = project_of([project], folder) if folder else named([project], self._default)
+        told = self._branch if is_theirs else ""
+        return Whereabouts.from_description(told) if told else Whereabouts()
 
     def identity_for(self, given: str) -> Identity | None:
         return _described(self._description) if self._description and not given else None

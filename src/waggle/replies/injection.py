@@ -112,7 +112,9 @@ def _clear_matches(waggle: "ReadingWaggle", query: str, shown: Collection[str]) 
         return []
     results = waggle.search(query, mode="graph", limit=_CANDIDATES, max_depth=0).results
     strong = (each.record for each in results if each.strong)
-    return [m for m in strong if isinstance(m, Memory) and m.established][:PROMPT_MEMORIES]
+    return [m for m in strong if isinstance(m, Memory) and m.established and m.holds][
+        :PROMPT_MEMORIES
+    ]
 
 
 def matches(

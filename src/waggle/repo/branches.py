@@ -1,18 +1,22 @@
 """Which branch a checkout is on, which is the default, and which one a branch was started from."""
 
 import hashlib
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from waggle.model.errors import InvalidInputError
 from waggle.model.records import Position
 from waggle.model.scope import USUAL_DEFAULTS
 from waggle.repo.checkout import Checkout, stamp
 from waggle.repo.git_files import config_values, file_text
 from waggle.repo.identity import folder_at
+from waggle.repo.marks import clone_mark
 from waggle.repo.refs import COMMIT_ID, HEADS, REMOTES, LogEntry, Refs, is_branch_name
 
 DETACHED = "detached-"
@@ -25,6 +29,7 @@ _CHECKOUT = re.compile(r"checkout: moving from (\S+) to (\S+)")
 RENAMED = re.compile(f"[Bb]ranch: renamed {HEADS}(\\S+) to {HEADS}(\\S+)")
 _UNDER_WAY = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 _MOST_PARENTS = 8
+_DESCRIBED_CHARS = 4000
 
 
 @dataclass(slots=True)
@@ -50,6 +55,17 @@ class Whereabouts(NamedTuple):
     parents: tuple[str, ...] = ()
     default: str = ""
     clone: str = ""
+
+    @classmethod
+    def from_description(cls, text: str) -> "Whereabouts":
+        """Reads what `describe_whereabouts` wrote."""
+        with suppress(ValueError, TypeError, RecursionError):
+            branch, commits, parents, default, clone = json.loads(text[:_DESCRIBED_CHARS])
+            names = filter(None, (branch, *parents, default, clone))
+            if all(map(is_branch_name, names)) and all(map(COMMIT_ID.fullmatch, commits)):
+                here = Position(branch or "", tuple(commits) if branch else ())
+                return cls(here, tuple(parents), default or "", clone or "")
+        raise InvalidInputError("`branch` does not describe a branch. Leave it out.")
 
 
 class Branches:
@@ -211,9 +227,22 @@ def branches_of(checkout: Checkout | None) -> Branches | None:
     return Branches(checkout.top) if checkout and checkout.has_git else None
 
 
+def branches_around(path: Path) -> Branches | None:
+    """Those of the checkout around a folder. A submodule goes by its superproject."""
+    folder = folder_at(path)
+    return Branches([folder, *folder.enclosing][-1].top) if folder.is_repository else None
+
+
 def position_in(path: str | Path) -> Position:
-    """Where the checkout around a folder stands. A submodule goes by its superproject."""
-    folder = folder_at(Path(path))
-    if not folder.is_repository:
-        return Position()
-    return Branches([folder, *folder.enclosing][-1].top).position()
+    branches = branches_around(Path(path))
+    return branches.position() if branches else Position()
+
+
+def describe_whereabouts(path: str) -> str:
+    """Says as JSON which branch a folder is on. Nothing outside a repository."""
+    if not (branches := branches_around(Path(path))):
+        return ""
+    here = branches.position()
+    parents, clone = branches.lineage(here.branch)[1:], clone_mark(branches.refs.shared) or ""
+    told = (here.branch, here.commits, parents, branches.default, clone)
+    return json.dumps(told, separators=(",", ":"))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from waggle.clients.remote.personal import PersonalMemory, without_personal_rules
-from waggle.model.errors import ProjectRequiredError
+from waggle.model.errors import ProjectRequiredError, StoreError
 from waggle.model.turns import Turn
 from waggle.replies import injection
 from waggle.replies.injection import Injection
@@ -111,17 +111,33 @@ class TeamSource:
         self._personal = PersonalMemory(settings, "hook", LOCK_WAIT_SECONDS if hurried else None)
 
     def _ask(self, route: str, folder: str, body: object) -> dict[str, Any]:
-        from waggle.clients.remote.server import CALL_SECONDS, TeamServer, place_at, shared_name
+        from waggle.clients.remote.server import CALL_SECONDS, TeamServer, shared_name
 
         if not (project := shared_name(self.settings, folder)):
             raise ProjectRequiredError("The folder does not say which project this is.")
         left = self._until - time.monotonic() if self._until else CALL_SECONDS
-        server = TeamServer(self.settings, max(left, _LAST_CALL_SECONDS), place_at(folder))
+        server = TeamServer(self.settings, max(left, _LAST_CALL_SECONDS)).called_from(folder)
         return server.call(f"/api/hooks/{route}", body, project)
+
+    def _report_branches(self, folder: str, answer: dict[str, Any]) -> bool:
+        """Tells the server any news of the branches that its answer asks about."""
+        if not (waiting := answer.get("branches")):
+            return False
+        from waggle.engine import news_for_the_server
+
+        if not (news := news_for_the_server(folder, waiting)):
+            return False
+        try:
+            self._ask("branches", folder, {"branches": news})
+        except StoreError:
+            return False  # A key may only read. The next hook tries again.
+        return True
 
     def brief(self, folder: str, session_id: str = "") -> Injection:
         """A team's server gives no handoff, so it is not told the session."""
         answer = self._ask("brief", folder, {})
+        if self._report_branches(folder, answer):
+            answer = self._ask("brief", folder, {})
         own = Injection()
         if self._personal.established_ids():
             own = injection.personal_brief(self._personal.waggle)
@@ -169,6 +185,7 @@ class TeamSource:
         times = {"asked_at": turn.asked_at.isoformat(), "answered_at": turn.answered_at.isoformat()}
         capture = {"capture": self.settings.capture == "on"}
         answer = self._ask("turns", turn.folder, body | times | capture)
+        self._report_branches(turn.folder, answer)
         own = delivered(kept)
         return Delivered([*answer["ids"], *own.ids], _joined(answer.get("notice", ""), own.notice))
 

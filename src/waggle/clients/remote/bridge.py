@@ -65,8 +65,10 @@ def build_bridge(settings: Settings, folder: str) -> Server[Any]:
 
     def read(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         try:
-            project = shared_name(settings, shared(workspace(folder, context)))
-            result = team.request("resources/read", {"uri": str(params.uri)}, project)
+            project = shared_name(settings, place := shared(workspace(folder, context)))
+            result = team.called_from(place).request(
+                "resources/read", {"uri": str(params.uri)}, project
+            )
         except WaggleError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from error
         return types.ReadResourceResult.model_validate(result)

@@ -1,11 +1,11 @@
 """Sends a tool call to the team's server, less what is personal, which this machine answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from waggle.clients.remote.personal import PersonalMemory
-from waggle.clients.remote.server import TeamServer, checkout_at, place_at
+from waggle.clients.remote.server import TeamServer, checkout_at
 from waggle.mcp.default_tools import DEFAULT_TOOLS
 from waggle.mcp.more_tools import MORE_TOOLS
 from waggle.model import limits
@@ -79,7 +79,7 @@ class Router:
         elif arguments.get("applies_to"):
             paths = paths_from_root(checkout_at(self.folder), arguments["applies_to"])
             arguments["applies_to"] = paths or ["**"]
-        team = replace(self.team, place=place_at(self.folder))
+        team = self.team.called_from(self.folder)
         result = team.call_tool(name, arguments, project)
         if own is None or result.get("isError"):
             return result

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from waggle.clients.remote.socks import SocksHandler
 from waggle.model.errors import InvalidInputError, SettingsError, StoreError
 from waggle.model.scope import Place
 from waggle.model.zones import ZONE_HEADER, own_zone
+from waggle.repo.branches import describe_whereabouts
 from waggle.repo.checkout import Checkout
 from waggle.repo.identity import Folder, folder_at, is_not_a_project, normalise_remote
 from waggle.repo.places import place_in
@@ -101,6 +102,12 @@ class TeamServer:
     settings: Settings
     seconds: float
     place: Place = Place()  # noqa: RUF009 (a tuple)
+    branch: str = ""
+    """What `describe_whereabouts` says of the caller's folder."""
+
+    def called_from(self, folder: str) -> "TeamServer":
+        """It is told where in its repository the folder lies, and on which branch."""
+        return replace(self, place=place_at(folder), branch=describe_whereabouts(folder))
 
     def call(self, path: str, body: object = None, project: str = "") -> dict[str, Any]:
         """Calls a route. Raises `StoreError` if it may work later, else `InvalidInputError`."""
@@ -112,6 +119,7 @@ class TeamServer:
         query = dict(zip(("project", "folder"), project.split(_DESCRIBED), strict=False))
         if self.place != Place():
             query |= {"here": self.place.folder, "package": self.place.package}
+        query |= {"branch": self.branch} if self.branch else {}
         request = Request(
             f"{url}{path}?{urlencode(query, errors='replace')}",
             None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace"),

@@ -11,7 +11,7 @@ from waggle.engine.core.engine import Engine
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, Message, Position, Project
 from waggle.model.times import now
-from waggle.repo.branches import Branches, branches_of
+from waggle.repo.branches import Branches, Whereabouts, branches_of
 from waggle.repo.refs import is_branch_name
 from waggle.text.quoting import brief_name
 
@@ -81,7 +81,7 @@ class Viewpoint:
             return self.at(Position(), now())
         if repository and (repository.tips(branch) or branch == repository.default):
             return self.at(repository.position(branch), now())
-        if branch == self.engine.finder.whereabouts.default:
+        if branch == self._told.default:
             return self.at(Position(branch), now())
         raise self._unknown(branch)
 
@@ -112,12 +112,16 @@ class Viewpoint:
         return self.repository if self.repository and self._repository.has_caller else None
 
     @cached_property
+    def _told(self) -> Whereabouts:
+        return self.engine.finder.whereabouts(self.project)
+
+    @cached_property
     def position(self) -> Position:
         if self._said:
             return self._said.position
         if self.checked_out:
             return self.checked_out.position()
-        return self.engine.finder.whereabouts.position
+        return self._told.position
 
     @cached_property
     def work(self) -> Progress | None:
@@ -125,8 +129,7 @@ class Viewpoint:
         position, tracker = self.position, self._repository.tracker
         since = self._said.at if self._said else now().timestamp()
         if tracker is None:
-            clone = self.engine.finder.whereabouts.clone
-            begun = Progress(position.branch, since, position.commits, clone)
+            begun = Progress(position.branch, since, position.commits, self._told.clone)
             return begun if position.commits else None
         if not position.branch or tracker.branches.is_default(position.branch):
             return None
@@ -158,7 +161,7 @@ class Viewpoint:
             return frozenset()
         name, repository = self.position.branch, self.repository
         if repository is None:
-            told = self.engine.finder.whereabouts
+            told = self._told
             return frozenset({name, *(told.parents if told.position.branch == name else ())})
         renamed = self.work.branch if self._said and self.work else name
         return frozenset({name, *repository.lineage(renamed)})

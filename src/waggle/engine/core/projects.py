@@ -192,9 +192,8 @@ class ProjectFinder:
             path = path.parent
         return folder_at(path) if os.path.isdir(path) else None  # noqa: PTH112
 
-    @property
-    def whereabouts(self) -> Whereabouts:
-        """Which branch a caller is on whose checkout cannot be read."""
+    def whereabouts(self, project: Project) -> Whereabouts:
+        """Which of the project's branches a caller is on whose checkout cannot be read."""
         return Whereabouts()
 
     def identity_for(self, given: str) -> Identity | None:

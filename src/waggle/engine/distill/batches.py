@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import log
 
+from waggle.engine.branches.overlay import seen_from
+from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
@@ -87,6 +89,7 @@ def _fitting(tx: Transaction, waiting: Sequence[Message], room: int) -> list[Bat
         same = chosen and chosen[-1].message.session_id == turn[0].session_id
         overhead = sum(_MESSAGE_TOKENS + _tokens(each.id) for each in turn)
         overhead += 0 if same else _CONVERSATION_TOKENS + _tokens(turn[0].session_id)
+        overhead += _tokens(_SCOPE_FIELD, turn[0].branch) if turn[0].commits else 0
         overhead += _tokens(_SCOPE_FIELD, turn[0].folder) if turn[0].folder and not same else 0
         # However small the budget, the first turn is offered.
         most = LONGEST_PROMPT if chosen else max(10, min(LONGEST_PROMPT, (room - overhead) // 3))
@@ -98,14 +101,28 @@ def _fitting(tx: Transaction, waiting: Sequence[Message], room: int) -> list[Bat
     return chosen
 
 
+def _as_seen(
+    tx: Transaction, caller: Viewpoint, turns: Sequence[BatchMessage]
+) -> list[Transaction]:
+    """The store as each branch of these turns has it."""
+    latest = {each.message.branch: each.message for each in turns}.values()
+    seen = (seen_from(caller.at(each.position, each.timestamp), tx) for each in latest)
+    return list({id(each): each for each in seen}.values())
+
+
 def _known(
-    tx: Transaction, project_id: str, turns: Sequence[BatchMessage], room: int
+    views: Sequence[Transaction], project_id: str, turns: Sequence[BatchMessage], room: int
 ) -> list[Memory]:
     """Established memories: those that these turns challenge or gave rise to, then the closest."""
     homes, keys = (project_id, PERSONAL), [each.message.key for each in turns]
-    established = [
-        m for p in homes for m in tx.list_memories(p, HOLDING, (), _MEMORIES_WEIGHED, "established")
-    ]
+    tx = views[-1]
+    listed = (
+        m
+        for each in views
+        for home in homes
+        for m in each.list_memories(home, HOLDING, (), _MEMORIES_WEIGHED, "established")
+    )
+    established = list({each.id: each for each in listed}.values())
     guesses = {each.id for home in homes for each in tx.memories_citing(home, keys)}
     challenged = {each.target_id for each in tx.relations_of(guesses) if each.is_open_challenge}
     # A guess from later turns gets its own reading. Here its rough words would only be copied.
@@ -135,7 +152,8 @@ def _known(
     return sorted(known, key=lambda each: each.valid_from)
 
 
-def _prepared(tx: Transaction, project_id: str, room: int, client: str) -> Batch:
+def _prepared(tx: Transaction, caller: Viewpoint, room: int, client: str) -> Batch:
+    project_id = caller.project.id
     most = min(limits.BATCH_MESSAGES, room // _MESSAGE_TOKENS)
     waiting = tx.undistilled_messages(project_id, client, most + 2)
     if not waiting:
@@ -143,7 +161,12 @@ def _prepared(tx: Transaction, project_id: str, room: int, client: str) -> Batch
     for_known = int(room * _SHARE_FOR_KNOWN)
     turns = _fitting(tx, as_said(tx, waiting[: limits.BATCH_MESSAGES]), room - for_known)
     spent = sum(_tokens(each.message.text) for each in turns)
-    known = _known(tx, project_id, turns, min(for_known, _KNOWN_BESIDE_FEW_TURNS + spent // 2))
+    known = _known(
+        _as_seen(tx, caller, turns),
+        project_id,
+        turns,
+        min(for_known, _KNOWN_BESIDE_FEW_TURNS + spent // 2),
+    )
     keys = "\n".join([project_id, *(each.message.key for each in turns)])
     left = waiting_turns(tx, project_id, client) - sum(m.message.role == "user" for m in turns)
     return Batch(
@@ -162,7 +185,12 @@ def next_batch(engine: Engine, *, project: str = "", tokens: int = 8000, client:
     inputs.count(tokens, "tokens", limits.MIN_TOKEN_BUDGET, limits.MAX_TOKEN_BUDGET)
     client = inputs.name(client, "client")
     batch = engine.read(
-        lambda tx: _prepared(tx, engine.finder.choose(tx, project).project.id, tokens, client)
+        lambda tx: _prepared(
+            tx,
+            Viewpoint(engine, engine.finder.choose(tx, project).project, project),
+            tokens,
+            client,
+        )
     )
     unmarked = [each.message for each in batch.turns if each.message.batch != batch.id]
 

@@ -5,14 +5,17 @@ from functools import partial
 
 from waggle.engine.branches.overlay import clash, effect_of, seen_from
 from waggle.engine.branches.progress import DAY, Progress, as_landed, without_branch
+from waggle.engine.branches.reports import Report, read_progress
 from waggle.engine.branches.viewpoint import Viewpoint
+from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.write import transitions
-from waggle.model.errors import StateError
+from waggle.model.errors import InvalidInputError, StateError
 from waggle.model.records import Memory, Project
 from waggle.model.times import now
+from waggle.repo.refs import is_branch_name
 from waggle.stores.protocol import Transaction
 
 WATCHED_DAYS = 30
@@ -110,6 +113,21 @@ def store_progress(editor: Editor, found: Mapping[str, tuple[Progress, Progress]
             drop(editor, memory_id)
         else:
             editor.change(memory, latest.put_on(memory))
+
+
+def take_report(engine: Engine, report: Report, *, project: str = "") -> None:
+    """Stores what a laptop has found out about the project's branches."""
+    told = {key: read_progress(each) for key, each in report.items()}
+    if not all(is_branch_name(inputs.name(each.branch, "branch")) for each in told.values()):
+        raise InvalidInputError("Each memory's branch must be a name that git takes.")
+
+    def work(editor: Editor) -> None:
+        memories = editor.tx.branch_memories(engine.finder.choose(editor.tx, project).project.id)
+        store_progress(
+            editor, {m.id: (Progress.of(m), told[m.id]) for m in memories if m.id in told}
+        )
+
+    engine.edit(work)
 
 
 def news_of_branches(engine: Engine) -> dict[str, tuple[Progress, Progress]]:

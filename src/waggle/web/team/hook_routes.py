@@ -1,12 +1,13 @@
 """What a laptop's hooks and commands call. Each takes its project as `?project=`."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from fastapi import APIRouter, Depends
 from pydantic import AwareDatetime, BaseModel
 
-from waggle.engine import SecretTracker, inputs
+from waggle.engine import SecretTracker, inputs, open_work, take_report
 from waggle.exchange.transcripts.turns import storable_together
 from waggle.model.records import Position, Verdict
 from waggle.model.turns import Turn
@@ -19,6 +20,10 @@ async def _project(project: str = "") -> None:
 
 
 router = APIRouter(prefix="/api/hooks", route_class=GuardedRoute, dependencies=[Depends(_project)])
+
+
+Progress = Mapping[str, Mapping[str, Any]]
+"""By a memory's id, how far the work on its branch has come."""
 
 
 class Prompt(BaseModel):
@@ -37,11 +42,17 @@ class Injection(BaseModel):
     ids: list[str]
     waiting_turns: int = 0
     has_more_for_files: bool = False
+    branches: Progress = {}
 
 
 class Stored(BaseModel):
     ids: list[str]
     notice: str = ""
+    branches: Progress = {}
+
+
+class BranchNews(BaseModel):
+    branches: Progress
 
 
 class Judgement(BaseModel):
@@ -74,7 +85,7 @@ class FinishedTurn(BaseModel):
 
 @router.post("/brief")
 def hook_brief(waggle: Caller) -> Injection:
-    return Injection(**injection.brief(waggle)._asdict())
+    return Injection(**injection.brief(waggle)._asdict(), branches=open_work(waggle))
 
 
 @router.post("/matches")
@@ -93,7 +104,14 @@ def hook_turn(waggle: Caller, turn: FinishedTurn) -> Stored:
     prompt, reply = storable_together([turn.prompt, turn.reply], SecretTracker().clean)
     checked: dict[str, Any] = {"id": inputs.name(turn.id, "id"), "prompt": prompt, "reply": reply}
     whole = Turn(folder="", **{key: each for key, each in turn if key != "capture"} | checked)
-    return Stored(**reviewing.delivered(waggle.deliver([whole], capture=turn.capture))._asdict())
+    stored = reviewing.delivered(waggle.deliver([whole], capture=turn.capture))
+    return Stored(**stored._asdict(), branches=open_work(waggle))
+
+
+@router.post("/branches", tags=["write"])
+def hook_branches(waggle: Caller, news: BranchNews) -> Stored:
+    take_report(waggle, news.branches)
+    return Stored(ids=[])
 
 
 @router.post("/list")
