@@ -91,6 +91,8 @@ class Relation(Shape):
     created_at: str
     why: str = ""
     automatic: bool = False
+    waits_for_branch: bool = False
+    """Its source replaces its target on a branch that has not landed."""
     resolved_at: str | None = None
 
 

@@ -32,7 +32,8 @@ test("a memory's scope shows wherever the memory does", async ({ page, scoped })
   await expect(row(page, "Dramatiq")).toContainText("On another branch");
   await row(page, "Dramatiq").click();
   await expect(panel(page)).toContainText("Only on the branch spike");
-  await expect(panel(page)).not.toContainText(/This is history|Undo replacement/);
+  await expect(panel(page)).not.toContainText(/This is history|Undo replacement|Replaced/);
+  await expect(panel(page).locator(".relation")).toContainText("replaces on its branch");
   expect((await new AxeBuilder({ page }).setLegacyMode().analyze()).violations).toEqual([]);
 
   await page.keyboard.press("Control+k");

@@ -90,9 +90,13 @@ export const isOpenChallenge = (relation: Relation) =>
 
 export type EditableRelation = Relation & { relationship: Relationship };
 
-/** A challenge is settled by keeping or dismissing a side. */
+/** A challenge is settled by keeping or dismissing a side, and a branch's replacement by git. */
 export const isEditable = (relation: Relation): relation is EditableRelation =>
-  relation.relationship !== "challenges";
+  relation.relationship !== "challenges" && !relation.waits_for_branch;
+
+/** What a relation is called: a replacement that waits for its branch is stored as a plain link. */
+export const nameOf = (relation: Relation) =>
+  relation.waits_for_branch ? "waits_for_branch" : relation.relationship;
 
 /** The ids of the memories that this one challenges. */
 export const challengedBy = (relations: Relation[], id: string) =>

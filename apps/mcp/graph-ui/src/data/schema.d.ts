@@ -581,6 +581,11 @@ export interface components {
              * @default false
              */
             automatic: boolean;
+            /**
+             * Waits For Branch
+             * @default false
+             */
+            waits_for_branch: boolean;
             /** Resolved At */
             resolved_at: string | null;
         };

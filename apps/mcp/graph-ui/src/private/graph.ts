@@ -52,6 +52,7 @@ function relationOf({
     created_at,
     why: metadata.reason,
     automatic,
+    waits_for_branch: kind === "relates_to" && metadata.waits_for_branch !== undefined,
     resolved_at,
   };
 }

@@ -100,6 +100,7 @@ const edgeRecord = z.object({
     resolved: flag,
     resolved_at: maybeTime,
     winner: text,
+    waits_for_branch: z.unknown().optional(),
     waggle: part({ undone: flag, challenge: flag }),
   }),
 });

@@ -1,7 +1,7 @@
 // Draws the graph: cards and labelled arrows when they can be read, dots from further away.
 import type { ZoomTransform } from "d3-zoom";
 import { scopeOf } from "../../components/scope";
-import { type Mark, shorten } from "../../data/memory";
+import { type Mark, nameOf, shorten } from "../../data/memory";
 import type { Relation, RelationKind } from "../../data/types";
 import { t } from "../../i18n";
 import { CARD, type Point } from "./geometry";
@@ -245,7 +245,7 @@ export class Painter {
     const { pen } = this;
     const { x, y } = curveOf(arrow).middle;
     const { relationship } = arrow.relation;
-    this.pill(t(`relation.${relationship}`), x, y, LINES[relationship].color, "canvas");
+    this.pill(t(`relation.${nameOf(arrow.relation)}`), x, y, LINES[relationship].color, "canvas");
     pen.globalAlpha = 1;
   }
 

@@ -13,6 +13,7 @@ import {
   isEstablished,
   isReplaced,
   needsCheck,
+  PERSONAL,
 } from "../../data/memory";
 import { useChange, useDetail, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
@@ -75,7 +76,7 @@ function AcrossScopes({ memory: { id, branch_state, on_branches } }: { memory: M
 }
 
 function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail) {
-  const { canEdit, canReview } = useProject();
+  const { canEdit, canReview, project } = useProject();
   const from = day(memory.valid_from);
   return (
     <>
@@ -107,14 +108,17 @@ function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail)
                 {t("do.correct")}
               </Button>
             )}
-            <Button
-              icon={GitPullRequestArrow}
-              data-key="e"
-              tone={canEdit ? "quiet" : undefined}
-              onClick={() => showDialog(<ProposeCorrection memory={memory} />)}
-            >
-              {t("proposal.new")}
-            </Button>
+            {/* A personal memory's proposals are listed with personal memory, not here. */}
+            {(!memory.personal || project === PERSONAL) && (
+              <Button
+                icon={GitPullRequestArrow}
+                data-key="e"
+                tone={canEdit ? "quiet" : undefined}
+                onClick={() => showDialog(<ProposeCorrection memory={memory} />)}
+              >
+                {t("proposal.new")}
+              </Button>
+            )}
           </div>
         )}
       </div>

@@ -7,7 +7,15 @@ import { MemoryLink } from "../../components/memory-parts";
 import { Section } from "../../components/page";
 import { Scope } from "../../components/scope";
 import { Paged } from "../../components/states";
-import { holds, isEditable, isReplaced, isReplacement } from "../../data/memory";
+import {
+  holds,
+  isAway,
+  isEditable,
+  isReplaced,
+  isReplacement,
+  marksOf,
+  nameOf,
+} from "../../data/memory";
 import { useProject } from "../../data/queries";
 import type { Detail, Memory, Turn } from "../../data/types";
 import { day, dayAndClock, t } from "../../i18n";
@@ -62,7 +70,8 @@ export function Versions({ memory, versions }: Pick<Detail, "memory" | "versions
     return (
       <li key={version.id} className={holds(version) ? "holds" : ""}>
         <Link to={{ ...address, memory: version.id }} aria-current={version.id === memory.id}>
-          {day(version.valid_from)} · {t(`status.${version.status}`)}
+          {day(version.valid_from)} ·{" "}
+          {t(`status.${isAway(version) ? marksOf(version)[0]! : version.status}`)}
         </Link>
         <Scope memory={version} />
         <Difference before={(earlier ?? version).content} after={version.content} />
@@ -101,7 +110,7 @@ export function Relations({ memory: { id } }: { memory: Memory }) {
             return (
               <div className="relation" key={relation.id}>
                 <span className="faint">
-                  {t(`${outward ? "relation" : "inverse"}.${relation.relationship}`)}
+                  {t(`${outward ? "relation" : "inverse"}.${nameOf(relation)}`)}
                 </span>
                 <MemoryLink id={outward ? relation.target_id : relation.source_id} />
                 {canEdit && isEditable(relation) && (
