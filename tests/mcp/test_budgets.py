@@ -7,22 +7,26 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rich.console import Console
 from typer.main import get_command
 
 from tests.exchange.support import edge, foreign, node
 from tests.repo.support import command, write
 from tests.support import in_memory, repository
-from waggle import NewMessage
+from waggle import InvalidInputError, NewMessage
 from waggle.cli.app import app
+from waggle.cli.tables import print_tables
 from waggle.exchange.archive import import_bytes
 from waggle.mcp.guidance import RESOURCES
 from waggle.mcp.server import offered_tools
 from waggle.model.limits import MAX_TOKEN_BUDGET, MIN_TOKEN_BUDGET
 from waggle.replies.budget import DEFAULT_BUDGET, json_tokens
-from waggle.replies.distilling import LEAST_BUDGET
+from waggle.replies.distilling import LEAST_BUDGET, offer_batch
 from waggle.replies.fitting import fitted_data, fitted_text
 from waggle.text.quoting import wrap
 from waggle.text.tokens import estimate_tokens
+
+pytestmark = pytest.mark.sqlite  # A reply is cut the same on any store.
 
 TOOLS = {each.name: each for each in offered_tools("all")}
 COMMANDS = get_command(app).commands
@@ -68,6 +72,7 @@ def large(waggle):
 def assert_fits(data, text, budget, what):
     assert json_tokens(data) <= budget, what
     assert estimate_tokens(text) <= budget, what
+    print_tables(data, Console(quiet=True))  # What is left can still be drawn.
     assert text.count("<waggle-memory>") == text.count("</waggle-memory>"), what
 
 
@@ -129,7 +134,15 @@ async def test_every_tool_and_resource_fits(waggle, large):
                     assert (bool(data["turns"]), "omitted" in data) == (True, False)
 
 
-def test_every_reading_command_fits(large):
+def test_a_turn_that_no_batch_has_room_for_is_refused_with_the_size_it_needs(waggle):
+    waggle.observe([NewMessage("user", "Use tabs", id=long("id"))], session_id=long("one"))
+    with pytest.raises(InvalidInputError, match="needs a token_budget of") as refusal:
+        offer_batch(waggle, "", LEAST_BUDGET)
+    needed = int(re.search(r"[\d,]+", str(refusal.value))[0].replace(",", ""))
+    assert [each["text"] for each in offer_batch(waggle, "", needed).data["turns"]] == ["Use tabs"]
+
+
+def test_every_reading_command_fits(waggle, large):
     arguments = {name: [] for name, each in COMMANDS.items() if each.rich_help_panel == "Read"}
     arguments |= {"search": ["cache"], "history": [large[0]], "related": [long("n1")]}
     arguments |= {"why": ["a.py"], "check": ["--exit-zero"], "review": []}
@@ -149,8 +162,7 @@ def test_every_reading_command_fits(large):
     assert_fits({}, markdown, 1500, "markdown")
     assert "left out" in markdown
 
-
-def test_a_list_that_was_cut_says_so_and_its_json_is_whole(waggle, large):
+    # A list that was cut says so, and its JSON is whole.
     cut, whole = command("list"), json.loads(command("list", "--json").stdout)["memories"]
     assert [each["content"] for each in whole] == [each.content for each in waggle.memories()]
     omitted = int(re.search(r"\(Waggle: (\d+) left out", cut.stdout)[1])

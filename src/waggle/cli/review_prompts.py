@@ -1,16 +1,19 @@
 """Walks a person through what waits, in a terminal: one thing at a time, and one key for each."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
 import typer
 
 from waggle.cli.dispatch import give_verdict, run_tool
+from waggle.cli.output import print_for_person
 from waggle.model.errors import WaggleError
 from waggle.model.records import Verdict
+from waggle.replies.budget import Reply
+from waggle.replies.fitting import with_short_prose
 from waggle.replies.shapes import Json
-from waggle.text.quoting import one_line, shorten
+from waggle.text.quoting import one_line
 
 _SHOWN_CHARS = 600
 
@@ -23,22 +26,10 @@ class Choice(NamedTuple):
 class Question(NamedTuple):
     id: str
     title: str
-    lines: Sequence[str]
+    records: Json
+    """By heading."""
     choices: Mapping[str, Choice]
     """By key."""
-
-
-def _described(name: str, memory: Json) -> list[str]:
-    content = one_line(shorten(memory["content"], _SHOWN_CHARS))
-    lines = [f"{name}{typer.style(content, bold=True)}"]
-    details = [f"{memory['id']} · {memory['valid_from'][:10]}"]
-    details += [f"why: {memory['reason']}"] if "reason" in memory else []
-    quotes = (each for each in memory.get("evidence", ()) if each["quote"] != memory["content"])
-    details += [f'{each["role"]}: "{each["quote"]}"' for each in quotes][:2]
-    indent = " " * (len(name) or 2)
-    return lines + [
-        typer.style(indent + one_line(shorten(e, _SHOWN_CHARS)), dim=True) for e in details
-    ]
 
 
 def _edit(memory: Json, project: str) -> None:
@@ -59,10 +50,8 @@ def _questions(inbox: Json, project: str) -> Iterator[Question]:
             "p": verdict("pin", "pin", memory["id"]),
         }
 
-    def sides(pair: Json) -> list[str]:
-        return _described("Earlier: ", pair["target_node"]) + _described(
-            "Later:   ", pair["source_node"]
-        )
+    def sides(pair: Json) -> Json:
+        return {"earlier": pair["target_node"], "later": pair["source_node"]}
 
     for each in inbox["challenges"]:
         later, earlier = each["source_node"], each["target_node"]
@@ -81,30 +70,33 @@ def _questions(inbox: Json, project: str) -> Iterator[Question]:
         }
         yield Question(each["edge"]["id"], "Which holds?", sides(each), choices)
     for each in inbox["proposals"]:
-        proposed = typer.style(one_line(shorten(each["proposed_content"], _SHOWN_CHARS)), bold=True)
-        lines = [*_described("Now:      ", each["memory"]), f"Proposed: {proposed}"]
         choices = {
             "k": verdict("keep the proposal", "approve", each["proposal_id"]),
             "d": verdict("dismiss the proposal", "reject", each["proposal_id"]),
         }
-        yield Question(each["proposal_id"], "Make this change?", lines, choices)
+        yield Question(
+            each["proposal_id"],
+            "Make this change?",
+            {"now": each["memory"], "proposed": each},
+            choices,
+        )
     for each in inbox.get("branches", ()):
         title = f"The branch {one_line(each['branch'])} is gone. Did this land?"
         choices = {
             "k": verdict("it landed", "keep", each["id"]),
             "d": verdict("it was dropped", "drop", each["id"]),
         }
-        yield Question(each["id"], title, _described("", each), choices)
+        yield Question(each["id"], title, {"memories": [each]}, choices)
     for each in inbox["needs_review"]:
         title = "Something around this changed. Does it still hold?"
-        yield Question(each["id"], title, _described("", each), usual(each))
+        yield Question(each["id"], title, {"memories": [each]}, usual(each))
     for each in inbox["noticed"]:
-        yield Question(each["id"], "Worth remembering?", _described("", each), usual(each))
+        yield Question(each["id"], "Worth remembering?", {"memories": [each]}, usual(each))
 
 
 def _key(question: Question, left: int) -> str:
     typer.secho(f"\n{question.title} ({left:,} left)", fg="cyan")
-    typer.echo("\n".join(question.lines))
+    print_for_person(Reply(with_short_prose(question.records, _SHOWN_CHARS), ""))
     keys = [f"[{key}] {each.name}" for key, each in question.choices.items()]
     typer.echo("  ".join([*keys, "[s] skip", "[q] quit"]))
     while (key := typer.getchar().lower()) not in (*question.choices, "s", "q"):

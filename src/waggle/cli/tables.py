@@ -1,6 +1,7 @@
 """Prints a reply's records in a terminal, as tables under plain headings."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.console import Console
 from rich.table import Table
@@ -38,6 +39,7 @@ _HEADINGS = {
     "changed": "Their code changed: `waggle-mcp confirm ID` if one still holds",
     "touched": "Touched by the changes",
     "agent_ids": "Agents",
+    "branches": "Their branch is gone: `waggle-mcp review` asks whether it landed",
     "sessions": "Conversations",
 }
 """By the name of a list in the JSON. Any other list is headed by its own name."""
@@ -66,7 +68,11 @@ def _sections(data: Json) -> Iterator[tuple[str, list[Row]]]:
                 case {"similarity": similarity, "nodes": [one, other]}:
                     yield f"Similarity {similarity:.2f}", rows_of(one) + rows_of(other)
                 case str() if name in ("projects", "agent_ids") and "sessions" in data:
-                    rows.append(Row("", name.partition("_")[0].rstrip("s"), "", [[(each, "none")]]))
+                    rows.append(Row("", "", "", [[(each, "none")]]))
+                case {"name": project} if name == "projects":
+                    rows.append(
+                        Row("", "", "", [[(project, "bold"), (each.get("root", ""), "dim")]])
+                    )
                 case _:
                     rows += rows_of(each)
         if name == "node" and rows:
@@ -80,20 +86,30 @@ def _line(parts: Sequence[Part]) -> Text:
 
 
 def _table(rows: Sequence[Row], width: int) -> Table:
-    wide = width >= _WIDE
     table = Table(box=None, show_header=False, pad_edge=False)
-    for chars in (_ID_CHARS, 10, *[10] * wide):
+    # A narrow terminal has the day beneath the id, and a list of names has neither.
+    columns = 0 if not rows[0].kind else 3 if width >= _WIDE else 2
+    for chars in (_ID_CHARS, 10, 10)[:columns]:
         table.add_column(width=chars)
     table.add_column(overflow="fold")
     for row in rows:
-        # An id that is cut or folded cannot be copied, so a long one gets a line of its own.
-        fits = len(row.id) <= _ID_CHARS
-        lines = row.lines if fits else [*row.lines, [(row.id, "bold")]]
-        id_, day = _line([(row.id * fits, "bold")]), Text(row.day, "dim")
-        kind = _line([(row.kind, _COLOURS.get(row.kind, "none"))])
-        left = [id_, kind, day] if wide else [Text("\n").join(filter(None, (id_, day))), kind]
-        table.add_row(*left, Text("\n").join(map(_line, lines)))
+        id_, day = _line([(row.id * _fits(row), "bold")]), Text(row.day, "dim")
+        first = id_ if width >= _WIDE else Text("\n").join(filter(None, (id_, day)))
+        left = [first, _line([(row.kind, _COLOURS.get(row.kind, "none"))]), day]
+        table.add_row(*left[:columns], Text("\n").join(map(_line, row.lines)))
     return table
+
+
+def _fits(row: Row) -> bool:
+    return len(row.id) <= _ID_CHARS
+
+
+def _print_rows(rows: Sequence[Row], console: Console) -> None:
+    """An id that is folded cannot be copied, so a long one gets a whole line above its row."""
+    for long_id, run in groupby(rows, lambda row: "" if _fits(row) else row.id):
+        if long_id:
+            console.print(_line([(long_id, "bold")]), soft_wrap=True)
+        console.print(_table(list(run), console.width))
 
 
 def print_tables(data: Json, console: Console, heading: str = "") -> bool:
@@ -105,7 +121,7 @@ def print_tables(data: Json, console: Console, heading: str = "") -> bool:
         console.line(min(number, 1))
         if title:
             console.print(_line([(title, "bold")]))
-        console.print(_table(rows, console.width))
+        _print_rows(rows, console)
     notices = list(data.get("notices", ()))
     if omitted := data.get("omitted"):
         # The last notice tells an agent how to get them.

@@ -196,7 +196,7 @@ def query_file(path: Path, query: str, passphrase: str = "", *, limit: int = 10)
     return Reply(reply.data | {"node_ids": ids, "node_count": len(ids)}, reply.text)
 
 
-def diff_files(one: Path, other: Path, passphrase: str = "", most: int | None = LISTED) -> Reply:
+def diff_files(one: Path, other: Path, passphrase: str = "") -> Reply:
     before, after = (
         redacted_bundle(files.open_archive(each, passphrase).bundle) for each in (one, other)
     )
@@ -206,18 +206,14 @@ def diff_files(one: Path, other: Path, passphrase: str = "", most: int | None = 
         f"{name.replace('_', ' ').capitalize()}: {len(ids):,}" for name, ids in found.items() if ids
     ]
     for mark, what in (("+", "added"), ("-", "removed"), ("~", "updated")):
-        for key in found[f"nodes_{what}"][:LISTED]:
+        for key in found[f"nodes_{what}"]:
             memory = new.get(key) or old[key]
             changed = ", ".join(compare.changed_fields(old.get(key, memory), memory))
             short = replace(memory, content=shorten(memory.content, 120), reason="", label="")
             line = lines.memory_lines(short, quotes=False)[0][2:]
             text.append(f"{mark} {line}{changed and f' (changed: {changed})'}")
-    data = {name: ids[:most] for name, ids in found.items()}
-    omitted = sum(len(ids) - len(data[name]) for name, ids in found.items())
-    return Reply(
-        data | {"identical": not text, "omitted": omitted},
-        wrap(text) if text else "The files hold the same.",
-    )
+    data = {**found, "identical": not text, "omitted": 0}
+    return Reply(data, wrap(text) if text else "The files hold the same.")
 
 
 def merge_files(

@@ -97,7 +97,7 @@ def diff(waggle: "Waggle", given: Diff) -> Reply:
     """What was added, removed and changed from one .abhi file to another."""
     from waggle.exchange.operations import diff_files
 
-    return diff_files(_path(waggle, given.input_path_a), _path(waggle, given.input_path_b), most=15)
+    return diff_files(_path(waggle, given.input_path_a), _path(waggle, given.input_path_b))
 
 
 class Merge(Arguments):

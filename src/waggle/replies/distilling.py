@@ -14,6 +14,7 @@ from waggle.replies import lines
 from waggle.replies.budget import Entry, Page, Reply, json_tokens, memory_forms, proposal_forms
 from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, wrap
+from waggle.text.tokens import estimate_tokens
 
 if TYPE_CHECKING:
     from waggle.engine import Waggle
@@ -129,9 +130,15 @@ def offer_batch(waggle: "Waggle", project: str, budget: int, client: str = "") -
     instructions = _INSTRUCTIONS if budget >= _BUDGET_FOR_FULL_INSTRUCTIONS else _SHORT_INSTRUCTIONS
     ask = _ASK_FOR_HANDOFF if budget >= _BUDGET_FOR_FULL_INSTRUCTIONS else ""
     room = budget - json_tokens(instructions + ask) - _FRAME_TOKENS
-    batch = waggle.next_batch(project=project, tokens=room, client=client)
-    is_latest = not batch.remaining and any(each.message.own for each in batch.turns[-1:])
-    return batch_reply(batch, instructions + ask * is_latest)
+    while True:
+        batch = waggle.next_batch(project=project, tokens=room, client=client)
+        is_latest = not batch.remaining and any(each.message.own for each in batch.turns[-1:])
+        reply = batch_reply(batch, instructions + ask * is_latest)
+        # A batch is made smaller and never cut, since a turn cut from it would count as read.
+        if (size := max(json_tokens(reply.data), estimate_tokens(reply.text))) <= budget:
+            return reply
+        if (room := room - max(size - budget, room // 4)) < limits.MIN_TOKEN_BUDGET:
+            raise InvalidInputError(f"The next turn needs a token_budget of {size:,} or more.")
 
 
 def distilled_reply(distilled: Distilled, budget: int) -> Reply:

@@ -20,14 +20,14 @@ def _notice(omitted: int) -> str:
     return f"{omitted} left out, to fit the token budget."
 
 
-def _with_short_prose(value: Any, chars: int) -> Any:
+def with_short_prose(value: Any, chars: int) -> Any:
     if isinstance(value, list):
-        return [_with_short_prose(each, chars) for each in value]
+        return [with_short_prose(each, chars) for each in value]
     if not isinstance(value, dict):
         return value
     long = [name for name in _PROSE if isinstance(value.get(name), str) and value[name][chars:]]
     cut = {name: shorten(value[name], chars) for name in long}
-    whole = {name: _with_short_prose(each, chars) for name, each in value.items()}
+    whole = {name: with_short_prose(each, chars) for name, each in value.items()}
     return whole | cut | ({"truncated": True} if cut else {})
 
 
@@ -35,7 +35,7 @@ def fitted_data(data: Json, budget: int) -> Json:
     """Shortens long texts, then the largest list or field, until the JSON fits."""
     if json_tokens(data) <= budget:
         return data
-    data = _with_short_prose(data, max(budget // 4, _LEAST_CHARS))
+    data = with_short_prose(data, max(budget // 4, _LEAST_CHARS))
     omitted = data.pop("omitted", 0)
     while True:
         notices = [*data.get("notices", ()), *[_notice(omitted)] * bool(omitted)]
@@ -80,8 +80,6 @@ def fitted_text(text: str, budget: int) -> str:
 
 
 def fitted(reply: Reply, budget: int) -> Reply:
-    if "batch" in reply.data:
-        return reply  # It is sized as it is made, since a turn cut from it would count as read.
     return replace(
         reply, data=fitted_data(reply.data, budget), text=fitted_text(reply.text, budget)
     )

@@ -97,11 +97,7 @@ def diff(
     from waggle.exchange.operations import diff_files
 
     paths = path_of(before, file_a), path_of(after, file_b)
-    show(
-        unlocked(passphrase_env, partial(diff_files, *paths, most=None)),
-        as_json,
-        budget=token_budget,
-    )
+    show(unlocked(passphrase_env, partial(diff_files, *paths)), as_json, budget=token_budget)
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -9,7 +9,6 @@ import typer
 from waggle.cli.file_options import (
     PANEL,
     File,
-    Input,
     Output,
     path_of,
     progress_shown,
@@ -63,14 +62,13 @@ def _kept(earlier: Path | None) -> str:
 @commands.command(rich_help_panel=PANEL)
 def restore(
     file: File = None,
-    input_: Input = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Make the store equal to a backup. Its present state is kept beside it."""
     from waggle.exchange import backups, revoked_keys, store_copy
 
-    path, settings = path_of(file, input_), Settings.load()
+    path, settings = path_of(file), Settings.load()
     store = settings.db_path if settings.backend == "sqlite" else "Neo4j"
     backups.check(path)
     if not yes:

@@ -17,13 +17,13 @@ from waggle.cli.options import (
 from waggle.cli.output import show
 from waggle.model import limits
 from waggle.model.records import RetrievalMode
+from waggle.model.times import with_offset
 from waggle.replies import briefing, reads
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 from waggle.text.quoting import one_line
 
 if TYPE_CHECKING:
     from waggle.engine import Waggle
-from waggle.model.times import with_offset
 
 commands = typer.Typer()
 PANEL = "Read"
