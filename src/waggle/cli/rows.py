@@ -3,7 +3,7 @@ sends too."""
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from waggle.model.times import day_of
 from waggle.replies.changes import CHANGE_NAMES, spelled
@@ -53,7 +53,7 @@ def _words(record: Json, text: str) -> Iterator[list[Part]]:
 
 def _marks(memory: Json) -> Iterator[str]:
     yield from (name for name in ("pinned", "personal") if memory.get(name))
-    if memory["standing"] == "noticed":
+    if memory.get("standing") == "noticed":
         yield "only noticed"
     if memory["origin"] in ("approved", "imported"):
         yield memory["origin"]
@@ -82,9 +82,7 @@ def _memory_lines(memory: Json) -> Iterator[list[Part]]:
         state = "" if intact else f" is {each['state']}: check this"
         yield _note(f"code: {each['target']}{state}", "dim" if intact else "yellow")
     for each in memory.get("evidence", ()):
-        yield _note(
-            f'{each["role"]} in {each["session_id"]}/{each["message_id"]}: "{each["quote"]}"'
-        )
+        yield _note(f'{each["role"]} said: "{each["quote"]}"')
     if marks := " · ".join(_marks(memory)):
         yield _note(marks)
 
@@ -95,13 +93,14 @@ def _extras(record: Json) -> Iterator[list[Part]]:
         via = f" through {why['via']}" if why["via"] else ""
         yield _note(f"score {why['score']:.2f}{via}: {signals}".rstrip(": "))
     if record.get("truncated"):
-        yield _note("cut short: a larger --token-budget shows more")
+        yield _note("cut short")
 
 
 def _relation_lines(relation: Json) -> Iterator[list[Part]]:
     notes = ["automatic"] if relation.get("automatic") else []
     if "resolved_at" in relation:
         notes.append("undone" if relation["relationship"] == "updates" else "settled")
+    notes += ["on a branch"] if relation.get("waits_for_branch") else []
     ends = f"{relation['source_id']} {relation['relationship']} {relation['target_id']}"
     yield _note(ends + (f" ({', '.join(notes)})" if notes else ""), "none")
     if "why" in relation:
@@ -117,49 +116,37 @@ def _handoff_lines(handoff: Json) -> Iterator[list[Part]]:
         yield _note(f"on the branch {handoff['branch']}")
 
 
-def rows_of(record: object) -> list[Row]:
+def rows_of(record: Any) -> list[Row]:
     """The rows of a record, and none for anything else."""
     match record:
-        case {"kind": "memory", "content": _} if isinstance(record, dict):
+        case {"kind": "memory", "content": _}:
             lines = [*_memory_lines(record), *_extras(record)]
             return [Row(record["id"], record["node_type"], _day(record["valid_from"]), lines)]
-        case {"kind": "message", "role": role} if isinstance(record, dict):
-            source = f"{role} {record.get('speaker', '')} in {record['session_id']}/{record['id']}"
+        case {"kind": "message", "role": role}:
+            on = f"on the branch {record['branch']}" if "branch" in record else ""
+            source = f"said by {role} {record.get('speaker', '')} {on}"
             lines = [*_words(record, record["text"]), _note(source), *_extras(record)]
-            return [Row("", "message", _day(record["timestamp"]), lines)]
+            id_ = f"{record['session_id']}/{record['id']}"
+            return [Row(id_, "message", _day(record["timestamp"]), lines)]
         case {"edge": edge, "source_node": source, "target_node": target}:
             return [*rows_of(edge), *rows_of(target), *rows_of(source)]
-        case {"relationship": _, "created_at": at} if isinstance(record, dict):
+        case {"relationship": _, "created_at": at}:
             return [Row(record["id"], "relation", _day(at), list(_relation_lines(record)))]
-        case {
-            "proposal_id": id_,
-            "memory_id": memory_id,
-            "proposed_content": text,
-            "status": state,
-        }:
-            return [
-                Row(id_, "proposal", "", [_note(text, "none"), _note(f"{state}, for {memory_id}")])
-            ]
-        case {
-            "action": action,
-            "before": before,
-            "actor": actor,
-            "undone": undone,
-            "at": at,
-            "memory_id": id_,
-        }:
+        case {"proposal_id": id_, "proposed_content": text}:
+            state = _note(f"{record['status']}, for {record['memory_id']}")
+            return [Row(id_, "proposal", "", [_note(text, "none"), state])]
+        case {"action": action, "before": before, "actor": actor, "undone": undone}:
             what = f"{CHANGE_NAMES[action].capitalize()}, by {actor}{', undone' * undone}"
             was = [f"{k.removeprefix('node_')} before: {spelled(v)}" for k, v in before.items()]
-            return [Row(id_, "change", _day(at), [_note(what, "none"), *map(_note, was)])]
+            lines = [_note(what, "none"), *map(_note, was)]
+            return [Row(record["memory_id"], "change", _day(record["at"]), lines)]
         case {"kind": kind, "id": id_, "text": text, "how": how}:
             lines = [_note(text, "none"), _note(how, "yellow")]
             return [Row(id_, kind.replace("_", " "), "", lines)]
-        case {"session_id": id_, "first_words": words, "project": project} if isinstance(
-            record, dict
-        ):
+        case {"session_id": id_, "first_words": words, "project": project}:
             lines = [*_words(record, words or "(no messages)"), _note(f"in {project}")]
             return [Row(id_, "session", _day(record["started_at"]), lines)]
-        case {"session_id": _, "at": at} if isinstance(record, dict):
+        case {"session_id": _, "at": at}:
             return [Row("", "handoff", _day(at), list(_handoff_lines(record)))]
         case {"index": index, "why": why}:
             return [Row("", f"no. {index}", "", [_note(why, "yellow")])]
