@@ -5,12 +5,10 @@ from itertools import count
 
 import pytest
 
-from tests.clients.support import added, hook
+from tests.clients.support import hook
 from tests.faults.teammates import cloner
 from tests.repo.support import commit, write
 from tests.support import git
-from waggle import Settings
-from waggle.clients.hooks.team_folder import read_in_background
 
 OLD, NEW = "The upload limit is 10 MB", "The upload limit is 50 MB"
 SESSIONS = count()
@@ -59,22 +57,6 @@ def test_a_pull_brings_the_new_limit_and_changes_no_file(team, monkeypatch, inli
     assert "1 new" in told
     assert OLD not in current(two)
     assert (start(two)[1], git(two.folder, "status", "--short")) == ("", "")
-
-
-def test_a_folder_that_takes_long_is_said_to_be_unread_and_the_next_prompt_has_it(
-    team, monkeypatch
-):
-    one, two, memory_id = team
-    two.share()
-    one.run("correct", memory_id, NEW)
-    one.share(), two.pull(one)
-    monkeypatch.setattr("waggle.clients.hooks.team_folder.INLINE_FILES", 0)
-    monkeypatch.setattr("waggle.clients.hooks.team_folder.WAIT_SECONDS", 0)
-    monkeypatch.setattr("waggle.clients.hooks.team_folder.start_background", lambda *_, **__: None)
-    with two.at_work():
-        assert "may be out of date" in added("start")
-        read_in_background(Settings.load())
-        assert NEW in added("prompt", prompt="Hello")
 
 
 def test_before_the_first_sync_it_says_once_that_the_folder_is_there(team):

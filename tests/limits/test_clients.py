@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.support import added, hook, stored, turn, write
+from tests.clients.support import added, command, hook, stored, turn, write
 from tests.limits.rows import prose, refused, row, sparse, value
 from tests.support import WAGGLE, cleared_environment, texts
 from waggle import Settings
@@ -19,6 +19,7 @@ from waggle.clients.config.files import UserFile
 from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.entry import respond
 from waggle.clients.hooks.state import State
+from waggle.clients.hooks.team_folder import read_in_background
 from waggle.mcp.stdio import _LazyWaggle
 from waggle.model.errors import StoreError
 from waggle.settings import config_path
@@ -85,6 +86,24 @@ def test_a_locked_store(waggle, db_path, lowered):
         other.execute("BEGIN IMMEDIATE")
         turn(CLAIM)
     assert waiting() == 1
+
+
+@row(
+    "A hook's wait for a large team folder",
+    "clients.hooks.team_folder.INLINE_FILES",
+    "clients.hooks.team_folder.WAIT_SECONDS",
+)
+def test_a_team_folder_that_is_not_read_in_time(store, lowered, monkeypatch):
+    monkeypatch.setattr("waggle.clients.hooks.team_folder.start_background", lambda *_, **__: None)
+    lowered("clients.hooks.team_folder.INLINE_FILES", 1)
+    lowered("clients.hooks.team_folder.WAIT_SECONDS", 0.01)
+    command("sync")
+    write(Path(".waggle/memories/one.md"), "Invoices are in euros")
+    assert "euros" in added("start")
+    write(Path(".waggle/memories/two.md"), CLAIM)
+    assert "may be out of date" in added("start", session="two")
+    read_in_background(Settings.load())
+    assert "SQLite" in added("prompt", session="two", prompt="Hello")
 
 
 @row("A hook's wait for the model", "clients.hooks.sources.MODEL_WAIT_SECONDS")

@@ -15,6 +15,7 @@ from waggle.engine.transfer.exporter import Selection
 from waggle.exchange.abhi import layout
 from waggle.exchange.archive import export_bytes, import_bytes
 from waggle.exchange.front_matter import split_front_matter
+from waggle.exchange.team_folder import sync_folder
 
 MANIFEST = {"manifest.json": '{"schema_version": "2.0.0"}'}
 
@@ -193,3 +194,25 @@ def test_a_large_folder(waggle, lowered, constant, folder, arguments):
     last.unlink()
     command(*arguments)
     assert sum(waggle.statistics().by_status.values()) == most
+
+
+def _statuses_after_sync(waggle, *contents):
+    for content in contents:
+        waggle.remember(content)
+    sync_folder(waggle, "", lambda _: True)
+    return [each.status for each in waggle.memories()]
+
+
+@row("A memory that is compared beyond its exact words", "text.assertions.MOST_CHARS")
+@pytest.mark.parametrize(("more", "status"), [(0, "disputed"), (1, "current")])
+def test_long_memories_that_clash(waggle, more, status):
+    subject = "x" * (value("text.assertions.MOST_CHARS") - len(" is 5 s") + more)
+    assert _statuses_after_sync(waggle, f"{subject} is 5 s", f"{subject} is 9 s") == [status] * 2
+
+
+@row("Memories that differ in one value", "engine.transfer.comparison.MOST_VALUES")
+@pytest.mark.parametrize(("more", "status"), [(0, "disputed"), (1, "current")])
+def test_a_crowd_of_values(waggle, more, status):
+    count = value("engine.transfer.comparison.MOST_VALUES") + more
+    contents = (f"A reminder goes out after {days + 1} days" for days in range(count))
+    assert _statuses_after_sync(waggle, *contents) == [status] * count

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from waggle.text.alternatives import are_alternatives, is_listed, is_one_a_project, name_key
 from waggle.text.terms import fingerprint, normalise
 
-_MOST_CHARS = 300
+MOST_CHARS = 300
 _FEW_WORDS = 3
 """A subject this short is the same in any order."""
 _DONE_BY = "←"
@@ -160,7 +160,7 @@ def _words(plain: str) -> list[_Word]:
 
 def agreement_key(text: str) -> Hashable:
     """Equal for "We chose SQLite for the cache" and "The cache is SQLite"."""
-    keys = [each.key for each in _words(_plain(text))] if len(text) <= _MOST_CHARS else []
+    keys = [each.key for each in _words(_plain(text))] if len(text) <= MOST_CHARS else []
     if len(keys) < 2:
         return fingerprint(text)
     return tuple("is" if key in _VERBS_OF_BEING else key for key in keys)
@@ -231,7 +231,7 @@ def _polarity(keys: Sequence[str]) -> Assertion:
 
 def assertions(text: str) -> list[Assertion]:
     """Each way to read a short text as a topic and its one value. Its reason is left aside."""
-    if len(text := _REASON.sub("", text[: 2 * _MOST_CHARS]).rstrip(". ")) > _MOST_CHARS:
+    if len(text := _REASON.sub("", text[: 2 * MOST_CHARS]).rstrip(". ")) > MOST_CHARS:
         return []
     rejected = _REJECTED.search(text)
     words = _words(_CHANGE.sub(r"\1 is \2", _plain(text[: rejected.start()] if rejected else text)))

@@ -22,7 +22,7 @@ from waggle.text.gist import key_terms
 
 CLASH = "They were written apart, and say different things about one subject."
 _SAID_BEFORE = "It also replaces a memory that says the same."
-_MOST_VALUES = 4
+MOST_VALUES = 4
 """More memories than this on one topic are a list."""
 
 Pair: TypeAlias = tuple[Memory, Memory]
@@ -103,7 +103,7 @@ class _Comparer:
             if kept := next((each for each in staying if self._is_open(each, memory)), None):
                 self.found.repeats.append((kept, memory))
                 self._ended.add(memory.id)
-            elif memory.established and len(staying) < _MOST_VALUES:
+            elif memory.established and len(staying) < MOST_VALUES:
                 staying.append(memory)
 
     def clashing(self, memories: Sequence[Memory]) -> None:
@@ -122,7 +122,7 @@ class _Comparer:
 def _pairs(
     topics: Sequence[Sequence[tuple[Memory, Assertion]]],
 ) -> Iterator[tuple[tuple[Memory, Assertion], tuple[Memory, Assertion]]]:
-    for said in (each for each in topics if 1 < len(each) <= _MOST_VALUES):
+    for said in (each for each in topics if 1 < len(each) <= MOST_VALUES):
         yield from (pair for pair in combinations(said, 2) if pair[0][0] is not pair[1][0])
 
 
