@@ -97,6 +97,17 @@ def test_the_one_memory_has_both_reasons(agreed):
         assert [(m.id, m.reason) for m in each.memories()] == [(first.id, "Fast; Ops runs it")]
 
 
+@pytest.mark.parametrize("by_stating", [False, True])
+def test_the_id_of_the_duplicate_still_corrects_it(agreed, by_stating):
+    team, _, second = agreed
+    if by_stating:
+        team[1].remember(CORRECTED, supersedes=[second.id])
+    else:
+        team[1].update(second.id, content=CORRECTED)
+    settle(team)
+    assert [[m.content for m in each.memories()] for each in team] == [[CORRECTED]] * 2
+
+
 @pytest.mark.parametrize("who", [0, 1])
 def test_dismissing_it_brings_no_duplicate_back(agreed, who):
     team, first, _ = agreed

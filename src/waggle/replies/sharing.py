@@ -28,11 +28,17 @@ BEHIND = "The team folder has changed and is not read yet, so these memories may
 def preview(sync: "Sync") -> str:
     """Lists all that would be written or erased, since a person agrees to what it shows."""
     lines = [f"## To share in {one_line(str(sync.folder))}"] if sync.outgoing else []
+    new = set(sync.first_shared)
     for record in sync.outgoing:
         if record.deleted:
             lines.append(f"- [deleted {one_line(record.id)}] Only its id stays in the file.")
             continue
-        lines.append(memory_lines(sync.described[record.id])[0])
+        memory = sync.described[record.id]
+        lines.append(memory_lines(memory)[0])
+        if replaced := sorted(other for name, other in record.links if name == "supersedes"):
+            lines.append(DETAIL + one_line(f"replaces {', '.join(replaced)}"))
+        if memory.holds and memory.id not in new:
+            lines.append(f"{DETAIL}a change to its file")
         if details := [*record.tags, *(each.target for each in record.anchors)]:
             lines.append(DETAIL + one_line(", ".join(details)))
     lines += ["## To erase here, as a teammate did"] if sync.to_erase else []

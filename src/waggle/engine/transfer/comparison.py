@@ -20,7 +20,7 @@ from waggle.repo.checkout import Target, covers
 from waggle.text.assertions import Assertion, agreement_key, assertions
 from waggle.text.gist import key_terms
 
-CLASH = "They were written apart, and say different things about one subject."
+CLASH = "They say different things about one subject."
 _SAID_BEFORE = "It also replaces a memory that says the same."
 MOST_VALUES = 4
 """More memories than this on one topic are a list."""

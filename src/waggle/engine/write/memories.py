@@ -120,7 +120,7 @@ def _guesses_at(heir: Memory, old: Memory, stated: Memory) -> bool:
 
 def _replace_named(editor: Editor, memory: Memory, old_id: str, at: datetime) -> bool:
     """Retires what the caller named, and says if it did. Refuses if another replaced it."""
-    old = require_memory(editor.tx, old_id)
+    old = require_memory(editor.tx, old_id := standing.kept_id(editor.tx, old_id))
     transitions.check_pair(replace(memory, id=""), old)
     scopes.check_overlap(memory, old)
     better_id = str(old.metadata.get(REWORDED_AS))
@@ -341,7 +341,8 @@ def update(
     With `expected_version`, it refuses a memory that has changed since the caller read it.
     """
     expected_version = inputs.name(expected_version, "expected_version").strip()
-    memory_id = engine.memory_id(memory_id, "node_id")
+    given_id = engine.memory_id(memory_id, "node_id")
+    memory_id = engine.read(lambda tx: standing.kept_id(tx, given_id))
     content, reason, label, tags = engine.withheld.stated("", content, reason, label, tags)
     content = None if content is None else inputs.content(content)
     label = None if label is None else inputs.label(label)

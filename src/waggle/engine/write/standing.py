@@ -16,6 +16,7 @@ from waggle.model.records import (
     Memory,
     Relation,
 )
+from waggle.stores.protocol import Transaction
 
 MERGED = "merged"
 """In a replacement's metadata: its two ends say the same."""
@@ -23,6 +24,15 @@ MERGED = "merged"
 
 def is_live(relation: Relation) -> bool:
     return is_replacement(relation) or relation.is_open_conflict or relation.is_open_challenge
+
+
+def kept_id(tx: Transaction, memory_id: str) -> str:
+    """The id of the memory that a duplicate was merged into, or else the id that is given."""
+    line = [memory_id]
+    for each in line:
+        merges = (r for r in tx.relations_of([each]) if is_replacement(r) and MERGED in r.metadata)
+        line += [r.source_id for r in merges if r.target_id == each and r.source_id not in line][:1]
+    return line[-1]
 
 
 def vouch_for(editor: Editor, memory_id: str) -> Memory:
