@@ -115,7 +115,8 @@ def _case(
     answers, rivals = finder.messages(), []
     if kind == "memory":
         messages, answers = answers, finder.memories(answers, with_history=False)
-        rivals = without_echoes(messages, finder.cited)
+        # A guess ranks at least as high as its message, so that message competes too.
+        rivals = without_echoes(messages, [each for each in finder.cited if not each.is_guess])
         ids = [each.memory.message_ids for each in answers]
     else:
         answers = [each for each in answers if not (question.fact and finder.is_history(each))]

@@ -20,6 +20,7 @@ from waggle.recall.query import Query
 from waggle.recall.signals import (
     Signals,
     around_rows,
+    evidence_signals,
     long_text_share,
     memory_signals,
     message_signals,
@@ -50,6 +51,8 @@ class MemoryTexts(NamedTuple):
     evidence: Sequence[Passage]
     past: Sequence[Passage]
     """The wording of what it replaced."""
+    behind: float
+    """How far the best of its messages scores below the best of all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,6 +146,7 @@ class Ranking:
         signals = memory_signals(
             self.query, self.period, memories, passages, groups, matches, self._long
         )
+        signals |= evidence_signals([each.behind for each in texts], signals["vouched_for"])
         return self._scored(self._weighed("memory", signals), matches, groups[-1])
 
     def _weighed(self, kind: Kind, signals: Signals) -> Weighed:

@@ -46,6 +46,7 @@ _ASKS_FOR_TYPE = {
 }
 _LONG_TEXT_TERMS = 150
 _REPLY_PASSAGES = 4
+_FAR_BEHIND = 6.0
 _DAY = 86_400
 # People tell of a thing for some days after it happened.
 _DAYS_OF_TELLING = 5
@@ -208,6 +209,7 @@ def memory_signals(
     """
     own, with_evidence, with_past = groups
     asked_for = {kind for kind, pattern in _ASKS_FOR_TYPE.items() if pattern.search(query.text)}
+    vouched_for = np.array([not each.is_guess for each in memories])
     return {
         "memory": np.ones(len(own)),
         "keywords": _relative(matches.keywords(with_past)),
@@ -217,7 +219,13 @@ def memory_signals(
         "lasts": np.array([_lasts(each) for each in memories]),
         "is_an_acceptance": np.array([_is_an_acceptance(each) for each in memories]),
         "said_again": np.log([len({e.session_id for e in m.evidence}) or 1 for m in memories]),
-        "vouched_for": np.array([not each.is_guess for each in memories]),
+        "vouched_for": vouched_for,
+        # What an agent or a person wrote names its subject, and needs its evidence less.
+        "meaning_if_vouched_for": matches.meaning(own) * vouched_for,
+        "tokens_if_vouched_for": matches.tokens(own) * vouched_for,
+        "keywords_if_vouched_for": matches.keywords(own) * vouched_for,
+        "tokens_with_past_if_vouched_for": matches.tokens(with_past) * vouched_for,
+        "length_if_vouched_for": np.log1p([each.length for each in passages]) * vouched_for,
         "keywords_with_past": matches.keywords(with_past),
         "coverage_with_past": matches.coverage(with_past),
         "coverage": matches.coverage(own),
@@ -235,3 +243,9 @@ def memory_signals(
         "length": np.log1p([min(each.length, 60) for each in passages]) - 3,
         "in_period": _in_period([each.said_at for each in passages], period),
     }
+
+
+def evidence_signals(behind: Sequence[float], vouched_for: NDArray[Any]) -> Signals:
+    """How well each memory's messages answer, from 1 for the best message to 0."""
+    score = 1 - np.minimum(behind, _FAR_BEHIND) / _FAR_BEHIND
+    return {"evidence": score, "evidence_if_vouched_for": score * vouched_for}

@@ -1,5 +1,6 @@
 """Turns ranked passages into answers: messages, and the memories that hold."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ STEP = 1e-3
 """Enough of a score to put one answer just above another."""
 _MESSAGES_THAT_LEAD_TO_MEMORIES = 12
 _REPLACED_WORDINGS_FOLLOWED = 3
+_CLOSE_TO_ITS_EVIDENCE = 1.0
 
 
 @dataclass(slots=True, eq=False)
@@ -44,6 +46,20 @@ def _quoted(memory: Memory, messages: Mapping[str, Answer]) -> list[Answer]:
     return [
         messages[key] for key in keys if key in messages and overlaps(memory, messages[key].passage)
     ]
+
+
+def _texts(memory: Memory, own: Sequence[Passage], messages: Mapping[str, Answer]) -> MemoryTexts:
+    """`messages` come best first."""
+    quoted = _quoted(memory, messages)
+    behind = (next(iter(messages.values())).score - each.score for each in quoted)
+    return MemoryTexts(memory, own, [m.passage for m in quoted], [], min(behind, default=math.inf))
+
+
+def _stands_in_for(answer: Answer, message: Answer) -> bool:
+    """A reader cites a whole message, which may answer on quite another of its subjects."""
+    memory = answer.memory
+    distilled = memory is not None and memory.holds and not memory.is_guess
+    return not distilled or answer.score >= message.score - _CLOSE_TO_ITS_EVIDENCE
 
 
 def best_first(answers: Sequence[Answer]) -> list[Answer]:
@@ -114,7 +130,7 @@ class Finder:
         found |= {heir.id: heir for each in successors.values() for heir in each}
         own = self.own_passages(found, pooled)
         texts = {
-            each.id: MemoryTexts(each, own[each.id], [m.passage for m in _quoted(each, said)], [])
+            each.id: _texts(each, own[each.id], said)
             for each in sorted(found.values(), key=lambda each: each.valid_from, reverse=True)
             if each.id in own and self.in_scope(each)
         }
@@ -123,15 +139,17 @@ class Finder:
         self._inherit(texts, successors)
         scored = self._ranking.memories(list(texts.values()))
         self.supported |= scored.supported
-        relevant = [(row, each) for row, each in enumerate(texts.values()) if scored.relevant[row]]
-        self.cited = [each.memory for _, each in relevant]
-        return best_first(
-            [
-                _answer(each.own[0], each.memory, scored, row)
-                for row, each in relevant
-                if with_history or view.holds(each.memory)
-            ]
-        )
+        relevant = [
+            (each.memory, _answer(each.own[0], each.memory, scored, row))
+            for row, each in enumerate(texts.values())
+            if scored.relevant[row]
+        ]
+        self.cited = [
+            memory
+            for memory, answer in relevant
+            if all(_stands_in_for(answer, each) for each in _quoted(memory, said))
+        ]
+        return best_first([each for memory, each in relevant if with_history or view.holds(memory)])
 
     def _inherit(self, texts: dict[str, MemoryTexts], successors: dict[str, list[Memory]]) -> None:
         """Only the closest few, or a pile of retired matches would crowd out a valid one."""
@@ -155,7 +173,7 @@ def as_high_as_their_evidence(
     for answer in memories:
         for message in _quoted(answer.memory, said) if answer.memory else ():
             # Only a message's best memory rises, or one long message would fill the answer.
-            if message.passage.owner in risen:
+            if message.passage.owner in risen or not _stands_in_for(answer, message):
                 continue
             risen.add(message.passage.owner)
             if message.score >= answer.score:
