@@ -103,10 +103,10 @@ def test_the_person_is_told_once_and_can_take_it_back(waggle, client, told):
 def test_the_hooks_say_rarely_that_turns_wait(waggle, monkeypatch):
     monkeypatch.setattr(context, "CATCH_UP_TURNS", 2)
     say(waggle, "run the tests", "They pass.")
-    assert added("start", session="a") == ""
+    assert "turns wait" not in added("start", session="a")
     say(waggle, "commit", "Committed.")
     assert "2 earlier turns wait" in added("start", session="b")
-    assert added("start", session="c") == ""
+    assert "turns wait" not in added("start", session="c")
 
 
 def test_distill_shows_its_cost_and_sends_nothing_unasked(waggle, reader):

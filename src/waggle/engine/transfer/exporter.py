@@ -49,7 +49,8 @@ def _of_project(tx: Transaction, project: Project, selection: Selection) -> Bund
     return Bundle(
         memories=memories,
         messages=[
-            replace(each, project_id=name)
+            # What serves the handoff stays behind, whatever the format.
+            replace(each, project_id=name, own=False, edited=(), handoff="")
             for each in (tx.scan_messages(project.id) if quoted else ())
             if selection.takes(each.session_id, each.agent_id, each.timestamp)
         ],
