@@ -113,3 +113,15 @@ def test_a_dry_run_says_what_an_import_would_merge_and_dispute(clone, tmp_path):
     dry = two.ask("import", file, "--project", ".", "--dry-run")
     assert (len(dry["merged"]), len(dry["disputed"]), len(two.holding())) == (1, 2, 2)
     assert two.ask("import", file, "--project", ".") == dry | {"dry_run": False}
+
+
+def test_importing_again_after_a_merge_changes_and_skips_nothing(clone, tmp_path):
+    one, two = clone("one"), clone("two")
+    two.run("remember", "The cache is Redis")
+    cache = one.ask("remember", "The cache is Redis")["id"]
+    one.run("remember", "Sessions live in the cache", "--depends-on", cache)
+    one.run("export", "--output", file := tmp_path / "one.abhi")
+    assert two.ask("import", file, "--project", ".")["merged"] == [cache]
+    again = two.ask("import", file, "--project", ".")
+    assert (again["nodes_unchanged"], again["edges_unchanged"], again["skipped"]) == (2, 1, [])
+    assert two.run("check").exit_code == 0

@@ -13,6 +13,7 @@ from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, realigned, with_consistent_statuses
 from waggle.engine.transfer.destinations import destinations
 from waggle.engine.write.forget import ERASED
+from waggle.engine.write.standing import kept_id
 from waggle.model.batches import BATCH, batches
 from waggle.model.imports import Skipped, SkipReason
 from waggle.model.records import KEPT, Memory, Message, Project, Proposal, Relation
@@ -180,6 +181,11 @@ class ImportPlan:
                 return SkipReason.CORRECTED
         return None
 
+    def _was_moved(self, theirs: Relation, ours: Relation) -> bool:
+        """Whether a merge has given the relation to the memory that was kept."""
+        source, target = (kept_id(self._tx, each) for each in (theirs.source_id, theirs.target_id))
+        return (source, theirs.relationship, target) == _ends(ours)
+
     def _sort_relations(self, relations: Sequence[Relation]) -> None:
         ends = self.here | {each.id: each for each in self.memories}
         local = [each for ids in batches(list(self.here)) for each in self._tx.relations_of(ids)]
@@ -200,7 +206,7 @@ class ImportPlan:
                 continue
             relation = replace(given, project_id=source.project_id)
             ours = by_id.get(relation.id) or self._tx.relation(relation.id)
-            if ours and _ends(ours) != _ends(relation):
+            if ours and _ends(ours) != _ends(relation) and not self._was_moved(relation, ours):
                 relation = replace(relation, id=derived_id("r", relation.id, *_ends(relation)))
                 ours = by_id.get(relation.id)
             if ours := ours or by_ends.get(_ends(relation)):
@@ -231,7 +237,9 @@ class ImportPlan:
                     ends[ours.id] = theirs
                     self.retired.append(theirs)
                     continue
-            if ours.holds != theirs.holds:
+            if theirs.holds and not ours.holds and kept_id(self._tx, ours.id) != ours.id:
+                pass  # It was merged into a memory that says the same.
+            elif ours.holds != theirs.holds:
                 why = SkipReason.CORRECTED
             elif self._take_changes(ours, theirs):
                 continue
