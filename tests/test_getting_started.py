@@ -60,7 +60,7 @@ def test_the_page_leads_to_a_corrected_memory(page, home, real_model, monkeypatc
             assert "Error" not in screen
             if shown:
                 real_ids = dict(zip(ID.findall(shown), ID.findall(screen), strict=True)) | real_ids
-                assert outline(screen) == outline(with_real_ids(shown))
+                assert outline(screen) == outline(with_real_ids(shown)), screen
     assert len(real_ids) == 3
     assert "waggle" in (home / ".claude" / "settings.json").read_text()
     assert run_json("list", "--all")["memories"] == []

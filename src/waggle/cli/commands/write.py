@@ -36,7 +36,7 @@ AppliesTo = Annotated[
 Branch = Annotated[
     str,
     typer.Option(
-        help="The branch on which alone it holds, until that lands. The default branch is all."
+        help="It holds only on this branch, until that lands. The default branch means all."
     ),
 ]
 
