@@ -78,7 +78,8 @@ def _distilling(waggle: "Waggle") -> Iterator[str]:
     yield "\n## Your own agent reads those turns and writes the memory. Waggle checks its evidence"
     done = waggle.answer_batch(waggle.next_batch().id, _READERS_MEMORIES)
     for each in done.stored:
-        yield f'{DETAIL}stored: {each.content.rstrip(".")}, on the words "{each.evidence[-1].quote}"'
+        content = each.content.rstrip(".")
+        yield f'{DETAIL}stored: {content}, on the words "{each.evidence[-1].quote}"'
     for index in done.refused:
         yield f"{DETAIL}refused: {_READERS_MEMORIES[index]['content']}. The person never said it."
 
