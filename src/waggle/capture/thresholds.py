@@ -8,6 +8,8 @@ MAY_SETTLE = 0.215
 WORDING = 0.15
 EXPLICIT_WORDING = 0.1
 """The least chance that a sentence in a stating form, or an explicit one, is worded to last."""
+WORDING_OF_A_WISH = 0.75
+"""The same for "the button should …", which far more often asks for a feature."""
 PLAIN = 0.015
 """Unless it is explicit, that chance times its chance of lasting where it was said."""
 SETTLING_SHARE = 0.6

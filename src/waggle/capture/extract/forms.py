@@ -6,6 +6,7 @@
 import re
 from typing import NamedTuple
 
+from waggle.capture import thresholds
 from waggle.model.records import NodeType
 from waggle.text.terms import normalise
 
@@ -15,10 +16,15 @@ class Form(NamedTuple):
     node_type: NodeType
     explicit: bool
     """It says in so many words that it lasts, so only its wording is weighed."""
+    least_wording: float
+    """The chance that the `wording` model must give it."""
 
 
-def _form(pattern: str, node_type: NodeType, *, explicit: bool = False) -> Form:
-    return Form(re.compile(pattern), node_type, explicit)
+def _form(
+    pattern: str, node_type: NodeType, *, explicit: bool = False, least: float = thresholds.WORDING
+) -> Form:
+    least = thresholds.EXPLICIT_WORDING if explicit else least
+    return Form(re.compile(pattern), node_type, explicit, least)
 
 
 _SETTING = r"^(?:(?:in|for|on|when(?:ever)?|before|after|important|rule)\b[^,:]{0,60}[,:] )?"
@@ -26,6 +32,8 @@ _WE = rf"{_SETTING}(?:we|i)"
 _ARE = r"(?:'re| are|'m| am)"
 _BECAUSE = r".{3,} (?:because|since|cuz|bc) "
 _MUST = r"(?:should(?:n'?t)?|must(?:n'?t)?|(?:has|have) to)"
+_A_THING = rf"{_SETTING}(?!(?:we|you|i|ask|consider|where|how) )(?:(?!we |you )[^\s,:│]+ ){{1,6}}"
+_NOT_A_CHANGE = r"(?! (?:also|now|say|still|be able|have been|show|accept|mention|change))"
 _THE_PROJECT = r"(?:repo\w*|project|codebase|app|machine|tool|package|service|team|site|game)"
 _IN_THIS_PACKAGE = r"(?:in|for|of) this (?:package|service|app)"
 _A_SETTING = r"the (?:\S+ ){0,3}(?:timeout|port|limit|ttl|interval|retention|line length)"
@@ -93,10 +101,8 @@ FORMS = {
         r"|remember to|(?:don'?t|do not) forget (?:to|of))\b",
         "constraint",
     ),
-    "should or must": _form(
-        rf"{_SETTING}(?:(?:we|you) {_MUST} (?:not|only|use|run|keep|follow|stay on|be at|make sure)"
-        rf"\b|(?!(?:we|you|i|ask|consider|where|how) )(?:(?!we |you )[^\s,:│]+ ){{1,6}}{_MUST}"
-        r"\b(?! (?:also|now|say|still|be able|have been|show|accept|mention|change)))"
+    "we should or must": _form(
+        rf"{_SETTING}(?:we|you) {_MUST} (?:not|only|use|run|keep|follow|stay on|be at|make sure)\b"
         r"|必[须須]|こと。?$|[統统]一",
         "constraint",
     ),
@@ -130,6 +136,14 @@ FORMS = {
         r".*\b(?:not|never|instead of|rather|for (?:all|every)|whenever|everywhere|throughout)\b",
         "preference",
     ),
+    "a thing must": _form(
+        rf"{_A_THING}(?:must(?:n'?t)?|(?:has|have) to)\b{_NOT_A_CHANGE}", "constraint"
+    ),
+    "a thing should": _form(
+        rf"{_A_THING}should(?:n'?t)?\b{_NOT_A_CHANGE}",
+        "constraint",
+        least=thresholds.WORDING_OF_A_WISH,
+    ),
 }
 
 DISQUALIFIERS = {
@@ -146,7 +160,7 @@ DISQUALIFIERS = {
         "points at something unnamed": rf"\b(?:this(?! {_THE_PROJECT})|these|those|above|below)\b"
         r"|^(?:\S+ ){0,3}(?:it|them|they|that one)\b|\b(?:do|to|with|of|like|use|before) that\b"
         r"|\b(?:using|with|for|about|to|of) it\W*$"
-        r"|\b(?:something|the one|the \w+ ones|the approach)\b"
+        r"|\b(?:something|the one|the \w+ ones|the approach|the following|as follows)\b"
         r"|\b(?:your|the) (?:suggest|recommend|propos)\w+|\bwith [a-e1-9]\b"
         r"|\b(?:(?:option|approach) \w\b|the (?:first|second|third|last|other|same)(?: one)?\W*$)"
         r"|[こそ]れ(?!から)|[こそ]の(?!プロジェクト|リポ)|[这這那][个個些样樣](?!项目|專案|仓库)",
@@ -154,6 +168,7 @@ DISQUALIFIERS = {
         r"|just (?:tell|show|answer|explain|plan|list|do|validate|check)|until (?:i|we)"
         r"|first\W*$|then)"
         r"\b|#\d|@\S+/|\b(?:phase|step|stage|item|task|pr|issue) \d"
+        r"|\b(?:keep|leave) .+ (?:as[ -]is|as (?:it is|they are)|same|unchanged|untouched)\b"
         r"|一旦|まだ|今回|今日|とりあえず|先不|先别|[暂暫][时時]|[这這]次|今天",
         "forbids work itself": r"\b(?:not|don'?t|no|never) (?:\w+ )?(?:(?:write|change|modify|edit"
         r"|touch|make|use|run|call|fix|do|implement|commit|push)\w* (?:any ?\w*|(?:the )?code"

@@ -112,7 +112,7 @@ def _statements(prompt: Prompt) -> Iterator[PlainStatement]:
         if form is None or _is_too_short(claim) or (opener and is_disqualified(claim)):
             continue
         standing_alone = chance_of(log_odds("wording", words, cues_in(words)))
-        if standing_alone < (thresholds.EXPLICIT_WORDING if form.explicit else thresholds.WORDING):
+        if standing_alone < form.least_wording:
             continue
         if not form.explicit:
             settling = settling_odds(prompt) if settling is None else settling
