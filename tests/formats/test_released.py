@@ -59,6 +59,17 @@ def test_the_schema_changes_only_by_a_migration(tmp_path):
     assert definitions(old) == definitions(tmp_path / "new.db")
 
 
+def test_text_that_the_first_release_gave_no_vector_is_read_again(tmp_path):
+    old = shutil.copyfile(HERE / "store-1/waggle.db", tmp_path / "old.db")
+    without_vector = "SELECT count(*) FROM passages WHERE owner != '' AND length(vector) = 0"
+    with closing(sqlite3.connect(old, isolation_level=None)) as connection:
+        connection.execute("UPDATE passages SET vector = x''")
+        assert connection.execute(without_vector).fetchone() != (0,)
+        with open_at(old) as waggle:
+            waggle.reindex()
+        assert connection.execute(without_vector).fetchone() == (0,)
+
+
 @each_version("abhi")
 @pytest.mark.parametrize("name", ["plain.abhi", "sealed.abhi"])
 def test_an_abhi_file(waggle, sample, name):

@@ -146,6 +146,8 @@ CREATE INDEX messages_by_batch ON messages (tenant, project_id, batch) WHERE bat
 def _add_standing_and_batches(connection: sqlite3.Connection) -> None:
     for statement in _STANDING_AND_BATCHES.split(";"):
         connection.execute(statement)
+    # The model now reads Chinese, so text that got no vector waits for it again.
+    connection.execute("UPDATE passages SET model = '' WHERE owner != '' AND length(vector) = 0")
 
 
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_create_tables, _add_standing_and_batches]
