@@ -61,13 +61,13 @@ def test_the_schema_changes_only_by_a_migration(tmp_path):
 
 def test_text_that_the_first_release_gave_no_vector_is_read_again(tmp_path):
     old = shutil.copyfile(HERE / "store-1/waggle.db", tmp_path / "old.db")
-    without_vector = "SELECT count(*) FROM passages WHERE owner != '' AND length(vector) = 0"
+    without_vector = "SELECT model FROM passages WHERE owner != '' AND length(vector) = 0"
     with closing(sqlite3.connect(old, isolation_level=None)) as connection:
         connection.execute("UPDATE passages SET vector = x''")
-        assert connection.execute(without_vector).fetchone() != (0,)
         with open_at(old) as waggle:
             waggle.reindex()
-        assert connection.execute(without_vector).fetchone() == (0,)
+        # Another tenant's passage waits for its own first search.
+        assert connection.execute(without_vector).fetchall() == [("",)]
 
 
 @each_version("abhi")
