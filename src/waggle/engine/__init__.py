@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from waggle.engine.anchors import checkout_of, require_checkout, save_root
     from waggle.engine.api import Waggle
     from waggle.engine.branches.reports import news_for_the_server, open_work
+    from waggle.engine.branches.viewpoint import Viewpoint
     from waggle.engine.core import inputs
     from waggle.engine.core.editor import memory_text
     from waggle.engine.core.engine import Engine
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from waggle.engine.scopes import states_a_personal_rule
     from waggle.engine.server_api import ServerWaggle
     from waggle.engine.sync import incoming
+    from waggle.engine.sync.branch_files import BranchFiles
     from waggle.engine.sync.documents import Document, Link, Statement, follow
     from waggle.engine.sync.left_out import choose_shared
     from waggle.engine.sync.sync_state import SyncState
@@ -58,7 +60,7 @@ if TYPE_CHECKING:
     from waggle.engine.transfer.importer import Receipt, import_bundle
     from waggle.engine.transfer.move import Moved
     from waggle.engine.transfer.redaction import redacted_bundle
-    from waggle.engine.write.branch_work import take_report
+    from waggle.engine.write.branch_work import store_news, take_report
     from waggle.engine.write.proposals import apply_once
     from waggle.engine.write.relations import relink
     from waggle.stores import open_store
@@ -80,7 +82,9 @@ _NAMES_BY_MODULE = {
     "embedding.files": "CACHE_VARIABLES is_folder local_files",
     "embedding.loader": "ModelLoader cause_of load_model",
     "engine.branches.reports": "news_for_the_server open_work",
-    "engine.write.branch_work": "take_report",
+    "engine.write.branch_work": "store_news take_report",
+    "engine.branches.viewpoint": "Viewpoint",
+    "engine.sync.branch_files": "BranchFiles",
     "engine.admin": "audit retention tenancy",
     "engine.admin.salvage": "salvage",
     "engine.admin.stored_secrets": "Cleaning find_secrets remove_secrets",

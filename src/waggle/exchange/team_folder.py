@@ -5,14 +5,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from waggle.engine import (
+    BranchFiles,
     Engine,
     SyncState,
     TeamRecord,
+    Viewpoint,
     choose_shared,
     describe,
     incoming,
     require_checkout,
     save_root,
+    store_news,
 )
 from waggle.exchange.files import replacing
 from waggle.exchange.team_contents import read_contents
@@ -24,7 +27,7 @@ from waggle.model.results import Erasure
 from waggle.repo.absent import not_checked_out
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
 from waggle.repo.git import git
-from waggle.repo.team_folder import GUIDE_NAME, memory_files
+from waggle.repo.team_folder import GUIDE_NAME, memory_files, unmerged_files
 
 _NOTICES = 10
 _READABLE_BY_ALL = 0o644
@@ -79,10 +82,10 @@ def _git_notices(checkout: Checkout) -> list[str]:
 class _Syncing:
     """The steps of a sync. It has read the folder and the store once it is made."""
 
-    def __init__(self, engine: Engine, project: str, skipped: Collection[str] = ()) -> None:
+    def __init__(self, engine: Engine, project: str) -> None:
         self._engine, self._project = engine, project
         chosen, self.checkout = require_checkout(engine, project)
-        files = [each for each in memory_files(self.checkout) if each.name not in skipped]
+        files = memory_files(self.checkout)
         if not files and not_checked_out(self.checkout, [TEAM_FOLDER]):
             raise InvalidInputError(
                 f"This sparse checkout leaves out {TEAM_FOLDER}. "
@@ -94,11 +97,35 @@ class _Syncing:
                     e.tx, engine.finder.choose(e.tx, project).saved(e.tx), self.checkout
                 )
             )
-        self.state = engine.read(lambda tx: SyncState(tx, chosen.id))
+        store_news(engine)
+        viewpoint = Viewpoint(engine, chosen, project, adopt=True)
+        branch = BranchFiles(viewpoint, unmerged_files(self.checkout, files))
+        self.state = engine.read(lambda tx: SyncState(tx, branch))
         self.contents = read_contents(files, self.state.unchanged() if files else {})
-        self.theirs = list(self.contents.records.values())
+        self.waiting = self._waiting_for_the_branch()
+        self.theirs = [
+            each for each in self.contents.records.values() if each.id not in self.waiting
+        ]
+        self.contents.broken.update(self.contents.names[each] for each in self.waiting)
         engine.read(lambda tx: self.state.find_cleared(tx, self.theirs))
         self.sync = Sync(self.checkout.top / TEAM_FOLDER, problems=self.contents.problems)
+
+    def _waiting_for_the_branch(self) -> set[str]:
+        """The ids of the records that are neither read nor written over until it has landed."""
+        state, contents = self.state, self.contents
+        return {
+            key
+            for key, record in contents.records.items()
+            if state.branch.must_wait(record, contents.path_of(key), state.memories.get(key))
+            and not state.is_erased(key)
+        }
+
+    def branch_notices(self) -> list[str]:
+        paths = sorted(map(self.contents.path_of, self.waiting))
+        more = f" and {len(paths) - 1:,} more" * (len(paths) > 1)
+        return [
+            f"This branch changes {e}{more}. That counts once it has landed." for e in paths[:1]
+        ]
 
     def has_work(self) -> bool:
         state, theirs = self.state, self.theirs
@@ -193,9 +220,9 @@ class _Syncing:
         incoming.note_written(self._engine, self.state, written)
 
 
-def read_folder(engine: Engine, project: str, skipped: Collection[str] = ()) -> Sync:
-    """Takes in what the files say, but for those that are `skipped`. Writes and erases nothing."""
-    run = _Syncing(engine, project, skipped)
+def read_folder(engine: Engine, project: str) -> Sync:
+    """Takes in what the files say. Writes and erases nothing."""
+    run = _Syncing(engine, project)
     if incoming.has_news(run.state, run.theirs):
         run.take_in()
     run.plan()
@@ -244,7 +271,7 @@ def sync_folder(
         run.take_in()
     run.plan()
     sync = run.sync
-    sync.notices = [*notices, *run.loose_ends()]
+    sync.notices = [*notices, *run.branch_notices(), *run.loose_ends()]
     _complete(run, agree)
     if sync.applied and not sync.problems and sync.notices == notices:
         after = stamps(engine, run.state.project_id, checkout)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
-from waggle.model.records import Memory
+from waggle.model.records import Memory, Message
 from waggle.model.results import Batch, Distilled
 from waggle.model.times import day_of
 from waggle.replies import lines
@@ -69,16 +69,23 @@ Also give "handoff": where the last conversation stopped, for whoever goes on wi
 70 words and the person's language: the task, what is done, what failed and what is next."""
 
 
+def _is_new_branch(said: Message, last_named: str) -> bool:
+    """The default branch, which gives no commits, is named only after another one was."""
+    return said.branch not in ("", last_named) and bool(said.commits or last_named)
+
+
 def _turns_json(batch: Batch) -> Iterator[Json]:
     """Only the first message of a run says which conversation it is in, and when."""
     for session_id, run in groupby(batch.turns, lambda each: each.message.session_id):
+        branch = ""
         for number, each in enumerate(run):
             said = each.message
             data = {"id": said.id, "role": said.role, "text": said.text}
             data |= {"follows": each.follows} if each.follows else {}
             begun = said.timestamp.isoformat(timespec="seconds")
             where = {"folder": said.folder} if said.folder else {}
-            where |= {"branch": said.branch} if said.commits else {}
+            data |= {"branch": said.branch} if _is_new_branch(said, branch) else {}
+            branch = said.branch if "branch" in data else branch
             yield data if number else data | {"session_id": session_id, "timestamp": begun} | where
 
 
@@ -89,7 +96,10 @@ def _turn_lines(batch: Batch) -> Iterator[str]:
         first = own[0].message
         where = f", in the folder {first.folder}" if first.folder else ""
         yield one_line(f"## Conversation of {day_of(first.timestamp)}{where}")
+        branch = ""
         for each in own:
+            if _is_new_branch(each.message, branch):
+                yield one_line(f"(on the branch {(branch := each.message.branch)})")
             if each.follows:
                 yield one_line(f"(assistant, before) {each.follows}")
             yield one_line(f"[{each.message.id} {each.message.role}] {each.message.text}")

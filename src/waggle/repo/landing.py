@@ -7,6 +7,7 @@ looked for among those of the commits that have arrived since, whatever stands a
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias
 
 from waggle.repo.branches import Branches
@@ -69,6 +70,7 @@ class Landing:
         self._branches = branches
         self._answers: dict[tuple[str, ...], str | None] = {}
         self._arrivals: dict[tuple[str, ...], dict[str, _Commit]] = {}
+        self._default_files: dict[str, set[str]] = {}
         self._is_shallow = bool(stamp(f"{branches.refs.shared}/shallow"))
 
     def _git(self, *arguments: str) -> str:
@@ -114,15 +116,13 @@ class Landing:
 
     def default_has(self, file: str) -> bool:
         """Whether the default branch has a file, here or at a remote."""
-        folder = f"{posixpath.dirname(file)}/"
-        try:
+        if (folder := posixpath.dirname(file)) not in self._default_files:
+            found = self._default_files[folder] = set()
             for tip in self._branches.default_tips:
-                listed = self._git("ls-tree", "--name-only", "-z", tip, "--", folder)
-                if f"\0{file}\0" in f"\0{listed}":
-                    return True
-        except _GitFailedError:
-            pass
-        return False
+                with suppress(_GitFailedError):
+                    listed = self._git("ls-tree", "--name-only", "-z", tip, "--", f"{folder}/")
+                    found.update(listed.split("\0"))
+        return file in self._default_files[folder]
 
     def has_reached(self, work: Work, trail: Trail, target: str) -> Answer:
         """Whether the branch `target` has taken the work in since it began."""

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from itertools import islice
+from typing import NamedTuple
 
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.repo.branches import branches_of
@@ -59,16 +60,34 @@ def folder_stamp(checkout: Checkout, files: Sequence[os.DirEntry[str]]) -> str:
     return hashlib.sha256(ascii((seen, _default_tips(checkout))).encode()).hexdigest()
 
 
-def unmerged_files(checkout: Checkout, files: Sequence[os.DirEntry[str]]) -> set[str]:
-    """The names of the files that the default branch lacks, or has with other content."""
-    if (tips := _default_tips(checkout)) is None:
-        return set()
-    unmerged = {each.name for each in files}
-    for tip in tips:
-        has = git(checkout.top, "ls-tree", "-z", "--name-only", f"{tip}:{TEAM_FOLDER}")
-        differs = git(
-            checkout.top, "diff", "-z", "--name-only", "--no-renames", tip, "--", TEAM_FOLDER
-        )
-        if has is not None and differs is not None:
-            unmerged -= set(has.split("\0")) - {e.rpartition("/")[2] for e in differs.split("\0")}
-    return unmerged
+class Unmerged(NamedTuple):
+    """The paths of the files in which a checkout differs from the default branch."""
+
+    added: Set[str] = frozenset()
+    """The default branch lacks them."""
+    changed: Set[str] = frozenset()
+    """It has them, and this branch's commits, which may be anyone's, have changed them."""
+    edited: Set[str] = frozenset()
+    """Changed in the working tree, and so by this person."""
+
+
+def unmerged_files(checkout: Checkout, files: Sequence[os.DirEntry[str]]) -> Unmerged:
+    """Nothing on the default branch. What git cannot list counts as unmerged."""
+    if not files or (tips := _default_tips(checkout)) is None:
+        return Unmerged()
+    present = {f"{TEAM_FOLDER}/{each.name}" for each in files}
+
+    def listed(*command: str, otherwise: Set[str] = present) -> Set[str]:
+        names = git(checkout.top, command[0], "-z", "--name-only", *command[1:], "--", TEAM_FOLDER)
+        return otherwise if names is None else present.intersection(names.split("\0"))
+
+    def differing(*commits: str) -> Set[str]:
+        return listed("diff", "--no-renames", "--no-ext-diff", *commits)
+
+    added = present.difference(*(listed("ls-tree", "-r", t, otherwise=set()) for t in tips))
+    changed = present - added
+    # A version that the default branch has, or had when this one left it, is no change.
+    fork = git(checkout.top, "merge-base", "HEAD", *tips) if tips else None
+    for commit in filter(None, (fork, *tips)):
+        changed = changed and changed & differing(commit, "HEAD")
+    return Unmerged(added, changed, differing("HEAD") - added - changed)

@@ -16,7 +16,7 @@ from waggle.model.errors import WaggleError
 from waggle.replies import sharing
 from waggle.replies.lines import notice_line
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
-from waggle.repo.team_folder import folder_stamp, memory_files, unmerged_files
+from waggle.repo.team_folder import folder_stamp, memory_files
 from waggle.settings import Settings, hooks_path
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _read(settings: Settings, state: State, checkout: Checkout, lock_wait: float
     # Taken first, so that a file that changes meanwhile is read next time.
     stamp, store = folder_stamp(checkout, files), open_store(settings, lock_wait=lock_wait)
     with Waggle(settings, folder=checkout.top, actor="hook", store=store) as waggle:
-        done = read_folder(waggle, "", unmerged_files(checkout, files))
+        done = read_folder(waggle, "")
     reading = Reading(stamp, sharing.news_line(done), sharing.waiting_line(done))
     state.clones.note_reading(destination(settings), checkout, reading)
 

@@ -11,10 +11,10 @@ from functools import cached_property
 from typing import Any, get_args
 
 from waggle.capture.extract.branch_words import is_for_this_branch
-from waggle.model.records import BRANCH_WORK, LANDED_FROM, Memory
+from waggle.model.records import BRANCH_WORK, LANDED_FROM, SHARED_AS, Memory
 from waggle.model.times import now
 from waggle.repo.branches import DETACHED, SHARED_BRANCHES, Branches
-from waggle.repo.checkout import stamp
+from waggle.repo.checkout import TEAM_FOLDER, stamp
 from waggle.repo.fates import Fate, State, fate_of
 from waggle.repo.landing import Landing
 from waggle.repo.marks import clone_mark
@@ -36,6 +36,8 @@ class Progress:
     """The mark of the clone that it was begun in."""
     file: str = ""
     """The team file that the memory came from. Then that file is all the work."""
+    shared_as: str = ""
+    """The team file that it was written to, which lands with the work."""
     start: str = ""
     last_made: str = ""
     state: State = "open"
@@ -64,7 +66,9 @@ class Progress:
     @classmethod
     def of(cls, memory: Memory) -> "Progress":
         began = memory.valid_from.timestamp()
-        return cls.read(memory.metadata.get(BRANCH_WORK), memory.branch, began)
+        known = cls.read(memory.metadata.get(BRANCH_WORK), memory.branch, began)
+        shared_as = f"{TEAM_FOLDER}/{memory.id}.md" if SHARED_AS in memory.metadata else ""
+        return known if known.shared_as == shared_as else replace(known, shared_as=shared_as)
 
     def as_json(self) -> dict[str, Any]:
         values = {k: v for k, v in asdict(self).items() if v and k != "branch"}
@@ -140,22 +144,25 @@ class Tracker:
         return follow(self.branches, self._work(known))
 
     def latest(self, known: Progress) -> Progress:
-        digests = (self._targets_digest, self._branch_digest(known.branch))
+        digests = (self._targets_digest, "" if known.file else self._branch_digest(known.branch))
         if known.state == "landed" or digests == (known.targets_digest, known.branch_digest):
             return known
         if (key := (known, *digests)) not in _ANSWERS:
-            found = self._of_file(known) if known.file else self._of_work(known)
-            found = replace(found, branch_digest=self._branch_digest(found.branch))
+            found = self._look_up(known)
+            found = replace(
+                found, branch_digest="" if known.file else self._branch_digest(found.branch)
+            )
             if len(_ANSWERS) >= _ANSWERS_KEPT:
                 _ANSWERS.clear()
             _ANSWERS[key] = found = replace(found, targets_digest=self._targets_digest)
             return found
         return _ANSWERS.get(key) or self.latest(known)
 
-    def _of_file(self, known: Progress) -> Progress:
-        moved = known.targets_digest != self._targets_digest
-        has_landed = moved and self.landing.default_has(known.file)
-        return replace(known, state="landed" if has_landed else "open")
+    def _look_up(self, known: Progress) -> Progress:
+        file, moved = known.file or known.shared_as, known.targets_digest != self._targets_digest
+        if file and moved and self.landing.default_has(file):
+            return replace(known, state="landed")
+        return known if known.file else self._of_work(known)
 
     def _of_work(self, known: Progress) -> Progress:
         work, trail = self._work(known), self.trail(known)

@@ -1,7 +1,7 @@
 """Which branch a caller is on, and which branches' memories hold there."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
@@ -30,14 +30,14 @@ def end_of_turn(said: Message, messages: Sequence[Message]) -> datetime:
 class _Repository:
     """A project's repository, which is looked for at the first need."""
 
-    def __init__(self, engine: Engine, project: Project, given: str) -> None:
-        self._engine, self._project, self._given = engine, project, given
+    def __init__(self, engine: Engine, project: Project, given: str, adopt: bool) -> None:
+        self._engine, self._project, self._given, self._adopt = engine, project, given, adopt
         self.has_caller = False
         """Whether the caller works in it, and does not only name its project."""
 
     @cached_property
     def tracker(self) -> Tracker | None:
-        checkout = checkout_of(self._engine, self._project, self._given)
+        checkout = checkout_of(self._engine, self._project, self._given, adopt=self._adopt)
         if not (checkout and (branches := branches_of(checkout))):
             return None
         finder = self._engine.finder
@@ -57,10 +57,12 @@ class _Said:
 class Viewpoint:
     """A caller of one project. One who works in none of its checkouts is on the default branch."""
 
-    def __init__(self, engine: Engine, project: Project, given: str = "") -> None:
-        """`given` is the caller's `project`, which may be a path."""
+    def __init__(
+        self, engine: Engine, project: Project, given: str = "", *, adopt: bool = False
+    ) -> None:
+        """`given` is the caller's `project`, which may be a path. `adopt` is `checkout_of`'s."""
         self.engine, self.project = engine, project
-        self._repository = _Repository(engine, project, given)
+        self._repository = _Repository(engine, project, given, adopt)
         self._said: _Said | None = None
         self._others: dict[_Said, Viewpoint] = {}
 
@@ -190,10 +192,3 @@ class Viewpoint:
         if not (tracker and tracker.branches.may_have_merged(self.position.branch)):
             return False
         return bool(self._commits and self._commits.intersection(tracker.trail(progress).made))
-
-    def for_file(self, path: str) -> "Viewpoint":
-        """That of a team file which the default branch lacks."""
-        other = Viewpoint(self.engine, self.project)
-        other._repository = self._repository
-        other.work = self.work and replace(self.work, file=path, targets_digest="")
-        return other

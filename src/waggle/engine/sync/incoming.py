@@ -58,7 +58,7 @@ class _Intake:
         live = {e.id: e for e in folder if not (e.deleted or state.is_erased(e.id))}
         edits = {edit.id: edit for each in live.values() if (edit := state.edit_of(each))}
         self._deleted = {*(state.tombstones - state.cleared), *(e.id for e in folder if e.deleted)}
-        offered = edits | live
+        offered, self._edits = edits | live, edits.keys() - live.keys()
         unknown = offered.keys() - self._deleted - state.memories.keys()
         foreign = {*self._tx.memories(unknown), *self._tx.erased_ids(unknown - state.cleared)}
         self._elsewhere = [live[each].source for each in sorted(foreign & live.keys())]
@@ -206,7 +206,8 @@ class _Intake:
         editor, state = self._editor, self._state
         new = sorted(self._new.values(), key=lambda each: (each.date or editor.now, each.id))
         for record in new:
-            editor.add(record.memory(state.project_id, editor.now))
+            memory = record.memory(state.project_id, editor.now)
+            editor.add(state.branch.placed(memory, record, is_edit=record.id in self._edits))
         for record in self._changed:
             if state.is_frozen(record.id) and record.version != state.base(record.id).versions[-1]:
                 vouch_for(editor, record.id)  # A teammate has worked on it.
@@ -227,7 +228,12 @@ class _Intake:
 
 def _is_merged_into(old: Memory, new: Memory) -> bool:
     """A merge keeps the earlier memory, where another spelling is a later one."""
-    kept = old.holds and same_scope(old, new) and later_first(old, new)[0] is old
+    kept = (
+        old.holds
+        and old.branch == new.branch
+        and same_scope(old, new)
+        and later_first(old, new)[0] is old
+    )
     return kept and agreement_key(old.content) == agreement_key(new.content)
 
 

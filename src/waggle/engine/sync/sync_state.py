@@ -7,6 +7,7 @@ from functools import cached_property
 
 from waggle.engine.core.document_source import is_from_a_document
 from waggle.engine.core.lineage import is_replacement
+from waggle.engine.sync.branch_files import BranchFiles
 from waggle.engine.sync.left_out import left_out_ids
 from waggle.engine.sync.sync_base import SyncBase
 from waggle.engine.sync.team_records import LINKS, Link, TeamRecord, link_name, text_digest
@@ -25,8 +26,11 @@ def _link_target(memory: Memory) -> str:
 
 
 class SyncState:
-    def __init__(self, tx: Transaction, project_id: str, cleared: Set[str] = frozenset()) -> None:
-        self.project_id = project_id
+    def __init__(
+        self, tx: Transaction, branch: BranchFiles, cleared: Set[str] = frozenset()
+    ) -> None:
+        self.branch = branch
+        self.project_id = project_id = branch.viewpoint.project.id
         self.memories = {each.id: each for each in tx.list_memories(project_id)[::-1]}
         self.relations = tx.list_relations(project_id)
         self.tombstones = tx.tombstones(project_id, "memory")
@@ -37,7 +41,7 @@ class SyncState:
         self._records: dict[str, TeamRecord] = {}
 
     def renewed(self, tx: Transaction) -> "SyncState":
-        return SyncState(tx, self.project_id, self.cleared)
+        return SyncState(tx, self.branch, self.cleared)
 
     def find_cleared(self, tx: Transaction, theirs: Sequence[TeamRecord]) -> None:
         """Reads the activity log, but only if a file still says what was erased here."""
@@ -61,8 +65,8 @@ class SyncState:
         repeats = {each.target_id for each in replacements if MERGED in each.metadata}
         repeats -= {each.source_id for each in replacements}
         sure = {m.id for m in self.memories.values() if m.established and m.status != "dismissed"}
-        on_a_branch = {each.id for each in self.memories.values() if each.branch}
-        return sure - self.left_out - repeats - on_a_branch
+        away = {m.id for m in self.memories.values() if m.branch and not self.branch.may_share(m)}
+        return sure - self.left_out - repeats - away
 
     @cached_property
     def _linkable(self) -> set[str]:
@@ -98,6 +102,14 @@ class SyncState:
                 later = later_first(self.memories[source], self.memories[target])[0]
                 if later.id == target or not self.is_shared(source):
                     source, target = target, source
+                if self.memories[target].branch and not self.memories[source].branch:
+                    source, target = target, source
+            if (
+                self.memories[target].branch
+                and self.memories[target].holds
+                and not self.memories[source].branch
+            ):
+                continue  # The file is on every branch, and what it would name is not.
             if self.is_shared(source) and target in self._linkable:
                 links[source].add((name, _link_target(self.memories[target])))
         return links

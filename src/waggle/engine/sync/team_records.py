@@ -118,6 +118,8 @@ def is_worked_out(relation: Relation) -> bool:
 
 def link_name(relation: Relation) -> str:
     """The key under which a file states the relation, or nothing if none does."""
+    if relation.waits_for_branch:
+        return "supersedes"
     if relation.relationship == "updates":
         return "supersedes" if is_replacement(relation) else ""
     if relation.is_open_conflict:

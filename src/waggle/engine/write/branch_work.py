@@ -1,6 +1,7 @@
 """Gives memories to a branch, and stores what has become of branches: landed, or dropped."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 from waggle.engine.branches.overlay import clash, effect_of, seen_from
@@ -13,7 +14,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.write import transitions
 from waggle.model.errors import InvalidInputError, StateError
-from waggle.model.records import Memory, Project
+from waggle.model.records import SHARED_AS, Memory, Project
 from waggle.model.times import now
 from waggle.repo.refs import is_branch_name
 from waggle.stores.protocol import Transaction
@@ -72,6 +73,10 @@ def land(editor: Editor, memory_id: str, *, by_a_person: bool = False) -> list[M
         # So an undo dismisses it. Given back to its branch, it would only land again.
         change.added.append(memory_id)
         new = without_branch(memory) if by_a_person else as_landed(memory, replaces=bool(waiting))
+        if isinstance(base := new.metadata.get(SHARED_AS), dict):
+            # So that the next sync reads its file again, and compares it with the project's.
+            unread = {key: each for key, each in base.items() if key != "file_digest"}
+            new = replace(new, metadata={**new.metadata, SHARED_AS: unread})
         editor.change(memory, new)
         for relation in waiting:
             editor.delete_relation(relation.id)
@@ -128,6 +133,12 @@ def take_report(engine: Engine, report: Report, *, project: str = "") -> None:
         )
 
     engine.edit(work)
+
+
+def store_news(engine: Engine) -> None:
+    """Stores what has become of branches. Every write does so first."""
+    if news_of_branches(engine):
+        engine.edit(lambda editor: None)
 
 
 def news_of_branches(engine: Engine) -> dict[str, tuple[Progress, Progress]]:
