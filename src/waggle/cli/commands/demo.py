@@ -102,7 +102,8 @@ def demo(as_json: AsJson = False) -> None:
         with Waggle(settings, folder=None, actor="demo") as waggle:
             story = [_INTRODUCTION, *_conversations(waggle), *_distilling(waggle)]
             brief = briefing.brief_reply(waggle.brief())
-            answer = reads.search_reply(waggle.search(_QUESTION, limit=1, mode="graph"))
+            found = waggle.search(_QUESTION, limit=1, mode="graph")
+            answer = reads.search_reply(replace(found, omitted=0))
     if as_json:
         print_json({"brief": brief.data, "query": _QUESTION, "answer": answer.data})
         return
