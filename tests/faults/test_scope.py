@@ -37,9 +37,10 @@ def test_one_package_retires_nothing_of_another(waggle, monkeypatch, model):
     with chdir(WEB):
         brief = added("start", session="later")
         assert "only in apps/web] The request timeout in this package is 5" in brief
-        assert "60" not in brief.split("timeout", 1)[1]
+        assert "60 seconds" not in brief
         touched = {"tool_name": "Read", "tool_input": {"file_path": f"{root}/{LEDGER}/src/main.ts"}}
         assert "only in services/ledger]" in added("file", session="later", **touched)
+    assert "on main, in services/ledger" in added("start", session="at the root")
 
 
 @pytest.mark.parametrize("way", [Hooks, Mcp, Transcript, CommandLine], indirect=True)

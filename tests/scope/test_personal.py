@@ -1,13 +1,16 @@
 """Personal memory follows the person into every project, and into nothing that is shared."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.exchange.support import open_at
 from tests.scope.support import BRITISH, RULE, answer, briefed, exported_text, messages
-from tests.support import in_memory, say, texts
+from tests.support import git, in_memory, repository, say, texts
 from waggle import NewMessage, WaggleError
 from waggle.engine import Policy, Selection
 from waggle.exchange.archive import export_bytes, import_bytes
+from waggle.exchange.team_folder import sync_folder
 from waggle.model.records import PERSONAL
 from waggle.replies import injection
 
@@ -300,3 +303,25 @@ def test_an_agent_imports_no_personal_file(waggle):
     with pytest.raises(WaggleError, match="import it themselves"):
         data = export_bytes(waggle, Selection(PERSONAL)).data
         import_bytes(waggle, data, policy=Policy(keep_approvals=False))
+
+
+def test_a_change_made_on_a_branch_holds_everywhere_at_once(waggle):
+    git(repository(Path.cwd()), "switch", "-c", "spike")
+    own = waggle.remember("Lines end at 80").memory
+    waggle.update(own.id, content="Lines end at 100", personal=True)
+    say(waggle, "In all my projects, always indent with tabs.")
+    say(waggle, "In all my projects, never indent with tabs.")
+    assert {(each.content, each.branch) for each in personal(waggle)} == {
+        ("Lines end at 100", ""),
+        ("Never indent with tabs.", ""),
+    }
+
+
+def test_what_the_team_folder_has_is_copied_and_stays_the_teams(waggle):
+    repository(Path.cwd())
+    shared = waggle.remember(RULE).memory
+    sync_folder(waggle, "", lambda _: True)
+    copy = waggle.update(shared.id, personal=True)
+    assert (copy.personal, [each.id for each in waggle.memories()]) == (True, [shared.id])
+    assert briefed(waggle).count(RULE) == 1
+    assert RULE in briefed(waggle, project="blog")

@@ -87,6 +87,14 @@ def _questions(inbox: Json, project: str) -> Iterator[Question]:
             "d": verdict("it was dropped", "drop", each["id"]),
         }
         yield Question(each["id"], title, {"memories": [each]}, choices)
+    for each in inbox.get("promotions", ()):
+        title = f"You said this in {one_line(', '.join(each['projects']))}. Where does it hold?"
+        place = partial(run_tool, "update_node", project, node_id=each["id"])
+        choices = {
+            "a": Choice("all my projects", partial(place, personal=True)),
+            "o": Choice("only those", partial(place, personal=False)),
+        }
+        yield Question(each["id"], title, {"memories": [each]}, choices)
     for each in inbox["needs_review"]:
         title = "Something around this changed. Does it still hold?"
         yield Question(each["id"], title, {"memories": [each]}, usual(each))

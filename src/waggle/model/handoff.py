@@ -29,3 +29,5 @@ class Handoff:
     progress: Progress
     files: tuple[str, ...]
     """The latest first."""
+    folder: str = ""
+    """The package that the conversation ran in. Empty for the root."""

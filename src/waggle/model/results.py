@@ -137,6 +137,15 @@ class Erasure:
 
 
 @dataclass(frozen=True, slots=True)
+class Promotion:
+    """A rule of this project that the person has said in others too."""
+
+    memory: Memory
+    projects: tuple[str, ...]
+    """Their names, this one's first."""
+
+
+@dataclass(frozen=True, slots=True)
 class Inbox:
     """What waits for a person."""
 
@@ -148,6 +157,7 @@ class Inbox:
     noticed: tuple[Memory, ...]
     branches: tuple[Memory, ...] = ()
     """Of branches that are gone, where git cannot tell whether their work landed."""
+    promotions: tuple[Promotion, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,8 +88,11 @@ def handoff_forms(handoff: Handoff) -> Iterator[Entry]:
     """From the fullest form to the shortest."""
     branch = _inline(shorten(handoff.branch, _BRANCH_CHARS))
     when = f"{DETAIL}when: {local(handoff.at):%Y-%m-%d %H:%M}" + f", on {branch}" * bool(branch)
+    folder = _inline(shorten(handoff.folder, _BRANCH_CHARS))
+    when += f", in {folder}" * bool(folder)
     known: Json = {"session_id": handoff.session_id, "at": handoff.at.isoformat()}
     known |= {"branch": handoff.branch} if handoff.branch else {}
+    known |= {"folder": handoff.folder} if handoff.folder else {}
     parts = handoff.progress._asdict() | {"files": handoff.files}
     for room in (HANDOFF_TOKENS - _FRAME_TOKENS, *_SHORTER_FORMS):
         texts = _shared_out({k: v for k, v in parts.items() if v}, room - estimate_tokens(when) - 1)

@@ -47,6 +47,10 @@ def inbox_reply(inbox: Inbox) -> Reply:
             for each, target in inbox.proposals
         ],
         "branches": [shapes.memory_json(each) for each in inbox.branches],
+        "promotions": [
+            shapes.memory_json(each.memory) | {"projects": list(each.projects)}
+            for each in inbox.promotions
+        ],
         "needs_review": [shapes.memory_json(each) for each in inbox.needs_review],
         "noticed": [shapes.memory_json(each) for each in inbox.noticed],
     }
@@ -57,6 +61,10 @@ def inbox_reply(inbox: Inbox) -> Reply:
         *_lines("In conflict", [m for each in inbox.conflicts for m in (each.source, each.target)]),
         *(["## Proposed", *proposed] if proposed else []),
         *_lines("Its branch is gone: keep it if the work landed, else dismiss it", inbox.branches),
+        *_lines(
+            "Said in several projects: correct it with --personal, or --no-personal",
+            [each.memory for each in inbox.promotions],
+        ),
         *_lines("Flagged for a look", inbox.needs_review),
         *_lines("Only noticed: keep or dismiss", inbox.noticed),
     ]

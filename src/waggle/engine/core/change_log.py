@@ -19,6 +19,7 @@ from waggle.model.records import (
     KEPT,
     LANDED_FROM,
     MOVED_FROM,
+    NOT_PERSONAL,
     PASSED_OVER,
     REWORDED_AS,
     Action,
@@ -43,7 +44,16 @@ DETAILS = (
     *("node_type", "label", "reason", "tags", "anchors", "origin", "standing", "pinned"),
     *("applies_to", "branch"),
 )
-MARKS = (BRANCH_WORK, LANDED_FROM, KEPT, PASSED_OVER, REWORDED_AS, HOLDS_AGAIN_AFTER, MOVED_FROM)
+MARKS = (
+    BRANCH_WORK,
+    LANDED_FROM,
+    KEPT,
+    PASSED_OVER,
+    REWORDED_AS,
+    HOLDS_AGAIN_AFTER,
+    MOVED_FROM,
+    NOT_PERSONAL,
+)
 RELATION_STATE = (
     *("source_id", "target_id", "weight", "resolved_at", "resolution_note", "winner", "metadata"),
 )

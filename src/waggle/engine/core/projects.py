@@ -103,6 +103,7 @@ def is_path(given: str) -> bool:
 
 
 def known_names(known: Sequence[Project]) -> str:
+    known = [each for each in known if each.id != PERSONAL]
     names = [brief_name(each.name) for each in known[::-1][:_NAMES_LISTED]]
     more = f" and {len(known) - len(names)} more" if len(known) > len(names) else ""
     return f"Known projects: {', '.join(names) or 'none yet'}{more}."

@@ -11,6 +11,7 @@ from waggle.engine.core.lineage import RECALLED_STEPS, heirs, is_replacement
 from waggle.engine.read.view import View, read_project
 from waggle.model.handoff import Handoff, Progress
 from waggle.model.records import REWORDED_AS, Message
+from waggle.model.scope import may_reach
 from waggle.model.times import now
 from waggle.recall.progress import Quotable, progress_of, sentences_of
 from waggle.text.gist import is_negated, key_terms
@@ -92,7 +93,8 @@ def handoff_at(view: View, last: Message) -> Handoff | None:
         progress = progress_of(messages, quotable, whole=len(messages) < _MESSAGES_READ)
     if not any(progress):
         return None
-    return Handoff(last.session_id, last.timestamp, last.branch, progress, _files(messages))
+    said = (last.session_id, last.timestamp, last.branch)
+    return Handoff(*said, progress, _files(messages), last.folder)
 
 
 def latest_handoffs(
@@ -118,7 +120,8 @@ def branches_here(view: View) -> list[str]:
 def handoff(engine: Engine, *, project: str = "", session_id: str = "") -> Handoff | None:
     """Where the last conversation on this branch stopped, if that was within two weeks.
 
-    `session_id` is the caller's conversation. One that is already under way gets none.
+    `session_id` is the caller's conversation. One that is already under way gets none. A
+    conversation in another package is passed over.
     """
     session_id = inputs.name(session_id, "session_id")
 
@@ -126,6 +129,9 @@ def handoff(engine: Engine, *, project: str = "", session_id: str = "") -> Hando
         if session_id and view.tx.last_messages(view.project_id, session_id, 1):
             return None
         found = latest_handoffs(view, branches_here(view), now() - FADES_AFTER)
-        return next((each for each, _ in found), None)
+        here = (
+            each for each, _ in found if not each.folder or may_reach([each.folder], view.folder)
+        )
+        return next(here, None)
 
     return read_project(engine, project, work) if engine.finder.keeps_personal else None

@@ -1,9 +1,13 @@
 """What waits for a person's look."""
 
+from dataclasses import fields
+from typing import Any
+
 from waggle.engine.core.engine import Engine
 from waggle.engine.read.brief import worth
+from waggle.engine.read.promotions import promotions
 from waggle.engine.read.view import View, read_project
-from waggle.model.records import LASTING_CHANCE, PASSED_OVER, Memory
+from waggle.model.records import LASTING_CHANCE, PASSED_OVER, PERSONAL, Memory
 from waggle.model.results import Inbox
 
 
@@ -16,31 +20,46 @@ def _is_open_question(memory: Memory) -> bool:
     return memory.branch_state == "unknown" and memory.established
 
 
+def _waiting(view: View) -> Inbox:
+    holding = {each.id: each for each in view.show(view.list_memories())}
+    challenges = [
+        each
+        for each in view.list_relations("challenges")
+        if each.is_open_challenge
+        and each.target_id in holding
+        and holding[each.target_id].established
+    ]
+    challengers = {each.source_id for each in challenges}
+    noticed = [
+        each
+        for each in holding.values()
+        if not (each.established or each.id in challengers or each.metadata.get(PASSED_OVER))
+    ]
+    return Inbox(
+        challenges=tuple(view.with_ends(challenges)),
+        conflicts=tuple(view.conflicts()),
+        proposals=tuple(view.proposals(only_pending=True)),
+        needs_review=tuple(m for m in holding.values() if m.established and m.needs_review),
+        branches=tuple(view.show(m for m in view.branch_memories() if _is_open_question(m))),
+        noticed=tuple(sorted(noticed, key=_promise, reverse=True)),
+    )
+
+
 def inbox(engine: Engine, *, project: str = "") -> Inbox:
-    """Challenges, conflicts, proposals, flagged memories, and what no reader has judged yet."""
+    """Challenges, conflicts, proposals, flagged memories, and what no reader has judged yet.
+
+    Those of personal memory follow the project's.
+    """
 
     def work(view: View) -> Inbox:
-        holding = {each.id: each for each in view.show(view.list_memories())}
-        challenges = [
-            each
-            for each in view.list_relations("challenges")
-            if each.is_open_challenge
-            and each.target_id in holding
-            and holding[each.target_id].established
+        homes = [
+            view,
+            *(view.of(p) for p in view.choice.known if p.id == PERSONAL != view.project_id),
         ]
-        challengers = {each.source_id for each in challenges}
-        noticed = [
-            each
-            for each in holding.values()
-            if not (each.established or each.id in challengers or each.metadata.get(PASSED_OVER))
-        ]
-        return Inbox(
-            challenges=tuple(view.with_ends(challenges)),
-            conflicts=tuple(view.conflicts()),
-            proposals=tuple(view.proposals(only_pending=True)),
-            needs_review=tuple(m for m in holding.values() if m.established and m.needs_review),
-            branches=tuple(view.show(m for m in view.branch_memories() if _is_open_question(m))),
-            noticed=tuple(sorted(noticed, key=_promise, reverse=True)),
-        )
+        parts = [_waiting(each) for each in homes]
+        joined: dict[str, Any] = {
+            f.name: sum((getattr(p, f.name) for p in parts), ()) for f in fields(Inbox)
+        }
+        return Inbox(**joined | {"promotions": tuple(promotions(view))})
 
     return read_project(engine, project, work)

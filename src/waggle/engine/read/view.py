@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
-from waggle.engine.anchors import callers_place, checkout_of, with_anchor_states
+from waggle.engine.anchors import checkout_of, with_anchor_states
 from waggle.engine.branches.overlay import seen_from
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
@@ -17,6 +17,7 @@ from waggle.model.records import (
     PERSONAL,
     Memory,
     NodeType,
+    Project,
     Proposal,
     Relation,
     RelationKind,
@@ -27,6 +28,7 @@ from waggle.model.results import Conflict
 from waggle.model.scope import cover
 from waggle.repo.checkout import Checkout, Target
 from waggle.repo.moves import present_paths
+from waggle.repo.places import folder_in
 from waggle.stores.protocol import Transaction
 
 T = TypeVar("T")
@@ -52,7 +54,7 @@ class View:
         self.engine, self.choice, self.as_of = engine, choice, as_of
         self.viewpoint = Viewpoint(engine, choice.project, given)
         self.tx = seen_from(self.viewpoint, tx)
-        self.project_id = choice.project.id
+        self.project_id, self._stored = choice.project.id, tx
         self._given, self._adopt = given, adopt
 
     @cached_property
@@ -62,7 +64,7 @@ class View:
     @cached_property
     def folder(self) -> str:
         """Where the caller stands, from the repository's root."""
-        return callers_place(self.engine, self.checkout).folder
+        return folder_in(self.checkout) if self.checkout else self.engine.finder.place.folder
 
     @cached_property
     def applied_paths(self) -> dict[str, tuple[str, ...]]:
@@ -85,6 +87,10 @@ class View:
         if not self.choice.has_personal:
             return []
         return self.tx.list_memories(PERSONAL, statuses, (), None, standing)
+
+    def of(self, project: Project) -> "View":
+        """Another project, in the same transaction."""
+        return View(self.engine, self._stored, Choice(project, self.choice.known))
 
     def holds(self, memory: Memory) -> bool:
         """Whether it holds for this caller: now, or at `as_of`."""

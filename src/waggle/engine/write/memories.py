@@ -389,6 +389,8 @@ def update(
         moves = scope.personal not in (None, old.personal)
         if reworded or moves or edited(old) != old or scope.branch not in (None, old.branch):
             transitions.require_version(here, expected_version)
+        if scope.personal is False and not (moves or reworded or edited(old) != old):
+            old = rescoping.decline_promotion(editor, old)
         old = moved(editor, old) if moves else old
         if old.personal and (scope.applies_to or scope.branch):
             raise scopes.personal_has_no_place()
@@ -399,9 +401,8 @@ def update(
                 new = edited(successor(editor, old, content, "stated"))
                 # A new spelling is no change of mind, and another branch's memory stays there.
                 changes = here.holds and fingerprint(content) != fingerprint(old.content)
-                new = correct(
-                    editor, old, viewpoint.confined(new) if changes or scope.branch else new
-                )
+                confined = (changes or scope.branch) and not new.personal
+                new = correct(editor, old, viewpoint.confined(new) if confined else new)
                 change.named.append(new.id)
                 rescoping.end_doubts_across_paths(editor, new)
             return described(editor.seen, new.id)

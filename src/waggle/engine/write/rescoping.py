@@ -22,6 +22,7 @@ from waggle.engine.write.personal_words import (
 from waggle.model.errors import StateError
 from waggle.model.records import (
     MOVED_FROM,
+    NOT_PERSONAL,
     PERSONAL,
     REWORDED_AS,
     SHARED_AS,
@@ -113,8 +114,7 @@ def _copy(editor: Editor, memory: Memory) -> Memory:
         reason=memory.reason,
         tags=memory.tags,
     )
-    with editor.recording("moved", new.id):
-        return editor.add(new)
+    return editor.add(new)
 
 
 def make_personal(editor: Editor, memory: Memory) -> Memory:
@@ -139,11 +139,17 @@ def give_to_project(editor: Editor, memory: Memory, project_id: str) -> Memory:
     return require_memory(editor.tx, memory.id)
 
 
+def decline_promotion(editor: Editor, memory: Memory) -> Memory:
+    """Notes that the person wants it to stay the project's, so that review stops offering it."""
+    with editor.recording("edited", memory.id):
+        return editor.change(
+            memory, replace(memory, metadata={**memory.metadata, NOT_PERSONAL: True})
+        )
+
+
 def move_back(editor: Editor, memory: Memory) -> Memory:
-    """The first step of undoing a move. A copy has moved from nowhere."""
-    if MOVED_FROM not in memory.metadata:
-        return memory
-    home = str(memory.metadata[MOVED_FROM]) if memory.personal else PERSONAL
+    """The first step of undoing a move."""
+    home = str(memory.metadata.get(MOVED_FROM)) if memory.personal else PERSONAL
     if all(each.id != home for each in editor.tx.projects()):
         raise StateError(
             f"The project that {memory.id} came from is not here. In the project that is to have "
