@@ -1,6 +1,6 @@
 """What waits for a person's look."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from waggle.engine.core.engine import Engine
@@ -60,6 +60,6 @@ def inbox(engine: Engine, *, project: str = "") -> Inbox:
         joined: dict[str, Any] = {
             f.name: sum((getattr(p, f.name) for p in parts), ()) for f in fields(Inbox)
         }
-        return Inbox(**joined | {"promotions": tuple(promotions(view))})
+        return replace(Inbox(**joined), promotions=tuple(promotions(view)))
 
     return read_project(engine, project, work)
