@@ -70,6 +70,16 @@ def test_text_that_the_first_release_gave_no_vector_is_read_again(tmp_path):
         assert connection.execute(without_vector).fetchall() == [("",)]
 
 
+def test_a_project_that_had_the_name_of_personal_memory_stays_a_project(tmp_path):
+    old = shutil.copyfile(HERE / "store-1/waggle.db", tmp_path / "old.db")
+    with closing(sqlite3.connect(old, isolation_level=None)) as connection:
+        connection.execute("UPDATE projects SET name = '(personal)' WHERE number = 1")
+    with open_at(old) as waggle:
+        own = waggle.remember("Answer briefly", personal=True).memory
+        assert waggle.memories(project="(personal)") == [own]
+        assert waggle.memories(project="(personal)-1")
+
+
 @each_version("abhi")
 @pytest.mark.parametrize("name", ["plain.abhi", "sealed.abhi"])
 def test_an_abhi_file(waggle, sample, name):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.clients.support import command
 from tests.scope.support import answer, briefed
 from tests.support import in_memory, say, texts
 from waggle import NewMessage, WaggleError
@@ -212,3 +213,12 @@ async def test_the_tools_take_and_show_paths(at):
         context = await tools("build_context", query="add a button", files=[f"{WEB}/src/main.ts"])
         assert "only in apps/web] Use vitest" in context["context_pack"]
         assert "applies_to" not in await tools("update_node", node_id=stored["id"], applies_to=[])
+
+
+def test_a_note_that_is_edited_in_a_vault_keeps_its_paths(at, tmp_path):
+    at().remember("Use vitest", applies_to=[WEB])
+    command("export-markdown-vault", tmp_path / "vault")
+    (note,) = (tmp_path / "vault").rglob("*.md")
+    note.write_text(note.read_text().replace("Use vitest", "Use jest"))
+    command("import-markdown-vault", tmp_path / "vault")
+    assert holding(at()) == {((WEB,), "Use jest")}

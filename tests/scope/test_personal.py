@@ -69,7 +69,8 @@ def test_a_projects_own_rule_wins_there_and_changes_nothing_elsewhere(any_waggle
 
     assert ("American" in briefed(waggle), "British" in briefed(waggle)) == (True, False)
     assert texts(waggle.search("British spelling in comments and docs"))[0] == own
-    assert "British" not in injection.matches(waggle, "use British spelling in the docs", ()).text
+    hinted = injection.matches(waggle, "use British spelling in the docs", (), with_nearest=True)
+    assert ("American" in hinted.text, "British" in hinted.text) == (True, False)
     assert RULE in briefed(waggle, project="blog")
 
 

@@ -82,7 +82,8 @@ def scope_of_statement(
 ) -> GivenScope:
     """The scope of a stated memory. Its words count where the arguments are silent."""
     placed = bool(applies_to or branch)
-    if project == PERSONAL or (personal is None and not placed and states_a_personal_rule(content)):
+    named = str(project or engine.settings.project).strip().casefold() == PERSONAL
+    if named or (personal is None and not placed and states_a_personal_rule(content)):
         personal = True
     if personal or not (placed or folder_words(content[:_CHARS_READ])):
         return checked_scope(None, personal, applies_to or None, branch)

@@ -138,6 +138,7 @@ def _memory(note: notes.Note, key: str, project: str, old: Memory | None) -> Mem
         reason=note.text("reason"),
         tags=note.tags,
         anchors=old.anchors if old else (),
+        applies_to=old.applies_to if old else (),
         metadata={_NOTE_KEY: key},
     )
 

@@ -98,6 +98,8 @@ def export(
             force=force,
             progress=progress,
         )
+        if not one and waggle.choose(PERSONAL).exists:
+            print("Personal memory is not in it: `export --personal` writes that.", file=sys.stderr)
     show(reply, as_json)
 
 

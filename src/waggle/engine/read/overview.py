@@ -7,6 +7,7 @@ from typing import get_args
 from waggle.engine.core import change_log, inputs, similar
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import heirs, walk
+from waggle.engine.read.precedence import overruled
 from waggle.engine.read.view import View, read_memory, read_project
 from waggle.model import limits
 from waggle.model.passages import Kind, Shelf
@@ -169,7 +170,10 @@ def sharing_words(engine: Engine, text: str, *, project: str = "") -> list[Memor
 
     def work(view: View) -> list[Memory]:
         found = _sharing_words(view, text, view.project_id)
-        found |= _sharing_words(view, text, PERSONAL) if view.choice.has_personal else {}
+        if view.choice.has_personal and (personal := _sharing_words(view, text, PERSONAL)):
+            own = [each for _, each in found.values() if view.applies_here(each.applies_to)]
+            left_out = overruled(view, [each for _, each in personal.values()], own)
+            found |= {key: each for key, each in personal.items() if key not in left_out}
         return view.show(each for _, each in sorted(found.values(), key=lambda each: -each[0]))
 
     return read_project(engine, project, work)

@@ -40,7 +40,9 @@ def keep_pieces(editor: Editor, message: Message, pieces: Sequence[str]) -> Mess
     text = BETWEEN_PIECES.join(dict.fromkeys((*kept, *pieces)))
     if twin and twin.text == text:
         return twin
-    twin = replace(twin or message, project_id=PERSONAL, text=text, distilled=True, batch="")
+    # Nothing else of the project's message goes along, such as its branch or its files.
+    said = (message.session_id, message.id, message.role, text, (twin or message).timestamp)
+    twin = Message(PERSONAL, *said, agent_id=message.agent_id, distilled=True)
     tx.put_messages([twin])
     editor.reindex(Shelf(PERSONAL, "message"), twin.key, editor.message_passages(twin))
     editor.mark_messages(PERSONAL, [twin.key])

@@ -94,6 +94,9 @@ MIGRATIONS: list[list[str]] = [
         " WITH n, n.role IN ['user', 'assistant'] AS waits SET n.distilled = NOT waits,"
         " n.waits_since = CASE WHEN waits THEN datetime(n.timestamp).epochMillis / 1000.0 END }"
         f" {_IN_PARTS}",
+        # The name now belongs to personal memory.
+        "MATCH (n:Project) WHERE toLower(n.name) = '(personal)' AND n.id <> '(personal)'"
+        " SET n.name = n.name + '-2'",
         # The model now reads Chinese, so text that got no vector waits for it again.
         "MATCH (n:Passage) WHERE n.vector_property = 'vector' CALL (n) { SET n.model = '' }"
         f" {_IN_PARTS}",

@@ -124,6 +124,7 @@ ALTER TABLE memories ADD COLUMN applies_to TEXT NOT NULL DEFAULT '[]';
 UPDATE memories SET standing = 'unjudged' WHERE origin = 'captured';
 CREATE INDEX memories_on_branches ON memories (tenant, project_id)
     WHERE branch != '' AND status IN ('current', 'disputed');
+UPDATE projects SET name = name || '-' || number WHERE lower(name) = '(personal)';
 CREATE INDEX memories_with_paths ON memories (tenant, project_id, applies_to, standing, status, id)
     WHERE applies_to != '[]';
 CREATE INDEX memories_unjudged ON memories (tenant, began) WHERE standing = 'unjudged';
