@@ -26,7 +26,7 @@ def test_the_reference_pages_match_the_code():
 def test_the_python_page_runs_and_names_every_method():
     page = text_of(ROOT / "docs" / "python-api.md")
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
-    own = vars(Waggle).keys() - vars(Engine).keys()
+    own = set(dir(Waggle)) - set(dir(Engine))
     assert [name for name in own if name[0] != "_" and f"`{name}(" not in page] == []
 
 

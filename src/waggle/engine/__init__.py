@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from waggle.engine.core.projects import UnclearFolderError, of_folder
     from waggle.engine.core.secret_tracker import SecretTracker
     from waggle.engine.core.withheld import Withheld
+    from waggle.engine.observe.messages import deliver
     from waggle.engine.observe.personal_turns import hold_back_personal
     from waggle.engine.read import browsing, survey
     from waggle.engine.read.browsing import CitedMessage
@@ -81,10 +82,6 @@ _NAMES_BY_MODULE = {
     "embedding.deterministic": "DETERMINISTIC",
     "embedding.files": "CACHE_VARIABLES is_folder local_files",
     "embedding.loader": "ModelLoader cause_of load_model",
-    "engine.branches.reports": "news_for_the_server open_work",
-    "engine.write.branch_work": "store_news take_report",
-    "engine.branches.viewpoint": "Viewpoint",
-    "engine.sync.branch_files": "BranchFiles",
     "engine.admin": "audit retention tenancy",
     "engine.admin.salvage": "salvage",
     "engine.admin.stored_secrets": "Cleaning find_secrets remove_secrets",
@@ -92,6 +89,8 @@ _NAMES_BY_MODULE = {
     "engine.admin.tenancy": "KEY_FORM create_key key_for require_tenant revoke_key",
     "engine.anchors": "checkout_of require_checkout save_root",
     "engine.api": "Waggle",
+    "engine.branches.reports": "news_for_the_server open_work",
+    "engine.branches.viewpoint": "Viewpoint",
     "engine.core": "inputs",
     "engine.core.editor": "memory_text",
     "engine.core.engine": "Engine",
@@ -99,6 +98,7 @@ _NAMES_BY_MODULE = {
     "engine.core.projects": "UnclearFolderError of_folder",
     "engine.core.secret_tracker": "SecretTracker",
     "engine.core.withheld": "Withheld",
+    "engine.observe.messages": "deliver",
     "engine.observe.personal_turns": "hold_back_personal",
     "engine.read": "browsing survey",
     "engine.read.browsing": "CitedMessage",
@@ -106,6 +106,7 @@ _NAMES_BY_MODULE = {
     "engine.scopes": "states_a_personal_rule",
     "engine.server_api": "ServerWaggle",
     "engine.sync": "incoming",
+    "engine.sync.branch_files": "BranchFiles",
     "engine.sync.documents": "Document Link Statement follow",
     "engine.sync.left_out": "choose_shared",
     "engine.sync.sync_state": "SyncState",
@@ -118,6 +119,7 @@ _NAMES_BY_MODULE = {
     "engine.transfer.importer": "Receipt import_bundle",
     "engine.transfer.move": "Moved",
     "engine.transfer.redaction": "redacted_bundle",
+    "engine.write.branch_work": "store_news take_report",
     "engine.write.proposals": "apply_once",
     "engine.write.relations": "relink",
     "stores": "open_store",

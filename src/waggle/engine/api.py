@@ -1,12 +1,6 @@
 """The Python API. `docs/python-api.md` describes it."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
-
-from waggle.embedding.reading import Reader
 from waggle.engine.admin import reindex
-from waggle.engine.core.editor import Editor
 from waggle.engine.distill import answers, batches
 from waggle.engine.observe import messages
 from waggle.engine.read_api import ReadingWaggle
@@ -24,14 +18,11 @@ from waggle.engine.write import (
     undo,
 )
 
-T = TypeVar("T")
-
 
 class Waggle(ReadingWaggle):
     """A project memory. Every method raises a `WaggleError` that names the cause of a failure."""
 
     observe = messages.observe
-    deliver = messages.deliver
     remember = memories.remember
     update = memories.update
     erase = forget.erase_by_id
@@ -58,8 +49,6 @@ class Waggle(ReadingWaggle):
     move_project = move.move_project
     reindex = reindex.reindex
 
-    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
-        """First stores what has become of branches, so that the write sees what a read would."""
-        if news := branch_work.news_of_branches(self):
-            super().edit(partial(branch_work.store_progress, found=news))
-        return super().edit(work, reader, agent)
+    def _catch_up(self) -> None:
+        super()._catch_up()
+        branch_work.store_news(self)

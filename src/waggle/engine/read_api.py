@@ -5,8 +5,6 @@ from contextlib import suppress
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from waggle.embedding.reading import Reader
-from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.read import anchored, brief, handoff, inbox, overview, search
 from waggle.model.errors import StoreError
@@ -45,16 +43,15 @@ class ReadingWaggle(Engine):
             self._upgrade(upgraded)
         return super().read(work)
 
-    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
+    def _catch_up(self) -> None:
         if self.tenant not in _UPGRADED.get(self.store, ()):
             self.read(lambda _: None)
-        return super().edit(work, reader, agent)
 
     def _upgrade(self, upgraded: set[str]) -> None:
         """Judges what the migration left. Until that can be written, it counts as noticed."""
         from waggle.engine.observe.rejudge import rejudge_some
 
         with suppress(StoreError):
-            while super().edit(rejudge_some):
+            while self.edit(rejudge_some, caught_up=True):
                 pass
             upgraded.add(self.tenant)

@@ -1,14 +1,12 @@
 """The engine on a team's server, which cannot see its callers' folders."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
-from typing import Self, TypeVar
+from typing import Self
 
-from waggle.embedding.reading import Reader
 from waggle.engine.api import Waggle
 from waggle.engine.core import inputs
-from waggle.engine.core.editor import Editor
 from waggle.engine.core.project_rule import project_of
 from waggle.engine.core.projects import Choice, ProjectFinder, is_path, named, of_folder
 from waggle.engine.core.withheld import Withheld
@@ -20,8 +18,6 @@ from waggle.repo.branches import Whereabouts
 from waggle.repo.identity import Identity
 from waggle.stores.protocol import Transaction
 from waggle.text.quoting import one_line, shorten
-
-T = TypeVar("T")
 
 
 def _described(description: str) -> Identity:
@@ -85,8 +81,8 @@ class ServerWaggle(Waggle):
         waggle.actor, waggle.finder, waggle.withheld = actor, _NamedProjects(query), withheld
         return waggle
 
-    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
+    def _actor_for(self, agent: str) -> str:
         """Names the key's holder in the activity log too, since a caller chooses `agent`."""
         if agent and agent != f"{self.actor} agent":
             agent = shorten(f"{self.actor} ({agent})", limits.NAME_CHARS)
-        return super().edit(work, reader, agent)
+        return agent or self.actor

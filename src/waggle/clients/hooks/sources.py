@@ -91,9 +91,9 @@ class LocalSource:
         return bool(self._models.get(self._patience) or self._models.failure)
 
     def deliver(self, turn: Turn) -> Delivered:
-        from waggle.engine import Waggle
+        from waggle.engine import Waggle, deliver
 
-        return delivered(self._open(Waggle, turn.folder).deliver([turn]))
+        return delivered(deliver(self._open(Waggle, turn.folder), [turn]))
 
     def close(self) -> None:
         if "_store" in vars(self):

@@ -91,12 +91,28 @@ class Engine:
     def read(self, work: Callable[[Transaction], T]) -> T:
         return self.store.read(self.tenant, work)
 
-    def edit(self, work: Callable[[Editor], T], reader: Reader | None = None, agent: str = "") -> T:
-        """Runs one write. What `reader` has not prepared is embedded while the lock is held."""
-        reader = reader or Reader(None)
-        return self.store.write(
-            self.tenant, lambda tx: work(Editor(tx, reader, agent or self.actor))
-        )
+    def edit(
+        self,
+        work: Callable[[Editor], T],
+        reader: Reader | None = None,
+        agent: str = "",
+        *,
+        caught_up: bool = False,
+    ) -> T:
+        """Runs one write. What `reader` has not prepared is embedded while the lock is held.
+
+        A caller who has done the work of `_catch_up` within its own read says `caught_up`.
+        """
+        if not caught_up:
+            self._catch_up()
+        reader, actor = reader or Reader(None), self._actor_for(agent)
+        return self.store.write(self.tenant, lambda tx: work(Editor(tx, reader, actor)))
+
+    def _catch_up(self) -> None:
+        """Lets a subclass store what is overdue, so that a write sees what a read would."""
+
+    def _actor_for(self, agent: str) -> str:
+        return agent or self.actor
 
     def memory_ids(self, given: Iterable[object], field: str) -> tuple[str, ...]:
         """Checks ids from a caller, and completes those that are only the start of one."""

@@ -41,12 +41,12 @@ def _vouches(claim: Claim, verdict: Verdict) -> bool:
     )
 
 
-def _withdraws(finding: CapturedClaim, verdict: Verdict) -> bool:
+def _withdraws(captured: CapturedClaim, verdict: Verdict) -> bool:
     """Whether "never mind" reaches the memory: it was just said, or is named."""
     old = verdict.earlier
-    just_said = finding.follows in {each.message_key for each in old.memory.evidence}
+    just_said = captured.follows in {each.message_key for each in old.memory.evidence}
     # "Why did you reformat the file? Revert that" names what it means too.
-    bare = len(set(content_terms(finding.message.text))) <= _TERMS_OF_A_BARE_RETRACTION
+    bare = len(set(content_terms(captured.message.text))) <= _TERMS_OF_A_BARE_RETRACTION
     named = not verdict.later.with_label.isdisjoint(old.with_label)
     return verdict.outcome != "same" and ((just_said and bare) or named)
 
@@ -69,34 +69,36 @@ class ClaimWriter:
         self._superseded: dict[str, None] = {}
         self._proposals: list[Proposal] = []
 
-    def absorb(self, findings: Extraction) -> None:
-        for known in self._tx.memories_citing(self._project_id, [m.key for m in findings.earlier]):
+    def absorb(self, extraction: Extraction) -> None:
+        for known in self._tx.memories_citing(
+            self._project_id, [m.key for m in extraction.earlier]
+        ):
             self._recent[known.session_id].append(known.id)
-        for finding in findings.late_echoes:
-            self._add_echo(finding)
-        stated = join_stated(self._editor, self._project_id, findings)
+        for captured in extraction.late_echoes:
+            self._add_echo(captured)
+        stated = join_stated(self._editor, self._project_id, extraction)
         self._stored.update(dict.fromkeys(stated))
-        for number, finding in enumerate(findings.claims, 1):
+        for number, captured in enumerate(extraction.claims, 1):
             # Claims that arrive together share a time, and this keeps their order.
             learned_at = self._editor.now + timedelta(microseconds=2 * number)
-            memory = self._on_its_branch(finding, learned_at, findings.messages)
-            if twins := [key for key, claim in stated.items() if claim is finding]:
+            memory = self._on_its_branch(captured, learned_at, extraction.messages)
+            if twins := [key for key, claim in stated.items() if claim is captured]:
                 if memory.branch:
                     self._confine(twins[0])
                 self.take_for_stated(memory, require_memory(self._tx, twins[0]), stated.keys())
             else:
-                self._take(finding, memory, stated.keys())
+                self._take(captured, memory, stated.keys())
 
     def _on_its_branch(
-        self, finding: CapturedClaim, learned_at: datetime, messages: Sequence[Message]
+        self, captured: CapturedClaim, learned_at: datetime, messages: Sequence[Message]
     ) -> Memory:
         """Goes to the branch that the claim was said on, whose it is if its words say so."""
-        memory, said = finding.memory(self._project_id, learned_at), finding.message
+        memory, said = captured.memory(self._project_id, learned_at), captured.message
         if self._caller is None:
             return memory
         self._viewpoint = self._caller.at(said.position, end_of_turn(said, messages))
         branch_work.work_on(self._editor, self._viewpoint)
-        sentence = sentence_of(finding)
+        sentence = sentence_of(captured)
         if self._viewpoint.is_on_a_branch and is_for_this_branch(sentence, said.branch):
             return self._viewpoint.confined(memory)
         # With no branch to keep it to, "on this branch" would be a rule for all of them.
@@ -117,19 +119,19 @@ class ClaimWriter:
                 self._confine(stated.id)
                 self._apply(verdict, stated, old)
 
-    def _add_echo(self, finding: CapturedClaim) -> None:
+    def _add_echo(self, captured: CapturedClaim) -> None:
         """Adds the assistant's restatement as evidence, so that it ends with the claim."""
-        for known in self._tx.memories_citing(self._project_id, [finding.message.key]):
-            if finding.evidence[0] in known.evidence:
-                echo = replace(finding.memory(self._project_id, self._editor.now), reason="")
+        for known in self._tx.memories_citing(self._project_id, [captured.message.key]):
+            if captured.evidence[0] in known.evidence:
+                echo = replace(captured.memory(self._project_id, self._editor.now), reason="")
                 fold(self._editor, known, echo)
 
-    def _take(self, finding: CapturedClaim, memory: Memory, ignored: Collection[str]) -> None:
-        claim, editor = finding.claim, self._editor
+    def _take(self, captured: CapturedClaim, memory: Memory, ignored: Collection[str]) -> None:
+        claim, editor = captured.claim, self._editor
         if not claim.withdraws and not content_terms(f"{memory.content} {memory.label}"):
             return
-        if finding.applies_to is None and not holding_repeat(editor, memory):
-            memory = self._placed(memory, finding.message.folder, ignored)
+        if captured.applies_to is None and not holding_repeat(editor, memory):
+            memory = self._placed(memory, captured.message.folder, ignored)
         if known := holding_repeat(editor, memory):
             self._note(fold(editor, known, memory))
             return
@@ -140,7 +142,7 @@ class ClaimWriter:
         support = self._support(memory, over)
         over = [each for each in over if each.earlier.memory != support]
         if claim.withdraws:
-            over = [each for each in over if _withdraws(finding, each)][:1]
+            over = [each for each in over if _withdraws(captured, each)][:1]
             if not over:
                 return
             memory = _withdrawal(memory, over[0].earlier.memory)

@@ -102,10 +102,10 @@ def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
     return previous
 
 
-def _is_a_scripts_order(finding: CapturedClaim) -> bool:
+def _is_a_scripts_order(captured: CapturedClaim) -> bool:
     """A script's "never use any tools" is meant for that one run. Only a plain decision lasts."""
-    claim = finding.claim
-    return not (finding.message.own or (claim.plain and claim.node_type == "decision"))
+    claim = captured.claim
+    return not (captured.message.own or (claim.plain and claim.node_type == "decision"))
 
 
 def find_in_sessions(

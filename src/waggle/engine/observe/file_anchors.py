@@ -40,9 +40,9 @@ class CapturedAnchors:
         self._named_in = cache(anchors.named_in)
         self._turns: dict[str, list[Message]] = {}
 
-    def prepare(self, findings: Extraction) -> None:
-        self._turns = _turns(findings.messages)
-        for each in findings.claims:
+    def prepare(self, extraction: Extraction) -> None:
+        self._turns = _turns(extraction.messages)
+        for each in extraction.claims:
             self._of(each.memory("", each.message.timestamp))
 
     def _of(self, memory: Memory) -> tuple[Anchor, ...]:

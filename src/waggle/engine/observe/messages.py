@@ -18,6 +18,7 @@ from waggle.engine.observe.file_anchors import CapturedAnchors
 from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.placing import Placer
 from waggle.engine.observe.retries import undelivered, without_retries
+from waggle.engine.write import branch_work
 from waggle.engine.write.memories import SAME_TURN
 from waggle.model.errors import InvalidInputError
 from waggle.model.passages import Shelf
@@ -115,8 +116,8 @@ def _observe(
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id, arrived = inputs.name(agent_id, "agent_id"), now()
     checked = checked_messages(engine.withheld, given, session_id, agent_id, arrived)
-    choice, admitted, words, expected, context, notices = engine.read(
-        lambda tx: _look(engine, tx, checked, project, turns)
+    (choice, admitted, words, expected, context, notices), watched = engine.read(
+        lambda tx: (_look(engine, tx, checked, project, turns), branch_work.watched_memories(tx))
     )
     if not expected:
         return Observation(choice.project.name, 0, len(admitted), notices=notices)
@@ -131,9 +132,9 @@ def _observe(
 
     def find(new: Sequence[Message]) -> Extraction:
         new = [_on_branch(m, viewpoint) if is_live(m) else m for m in _named(new)]
-        findings = placer.placed(find_in_sessions(reader, context, new, capture=capture))
-        anchors.prepare(findings)
-        return findings
+        extraction = placer.placed(find_in_sessions(reader, context, new, capture=capture))
+        anchors.prepare(extraction)
+        return extraction
 
     prepared = find(expected)
 
@@ -143,18 +144,19 @@ def _observe(
         unchanged = tx.projects() == choice.known
         chosen = (choice if unchanged else engine.finder.choose(tx, project)).saved(tx)
         new = without_retries(tx, chosen.id, admitted)
-        findings = prepared if new == expected else find(new)
-        _store(editor, chosen.id, findings)
-        absorber = ClaimWriter(editor, chosen.id, viewpoint)
-        absorber.absorb(findings)
-        observed = absorber.observation(chosen.name, len(new), len(admitted) - len(new))
+        extraction = prepared if new == expected else find(new)
+        _store(editor, chosen.id, extraction)
+        writer = ClaimWriter(editor, chosen.id, viewpoint)
+        writer.absorb(extraction)
+        observed = writer.observation(chosen.name, len(new), len(admitted) - len(new))
         observed = replace(observed, stored=anchors.attach(editor, chosen, observed.stored))
         if words.pieces and engine.finder.keeps_personal:
-            own = personal.keep_personal(editor, findings.messages, words, capture=capture)
+            own = personal.keep_personal(editor, extraction.messages, words, capture=capture)
             observed = personal.with_personal(observed, own)
         return observed
 
-    observation = engine.edit(work, reader, agent_id or "capture")
+    branch_work.catch_up(engine, watched)
+    observation = engine.edit(work, reader, agent_id or "capture", caught_up=True)
     if reader.model is None:
         notices += ("The embedding model is not ready. Vectors will be filled in once it is.",)
     return replace(observation, notices=notices)
@@ -171,14 +173,14 @@ def _named(messages: Sequence[Message]) -> list[Message]:
     return [each if each.id else replace(each, id=new_id("t")) for each in messages]
 
 
-def _store(editor: Editor, project_id: str, findings: Extraction) -> None:
-    messages = [replace(each, project_id=project_id) for each in findings.messages]
+def _store(editor: Editor, project_id: str, extraction: Extraction) -> None:
+    messages = [replace(each, project_id=project_id) for each in extraction.messages]
     editor.tx.put_messages(messages)
     passages = [
         passage._replace(claim=claim)
         for message in messages
         for passage, claim in zip(
-            editor.message_passages(message), findings.claim_chances[message.key], strict=True
+            editor.message_passages(message), extraction.claim_chances[message.key], strict=True
         )
     ]
     editor.tx.add_passages(Shelf(project_id, "message"), passages)

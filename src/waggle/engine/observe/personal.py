@@ -115,7 +115,7 @@ def _quoted(twin: Message, piece: str) -> Evidence:
     return Evidence(twin.session_id, twin.id, *span, piece, twin.role, twin.timestamp)
 
 
-def _findings(
+def _captured_rules(
     twins: Sequence[Message], markers: Mapping[str, Sequence[str]], words: PersonalWords
 ) -> Iterator[CapturedClaim]:
     """A reply's echo is evidence too, so that it becomes history with its rule."""
@@ -159,14 +159,14 @@ def keep_personal(
         for each in messages
         if markers[each.key]
     ]
-    absorber, joined = ClaimWriter(editor, PERSONAL), _join_stated(editor, twins, markers, words)
-    findings = list(_findings(twins, markers, words)) if capture else []
-    for finding in findings:
-        if stated := joined.get(finding.evidence[0]):
-            absorber.take_for_stated(finding.memory(PERSONAL, editor.now), stated, [stated.id])
-    new = [each for each in findings if each.evidence[0] not in joined]
-    absorber.absorb(Extraction(twins, (), new, (), {}))
-    return absorber.observation(PERSONAL, len(twins), 0)
+    writer, joined = ClaimWriter(editor, PERSONAL), _join_stated(editor, twins, markers, words)
+    claims = list(_captured_rules(twins, markers, words)) if capture else []
+    for captured in claims:
+        if stated := joined.get(captured.evidence[0]):
+            writer.take_for_stated(captured.memory(PERSONAL, editor.now), stated, [stated.id])
+    new = [each for each in claims if each.evidence[0] not in joined]
+    writer.absorb(Extraction(twins, (), new, (), {}))
+    return writer.observation(PERSONAL, len(twins), 0)
 
 
 def with_personal(own: Observation, personal: Observation) -> Observation:

@@ -16,10 +16,10 @@ from waggle.text.clauses import own_sentences
 from waggle.text.secrets import redact
 
 
-def sentence_of(finding: CapturedClaim) -> str:
+def sentence_of(captured: CapturedClaim) -> str:
     """The whole sentence, since a claim may be only a clause of it."""
-    text, key = finding.message.text, finding.message.key
-    claimed = next((each for each in finding.evidence if each.message_key == key), None)
+    text, key = captured.message.text, captured.message.key
+    claimed = next((each for each in captured.evidence if each.message_key == key), None)
     spans = (s for s in own_sentences(text) if claimed and s[0] <= claimed.start < s[1])
     return text[slice(*next(spans, (0, 0)))]
 
@@ -48,19 +48,19 @@ class Placer:
         paths = (checkout.named(checkout.here / each) for each in given) if checkout else ()
         return replace(message, edited=tuple(redact(each) for each in paths if each))
 
-    def placed(self, findings: Extraction) -> Extraction:
+    def placed(self, extraction: Extraction) -> Extraction:
         folder = "" if self._place.package == ROOT else self._place.package
 
-        def with_paths(finding: CapturedClaim) -> CapturedClaim:
+        def with_paths(captured: CapturedClaim) -> CapturedClaim:
             paths = None
-            if folder_words(sentence := sentence_of(finding)):
-                paths = paths_in_words(sentence, self._place_of(finding.message), self._checkout)
+            if folder_words(sentence := sentence_of(captured)):
+                paths = paths_in_words(sentence, self._place_of(captured.message), self._checkout)
             return replace(
-                finding, message=replace(finding.message, folder=folder), applies_to=paths
+                captured, message=replace(captured.message, folder=folder), applies_to=paths
             )
 
         return replace(
-            findings,
-            messages=[self._for_handoff(replace(m, folder=folder)) for m in findings.messages],
-            claims=[with_paths(each) for each in findings.claims],
+            extraction,
+            messages=[self._for_handoff(replace(m, folder=folder)) for m in extraction.messages],
+            claims=[with_paths(each) for each in extraction.claims],
         )

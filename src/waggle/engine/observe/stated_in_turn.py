@@ -41,23 +41,23 @@ def _claim_for(
 
 
 def join_stated(
-    editor: Editor, project_id: str, findings: Extraction
+    editor: Editor, project_id: str, extraction: Extraction
 ) -> dict[str, CapturedClaim | None]:
     """Gives those memories their evidence. Returns the claim that each stands for, by its id."""
     joined: dict[str, CapturedClaim | None] = {}
     for memory in editor.tx.list_memories(project_id, HOLDING, limit=LATEST_COMPARED):
         if memory.origin != "stated" or memory.evidence:
             continue
-        prompt = _prompt_before(findings.messages, memory)
-        if finding := _claim_for(memory, prompt, findings.claims):
-            evidence, reason = finding.evidence, memory.reason or finding.claim.reason
+        prompt = _prompt_before(extraction.messages, memory)
+        if captured := _claim_for(memory, prompt, extraction.claims):
+            evidence, reason = captured.evidence, memory.reason or captured.claim.reason
         elif prompt:
             evidence, reason = (quoted_from(prompt, memory.content),), memory.reason
             if shared_share(evidence[0].quote, memory.content) < thresholds.SAME_CLAIM_IN_A_TURN:
                 continue
         else:
             continue
-        paths = memory.applies_to or (finding and finding.applies_to) or ()
+        paths = memory.applies_to or (captured and captured.applies_to) or ()
         editor.change(memory, replace(memory, evidence=evidence, reason=reason, applies_to=paths))
-        joined[memory.id] = finding
+        joined[memory.id] = captured
     return joined

@@ -137,24 +137,25 @@ def take_report(engine: Engine, report: Report, *, project: str = "") -> None:
 
 def store_news(engine: Engine) -> None:
     """Stores what has become of branches. Every write does so first."""
-    if news_of_branches(engine):
-        engine.edit(lambda editor: None)
+    if engine.folder:
+        catch_up(engine, engine.read(watched_memories))
 
 
-def news_of_branches(engine: Engine) -> dict[str, tuple[Progress, Progress]]:
-    """What `store_progress` takes, for every project that has a repository here."""
+def watched_memories(tx: Transaction) -> list[tuple[Project, list[Memory]]]:
+    """Loads each project's memories that are a branch's."""
+    if not (memories := tx.branch_memories()):
+        return []
+    return [(p, [m for m in memories if m.project_id == p.id]) for p in tx.projects()]
 
-    def load(tx: Transaction) -> list[tuple[Project, list[Memory]]]:
-        if not (memories := tx.branch_memories()):
-            return []
-        return [(p, [m for m in memories if m.project_id == p.id]) for p in tx.projects()]
 
+def catch_up(engine: Engine, watched: list[tuple[Project, list[Memory]]]) -> None:
+    """Asks git what has become of their branches, and only then writes, if there is news."""
     news = {}
-    # Git is asked before the write begins, so that the lock is held briefly.
-    for project, memories in engine.store.read(engine.tenant, load) if engine.folder else ():
+    for project, memories in watched if engine.folder else ():
         viewpoint = Viewpoint(engine, project)
         for memory in memories:
             known, latest = Progress.of(memory), viewpoint.progress(memory)
             if latest != known or latest.state == "landed" or _is_overdue(latest):
                 news[memory.id] = known, latest
-    return news
+    if news:
+        engine.edit(partial(store_progress, found=news), caught_up=True)

@@ -9,7 +9,7 @@ from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 
-from waggle.engine import Waggle
+from waggle.engine import Waggle, deliver
 from waggle.exchange.transcripts.transcript import Transcript
 from waggle.model.errors import InvalidInputError, StateError
 from waggle.model.times import now
@@ -123,7 +123,7 @@ def _message_count(turns: Iterable[Turn]) -> int:
 
 def _store(waggle: Waggle, turns: list[Turn], project: str, tally: Ingested) -> None:
     tally.already_stored += _message_count(turns)
-    if turns and (seen := waggle.deliver(turns, project)) and seen.stored_messages:
+    if turns and (seen := deliver(waggle, turns, project)) and seen.stored_messages:
         tally.already_stored -= seen.stored_messages
         tally.messages += seen.stored_messages
         tally.projects[seen.project] += seen.stored_messages

@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Depends
 from pydantic import AwareDatetime, BaseModel
 
-from waggle.engine import SecretTracker, inputs, open_work, take_report
+from waggle.engine import SecretTracker, deliver, inputs, open_work, take_report
 from waggle.exchange.transcripts.turns import storable_together
 from waggle.model.records import Position, Verdict
 from waggle.model.turns import Turn
@@ -104,7 +104,7 @@ def hook_turn(waggle: Caller, turn: FinishedTurn) -> Stored:
     prompt, reply = storable_together([turn.prompt, turn.reply], SecretTracker().clean)
     checked: dict[str, Any] = {"id": inputs.name(turn.id, "id"), "prompt": prompt, "reply": reply}
     whole = Turn(folder="", **{key: each for key, each in turn if key != "capture"} | checked)
-    stored = reviewing.delivered(waggle.deliver([whole], capture=turn.capture))
+    stored = reviewing.delivered(deliver(waggle, [whole], capture=turn.capture))
     return Stored(**stored._asdict(), branches=open_work(waggle))
 
 
