@@ -134,7 +134,8 @@ class _Syncing:
     def is_idle(self) -> bool:
         return not (self.has_work() or self.deleted() or self.sync.problems)
 
-    def _renew(self) -> None:
+    def renew(self) -> None:
+        """Reads the store again, after a change."""
         self.state = self._engine.read(self.state.renewed)
 
     def choose(self, leave_out: Collection[str], share: Collection[str] = ()) -> None:
@@ -143,7 +144,7 @@ class _Syncing:
         }
         project_id = self.state.project_id
         choose_shared(self._engine, project_id, leave_out=leave_out, share=share, files=paths)
-        self._renew()
+        self.renew()
 
     def take_in(self) -> None:
         sync, arrivals = self.sync, incoming.take_in(self._engine, self.state, self.theirs)
@@ -157,7 +158,6 @@ class _Syncing:
             for each in arrivals.elsewhere
         )
         sync.problems = list(dict.fromkeys((*sync.problems, *problems)))
-        self._renew()
 
     def plan(self) -> None:
         """Works out what is to be written, and describes all that comes or goes."""
@@ -169,7 +169,7 @@ class _Syncing:
         sync.first_shared = [each for each in new if state.memories[each].holds]
         kept = (each for each in state.memories.values() if each.id in state.left_out)
         sync.left_out = [each.id for each in kept if each.holds]
-        sync.to_erase = [state.memories[e] for e in self.deleted() if e in state.memories]
+        sync.to_erase = self.to_erase()
         conflicts = set(sync.conflicts)
         opened = (each for each in state.relations if each.id in conflicts)
         ids = [
@@ -183,6 +183,9 @@ class _Syncing:
     def deleted(self) -> list[str]:
         """What teammates deleted, and this store has not."""
         return [e.id for e in self.theirs if e.deleted and e.id not in self.state.tombstones]
+
+    def to_erase(self) -> list[Memory]:
+        return [self.state.memories[each] for each in self.deleted() if each in self.state.memories]
 
     def loose_ends(self) -> list[str]:
         state, known = self.state, self.contents.records
@@ -205,6 +208,7 @@ class _Syncing:
         if ids := [*self.deleted(), *(each for each in behind if each in self.state.memories)]:
             sync.erasure = incoming.erase_deleted(self._engine, self.state, ids)
             self.take_in()
+            self.renew()
             self.plan()
             sync.to_erase = to_erase
 
@@ -225,8 +229,7 @@ def read_folder(engine: Engine, project: str) -> Sync:
     run = _Syncing(engine, project)
     if incoming.has_news(run.state, run.theirs):
         run.take_in()
-    run.plan()
-    return replace(run.sync, outgoing=(), first_shared=())
+    return replace(run.sync, to_erase=run.to_erase())
 
 
 def _complete(run: _Syncing, agree: Callable[[Sync], bool]) -> None:
@@ -269,6 +272,7 @@ def sync_folder(
         run.choose(leave_out, share)
     if run.has_work():
         run.take_in()
+        run.renew()
     run.plan()
     sync = run.sync
     sync.notices = [*notices, *run.branch_notices(), *run.loose_ends()]
