@@ -141,7 +141,7 @@ def rows_of(record: Any) -> list[Row]:
             lines = [_note(what, "none"), *map(_note, was)]
             return [Row(record["memory_id"], "change", _day(record["at"]), lines)]
         case {"kind": kind, "id": id_, "text": text, "how": how}:
-            lines = [_note(text, "none"), _note(how, "yellow")]
+            lines = [*[_note(text, "none")] * bool(text), _note(how, "yellow")]
             return [Row(id_, kind.replace("_", " "), "", lines)]
         case {"session_id": id_, "first_words": words, "project": project}:
             lines = [*_words(record, words or "(no messages)"), _note(f"in {project}")]
