@@ -28,8 +28,8 @@ from waggle.capture.extract.plain import lasting_inputs
 from waggle.capture.extract.prompt_score import settling_inputs
 from waggle.capture.extract.sentences import read_prompt
 from waggle.capture.models.network import WEIGHTS_FOLDER, load_weights
+from waggle.embedding.encoder import TextEncoder
 from waggle.embedding.loader import load_model
-from waggle.embedding.reading import Reader
 from waggle.settings import DEFAULT_MODEL
 
 VIEWS = (
@@ -70,7 +70,7 @@ def train_linear(name: str, real: list[RealProject]) -> None:
     save(name, linear.weights_of(models, list(examples[0].features)), outputs)
 
 
-def train_tagger(sessions: list[Session], real: list[RealProject], reader: Reader) -> None:
+def train_tagger(sessions: list[Session], real: list[RealProject], reader: TextEncoder) -> None:
     stretches = [(each.fold, real_stretches(each, reader)) for each in real]
     members = [
         tagger.train(
@@ -85,7 +85,7 @@ def train_tagger(sessions: list[Session], real: list[RealProject], reader: Reade
 
 
 def _judge_examples(
-    projects: list[list[Session]], views: tuple[View, ...], reader: Reader, table: np.ndarray
+    projects: list[list[Session]], views: tuple[View, ...], reader: TextEncoder, table: np.ndarray
 ) -> list[judge.Example]:
     chance, examples = random.Random(0), []
     for view in views:
@@ -100,7 +100,7 @@ def _judge_examples(
     return examples
 
 
-def train_judge(sessions: list[Session], real: list[RealProject], reader: Reader) -> None:
+def train_judge(sessions: list[Session], real: list[RealProject], reader: TextEncoder) -> None:
     """It learns from the claims that the other models find in projects that they never saw."""
     written: dict[int, list[Session]] = defaultdict(list)
     for session in sessions:
@@ -129,7 +129,7 @@ def main(data: Path, names: list[str]) -> None:
     for name in set(linear.STRENGTH).intersection(names):
         train_linear(name, real)
     if {"tagger", "judge"}.intersection(names):
-        reader = Reader(load_model(DEFAULT_MODEL))
+        reader = TextEncoder(load_model(DEFAULT_MODEL))
         sessions = read_sessions(read_all(), reader)
         if "tagger" in names:
             train_tagger(sessions, real, reader)

@@ -23,7 +23,7 @@ from waggle.capture.extract.claims import find_claims
 from waggle.capture.models.judge import Chances
 from waggle.capture.models.network import Weights
 from waggle.capture.models.tagger import tag
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import memory_text
 from waggle.engine.core.lineage import overlaps
 from waggle.engine.core.similar import NEAREST
@@ -84,7 +84,7 @@ def rarities(sessions: list[Session]) -> np.ndarray:
     return table
 
 
-def _statement(memory: Memory, messages: list[Message], reader: Reader) -> Statement:
+def _statement(memory: Memory, messages: list[Message], reader: TextEncoder) -> Statement:
     own = reader.read("memory", memory_text(memory)).passages(Passage(memory.id, 0, 0, "", 0.0))
     cited = {each.message_key for each in memory.evidence}
     talk = [
@@ -99,9 +99,11 @@ def _statement(memory: Memory, messages: list[Message], reader: Reader) -> State
     return statement(memory, own, talk)
 
 
-def claims_said(sessions: list[Session], tagger: Weights, reader: Reader, view: View) -> list[Said]:
+def claims_said(
+    sessions: list[Session], tagger: Weights, reader: TextEncoder, view: View
+) -> list[Said]:
     """What capture finds in one project, each claim with the mark that it stands on."""
-    reader = reader if view.vectors else Reader(None)
+    reader = reader if view.vectors else TextEncoder(None)
     said = []
     for number, session in enumerate(sessions):
         sitting = 0 if view.one_sitting else number

@@ -9,7 +9,7 @@ from pathlib import Path
 from training.corpus import Conversation, Turn
 from training.sessions import Session, read_sessions
 from waggle.capture.compare.statements import Statement, statement
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.model.records import Memory
 
 OUTPUTS = Path(__file__).with_name("probes.json")
@@ -25,7 +25,7 @@ CLAIMS = ("Exports are kept for 7 days now", "Exports are kept for 30 days", "Ne
 
 def session() -> Session:
     turns = [Turn(role, 0, text, ()) for role, text in MESSAGES]
-    return read_sessions([Conversation("probe", "en", turns)], Reader(None))[0]
+    return read_sessions([Conversation("probe", "en", turns)], TextEncoder(None))[0]
 
 
 def pairs() -> list[tuple[Statement, Statement]]:

@@ -9,7 +9,7 @@ from training.corpus import Turn as MarkedTurn
 from training.real import FOLDS, RealProject
 from waggle.capture.extract.clauses import own_clauses
 from waggle.capture.models.tagger_inputs import Clauses
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 
 _STRETCH = 8
 
@@ -28,7 +28,7 @@ def fold_of(conversation: Conversation) -> int:
     return zlib.crc32(conversation.name.encode()) % FOLDS
 
 
-def read_sessions(conversations: list[Conversation], reader: Reader) -> list[Session]:
+def read_sessions(conversations: list[Conversation], reader: TextEncoder) -> list[Session]:
     reader.prepare("message", [turn.text for each in conversations for turn in each.turns])
     sessions = []
     for conversation in conversations:
@@ -71,7 +71,7 @@ def real_conversation(project: RealProject) -> Conversation:
     return conversation
 
 
-def real_stretches(project: RealProject, reader: Reader) -> list[Session]:
+def real_stretches(project: RealProject, reader: TextEncoder) -> list[Session]:
     """A real project in stretches as long as the written sessions, for the tagger.
 
     The labels say where nothing lasts. They do not say which words offer, accept or explain.

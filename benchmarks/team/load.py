@@ -13,7 +13,7 @@ from neo4j import GraphDatabase
 
 from benchmarks.team.servers import MOST_CALLS, PROJECT, WORDS, CallError, Team, sentence
 from waggle import Memory, Message, Waggle
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import Editor
 from waggle.model.passages import Shelf
 from waggle.model.times import now
@@ -42,7 +42,7 @@ def seed(waggle: Waggle, first: int, last: int) -> None:
 
     for start in range(first, last, SEED_BATCH):
         numbers = range(start, min(last, start + SEED_BATCH))
-        waggle.edit(partial(write, numbers), Reader(waggle.model()))
+        waggle.edit(partial(write, numbers), TextEncoder(waggle.model()))
 
 
 async def load(team: Team, clients: int, seconds: float) -> list[object]:

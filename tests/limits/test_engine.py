@@ -14,7 +14,7 @@ from waggle import NewMessage, Settings, Waggle
 from waggle.capture.extract.clauses import own_clauses
 from waggle.clients.headless import reader_named
 from waggle.clients.headless.run import ReaderError
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.backfill import is_behind
 from waggle.engine.read import survey
 from waggle.exchange.archive import import_bytes
@@ -87,11 +87,11 @@ def test_much_text(waggle, lowered):
     assert waggle.observe(said).stored_messages == 16
 
 
-@row("Passages embedded as a text is written", "embedding.reading._PASSAGES_EMBEDDED_AT_ONCE")
+@row("Passages embedded as a text is written", "embedding.encoder._PASSAGES_EMBEDDED_AT_ONCE")
 def test_passages_follow_later(waggle):
     project_id = waggle.remember(text := prose(45_000)).memory.project_id
     model = waggle.model()
-    passages = len(Reader(None).read("memory", text).parts)
+    passages = len(TextEncoder(None).read("memory", text).parts)
     assert waggle.backfill.fill(project_id, model) == passages - 48
     assert not waggle.read(lambda tx: is_behind(tx, project_id, model))
 
@@ -177,7 +177,7 @@ def test_a_long_history_still_ends_in_what_holds(waggle, lowered):
 @row("Other claims from a message", "capture.thresholds.MOST_NOTICED_A_MESSAGE")
 def test_what_capture_leaves_is_stored_for_a_reader(waggle):
     talk = "We should keep it. " * 500
-    assert len(own_clauses("user", Reader(None).read("message", talk)).clauses) == 400
+    assert len(own_clauses("user", TextEncoder(None).read("message", talk)).clauses) == 400
     rules = " ".join(f"Never deploy service{n} on host{n}." for n in range(60))
     assert 30 < len(say(waggle, rules).stored) <= 40 + 4
     hints = " ".join(f"I think queue{n} is probably best on broker{n}." for n in range(12))

@@ -8,7 +8,7 @@ from typing import Self
 from waggle.engine.api import Waggle
 from waggle.engine.core import inputs
 from waggle.engine.core.project_rule import project_of
-from waggle.engine.core.projects import Choice, ProjectFinder, is_path, named, of_folder
+from waggle.engine.core.projects import ProjectChoice, ProjectFinder, is_path, named, of_folder
 from waggle.engine.core.withheld import Withheld
 from waggle.model import limits
 from waggle.model.errors import ProjectRequiredError
@@ -54,7 +54,7 @@ class _NamedProjects(ProjectFinder):
     def identity_for(self, given: str) -> Identity | None:
         return _described(self._description) if self._description and not given else None
 
-    def choose(self, tx: Transaction, given: str) -> Choice:
+    def choose(self, tx: Transaction, given: str) -> ProjectChoice:
         if folder := self.identity_for(given.strip()):
             return of_folder(tx.projects(), folder)
         given = given.strip() or self._default
@@ -70,7 +70,7 @@ class _NamedProjects(ProjectFinder):
             name = choice.project.keys[0].rpartition("/")[2]
             for each in choice.known:
                 if not each.keys and each.name.casefold() == name:
-                    return Choice(replace(each, keys=choice.project.keys), choice.known)
+                    return ProjectChoice(replace(each, keys=choice.project.keys), choice.known)
         return choice
 
 

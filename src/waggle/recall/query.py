@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from waggle.embedding.base import Embedder, Embedding
-from waggle.embedding.reading import embed_understood
+from waggle.embedding.encoder import embed_understood
 from waggle.text.terms import (
     index_terms,
     is_cjk,

@@ -75,7 +75,7 @@ def _is_new_branch(said: Message, last_named: str) -> bool:
 
 
 def _turns_json(batch: Batch) -> Iterator[Json]:
-    """Only the first message of a run says which conversation it is in, and when."""
+    """Renders messages. Only the first of a run says which conversation it is in, and when."""
     for session_id, run in groupby(batch.turns, lambda each: each.message.session_id):
         branch = ""
         for number, each in enumerate(run):
@@ -90,7 +90,7 @@ def _turns_json(batch: Batch) -> Iterator[Json]:
 
 
 def _turn_lines(batch: Batch) -> Iterator[str]:
-    """Conversations that ran at the same time are shown one after the other."""
+    """Renders turns as text, with conversations that overlap one after the other."""
     for session_id in dict.fromkeys(each.message.session_id for each in batch.turns):
         own = [each for each in batch.turns if each.message.session_id == session_id]
         first = own[0].message

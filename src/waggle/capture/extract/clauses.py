@@ -5,7 +5,7 @@ import numpy as np
 from waggle.capture.extract.wording import reads_as_document
 from waggle.capture.models.network import DIMENSION, TRAINED_ON
 from waggle.capture.models.tagger_inputs import Clauses
-from waggle.embedding.reading import EncodedText
+from waggle.embedding.encoder import EncodedText
 from waggle.text.clauses import Clause
 from waggle.text.terms import content_terms
 

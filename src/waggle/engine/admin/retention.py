@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.admin import audit
 from waggle.engine.admin.tenancy import MOST_DAYS, require_tenant
 from waggle.engine.core import change_log, inputs
@@ -112,7 +112,7 @@ def prune(
             "Turn it on with `waggle-mcp set-retention --enabled`, or ask for a dry run."
         )
     cutoff = started - timedelta(days=rule.retention_days)
-    reader = Reader(engine.models.get(patience=0) if not dry_run else None)
+    reader = TextEncoder(engine.models.get(patience=0) if not dry_run else None)
     counts = Counter(deleted_nodes=0, deleted_transcripts=0)
     for project in engine.read(lambda tx: tx.projects()):
         ids, keys = engine.read(partial(_aged, project.id, cutoff))

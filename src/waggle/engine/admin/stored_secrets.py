@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise, repeat
 from typing import Any, TypeVar
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import Editor, memory_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.secret_tracker import SecretTracker, values_of
@@ -203,7 +203,7 @@ def find_secrets(
 
 def remove_secrets(engine: Engine, plan: Cleaning) -> None:
     """Writes the cleaned records, unless any has changed since the plan was made."""
-    reader = Reader(engine.model())
+    reader = TextEncoder(engine.model())
     reader.prepare("message", (after.text for _, after in plan.messages))
     reader.prepare("memory", (memory_text(after) for _, after in plan.memories))
     engine.edit(lambda editor: _apply(editor, plan), reader)

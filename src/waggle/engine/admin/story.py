@@ -5,7 +5,7 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import Any, get_args
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.write import transitions
@@ -78,4 +78,4 @@ def write_story(engine: Engine, project: str, talks: list[Any]) -> dict[str, Mem
     def work(editor: Editor) -> dict[str, Memory]:
         return _write(editor, engine.finder.choose(editor.tx, project).saved(editor.tx).id, talks)
 
-    return engine.edit(work, Reader(engine.model()))
+    return engine.edit(work, TextEncoder(engine.model()))

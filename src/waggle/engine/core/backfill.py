@@ -7,7 +7,7 @@ from functools import partial
 
 from waggle.embedding.base import Embedder
 from waggle.embedding.deterministic import DETERMINISTIC
-from waggle.embedding.reading import embed_understood, with_embedding
+from waggle.embedding.encoder import embed_understood, with_embedding
 from waggle.engine.core.editor import memory_text
 from waggle.model.errors import ModelUnavailableError, WaggleError
 from waggle.model.passages import Passage, Shelf

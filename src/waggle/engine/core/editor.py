@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core import change_log
 from waggle.engine.core.change_log import LogEntry, Recording
 from waggle.model.errors import InvalidInputError, NotFoundError
@@ -67,7 +67,7 @@ def _retired_at(memory: Memory) -> float:
 
 
 class Editor:
-    def __init__(self, tx: WriteTransaction, reader: Reader, actor: str) -> None:
+    def __init__(self, tx: WriteTransaction, reader: TextEncoder, actor: str) -> None:
         self.tx, self.reader, self.actor = tx, reader, actor
         self.now = now()
         self._recording: Recording | None = None

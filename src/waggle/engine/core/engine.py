@@ -8,12 +8,12 @@ from types import TracebackType
 from typing import Self, TypeVar
 
 from waggle.embedding.base import Embedder
+from waggle.embedding.encoder import TextEncoder
 from waggle.embedding.loader import ModelLoader, load_model
-from waggle.embedding.reading import Reader
 from waggle.engine.core import inputs
 from waggle.engine.core.backfill import Backfill
 from waggle.engine.core.editor import ID_PREFIX, Editor, whole_id
-from waggle.engine.core.projects import Choice, ProjectFinder
+from waggle.engine.core.projects import ProjectChoice, ProjectFinder
 from waggle.engine.core.withheld import Withheld
 from waggle.model.errors import ModelUnavailableError, NotFoundError
 from waggle.model.records import Project
@@ -94,7 +94,7 @@ class Engine:
     def edit(
         self,
         work: Callable[[Editor], T],
-        reader: Reader | None = None,
+        reader: TextEncoder | None = None,
         agent: str = "",
         *,
         caught_up: bool = False,
@@ -105,7 +105,7 @@ class Engine:
         """
         if not caught_up:
             self._catch_up()
-        reader, actor = reader or Reader(None), self._actor_for(agent)
+        reader, actor = reader or TextEncoder(None), self._actor_for(agent)
         return self.store.write(self.tenant, lambda tx: work(Editor(tx, reader, actor)))
 
     def _catch_up(self) -> None:
@@ -124,7 +124,7 @@ class Engine:
     def memory_id(self, given: object, field: str) -> str:
         return self.memory_ids([inputs.name(given, field, required=True)], field)[0]
 
-    def choose(self, project: str = "") -> Choice:
+    def choose(self, project: str = "") -> ProjectChoice:
         return self.read(lambda tx: self.finder.choose(tx, project))
 
 

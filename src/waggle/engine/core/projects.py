@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 
-from waggle.engine.core import inputs, relatives
+from waggle.engine.core import earlier_projects, inputs
 from waggle.engine.core.project_keys import seen_in
 from waggle.engine.core.project_rule import former, project_of, shares_path
 from waggle.model import limits
@@ -42,7 +42,7 @@ class UnclearFolderError(ProjectRequiredError):
 
 
 @dataclass(frozen=True)
-class Choice:
+class ProjectChoice:
     """A project that exists, or one that the first write will create."""
 
     project: Project
@@ -67,19 +67,21 @@ class Choice:
         if (folder := self.folder) is None:
             return []
         if not self.exists:
-            return relatives.relatives(others, folder)
+            return earlier_projects.relatives(others, folder)
         is_new = now() - self.project.created_at < _STILL_NEW
         return [
             each
             for each in others
-            if relatives.was_here(each, folder)
-            or (is_new and relatives.may_have_moved_here(each, folder))
+            if earlier_projects.was_here(each, folder)
+            or (is_new and earlier_projects.may_have_moved_here(each, folder))
         ]
 
     @property
     def move_notices(self) -> tuple[str, ...]:
         named = self.relatives[:_RELATIVES_NAMED]
-        return tuple(relatives.move_notice(each, self.folder) for each in named if self.folder)
+        return tuple(
+            earlier_projects.move_notice(each, self.folder) for each in named if self.folder
+        )
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -88,7 +90,7 @@ class Choice:
         return (f"This project has no memory yet. {known_names(self.known)}", *self.move_notices)
 
     def saved(self, tx: WriteTransaction) -> Project:
-        """Only a write tells the project what has changed about its folder."""
+        """Stores the project, with what has changed about its folder. Only a write does so."""
         project = self.project
         if self.exists and self.folder:
             project = seen_in(project, self.folder, self.known)
@@ -121,9 +123,9 @@ def free_name(known: Sequence[Project], wanted: Sequence[str]) -> str:
     return next(name for name in names if named(known, name) is None)
 
 
-def _personal(known: Sequence[Project]) -> Choice:
+def _personal(known: Sequence[Project]) -> ProjectChoice:
     stored = (each for each in known if each.id == PERSONAL)
-    return Choice(next(stored, None) or Project(PERSONAL, PERSONAL, now()), known)
+    return ProjectChoice(next(stored, None) or Project(PERSONAL, PERSONAL, now()), known)
 
 
 def personal_project(tx: WriteTransaction) -> Project:
@@ -139,14 +141,14 @@ def _check_is_clear(folder: Identity) -> None:
         )
 
 
-def of_folder(known: Sequence[Project], folder: Identity) -> Choice:
+def of_folder(known: Sequence[Project], folder: Identity) -> ProjectChoice:
     if found := project_of(known, folder):
-        return Choice(found.project, known, found.why, found.folder)
+        return ProjectChoice(found.project, known, found.why, found.folder)
     # A submodule's first memory starts its superproject's.
     owner = [folder, *folder.enclosing][-1] if folder.is_repository else folder
     _check_is_clear(owner)
     project = Project(new_id("p"), free_name(known, owner.names), now())
-    return Choice(seen_in(project, owner, known), known, "no project knows it yet", owner)
+    return ProjectChoice(seen_in(project, owner, known), known, "no project knows it yet", owner)
 
 
 def _of_remote(known: Sequence[Project], remote: str) -> Project:
@@ -170,7 +172,7 @@ def _no_project(known: Sequence[Project], folder: Folder | None) -> ProjectRequi
 
 
 class ProjectFinder:
-    """Without a working folder, as for a remote caller, names are never read as paths."""
+    """Resolves a call's `project`. Without a working folder, names are never read as paths."""
 
     keeps_personal = True
     """False on a team's server, whose store is not one person's."""
@@ -213,20 +215,20 @@ class ProjectFinder:
                 "`waggle-mcp remember --personal`."
             )
 
-    def choose(self, tx: Transaction, given: str) -> Choice:
+    def choose(self, tx: Transaction, given: str) -> ProjectChoice:
         known = tx.projects()
         given = inputs.checked_text(given, "project", LONGEST_PATH).strip() or self._default_name
         if given.casefold() == PERSONAL:
             self.check_keeps_personal()
             return _personal(known)
         if given and (project := named(known, given)):
-            return Choice(project, known)
+            return ProjectChoice(project, known)
         folder = self.folder_for(given) if given else self.folder
         if folder is not None and not is_not_a_project(folder.path):
             return of_folder(known, folder)
         if folder is not None or not given:
             raise _no_project(known, folder)
         if ("://" in given or "@" in given) and (remote := normalise_remote(given)):
-            return Choice(_of_remote(known, remote[: limits.NAME_CHARS]), known)
+            return ProjectChoice(_of_remote(known, remote[: limits.NAME_CHARS]), known)
         name = inputs.name(given, "project")
-        return Choice(named(known, name) or Project(new_id("p"), name, now()), known)
+        return ProjectChoice(named(known, name) or Project(new_id("p"), name, now()), known)

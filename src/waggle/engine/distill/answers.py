@@ -7,7 +7,7 @@ from datetime import datetime
 
 from waggle.capture import thresholds
 from waggle.capture.extract.branch_words import is_for_this_branch
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.anchors import checkout_of
 from waggle.engine.branches.viewpoint import Viewpoint, end_of_turn
 from waggle.engine.core import inputs
@@ -262,7 +262,7 @@ def answer_batch(
             accepted[index] = checked(given, by_id, whole, checkout)
         except InvalidInputError as error:
             refused[index] = str(error)
-    reader = Reader(engine.model() if accepted else None)
+    reader = TextEncoder(engine.model() if accepted else None)
     texts = (
         searchable_text(each.content, "", each.reason, each.tags) for each in accepted.values()
     )

@@ -15,7 +15,7 @@ from waggle.capture.models.linear import chance_of
 from waggle.capture.models.network import load_weights
 from waggle.capture.models.tagger import Tags, tag
 from waggle.capture.models.tagger_inputs import Clauses
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import searchable_text
 from waggle.model.records import LASTING_CHANCE, Evidence, Memory, Message, new_id
 
@@ -109,7 +109,7 @@ def _is_a_scripts_order(captured: CapturedClaim) -> bool:
 
 
 def find_in_sessions(
-    reader: Reader, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
+    reader: TextEncoder, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
 ) -> Extraction:
     sessions: dict[str, list[Message]] = defaultdict(list)
     opening_roles = {each.session_id: each.role for each in reversed(new)}

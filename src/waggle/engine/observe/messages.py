@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.engine.core.projects import Choice
+from waggle.engine.core.projects import ProjectChoice
 from waggle.engine.observe import personal
-from waggle.engine.observe.absorb import ClaimWriter
+from waggle.engine.observe.claim_writer import ClaimWriter
 from waggle.engine.observe.consent import allowed
 from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Extraction, find_in_sessions
 from waggle.engine.observe.file_anchors import CapturedAnchors
@@ -71,7 +71,7 @@ def deliver(
 class _Arrival(NamedTuple):
     """What one read learns about the messages that came."""
 
-    choice: Choice
+    choice: ProjectChoice
     admitted: list[Message]
     """Without those that are kept out, and without personal words."""
     personal_words: personal.PersonalWords
@@ -121,7 +121,7 @@ def _observe(
     )
     if not expected:
         return Observation(choice.project.name, 0, len(admitted), notices=notices)
-    reader = Reader(engine.model())
+    reader = TextEncoder(engine.model())
     capture = capture and engine.settings.capture != "transcripts"
     viewpoint = Viewpoint(engine, choice.project, project)
     placer = Placer(engine, choice.project, project, edited)

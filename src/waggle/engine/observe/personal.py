@@ -9,7 +9,7 @@ from waggle.capture.extract.claim import Claim
 from waggle.capture.extract.scope_words import PersonalRule, personal_rules
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.similar import shared_share
-from waggle.engine.observe.absorb import ClaimWriter
+from waggle.engine.observe.claim_writer import ClaimWriter
 from waggle.engine.observe.extraction import CapturedClaim, Extraction
 from waggle.engine.write.erased_words import Span
 from waggle.engine.write.memories import LATEST_COMPARED, SAME_TURN

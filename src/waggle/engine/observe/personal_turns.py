@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
@@ -32,5 +32,5 @@ def hold_back_personal(
         new = [m for m in named if m.key not in seen or seen[m.key].timestamp != m.timestamp]
         return keep_personal(editor, new, words, capture=engine.settings.capture == "on")
 
-    observation, texts = engine.edit(work, Reader(engine.model()), "capture"), iter(shareable)
+    observation, texts = engine.edit(work, TextEncoder(engine.model()), "capture"), iter(shareable)
     return [next(texts).text if each.text.strip() else each.text for each in given], observation

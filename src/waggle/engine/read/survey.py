@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from waggle.embedding.base import stored_vectors
-from waggle.embedding.reading import embed_understood, with_embedding
+from waggle.embedding.encoder import embed_understood, with_embedding
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import memory_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import label_messages
-from waggle.engine.core.projects import Choice
+from waggle.engine.core.projects import ProjectChoice
 from waggle.engine.read.view import View, read_project
 from waggle.model.passages import Passage, Shelf
 from waggle.model.records import HOLDING, Memory, Message, Relation
@@ -92,7 +92,9 @@ def scopes(engine: Engine, project: str = "") -> Scopes:
         projects, agents, sessions = set[str](), set[str](), list[Session]()
         known = tx.projects()
         choices = (
-            [engine.finder.choose(tx, project)] if project else [Choice(p, known) for p in known]
+            [engine.finder.choose(tx, project)]
+            if project
+            else [ProjectChoice(p, known) for p in known]
         )
         for choice in choices:
             name, project_id = choice.project.name, choice.project.id

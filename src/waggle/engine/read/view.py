@@ -11,7 +11,7 @@ from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import describe
-from waggle.engine.core.projects import Choice
+from waggle.engine.core.projects import ProjectChoice
 from waggle.model.records import (
     HOLDING,
     PERSONAL,
@@ -44,7 +44,7 @@ class View:
         self,
         engine: Engine,
         tx: Transaction,
-        choice: Choice,
+        choice: ProjectChoice,
         given: str = "",
         *,
         as_of: datetime | None = None,
@@ -90,7 +90,7 @@ class View:
 
     def of(self, project: Project) -> "View":
         """Another project, in the same transaction."""
-        return View(self.engine, self._stored, Choice(project, self.choice.known))
+        return View(self.engine, self._stored, ProjectChoice(project, self.choice.known))
 
     def holds(self, memory: Memory) -> bool:
         """Whether it holds for this caller: now, or at `as_of`."""
@@ -195,7 +195,9 @@ def read_memory(engine: Engine, memory_id: str, work: Callable[[View, Memory], T
     def run(tx: Transaction) -> T:
         owner = require_memory(tx, memory_id).project_id
         known = tx.projects()
-        view = View(engine, tx, Choice(next(each for each in known if each.id == owner), known))
+        view = View(
+            engine, tx, ProjectChoice(next(each for each in known if each.id == owner), known)
+        )
         return work(view, view.memories([memory_id])[memory_id])
 
     return engine.read(run)

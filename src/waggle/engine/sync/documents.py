@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from heapq import nlargest
 from typing import NamedTuple
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.anchors import save_root
 from waggle.engine.core.document_source import EDITION, SOURCE
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
@@ -239,7 +239,7 @@ def follow(
     known = _by_source(engine.read(lambda tx: tx.list_memories(project_id)), checkout)
     documents = [each for each in documents if each.wanted or each.source in known]
     stored = {each.content for memories in known.values() for each in memories}
-    reader = Reader(engine.model())
+    reader = TextEncoder(engine.model())
     unread = (s for each in documents for s in each.statements if s.content not in stored)
     reader.prepare(
         "memory", [searchable_text(s.content, s.label, s.reason, s.tags) for s in unread]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
@@ -89,7 +89,7 @@ def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
     tx, quotes = editor.tx, _by_message(plan.memories)
     for messages in batches(plan.messages, "Storing messages", progress):
         # A reader keeps what it has read, so each batch gets its own.
-        editor.reader = Reader(None)
+        editor.reader = TextEncoder(None)
         tx.put_messages(messages)
         for project_id, group in groupby(messages, lambda each: each.project_id):
             passages = [
@@ -104,7 +104,7 @@ def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
             ]
             tx.add_passages(Shelf(project_id, "message"), passages)
     for memories in batches(plan.memories, "Storing memories", progress):
-        editor.reader = Reader(None)
+        editor.reader = TextEncoder(None)
         by_project: dict[str, list[Passage]] = defaultdict(list)
         for memory in memories:
             tx.put_memory(memory)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from waggle.capture.extract.branch_words import is_for_this_branch
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine import scopes
 from waggle.engine.anchors import checkout_of, make_anchors, save_root, with_states
 from waggle.engine.branches.viewpoint import Viewpoint
@@ -218,7 +218,7 @@ def remember(
         checkout = checkout_of(engine, engine.choose(project).project, project, adopt=True)
     places = make_anchors(checkout, anchors)
     found_here = any(each.state == "intact" for each in places)
-    reader = Reader(engine.model())
+    reader = TextEncoder(engine.model())
     reader.prepare("memory", [searchable_text(content, label, reason, tags)])
 
     def work(editor: Editor) -> Remembered:
@@ -416,4 +416,4 @@ def update(
                     standing.vouch_for(editor, old.id)
         return described(editor.seen, old.id)
 
-    return with_states(engine, [engine.edit(work, Reader(engine.model()))])[0]
+    return with_states(engine, [engine.edit(work, TextEncoder(engine.model()))])[0]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from waggle.embedding.reading import Reader
+from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
@@ -109,7 +109,7 @@ def review(
             editor.put_proposal(proposal)
             return _apply(editor, proposal) if approve and apply else proposal
 
-    return engine.edit(work, Reader(engine.model() if approve and apply else None))
+    return engine.edit(work, TextEncoder(engine.model() if approve and apply else None))
 
 
 def _apply(editor: Editor, proposal: Proposal) -> Proposal:
@@ -145,4 +145,4 @@ def apply_once(engine: Engine, proposal_id: str, agent_id: str = "") -> tuple[Pr
         with editor.recording("applied", proposal.memory_id):
             return _apply(editor, proposal), False
 
-    return engine.edit(work, Reader(engine.model()), inputs.name(agent_id, "agent_id"))
+    return engine.edit(work, TextEncoder(engine.model()), inputs.name(agent_id, "agent_id"))

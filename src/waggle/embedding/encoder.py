@@ -65,7 +65,7 @@ def embed_understood(
     return [next(found) if ok else None for ok in understood]
 
 
-class Reader:
+class TextEncoder:
     """Cuts up and embeds texts, and keeps the results, so that the model runs before a write."""
 
     def __init__(self, model: Embedder | None) -> None:
