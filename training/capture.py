@@ -70,8 +70,8 @@ def train_linear(name: str, real: list[RealProject]) -> None:
     save(name, linear.weights_of(models, list(examples[0].features)), outputs)
 
 
-def train_tagger(sessions: list[Session], real: list[RealProject], reader: TextEncoder) -> None:
-    stretches = [(each.fold, real_stretches(each, reader)) for each in real]
+def train_tagger(sessions: list[Session], real: list[RealProject], encoder: TextEncoder) -> None:
+    stretches = [(each.fold, real_stretches(each, encoder)) for each in real]
     members = [
         tagger.train(
             [each for each in sessions if fold_of(each.conversation) != fold],
@@ -85,14 +85,14 @@ def train_tagger(sessions: list[Session], real: list[RealProject], reader: TextE
 
 
 def _judge_examples(
-    projects: list[list[Session]], views: tuple[View, ...], reader: TextEncoder, table: np.ndarray
+    projects: list[list[Session]], views: tuple[View, ...], encoder: TextEncoder, table: np.ndarray
 ) -> list[judge.Example]:
     chance, examples = random.Random(0), []
     for view in views:
         earlier: dict[str, list[judge.Said]] = defaultdict(list)
         for project in projects:
             language = project[0].conversation.language
-            said = judge.claims_said(project, load_weights("tagger"), reader, view)
+            said = judge.claims_said(project, load_weights("tagger"), encoder, view)
             strangers = earlier[language] if view.crowded else []
             crowd = chance.sample(strangers, min(len(strangers), judge.CROWD))
             examples += judge.pairs(said, crowd, table, chance, view.sparse)
@@ -100,20 +100,20 @@ def _judge_examples(
     return examples
 
 
-def train_judge(sessions: list[Session], real: list[RealProject], reader: TextEncoder) -> None:
+def train_judge(sessions: list[Session], real: list[RealProject], encoder: TextEncoder) -> None:
     """It learns from the claims that the other models find in projects that they never saw."""
     written: dict[int, list[Session]] = defaultdict(list)
     for session in sessions:
         written[id(session.conversation)].append(session)
-    of_people = {p.name: read_sessions([real_conversation(p)], reader) for p in real}
+    of_people = {p.name: read_sessions([real_conversation(p)], encoder) for p in real}
     table = judge.rarities([*sessions, *(each for p in of_people.values() for each in p)])
     examples = {}
     for fold in range(FOLDS):
         hold_out(fold, MODELS[:-1])
         own = [each for each in written.values() if fold_of(each[0].conversation) == fold]
-        examples[fold] = _judge_examples(own, VIEWS, reader, table)
+        examples[fold] = _judge_examples(own, VIEWS, encoder, table)
         own = [of_people[each.name] for each in real if each.fold == fold]
-        examples[fold] += _judge_examples(own, REAL_VIEWS, reader, table)
+        examples[fold] += _judge_examples(own, REAL_VIEWS, encoder, table)
     networks, scales = judge.train(examples)
     rows = np.array([list(each.values()) for each in pair_features(probes.pairs(), table)])
     scaled = torch.tensor((rows - scales["mean"]) / scales["spread"]).float()[None]
@@ -129,12 +129,12 @@ def main(data: Path, names: list[str]) -> None:
     for name in set(linear.STRENGTH).intersection(names):
         train_linear(name, real)
     if {"tagger", "judge"}.intersection(names):
-        reader = TextEncoder(load_model(DEFAULT_MODEL))
-        sessions = read_sessions(read_all(), reader)
+        encoder = TextEncoder(load_model(DEFAULT_MODEL))
+        sessions = read_sessions(read_all(), encoder)
         if "tagger" in names:
-            train_tagger(sessions, real, reader)
+            train_tagger(sessions, real, encoder)
         if "judge" in names:
-            train_judge(sessions, real, reader)
+            train_judge(sessions, real, encoder)
 
 
 if __name__ == "__main__":

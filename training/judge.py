@@ -84,14 +84,14 @@ def rarities(sessions: list[Session]) -> np.ndarray:
     return table
 
 
-def _statement(memory: Memory, messages: list[Message], reader: TextEncoder) -> Statement:
-    own = reader.read("memory", memory_text(memory)).passages(Passage(memory.id, 0, 0, "", 0.0))
+def _statement(memory: Memory, messages: list[Message], encoder: TextEncoder) -> Statement:
+    own = encoder.read("memory", memory_text(memory)).passages(Passage(memory.id, 0, 0, "", 0.0))
     cited = {each.message_key for each in memory.evidence}
     talk = [
         passage
         for message in messages
         if message.key in cited
-        for passage in reader.read("message", message.text).passages(
+        for passage in encoder.read("message", message.text).passages(
             Passage(message.key, 0, 0, "", 0.0)
         )
         if overlaps(memory, passage)
@@ -100,10 +100,10 @@ def _statement(memory: Memory, messages: list[Message], reader: TextEncoder) -> 
 
 
 def claims_said(
-    sessions: list[Session], tagger: Weights, reader: TextEncoder, view: View
+    sessions: list[Session], tagger: Weights, encoder: TextEncoder, view: View
 ) -> list[Said]:
     """What capture finds in one project, each claim with the mark that it stands on."""
-    reader = reader if view.vectors else TextEncoder(None)
+    encoder = encoder if view.vectors else TextEncoder(None)
     said = []
     for number, session in enumerate(sessions):
         sitting = 0 if view.one_sitting else number
@@ -142,11 +142,11 @@ def claims_said(
                 again = replace(
                     memory, content=claim.label, label="", reason="", evidence=(), valid_from=later
                 )
-                paraphrase = _statement(again, [], reader)
+                paraphrase = _statement(again, [], encoder)
             mark = max(marks, key=lambda each: bool(each.replaces), default=None)
             said.append(
                 Said(
-                    _statement(memory, messages, reader),
+                    _statement(memory, messages, encoder),
                     mark,
                     paraphrase,
                     claim.chance >= thresholds.CLAIM,

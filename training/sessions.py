@@ -28,13 +28,13 @@ def fold_of(conversation: Conversation) -> int:
     return zlib.crc32(conversation.name.encode()) % FOLDS
 
 
-def read_sessions(conversations: list[Conversation], reader: TextEncoder) -> list[Session]:
-    reader.prepare("message", [turn.text for each in conversations for turn in each.turns])
+def read_sessions(conversations: list[Conversation], encoder: TextEncoder) -> list[Session]:
+    encoder.prepare("message", [turn.text for each in conversations for turn in each.turns])
     sessions = []
     for conversation in conversations:
         for _, group in groupby(conversation.turns, lambda turn: turn.session):
             marked = list(group)
-            turns = [own_clauses(each.role, reader.read("message", each.text)) for each in marked]
+            turns = [own_clauses(each.role, encoder.read("message", each.text)) for each in marked]
             sessions.append(Session(conversation, marked, turns))
     return sessions
 
@@ -71,14 +71,14 @@ def real_conversation(project: RealProject) -> Conversation:
     return conversation
 
 
-def real_stretches(project: RealProject, reader: TextEncoder) -> list[Session]:
+def real_stretches(project: RealProject, encoder: TextEncoder) -> list[Session]:
     """A real project in stretches as long as the written sessions, for the tagger.
 
     The labels say where nothing lasts. They do not say which words offer, accept or explain.
     """
     lasts = iter([bool(project.facts_of(each["id"])) for each in project.messages])
     stretches = []
-    for session in read_sessions([real_conversation(project)], reader):
+    for session in read_sessions([real_conversation(project)], encoder):
         own = [next(lasts) for _ in session.turns]
         for start in range(0, len(own), _STRETCH):
             part = slice(start, start + _STRETCH)

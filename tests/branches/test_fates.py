@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.branches.support import WAYS_TO_LAND, Repo
-from waggle.repo.fates import fate_of
+from waggle.repo.branch_history import Work
+from waggle.repo.branch_outcome import fate_of
 from waggle.repo.landing import Landing, changes_in
-from waggle.repo.trails import Work
 
 DRAMATIQ = ("jobs.py", "import dramatiq\n")
 

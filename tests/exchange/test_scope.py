@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tests.exchange.support import exported, open_at
 from waggle.exchange.archive import import_bytes
-from waggle.replies.shapes import memory_json
+from waggle.replies.json_shapes import memory_json
 
 
 def test_paths_and_a_branch_survive_the_store_and_a_file(waggle, tmp_path):

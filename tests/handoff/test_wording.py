@@ -10,8 +10,8 @@ from waggle.model.handoff import Handoff
 from waggle.model.records import Message
 from waggle.model.results import Brief
 from waggle.recall.dead_ends import dead_end_strength
-from waggle.recall.progress import progress_of
 from waggle.recall.questions import asks_for_dead_ends, asks_for_handoff, subject_of
+from waggle.recall.work_summary import progress_of
 from waggle.replies.briefing import brief_reply
 from waggle.text.blocks import blocks
 from waggle.text.tokens import estimate_tokens

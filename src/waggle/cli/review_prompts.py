@@ -12,7 +12,7 @@ from waggle.model.errors import WaggleError
 from waggle.model.records import Verdict
 from waggle.replies.budget import Reply
 from waggle.replies.fitting import with_short_prose
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.text.quoting import one_line
 
 _SHOWN_CHARS = 600

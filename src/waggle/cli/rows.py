@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from waggle.model.times import day_of
 from waggle.replies.changes import CHANGE_NAMES, spelled
 from waggle.replies.handoff import PARTS
+from waggle.replies.json_shapes import Json
 from waggle.replies.lines import AWAY, branch_note
-from waggle.replies.shapes import Json
 
 Part = tuple[str, str]
 """Text, and its style."""

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from waggle.cli.rows import Part, Row, rows_of
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.text.quoting import printable
 
 _HEADINGS = {

@@ -18,7 +18,7 @@ _CHARS_READ = 2000
 
 
 class GivenScope(NamedTuple):
-    """`None` is "not said"."""
+    """Where a caller says that a memory holds. `None` is "not said"."""
 
     personal: bool | None = None
     applies_to: tuple[str, ...] | None = None
@@ -96,7 +96,7 @@ def scope_of_statement(
 
 
 def inherited_paths(replaced: Sequence[Memory]) -> tuple[str, ...]:
-    """A replacement that names no paths holds wherever the replaced memories did."""
+    """The paths of a replacement that names none: wherever the replaced memories held."""
     if not all(each.applies_to for each in replaced):
         return ()
     return checked_paths(path for each in replaced for path in each.applies_to)

@@ -45,7 +45,7 @@ class _NamedProjects(ProjectFinder):
         return Place(*(each[0] if each else ROOT for each in paths))
 
     def whereabouts(self, project: Project) -> Whereabouts:
-        """The caller's branch says nothing of another project that they name."""
+        """The caller's branch, unless they name another project, of which it says nothing."""
         folder = self.identity_for("")
         is_theirs = project_of([project], folder) if folder else named([project], self._default)
         told = self._branch if is_theirs else ""

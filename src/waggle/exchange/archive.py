@@ -24,7 +24,7 @@ from waggle.exchange.abhi.pack import pack
 from waggle.exchange.abhi.unpack import Container, malformed, unpack
 from waggle.exchange.errors import BadFileError
 from waggle.model.batches import Progress, silently
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 
 
 @dataclass(frozen=True, slots=True)

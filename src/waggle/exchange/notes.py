@@ -17,7 +17,7 @@ from waggle.exchange.front_matter import (
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory
 from waggle.model.times import as_seen
-from waggle.replies.shapes import label_of
+from waggle.replies.json_shapes import label_of
 from waggle.repo.checkout import read_text
 
 MARKER = "%% Waggle reads only links from here on. %%"

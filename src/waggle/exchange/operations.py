@@ -26,8 +26,8 @@ from waggle.model.batches import Progress, silently
 from waggle.model.errors import InvalidInputError
 from waggle.replies import lines, reads
 from waggle.replies.budget import Reply
+from waggle.replies.json_shapes import Json
 from waggle.replies.receipts import counted
-from waggle.replies.shapes import Json
 from waggle.settings import Settings
 from waggle.text.quoting import one_line, shorten, wrap
 from waggle.text.secrets import redact

@@ -37,7 +37,7 @@ class Contents:
 
 
 def _digest(entry: os.DirEntry[str]) -> str:
-    """Nothing for a file that is large or cannot be read, which is then parsed each time."""
+    """Digests a file. One that is large or cannot be read gets none, and is parsed each time."""
     try:
         if not entry.is_file(follow_symlinks=False):
             return ""
@@ -51,7 +51,7 @@ def _digest(entry: os.DirEntry[str]) -> str:
 def read_contents(
     files: Sequence[os.DirEntry[str]], unchanged: Mapping[str, TeamRecord]
 ) -> Contents:
-    """`unchanged` has the records that are known already, by their files' digests."""
+    """Reads the folder. `unchanged` has the records known already, by their files' digests."""
     found, contents = [], Contents()
     for entry in files:
         digest = _digest(entry)

@@ -93,7 +93,7 @@ def _anchor(given: object) -> Anchor:
 
 
 def _paths(given: object) -> tuple[str, ...]:
-    """On one line they stand between commas, other than those of `*.{ts,tsx}`."""
+    """Reads paths. On one line they stand between commas, other than those of `*.{ts,tsx}`."""
     listed = _BETWEEN_PATHS.split(given) if isinstance(given, str) else given or []
     if not isinstance(listed, list):
         raise InvalidInputError("applies_to must be a list of folders or globs.")

@@ -24,9 +24,9 @@ from waggle.exchange.team_idle import Idle, stamps
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory
 from waggle.model.results import Erasure
-from waggle.repo.absent import not_checked_out
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
 from waggle.repo.git import git
+from waggle.repo.sparse_checkout import not_checked_out
 from waggle.repo.team_folder import GUIDE_NAME, memory_files, unmerged_files
 
 _NOTICES = 10

@@ -19,7 +19,7 @@ class Idle(NamedTuple):
 
 
 def stamps(engine: Engine, project_id: str, checkout: Checkout) -> tuple[str, str]:
-    """The folder's and the store's. Taken before a sync reads, so that no change is missed."""
+    """Stamps the folder and the store. Call it before a sync reads, so no change is missed."""
     branches = branches_of(checkout)
     position = branches and (branches.current, branches.default_tips)
     records = engine.read(lambda tx: tx.memory_digest(project_id))

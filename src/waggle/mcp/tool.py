@@ -123,7 +123,7 @@ class Tool:
 def tool(
     arguments: type[Arguments], effect: Effect, *, always_loaded: bool = False
 ) -> Callable[[Callable[["Waggle", Any], Reply]], Tool]:
-    """The function's name and docstring become the tool's, and its reply is held to the budget."""
+    """Declares a tool with the function's name and docstring, and holds it to the budget."""
 
     def declare(answer: Callable[["Waggle", Any], Reply]) -> Tool:
         def run(waggle: "Waggle", given: Any) -> Reply:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 
-class Progress(NamedTuple):
+class WorkSummary(NamedTuple):
     """Each part is sentences of the conversation, the most telling first."""
 
     began: Sequence[str] = ()
@@ -26,7 +26,7 @@ class Handoff:
     session_id: str
     at: datetime
     branch: str
-    progress: Progress
+    progress: WorkSummary
     files: tuple[str, ...]
     """The latest first."""
     folder: str = ""

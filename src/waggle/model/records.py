@@ -250,12 +250,12 @@ class Memory:
 
     @property
     def never_held(self) -> bool:
-        """It is of a branch that was dropped, or that the caller is not on."""
+        """Whether it is of a branch that was dropped, or that the caller is not on."""
         return bool(self.branch) and (self.status, self.valid_to) == ("superseded", self.valid_from)
 
     @property
     def personal(self) -> bool:
-        """It holds in all of the person's projects, and is never shared."""
+        """Whether it holds in all of the person's projects. Then it is never shared."""
         return self.project_id == PERSONAL
 
     @property
@@ -332,7 +332,7 @@ class Relation:
 
     @property
     def waits_for_branch(self) -> bool:
-        """It is stored as `relates_to`, so that what knows no branches retires nothing for it."""
+        """Whether it is a branch's replacement. As a `relates_to`, it retires nothing elsewhere."""
         return self.relationship == "relates_to" and WAITS_FOR_BRANCH in self.metadata
 
     def other_end(self, memory_id: str) -> str:

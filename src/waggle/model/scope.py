@@ -80,7 +80,7 @@ def checked_paths(given: Iterable[str]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def _segments(pattern: str) -> list[list[str]]:
-    """As in `.gitignore`, a glob without a slash matches at any depth."""
+    """Splits a glob. As in `.gitignore`, one without a slash matches at any depth."""
     return [
         ["**", each] if "/" not in each and "*" in each else each.split("/")
         for each in _alternatives(pattern)
@@ -119,7 +119,7 @@ def _nested(one: str, other: str) -> bool:
 
 
 def may_overlap(ours: Sequence[str], theirs: Sequence[str]) -> bool:
-    """False only where each lies in other folders than the other."""
+    """Whether two sets of paths may share a file: not if each lies in other folders."""
     pairs = ((split_glob(a)[0], split_glob(b)[0]) for a in ours for b in theirs)
     return not (ours and theirs) or any(_nested(a, b) for a, b in pairs)
 
@@ -145,5 +145,5 @@ def overruled_ids(memory: Memory) -> list[str]:
 
 
 def same_scope(one: Memory, other: Memory) -> bool:
-    """Only then does Waggle take one for a repeat, a replacement or a rival of the other."""
+    """Whether they hold in one place, as a repeat, a replacement or a rival must."""
     return one.applies_to == other.applies_to

@@ -12,7 +12,7 @@ TURN_ID_PREFIX = "h-"
 
 @dataclass(frozen=True, slots=True)
 class Turn:
-    """Its texts are redacted and within the limit already. Either may be empty."""
+    """A prompt and its reply, redacted and within the limit already. Either may be empty."""
 
     client: str
     session_id: str
@@ -56,7 +56,7 @@ class Turn:
 
     @property
     def _prompt_position(self) -> Position | None:
-        """A prompt that has the agent start a branch is meant for that branch."""
+        """Where the prompt counts as said: on the new branch, if it had the agent start one."""
         began, ended = self.began_on, self.ended_on
         if not (began and ended) or began.branch == ended.branch:
             return began or ended

@@ -48,7 +48,7 @@ def may_tell_of_dead_end(text: str) -> bool:
 
 
 def dead_end_strength(sentence: str) -> int:
-    """3 names an attempt and its failure, 2 a failure, and 1 may be a bug report. 0 is neither."""
+    """Rates a text: 3 for an attempt and its failure, 2 a failure, 1 perhaps a bug, else 0."""
     if _SUPPOSED.search(sentence):
         return 0
     return next((strength for strength, each in _PATTERNS.items() if each.search(sentence)), 0)

@@ -10,8 +10,8 @@ from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, Message, Proposal, Relation
 from waggle.model.results import Conflict
-from waggle.replies import lines, shapes
-from waggle.replies.shapes import Json
+from waggle.replies import json_shapes, lines
+from waggle.replies.json_shapes import Json
 from waggle.text.quoting import one_line, shorten, wrap
 from waggle.text.tokens import estimate_tokens
 
@@ -58,10 +58,10 @@ def memory_forms(memory: Memory, *, quotes: bool = True) -> Iterator[Entry]:
     """Renders a memory in each of its forms, from the fullest to the shortest."""
     if quotes and memory.evidence:
         quoted = replace(memory, evidence=memory.evidence[:_MOST_QUOTES])
-        data = shapes.memory_json(quoted) | {"message_ids": list(memory.message_ids)}
+        data = json_shapes.memory_json(quoted) | {"message_ids": list(memory.message_ids)}
         yield Entry(data, lines.memory_lines(quoted))
     bare = replace(memory, evidence=tuple(replace(each, quote="") for each in memory.evidence))
-    yield Entry(shapes.memory_json(bare), lines.memory_lines(bare))
+    yield Entry(json_shapes.memory_json(bare), lines.memory_lines(bare))
     for most in _SHORTER_FORMS:
         short = replace(
             bare,
@@ -80,21 +80,21 @@ def memory_forms(memory: Memory, *, quotes: bool = True) -> Iterator[Entry]:
             needs_review=_first(bare.needs_review, most) or bare.needs_review[:1],
         )
         if short != bare:
-            entry = Entry(shapes.memory_json(short), lines.memory_lines(short))
+            entry = Entry(json_shapes.memory_json(short), lines.memory_lines(short))
             yield _cut(entry, "get_node_history with a larger token_budget has more")
 
 
 def message_forms(message: Message) -> Iterator[Entry]:
-    yield Entry(shapes.message_json(message), lines.message_lines(message))
+    yield Entry(json_shapes.message_json(message), lines.message_lines(message))
     for most in _SHORTER_FORMS:
         if len(message.text) > most:
             short = replace(message, text=shorten(message.text, most))
-            entry = Entry(shapes.message_json(short), lines.message_lines(short))
+            entry = Entry(json_shapes.message_json(short), lines.message_lines(short))
             yield _cut(entry, "a larger token_budget shows more")
 
 
 def relation_forms(relation: Relation) -> Iterator[Entry]:
-    yield Entry(shapes.relation_json(relation), [lines.relation_line(relation)])
+    yield Entry(json_shapes.relation_json(relation), [lines.relation_line(relation)])
 
 
 def proposal_forms(proposal: Proposal) -> Iterator[Entry]:
@@ -104,7 +104,7 @@ def proposal_forms(proposal: Proposal) -> Iterator[Entry]:
         reason=shorten(proposal.reason, _PROPOSAL_CHARS),
     )
     line = one_line(f"{short.id} for {short.memory_id}: {short.proposed_content}")
-    yield Entry(shapes.proposal_json(short), [lines.DETAIL + line])
+    yield Entry(json_shapes.proposal_json(short), [lines.DETAIL + line])
 
 
 def conflict_forms(conflict: Conflict) -> Iterator[Entry]:
@@ -114,7 +114,7 @@ def conflict_forms(conflict: Conflict) -> Iterator[Entry]:
     for level in range(max(len(sources), len(targets))):
         source, target = (forms[min(level, len(forms) - 1)] for forms in (sources, targets))
         yield Entry(
-            shapes.conflict_json(conflict, source.data, target.data),
+            json_shapes.conflict_json(conflict, source.data, target.data),
             [*source.lines, *target.lines, lines.relation_line(conflict.relation)],
         )
 

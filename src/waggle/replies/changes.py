@@ -7,8 +7,8 @@ from waggle.model.records import Action, Anchor
 from waggle.model.results import Change
 from waggle.model.times import day_of
 from waggle.replies.budget import Entry
+from waggle.replies.json_shapes import Json
 from waggle.replies.lines import DETAIL
-from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten
 
 CHANGE_NAMES: dict[Action, str] = {

@@ -12,7 +12,7 @@ from waggle.model.results import Batch, Distilled
 from waggle.model.times import day_of
 from waggle.replies import lines
 from waggle.replies.budget import Entry, Page, Reply, json_tokens, memory_forms, proposal_forms
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.text.quoting import one_line, wrap
 from waggle.text.tokens import estimate_tokens
 
@@ -70,7 +70,7 @@ Also give "handoff": where the last conversation stopped, for whoever goes on wi
 
 
 def _is_new_branch(said: Message, last_named: str) -> bool:
-    """The default branch, which gives no commits, is named only after another one was."""
+    """Whether to name the branch. The default one is named only after another one was."""
     return said.branch not in ("", last_named) and bool(said.commits or last_named)
 
 

@@ -3,7 +3,7 @@
 import shlex
 
 from waggle.model.results import Erasure, Leftover
-from waggle.replies import shapes
+from waggle.replies import json_shapes
 from waggle.replies.budget import (
     DEFAULT_BUDGET,
     Entry,
@@ -13,9 +13,9 @@ from waggle.replies.budget import (
     proposal_forms,
     relation_forms,
 )
+from waggle.replies.json_shapes import Json
 from waggle.replies.lines import DETAIL
 from waggle.replies.receipts import counted
-from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten, wrap
 
 _LISTED = 8
@@ -123,7 +123,7 @@ def _reply(erasure: Erasure, fields: Json) -> Reply:
 
 def forgotten_reply(erasure: Erasure, given: str, tenant: str) -> Reply:
     named = next((each for each in erasure.memories if each.id.startswith(given.strip())), None)
-    label = shapes.label_of(named) if named else ""
+    label = json_shapes.label_of(named) if named else ""
     return _reply(
         erasure, {"id": named.id if named else given, "label": label, "tenant_id": tenant}
     )

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from waggle.replies.budget import Reply, json_tokens
+from waggle.replies.json_shapes import Json
 from waggle.replies.lines import notice_line
-from waggle.replies.shapes import Json
 from waggle.text.quoting import TAG, shorten
 from waggle.text.tokens import estimate_tokens
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from waggle.model.handoff import Handoff
 from waggle.model.times import local
 from waggle.replies.budget import Entry, Page
+from waggle.replies.json_shapes import Json
 from waggle.replies.lines import DETAIL
-from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten
 from waggle.text.tokens import estimate_tokens
 
@@ -34,7 +34,7 @@ _HAS_AN_END = re.compile(r"""[.!?:;,。！？：、]["')）」]?$""")
 
 
 def _inline(text: str) -> str:
-    """Capture reads an escaped tag as a tag, so one would end the wrapper if this came back."""
+    """Disarms tags, even escaped ones: capture would read one as the wrapper's end."""
     return one_line(text).replace("&lt;", "‹")
 
 
@@ -66,7 +66,7 @@ def _line(name: str, text: str) -> str:
 
 
 def _shared_out(parts: Mapping[str, Sequence[str]], room: int) -> dict[str, str]:
-    """The parts that need least go first, and what they leave passes to the others."""
+    """Shares the room out: the parts that need least go first, and pass on what they leave."""
 
     def need(name: str) -> float:
         return estimate_tokens(_joined(name, parts[name])) / PARTS[name][1]

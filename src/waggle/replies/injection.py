@@ -51,7 +51,7 @@ def catch_up_notice(turns: int) -> str:
 
 
 def brief(waggle: "ReadingWaggle", session_id: str = "") -> Injection:
-    """With `session_id`, a conversation that is new also gets the handoff."""
+    """Renders the brief. With `session_id`, a conversation that is new also gets the handoff."""
     from waggle.engine import UnclearFolderError
 
     try:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from waggle.model.records import HOLDS_AGAIN_AFTER, LANDED_FROM, Memory, Message, Relation
 from waggle.model.times import day_of
-from waggle.replies.shapes import NOTE_CHARS, later_words, on_branches, source_of
+from waggle.replies.json_shapes import NOTE_CHARS, later_words, on_branches, source_of
 from waggle.text.quoting import one_line, shorten
 from waggle.text.terms import content_terms
 
@@ -44,7 +44,7 @@ def _memory_state(memory: Memory) -> str:
 
 
 def _paths_note(lead: str, paths: Sequence[str]) -> str:
-    """A closing bracket would end the line's head."""
+    """Renders a memory's paths, without a closing bracket, which would end the line's head."""
     return f"{lead} {shorten(', '.join(paths), _PATHS_CHARS)}".replace("[", "(").replace("]", ")")
 
 

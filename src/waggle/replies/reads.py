@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from waggle.model.records import Memory
 from waggle.model.results import Conflict, Found, History, Result, Statistics
-from waggle.replies import lines, shapes
+from waggle.replies import json_shapes, lines
 from waggle.replies.budget import (
     DEFAULT_BUDGET,
     Entry,
@@ -117,7 +117,11 @@ def conflicts_reply(
 def list_reply(memories: Sequence[Memory], notices: Sequence[str] = ()) -> Reply:
     text = [line for each in memories for line in lines.memory_lines(each, quotes=False)]
     return Reply(
-        {"memories": [shapes.memory_json(each) | {"version": each.version} for each in memories]},
+        {
+            "memories": [
+                json_shapes.memory_json(each) | {"version": each.version} for each in memories
+            ]
+        },
         wrap(text or [lines.notice_line(" ".join(notices) or NOTHING_KNOWN)]),
     )
 

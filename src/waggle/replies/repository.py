@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from waggle.model.records import Memory
 from waggle.model.results import Checkup, Reasons
 from waggle.model.times import day_of
-from waggle.replies import lines, shapes
+from waggle.replies import json_shapes, lines
 from waggle.replies.budget import DEFAULT_BUDGET, Page, Reply, conflict_forms, memory_forms
 from waggle.text.quoting import one_line, shorten, wrap
 
@@ -60,10 +60,10 @@ def check_reply(checkup: Checkup) -> Reply:
     body += map(lines.notice_line, (*checkup.notices, _verdict(checkup)))
     data = {
         "passed": checkup.passed,
-        "changed": [shapes.memory_json(each) for each in checkup.changed],
-        "needs_review": [shapes.memory_json(each) for each in checkup.needs_review],
+        "changed": [json_shapes.memory_json(each) for each in checkup.changed],
+        "needs_review": [json_shapes.memory_json(each) for each in checkup.needs_review],
         "conflicts": [each.data for each in conflicts],
-        "touched": [shapes.memory_json(each) for each in checkup.touched],
+        "touched": [json_shapes.memory_json(each) for each in checkup.touched],
         "notices": list(checkup.notices),
     }
     return Reply(data, wrap(body))

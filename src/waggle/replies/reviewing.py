@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from waggle.model.records import Memory, Proposal, Verdict
 from waggle.model.results import Conflict, Inbox, Observation, Reviewed
-from waggle.replies import lines, shapes
+from waggle.replies import json_shapes, lines
 from waggle.replies.budget import Reply, proposal_forms
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.text.quoting import one_line, shorten, wrap
 
 _TOLD_OF_A_TURN = 3
@@ -34,8 +34,8 @@ def _lines(heading: str, memories: Sequence[Memory]) -> list[str]:
 
 
 def _pair(conflict: Conflict) -> Json:
-    sides = (shapes.memory_json(each) for each in (conflict.source, conflict.target))
-    return shapes.conflict_json(conflict, *sides)
+    sides = (json_shapes.memory_json(each) for each in (conflict.source, conflict.target))
+    return json_shapes.conflict_json(conflict, *sides)
 
 
 def inbox_reply(inbox: Inbox) -> Reply:
@@ -43,16 +43,16 @@ def inbox_reply(inbox: Inbox) -> Reply:
         "challenges": [_pair(each) for each in inbox.challenges],
         "conflicts": [_pair(each) for each in inbox.conflicts],
         "proposals": [
-            shapes.proposal_json(each) | {"memory": shapes.memory_json(target)}
+            json_shapes.proposal_json(each) | {"memory": json_shapes.memory_json(target)}
             for each, target in inbox.proposals
         ],
-        "branches": [shapes.memory_json(each) for each in inbox.branches],
+        "branches": [json_shapes.memory_json(each) for each in inbox.branches],
         "promotions": [
-            shapes.memory_json(each.memory) | {"projects": list(each.projects)}
+            json_shapes.memory_json(each.memory) | {"projects": list(each.projects)}
             for each in inbox.promotions
         ],
-        "needs_review": [shapes.memory_json(each) for each in inbox.needs_review],
-        "noticed": [shapes.memory_json(each) for each in inbox.noticed],
+        "needs_review": [json_shapes.memory_json(each) for each in inbox.needs_review],
+        "noticed": [json_shapes.memory_json(each) for each in inbox.noticed],
     }
     challenged = list({each.target.id: each.target for each in inbox.challenges}.values())
     proposed = [line for each, _ in inbox.proposals for line in next(proposal_forms(each)).lines]
@@ -78,7 +78,7 @@ def _reviewed_reply(heading: str, reviewed: Reviewed) -> Reply:
         "holding_again": ("Holds again", reviewed.holding_again),
     }
     return Reply(
-        {name: list(map(shapes.memory_json, each)) for name, (_, each) in sections.items()},
+        {name: list(map(json_shapes.memory_json, each)) for name, (_, each) in sections.items()},
         wrap([line for each in sections.values() for line in _lines(*each)]),
     )
 
@@ -134,5 +134,5 @@ def delivered(observation: Observation | None) -> Delivered:
 
 def verdict_reply(verdict: Verdict, outcome: Reviewed | Proposal) -> Reply:
     if isinstance(outcome, Proposal):
-        return Reply(shapes.proposal_json(outcome), f"The proposal is {outcome.status}.")
+        return Reply(json_shapes.proposal_json(outcome), f"The proposal is {outcome.status}.")
     return _reviewed_reply(_HEADINGS[verdict], outcome)

@@ -8,8 +8,8 @@ from waggle.model import limits
 from waggle.model.records import Memory, Relation
 from waggle.model.times import day_of
 from waggle.replies.budget import DEFAULT_BUDGET, Entry, Page, Reply, memory_forms, relation_forms
+from waggle.replies.json_shapes import Json
 from waggle.replies.lines import NOTHING_RELEVANT
-from waggle.replies.shapes import Json
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from waggle.model.records import Memory, Relation
 from waggle.model.results import Conflict, Observation, Remembered, Undone
-from waggle.replies import lines, shapes
+from waggle.replies import json_shapes, lines
 from waggle.replies.budget import (
     DEFAULT_BUDGET,
     Page,
@@ -14,7 +14,7 @@ from waggle.replies.budget import (
     proposal_forms,
 )
 from waggle.replies.changes import CHANGE_NAMES
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.text.quoting import wrap
 
 _ITEM_TOKENS = 600
@@ -93,7 +93,7 @@ def conflict_reply(conflict: Conflict) -> Reply:
 
 
 def relation_reply(relation: Relation) -> Reply:
-    return Reply(shapes.relation_json(relation), wrap([lines.relation_line(relation)]))
+    return Reply(json_shapes.relation_json(relation), wrap([lines.relation_line(relation)]))
 
 
 def observation_reply(observation: Observation) -> Reply:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Anchor
-from waggle.repo.absent import not_checked_out
 from waggle.repo.checkout import Checkout, Stamp, Target, read_text
 from waggle.repo.git import git
 from waggle.repo.moves import only_file_named, present_path
+from waggle.repo.sparse_checkout import not_checked_out
 
 OUTSIDE = "outside"
 """Marks a document that was read from another place, and so cannot be checked here."""

@@ -17,7 +17,7 @@ from waggle.repo.checkout import Checkout, stamp
 from waggle.repo.git_files import config_values, file_text
 from waggle.repo.identity import folder_at
 from waggle.repo.marks import clone_mark
-from waggle.repo.refs import COMMIT_ID, HEADS, REMOTES, LogEntry, Refs, is_branch_name
+from waggle.repo.refs import COMMIT_ID, HEADS, REMOTES, ReflogEntry, Refs, is_branch_name
 
 DETACHED = "detached-"
 """With seven digits, it names one stay on a detached head, as if that were a branch."""
@@ -39,7 +39,7 @@ class Stay:
     head: str
     names: list[str]
     """What was checked out, and each name that it was given meanwhile."""
-    entries: list[LogEntry] = field(default_factory=list)
+    entries: list[ReflogEntry] = field(default_factory=list)
 
     @property
     def detached_name(self) -> str:
@@ -100,7 +100,7 @@ class Branches:
 
     @cached_property
     def default(self) -> str:
-        """Nothing in a clone that has only some other branch."""
+        """The default branch's name. Nothing in a clone that has only some other branch."""
         if name := self._remote_default() or next(filter(self.tips, USUAL_DEFAULTS), ""):
             return name
         local = self.refs.local_branches
@@ -113,16 +113,16 @@ class Branches:
 
     @cached_property
     def default_tips(self) -> tuple[str, ...]:
-        """With a fork, work has landed once any remote's default branch has it."""
+        """Where the default branch stands at each remote: work has landed once any has it."""
         return self.tips(self.default) if self.default else ()
 
     def is_default(self, name: str) -> bool:
-        """Also by the name that the default branch had before it was renamed."""
+        """Whether it is the default branch, also by the name that it had before a rename."""
         return name == self.default or (name in USUAL_DEFAULTS and not self.tips(name))
 
     @cached_property
     def current(self) -> str:
-        """During a rebase or a bisection, the branch that it started from."""
+        """The branch that is checked out, or that a rebase or a bisection started from."""
         refs = self.refs
         if target := refs.target("HEAD"):
             return target.removeprefix(HEADS)
@@ -148,7 +148,7 @@ class Branches:
         return Position(name, (own[0], *self.default_tips) if any(own) else ())
 
     def stays(self, head: str) -> Sequence[Stay]:
-        """Oldest first."""
+        """Cuts the logs into stays, oldest first."""
         if head not in self._stays:
             stays = [Stay(head, [])]
             for entry in self.refs.log(head):
@@ -163,12 +163,12 @@ class Branches:
         return self._stays[head]
 
     def as_branch(self, name: str) -> str:
-        """`origin/develop` is `develop`."""
+        """Strips a remote from a name: `origin/develop` is `develop`."""
         name = name.removeprefix(HEADS).removeprefix(REMOTES)
         remote, _, rest = name.partition("/")
         return rest if remote in self._remote_urls else name
 
-    def _checked_out_when(self, name: str, created: LogEntry) -> str:
+    def _checked_out_when(self, name: str, created: ReflogEntry) -> str:
         """The branch that `HEAD` was on when this one was created from it."""
         for head in self.refs.heads:
             stays = self.stays(head)
@@ -208,7 +208,7 @@ class Branches:
         return self.as_branch(source)
 
     def may_have_merged(self, name: str) -> bool:
-        """False where its log shows only its own commits, on top of a branch that teams share."""
+        """Whether its log shows more than its own commits on top of a branch that teams share."""
         log, parent = self.refs.log(HEADS + name), self.parent(name)
         is_plain = all(each.message.startswith(("commit:", "commit (amend)")) for each in log[1:])
         return not (is_plain and parent and (parent in SHARED_BRANCHES or self.is_default(parent)))
@@ -223,12 +223,12 @@ class Branches:
 
 
 def branches_of(checkout: Checkout | None) -> Branches | None:
-    """`None` outside a repository."""
+    """Reads a checkout's branches, or gives `None` outside a repository."""
     return Branches(checkout.top) if checkout and checkout.has_git else None
 
 
 def branches_around(path: Path) -> Branches | None:
-    """Those of the checkout around a folder. A submodule goes by its superproject."""
+    """Reads the branches of the checkout around a folder, or of a submodule's superproject."""
     folder = folder_at(path)
     return Branches([folder, *folder.enclosing][-1].top) if folder.is_repository else None
 

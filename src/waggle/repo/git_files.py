@@ -16,7 +16,7 @@ _QUOTING = re.compile(r'\\(.)|"')
 
 
 def file_text(path: Path | str, most_bytes: int = _MOST_BYTES, *, from_end: bool = False) -> str:
-    """Nothing where it cannot be read. It also takes text, since a `Path` is slow to build."""
+    """Reads a file, or gives nothing. It also takes text, since a `Path` is slow to build."""
     with suppress(OSError, ValueError):
         if os.path.isfile(path):  # noqa: PTH113
             with open(path, "rb") as file:  # noqa: PTH123

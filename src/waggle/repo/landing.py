@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple, TypeAlias
 
+from waggle.repo.branch_history import Trail, Work
 from waggle.repo.branches import Branches
 from waggle.repo.checkout import stamp
 from waggle.repo.git import git
 from waggle.repo.refs import COMMIT_ID, HEADS
-from waggle.repo.trails import Trail, Work
 
 Answer: TypeAlias = Literal["yes", "no", "maybe"]
 Change: TypeAlias = tuple[str, str]
@@ -42,7 +42,7 @@ class _Commit(NamedTuple):
 
 
 def changes_in(patch: str) -> Iterator[tuple[int, Change]]:
-    """Each with the time of its commit, where a line `@TIME` comes before that commit's patch."""
+    """Reads a patch's changes, each with the time that a line `@TIME` before it gives."""
     at, file, blob, in_hunk = 0, "", "", False
     for line in patch.split("\n"):
         if line[:1] == "@" and line[1:].isdecimal():
@@ -165,7 +165,7 @@ class Landing:
     def _names_a_merge(
         self, work: Work, trail: Trail, arrived: dict[str, _Commit], target: str
     ) -> bool:
-        """For a fast-forward, and for a branch whose last commits are not known."""
+        """Whether a merge names the branch: for a fast-forward, or unknown last commits."""
         name = re.escape(trail.name or work.branch)
         merge = re.compile(
             f"Merge (?:(?:remote-tracking )?branch '(?:origin/)?{name}'"
@@ -194,7 +194,7 @@ class Landing:
     def _arrived_changes(
         self, targets: Sequence[str], bases: Sequence[str], files: Sequence[str]
     ) -> dict[Change, int]:
-        """Each with the latest time that it arrived at."""
+        """Lists the changes that arrived, each with the latest time that it did."""
         if self._is_shallow and bases:
             # Its oldest commits seem to add every line.
             return {each: 0 for tip in targets for each in self._changes(bases[0], tip, files)}

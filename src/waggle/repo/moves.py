@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from waggle.model.errors import InvalidInputError
-from waggle.repo.absent import not_checked_out
 from waggle.repo.checkout import Checkout, Stamp, covers, stamp
 from waggle.repo.git import git
+from waggle.repo.sparse_checkout import not_checked_out
 from waggle.text.quoting import one_line
 
 _MOST_RENAMES = 20

@@ -27,7 +27,7 @@ _NO_BRANCH = re.compile(
 )
 
 
-class LogEntry(NamedTuple):
+class ReflogEntry(NamedTuple):
     """One move of a ref."""
 
     commit: str
@@ -48,7 +48,7 @@ class Refs:
         head = file_text(f"{self.own}/HEAD").strip()
         self._in_tables = head == _REFTABLE_STUB
         self._values: dict[str, str] = {} if self._in_tables else {"HEAD": head}
-        self._logs: dict[str, Sequence[LogEntry]] = {}
+        self._logs: dict[str, Sequence[ReflogEntry]] = {}
 
     @cached_property
     def _packed(self) -> str:
@@ -91,21 +91,21 @@ class Refs:
         return {name: found for name in sorted(names) if (found := self.commit(HEADS + name))}
 
     def log_file(self, ref: str) -> Path:
-        """A `HEAD` is this checkout's, or `main-worktree/HEAD`, or `worktrees/NAME/HEAD`."""
+        """A ref's log. Others' `HEAD`s are `main-worktree/HEAD` and `worktrees/NAME/HEAD`."""
         if ref.startswith("refs/"):
             return self.shared / "logs" / ref
         folder = self.own if ref == "HEAD" else self.shared / ref.removeprefix("main-worktree/")
         return (folder if ref == "HEAD" else folder.parent) / "logs" / "HEAD"
 
-    def log(self, ref: str) -> Sequence[LogEntry]:
-        """Oldest first. Git drops entries after some months, and a branch's log with the branch."""
+    def log(self, ref: str) -> Sequence[ReflogEntry]:
+        """Reads a log, oldest first. Git drops old entries, and a branch's log with the branch."""
         if ref not in self._logs:
             if self._in_tables:
                 shown = ("log", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs", ref, "--")
                 found = _SHOWN_LINE.findall(git(self.top, *shown) or "")[::-1]
             else:
                 found = _LOG_LINE.findall(file_text(self.log_file(ref), from_end=True))
-            self._logs[ref] = [LogEntry(commit, int(at), text) for commit, at, text in found]
+            self._logs[ref] = [ReflogEntry(commit, int(at), text) for commit, at, text in found]
         return self._logs[ref]
 
     @property

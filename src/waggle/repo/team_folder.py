@@ -21,7 +21,7 @@ def _is_memory_file(name: str) -> bool:
 
 
 def memory_files(checkout: Checkout) -> list[os.DirEntry[str]]:
-    """In the order of their names. Refuses a folder that is a link or a file."""
+    """Lists the files by name. Refuses a folder that is a link or a file."""
     folder = checkout.top / TEAM_FOLDER
     if checkout.inside(TEAM_FOLDER) != TEAM_FOLDER or folder.is_file():
         raise InvalidInputError(f"{folder} is a link or a file. Make it a plain folder.")
@@ -43,7 +43,7 @@ def has_memory_files(checkout: Checkout) -> bool:
 
 
 def _default_tips(checkout: Checkout) -> tuple[str, ...] | None:
-    """`None` on the default branch, where every file counts."""
+    """Where the default branch stands, or `None` on it, where every file counts."""
     branches = branches_of(checkout)
     if branches is None or (branches.current and branches.is_default(branches.current)):
         return None
@@ -72,7 +72,7 @@ class Unmerged(NamedTuple):
 
 
 def unmerged_files(checkout: Checkout, files: Sequence[os.DirEntry[str]]) -> Unmerged:
-    """Nothing on the default branch. What git cannot list counts as unmerged."""
+    """Lists the files that the default branch lacks. What git cannot list counts as such."""
     if not files or (tips := _default_tips(checkout)) is None:
         return Unmerged()
     present = {f"{TEAM_FOLDER}/{each.name}" for each in files}

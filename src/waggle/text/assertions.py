@@ -117,7 +117,7 @@ class Assertion(NamedTuple):
     value: str | float
 
     def contradicts(self, other: "Assertion") -> bool:
-        """For two with one topic."""
+        """Whether two assertions on one topic cannot both hold."""
         ours, theirs = self.value, other.value
         if isinstance(ours, float) and isinstance(theirs, float):
             return abs(ours - theirs) > _ROUGHLY * max(ours, theirs)
@@ -159,7 +159,7 @@ def _words(plain: str) -> list[_Word]:
 
 
 def agreement_key(text: str) -> Hashable:
-    """Equal for "We chose SQLite for the cache" and "The cache is SQLite"."""
+    """Gives one key to "We chose SQLite for the cache" and "The cache is SQLite"."""
     keys = [each.key for each in _words(_plain(text))] if len(text) <= MOST_CHARS else []
     if len(keys) < 2:
         return fingerprint(text)
@@ -177,7 +177,7 @@ def _is_number(key: str) -> bool:
 
 
 def _quantities(words: Sequence[_Word]) -> Iterator[Assertion]:
-    """Not a number that says which thing is meant, as in "shard 2 is the cache"."""
+    """Finds numbers, but not one that says which thing is meant, as in "shard 2 is the cache"."""
     keys = [each.key for each in words]
     for at, key in enumerate(keys):
         if not _is_number(key):

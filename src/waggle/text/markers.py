@@ -11,7 +11,7 @@ BETWEEN_PIECES = "\n[…]\n"
 
 
 def personal_marker(words: str) -> str:
-    """Its digits tell which words it stands for, and are too few to give them away."""
+    """Makes a marker whose digits tell which words it stands for, but cannot give them away."""
     return f"[personal {crc32(words.encode(errors='replace')) & 0xFFFF:04x}]"
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 from waggle.model.records import Memory
 from waggle.model.results import Brief
 from waggle.model.times import now
-from waggle.replies.shapes import later_words
+from waggle.replies.json_shapes import later_words
 from waggle.text.quoting import shorten
 from waggle.web import schemas, views
 

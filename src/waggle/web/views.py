@@ -15,7 +15,7 @@ from waggle.model.records import (
 from waggle.model.results import Change, Erasure, Undone
 from waggle.replies.changes import change_json
 from waggle.replies.erasing import leftover_json
-from waggle.replies.shapes import memory_json, relation_json
+from waggle.replies.json_shapes import memory_json, relation_json
 from waggle.text.quoting import shorten
 from waggle.web import schemas
 

@@ -19,7 +19,7 @@ class Reading(NamedTuple):
 
 
 def _clone(checkout: Checkout) -> str:
-    """The same for a clone's worktrees and after a rename, and new for a new clone at its path."""
+    """Identifies a clone: the same for its worktrees and after a rename, new for a new one."""
     mark = clone_mark(common_folder(checkout.top)) if checkout.has_git else None
     return mark or str(checkout.top)
 

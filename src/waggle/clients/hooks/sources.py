@@ -134,7 +134,7 @@ class TeamSource:
         return True
 
     def brief(self, folder: str, session_id: str = "") -> Injection:
-        """A team's server gives no handoff, so it is not told the session."""
+        """Asks for the brief. A team's server gives no handoff, so it is not told the session."""
         answer = self._ask("brief", folder, {})
         if self._report_branches(folder, answer):
             answer = self._ask("brief", folder, {})
@@ -165,7 +165,7 @@ class TeamSource:
     def behind(
         self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim
     ) -> str:
-        """The server reads no checkout, and is given paths from the repository's root."""
+        """Asks for what is behind files, by paths from the root: the server has no checkout."""
         from waggle.clients.remote.server import checkout_at
 
         if not (inside := list(filter(None, map(checkout_at(folder).named, paths)))):

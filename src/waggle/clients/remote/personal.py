@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def without_personal_rules(text: str) -> str:
-    """For a text that is only searched with."""
+    """Takes personal rules out of a text that is only searched with."""
     from waggle.engine import personal_rules
 
     for rule in reversed(personal_rules(text)):
@@ -23,7 +23,7 @@ def without_personal_rules(text: str) -> str:
 
 
 class PersonalMemory:
-    """Nothing is opened until it is needed, and no store is made for a machine that has none."""
+    """This machine's personal memory. It opens the store at need, and never makes an empty one."""
 
     def __init__(self, settings: Settings, actor: str, wait: float | None = None) -> None:
         """`wait` is how many seconds the store and the model are waited for. A hook gives it."""
@@ -38,7 +38,7 @@ class PersonalMemory:
 
     @cached_property
     def waggle(self) -> "Waggle":
-        """Its default project is the personal one."""
+        """The engine, with the personal project as its default."""
         from waggle.engine import ModelLoader, Waggle, load_model
 
         models = ModelLoader(lambda: load_model(self.settings.model, download=False))
@@ -52,7 +52,7 @@ class PersonalMemory:
         )
 
     def memories(self) -> list[Memory]:
-        """Of every status."""
+        """Lists the personal memories, of every status."""
         if self.settings.backend == "sqlite" and not self.settings.db_path.exists():
             return []
         tenant = self.settings.default_tenant_id

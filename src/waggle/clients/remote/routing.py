@@ -12,7 +12,7 @@ from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import PERSONAL, NewMessage
 from waggle.replies.budget import Reply
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.replies.writes import observation_reply
 from waggle.repo.places import paths_from_root
 from waggle.text.tokens import estimate_tokens
@@ -34,7 +34,7 @@ def _result(reply: Reply) -> Json:
 
 
 def with_personal(team: Reply, personal: Reply) -> Reply:
-    """One reply of two. The team's comes first, since a project's own rule wins."""
+    """Joins two replies. The team's comes first, since a project's own rule wins."""
     data = dict(team.data)
     for name, value in personal.data.items():
         if isinstance(value, list):
@@ -156,7 +156,7 @@ class Router:
 
 
 def _without_personal_words(memory: Any) -> Any:
-    """A team's batch has colleagues' words too, so the server refuses this one in its place."""
+    """Leaves a stub for the server to refuse, since a team's batch has colleagues' words too."""
     is_personal = isinstance(memory, Mapping) and memory.get("personal") not in (
         None,
         False,

@@ -106,7 +106,7 @@ class TeamServer:
     """What `describe_whereabouts` says of the caller's folder."""
 
     def called_from(self, folder: str) -> "TeamServer":
-        """It is told where in its repository the folder lies, and on which branch."""
+        """Copies it, to tell the server the folder's place in its repository and its branch."""
         return replace(self, place=place_at(folder), branch=describe_whereabouts(folder))
 
     def call(self, path: str, body: object = None, project: str = "") -> dict[str, Any]:

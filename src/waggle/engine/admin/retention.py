@@ -112,7 +112,7 @@ def prune(
             "Turn it on with `waggle-mcp set-retention --enabled`, or ask for a dry run."
         )
     cutoff = started - timedelta(days=rule.retention_days)
-    reader = TextEncoder(engine.models.get(patience=0) if not dry_run else None)
+    encoder = TextEncoder(engine.models.get(patience=0) if not dry_run else None)
     counts = Counter(deleted_nodes=0, deleted_transcripts=0)
     for project in engine.read(lambda tx: tx.projects()):
         ids, keys = engine.read(partial(_aged, project.id, cutoff))
@@ -121,11 +121,11 @@ def prune(
             continue
         for part in batches(keys, size=batch_size):
             work = partial(erase_messages, project_id=project.id, keys=part)
-            counts["deleted_transcripts"] += engine.edit(work, reader, "retention")
+            counts["deleted_transcripts"] += engine.edit(work, encoder, "retention")
         for part in batches(ids, size=batch_size):
             work = partial(_erase_history, project.id, part, cutoff)
-            counts["deleted_nodes"] += engine.edit(work, reader, "retention")
-        engine.edit(partial(_shorten_logs, project.id, cutoff), reader, "retention")
+            counts["deleted_nodes"] += engine.edit(work, encoder, "retention")
+        engine.edit(partial(_shorten_logs, project.id, cutoff), encoder, "retention")
     details = {"cutoff": cutoff.isoformat(), "started_at": started.isoformat(), **counts}
     if dry_run:
         return AuditEvent(

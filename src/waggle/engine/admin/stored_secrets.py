@@ -203,10 +203,10 @@ def find_secrets(
 
 def remove_secrets(engine: Engine, plan: Cleaning) -> None:
     """Writes the cleaned records, unless any has changed since the plan was made."""
-    reader = TextEncoder(engine.model())
-    reader.prepare("message", (after.text for _, after in plan.messages))
-    reader.prepare("memory", (memory_text(after) for _, after in plan.memories))
-    engine.edit(lambda editor: _apply(editor, plan), reader)
+    encoder = TextEncoder(engine.model())
+    encoder.prepare("message", (after.text for _, after in plan.messages))
+    encoder.prepare("memory", (memory_text(after) for _, after in plan.memories))
+    engine.edit(lambda editor: _apply(editor, plan), encoder)
 
 
 def _apply(editor: Editor, plan: Cleaning) -> None:

@@ -51,7 +51,7 @@ def effect_of(graph: Graph, new: Memory, old: Memory, *, landed: bool) -> Effect
 
 
 def clash(new: Memory, rival: Memory, waiting: Relation) -> Relation:
-    """A read shows this conflict before a write stores it, so its id follows from its sides."""
+    """Makes the conflict, with an id from its sides, since a read shows it before it is stored."""
     digest = hashlib.sha256(f"{waiting.id} {rival.id}".encode()).hexdigest()
     ends = (new.project_id, new.id, rival.id)
     why = f"Both replace {waiting.target_id}, and one came with a branch."
@@ -151,7 +151,7 @@ class _Overlay:
         return self._seen(self._tx.memories_worded(project_id, content))
 
     def branch_memories(self, project_id: str) -> list[Memory]:
-        """Also those that do not hold here."""
+        """Lists the branches' memories, also those that do not hold here."""
         return [each for each in self._seen(self._tx.branch_memories(project_id)) if each.branch]
 
     def weightiest_memories(self, project_id: str, limit: int) -> list[Memory]:
@@ -212,7 +212,7 @@ class _Overlay:
         return sorted(wanted, key=lambda each: each.created_at, reverse=True)[:limit]
 
     def _retired(self, shelf: Shelf, passages: list[Passage]) -> list[Passage]:
-        """As a write would mark them: a memory's own, and those of messages that it quotes."""
+        """Marks passages as a write would: a memory's own, and those of messages that it quotes."""
         if not self._ended:
             return passages
         owners = {each.owner for each in passages}

@@ -13,13 +13,13 @@ from typing import Any, get_args
 from waggle.capture.extract.branch_words import is_for_this_branch
 from waggle.model.records import BRANCH_WORK, LANDED_FROM, SHARED_AS, Memory
 from waggle.model.times import now
+from waggle.repo.branch_history import Trail, Work, follow
+from waggle.repo.branch_outcome import Fate, State, fate_of
 from waggle.repo.branches import DETACHED, SHARED_BRANCHES, Branches
 from waggle.repo.checkout import TEAM_FOLDER, stamp
-from waggle.repo.fates import Fate, State, fate_of
 from waggle.repo.landing import Landing
 from waggle.repo.marks import clone_mark
 from waggle.repo.refs import HEADS
-from waggle.repo.trails import Trail, Work, follow
 
 DAY = 86_400
 _TRUSTED_ELSEWHERE = 14 * DAY
@@ -28,7 +28,7 @@ _ANSWERS_KEPT = 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class BranchProgress:
     branch: str
     since: float
     commits: tuple[str, ...] = ()
@@ -48,8 +48,8 @@ class Progress:
     branch_digest: str = ""
 
     @classmethod
-    def read(cls, given: object, branch: str, since: float) -> "Progress":
-        """It may come from a file that anyone wrote, so a value of the wrong kind is left out."""
+    def read(cls, given: object, branch: str, since: float) -> "BranchProgress":
+        """Reads a stored value. Anyone's file may have brought it, so a wrong kind is left out."""
         values: dict[str, Any] = {"branch": branch, "since": since}
         for name, value in given.items() if isinstance(given, Mapping) else ():
             kind = _KINDS.get(name)
@@ -64,7 +64,7 @@ class Progress:
         return cls(**values)
 
     @classmethod
-    def of(cls, memory: Memory) -> "Progress":
+    def of(cls, memory: Memory) -> "BranchProgress":
         began = memory.valid_from.timestamp()
         known = cls.read(memory.metadata.get(BRANCH_WORK), memory.branch, began)
         shared_as = f"{TEAM_FOLDER}/{memory.id}.md" if SHARED_AS in memory.metadata else ""
@@ -79,8 +79,8 @@ class Progress:
         return replace(memory, branch=self.branch, metadata=metadata)
 
 
-_KINDS = {each.name: each.type for each in fields(Progress) if each.name != "branch"}
-_ANSWERS: dict[tuple[object, ...], Progress] = {}
+_KINDS = {each.name: each.type for each in fields(BranchProgress) if each.name != "branch"}
+_ANSWERS: dict[tuple[object, ...], BranchProgress] = {}
 """For the reads of one process between a merge and the next write."""
 
 
@@ -136,14 +136,14 @@ class Tracker:
             self._branch_digests[name] = _digest(name, tips, stamps, others, self._now // DAY)
         return self._branch_digests[name]
 
-    def _work(self, known: Progress) -> Work:
+    def _work(self, known: BranchProgress) -> Work:
         seen = (known.start, known.last_made, bool(known.gone_at), known.clone != self.clone)
         return Work(known.branch, known.commits, known.since, *seen)
 
-    def trail(self, known: Progress) -> Trail:
+    def trail(self, known: BranchProgress) -> Trail:
         return follow(self.branches, self._work(known))
 
-    def latest(self, known: Progress) -> Progress:
+    def latest(self, known: BranchProgress) -> BranchProgress:
         digests = (self._targets_digest, "" if known.file else self._branch_digest(known.branch))
         if known.state == "landed" or digests == (known.targets_digest, known.branch_digest):
             return known
@@ -158,13 +158,13 @@ class Tracker:
             return found
         return _ANSWERS.get(key) or self.latest(known)
 
-    def _look_up(self, known: Progress) -> Progress:
+    def _look_up(self, known: BranchProgress) -> BranchProgress:
         file, moved = known.file or known.shared_as, known.targets_digest != self._targets_digest
         if file and moved and self.landing.default_has(file):
             return replace(known, state="landed")
         return known if known.file else self._of_work(known)
 
-    def _of_work(self, known: Progress) -> Progress:
+    def _of_work(self, known: BranchProgress) -> BranchProgress:
         work, trail = self._work(known), self.trail(known)
         if trail.name == known.branch and known.targets_digest == self._targets_digest:
             fate = Fate("open", trail.name, known.also_in)
@@ -172,7 +172,7 @@ class Tracker:
             fate = fate_of(self.branches, self.landing, work)
         if fate.taken_over:
             commits = self.branches.position(fate.branch).commits
-            return Progress(
+            return BranchProgress(
                 *(fate.branch, self._now, commits, self.clone),
                 last_made=commits[0],
                 seen_at=self._now,

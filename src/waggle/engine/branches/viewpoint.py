@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from waggle.engine.anchors import checkout_of
-from waggle.engine.branches.progress import Progress, Tracker
+from waggle.engine.branches.progress import BranchProgress, Tracker
 from waggle.engine.core.engine import Engine
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, Message, Position, Project
@@ -75,7 +75,7 @@ class Viewpoint:
         return self._others[said]
 
     def on(self, branch: str | None) -> "Viewpoint":
-        """That of a branch which the caller names. The default branch stands for the project."""
+        """The viewpoint of a branch that the caller names. The default one is the project's."""
         if branch is None or (branch and branch == self.position.branch):
             return self
         repository = self.repository
@@ -104,7 +104,7 @@ class Viewpoint:
 
     @property
     def repository(self) -> Branches | None:
-        """The project's, also for a caller who only names it."""
+        """The project's repository, also for a caller who only names it."""
         tracker = self._repository.tracker
         return tracker.branches if tracker else None
 
@@ -126,16 +126,18 @@ class Viewpoint:
         return self._told.position
 
     @cached_property
-    def work(self) -> Progress | None:
+    def work(self) -> BranchProgress | None:
         """What a memory that is made here waits for. Nothing on the default branch."""
         position, tracker = self.position, self._repository.tracker
         since = self._said.at if self._said else now().timestamp()
         if tracker is None:
-            begun = Progress(position.branch, since, position.commits, self._told.clone)
+            begun = BranchProgress(position.branch, since, position.commits, self._told.clone)
             return begun if position.commits else None
         if not position.branch or tracker.branches.is_default(position.branch):
             return None
-        return tracker.latest(Progress(position.branch, since, position.commits, tracker.clone))
+        return tracker.latest(
+            BranchProgress(position.branch, since, position.commits, tracker.clone)
+        )
 
     @property
     def is_on_a_branch(self) -> bool:
@@ -153,8 +155,8 @@ class Viewpoint:
         """The memory as this branch's. A personal one holds on all."""
         return self.work.put_on(memory) if not memory.personal and self.work else memory
 
-    def progress(self, memory: Memory) -> Progress:
-        tracker, known = self._repository.tracker, Progress.of(memory)
+    def progress(self, memory: Memory) -> BranchProgress:
+        tracker, known = self._repository.tracker, BranchProgress.of(memory)
         return tracker.latest(known) if tracker else known
 
     @cached_property
@@ -170,13 +172,13 @@ class Viewpoint:
 
     @cached_property
     def _commits(self) -> set[str]:
-        """Those of this branch that the default branch lacks."""
+        """The commits of this branch that the default branch lacks."""
         tracker, commits = self._repository.tracker, self.position.commits
         if not (tracker and commits) or commits[0] in commits[1:]:
             return set()
         return tracker.landing.unlanded(commits[0])
 
-    def has(self, progress: Progress) -> bool:
+    def has(self, progress: BranchProgress) -> bool:
         """Whether this is the branch of the work, was started from it or has taken it in."""
         tracker = self._repository.tracker
         if progress.file:

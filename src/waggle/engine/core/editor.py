@@ -67,8 +67,8 @@ def _retired_at(memory: Memory) -> float:
 
 
 class Editor:
-    def __init__(self, tx: WriteTransaction, reader: TextEncoder, actor: str) -> None:
-        self.tx, self.reader, self.actor = tx, reader, actor
+    def __init__(self, tx: WriteTransaction, encoder: TextEncoder, actor: str) -> None:
+        self.tx, self.encoder, self.actor = tx, encoder, actor
         self.now = now()
         self._recording: Recording | None = None
         self._logged: dict[str, Memory] = {}
@@ -169,7 +169,7 @@ class Editor:
             return []
         began, ended = memory.valid_from.timestamp(), _retired_at(memory)
         template = Passage(memory.id, 0, 0, "", began, ended, memory.session_id, memory.agent_id)
-        return self.reader.read("memory", memory_text(memory)).passages(template)
+        return self.encoder.read("memory", memory_text(memory)).passages(template)
 
     def message_passages(self, message: Message) -> list[Passage]:
         template = Passage(message.key, 0, 0, "", message.timestamp.timestamp())._replace(
@@ -178,7 +178,7 @@ class Editor:
             role=message.role,
             speaker=message.speaker,
         )
-        return self.reader.read("message", message.text).passages(template)
+        return self.encoder.read("message", message.text).passages(template)
 
     def add(self, memory: Memory) -> Memory:
         if self._recording:

@@ -94,19 +94,19 @@ class Engine:
     def edit(
         self,
         work: Callable[[Editor], T],
-        reader: TextEncoder | None = None,
+        encoder: TextEncoder | None = None,
         agent: str = "",
         *,
         caught_up: bool = False,
     ) -> T:
-        """Runs one write. What `reader` has not prepared is embedded while the lock is held.
+        """Runs one write. What `encoder` has not prepared is embedded while the lock is held.
 
         A caller who has done the work of `_catch_up` within its own read says `caught_up`.
         """
         if not caught_up:
             self._catch_up()
-        reader, actor = reader or TextEncoder(None), self._actor_for(agent)
-        return self.store.write(self.tenant, lambda tx: work(Editor(tx, reader, actor)))
+        encoder, actor = encoder or TextEncoder(None), self._actor_for(agent)
+        return self.store.write(self.tenant, lambda tx: work(Editor(tx, encoder, actor)))
 
     def _catch_up(self) -> None:
         """Lets a subclass store what is overdue, so that a write sees what a read would."""

@@ -116,7 +116,7 @@ class _Intake:
         return list(targets.values())
 
     def _viewpoint(self, written: ReadersMemory) -> Viewpoint | None:
-        """That of the last turn that it cites. A reader cannot lift a change off its branch."""
+        """The viewpoint of the last turn that it cites, so that a change stays on its branch."""
         if self._caller is None:
             return None
         said = [each for each in written.cited if each.role == "user"][-1:] or written.cited[-1:]
@@ -218,7 +218,7 @@ def _take_personal(
     answers: Mapping[int, ReadersMemory],
     why_not: dict[int, str],
 ) -> list[_Intake]:
-    """It runs last, since it takes words out of the messages that the other memories quote."""
+    """Stores a personal memory. It runs last: it takes words out of what the others quote."""
     moved = {index: scoping.as_personal(editor, each) for index, each in answers.items()}
     found = editor.tx.messages(PERSONAL, keys)
     if not (twins := [found[key] for key in keys if key in found]):
@@ -262,11 +262,11 @@ def answer_batch(
             accepted[index] = checked(given, by_id, whole, checkout)
         except InvalidInputError as error:
             refused[index] = str(error)
-    reader = TextEncoder(engine.model() if accepted else None)
+    encoder = TextEncoder(engine.model() if accepted else None)
     texts = (
         searchable_text(each.content, "", each.reason, each.tags) for each in accepted.values()
     )
-    reader.prepare("memory", texts)
+    encoder.prepare("memory", texts)
 
     def work(editor: Editor) -> Distilled:
         tx = editor.tx
@@ -297,4 +297,4 @@ def answer_batch(
             remaining=waiting_turns(tx, chosen.id),
         )
 
-    return engine.edit(work, reader, "reader")
+    return engine.edit(work, encoder, "reader")

@@ -20,7 +20,7 @@ from waggle.stores.protocol import Transaction
 def paths_of(
     tx: Transaction, written: ReadersMemory, memory: Memory, replaced: Sequence[Memory]
 ) -> tuple[str, ...]:
-    """Those given, or else those of the guess that it rewords, its words, or what it replaces."""
+    """Takes the paths given, or else those of its guess, its words, or what it replaces."""
     if memory.personal or written.applies_to is not None:
         return written.applies_to or ()
     for guess in tx.memories_citing(memory.project_id, [each.key for each in written.cited]):

@@ -9,7 +9,7 @@ from waggle.capture.extract.plain import lasting_odds
 from waggle.capture.extract.prompt_score import settling_odds
 from waggle.capture.extract.sentences import read_prompt
 from waggle.capture.models.linear import chance_of
-from waggle.recall.progress import next_steps, sentences_of
+from waggle.recall.work_summary import next_steps, sentences_of
 from waggle.text.clauses import own_sentences
 from waggle.text.gist import key_terms
 from waggle.text.quoting import shorten

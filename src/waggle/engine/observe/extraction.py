@@ -103,13 +103,13 @@ def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
 
 
 def _is_a_scripts_order(captured: CapturedClaim) -> bool:
-    """A script's "never use any tools" is meant for that one run. Only a plain decision lasts."""
+    """Whether a script gave it for that one run, as with "never use any tools"."""
     claim = captured.claim
     return not (captured.message.own or (claim.plain and claim.node_type == "decision"))
 
 
 def find_in_sessions(
-    reader: TextEncoder, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
+    encoder: TextEncoder, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
 ) -> Extraction:
     sessions: dict[str, list[Message]] = defaultdict(list)
     opening_roles = {each.session_id: each.role for each in reversed(new)}
@@ -120,11 +120,11 @@ def find_in_sessions(
     ]
     for message in (*context, *new):
         sessions[message.session_id].append(message)
-    reader.prepare("message", [each.text for each in (*context, *new)])
+    encoder.prepare("message", [each.text for each in (*context, *new)])
     stored = {each.key for each in context}
     found, chances = [], {}
     for messages in sessions.values():
-        readings = [reader.read("message", each.text) for each in messages]
+        readings = [encoder.read("message", each.text) for each in messages]
         turns = [
             own_clauses(m.role, reading) for m, reading in zip(messages, readings, strict=True)
         ]
@@ -141,7 +141,7 @@ def find_in_sessions(
     ]
     claims.sort(key=lambda each: (each.message.timestamp, order[each.message.key]))
     wordings = ((each.claim.content, each.claim.label, each.claim.reason) for each in claims)
-    reader.prepare("memory", [searchable_text(*each) for each in wordings])
+    encoder.prepare("memory", [searchable_text(*each) for each in wordings])
     return Extraction(
         new, earlier, claims, [each for each in found if each.message.key in stored], chances
     )

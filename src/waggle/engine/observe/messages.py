@@ -121,7 +121,7 @@ def _observe(
     )
     if not expected:
         return Observation(choice.project.name, 0, len(admitted), notices=notices)
-    reader = TextEncoder(engine.model())
+    encoder = TextEncoder(engine.model())
     capture = capture and engine.settings.capture != "transcripts"
     viewpoint = Viewpoint(engine, choice.project, project)
     placer = Placer(engine, choice.project, project, edited)
@@ -132,7 +132,7 @@ def _observe(
 
     def find(new: Sequence[Message]) -> Extraction:
         new = [_on_branch(m, viewpoint) if is_live(m) else m for m in _named(new)]
-        extraction = placer.placed(find_in_sessions(reader, context, new, capture=capture))
+        extraction = placer.placed(find_in_sessions(encoder, context, new, capture=capture))
         anchors.prepare(extraction)
         return extraction
 
@@ -156,8 +156,8 @@ def _observe(
         return observed
 
     branch_work.catch_up(engine, watched)
-    observation = engine.edit(work, reader, agent_id or "capture", caught_up=True)
-    if reader.model is None:
+    observation = engine.edit(work, encoder, agent_id or "capture", caught_up=True)
+    if encoder.model is None:
         notices += ("The embedding model is not ready. Vectors will be filled in once it is.",)
     return replace(observation, notices=notices)
 

@@ -118,7 +118,7 @@ def _quoted(twin: Message, piece: str) -> Evidence:
 def _captured_rules(
     twins: Sequence[Message], markers: Mapping[str, Sequence[str]], words: PersonalWords
 ) -> Iterator[CapturedClaim]:
-    """A reply's echo is evidence too, so that it becomes history with its rule."""
+    """Yields the rules, with a reply's echo as evidence so that it becomes history with them."""
     for at, twin in enumerate(twins):
         reply = [m for m in twins[at + 1 : at + 2] if m.role != "user"]
         echoes = [_quoted(m, words.pieces[each]) for m in reply for each in markers[m.key]]

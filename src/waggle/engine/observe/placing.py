@@ -34,7 +34,7 @@ class Placer:
         self._is_one_persons = engine.finder.keeps_personal
 
     def _place_of(self, message: Message) -> Place:
-        """From the root, "this package" is the one in which the turn changed files."""
+        """Places a message. From the root, that is the package in which its turn changed files."""
         if self._place.package != ROOT or (checkout := self._checkout) is None:
             return self._place
         paths = (checkout.named(checkout.here / each) for each in self._edited.get(message.id, ()))

@@ -66,7 +66,7 @@ def _anchored(view: View, asked: Sequence[Target]) -> list[Memory]:
 
 
 def _applying(view: View, asked: Sequence[Target]) -> list[Memory]:
-    """Those whose paths cover what was asked or lie within it, the weightiest first."""
+    """Finds the memories whose paths cover what was asked or lie in it, the weightiest first."""
 
     def bears_on(paths: Sequence[str]) -> bool:
         within = (covers(each.path, path) for each in asked for path in paths)

@@ -9,11 +9,11 @@ from waggle.engine.core import inputs
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, is_replacement
 from waggle.engine.read.view import View, read_project
-from waggle.model.handoff import Handoff, Progress
+from waggle.model.handoff import Handoff, WorkSummary
 from waggle.model.records import REWORDED_AS, Message
 from waggle.model.scope import may_reach
 from waggle.model.times import now
-from waggle.recall.progress import Quotable, progress_of, sentences_of
+from waggle.recall.work_summary import Quotable, progress_of, sentences_of
 from waggle.text.gist import is_negated, key_terms
 
 FADES_AFTER = timedelta(days=14)
@@ -65,7 +65,7 @@ def outdated_filter(view: View, messages: Sequence[Message]) -> Quotable:
 
 
 def _files(messages: Sequence[Message]) -> tuple[str, ...]:
-    """Those that were edited, or where no client told us, those that the last replies name."""
+    """Lists the files edited, or where no client told us, those that the last replies name."""
     paths = [path for each in reversed(messages) for path in reversed(each.edited)]
     for reply in [] if paths else [m for m in reversed(messages) if m.role == "assistant"][:2]:
         paths += _PATH_IN_CODE.findall(reply.text[:_CHARS_SEARCHED_FOR_FILES])
@@ -88,7 +88,7 @@ def handoff_at(view: View, last: Message) -> Handoff | None:
     written = [each.text for each in sentences_of(last.handoff)]
     # With a sentence missing, a summary could say the opposite of what it did.
     if written and all(quotable(last, each) for each in written):
-        progress = Progress(summary=[last.handoff])
+        progress = WorkSummary(summary=[last.handoff])
     else:
         progress = progress_of(messages, quotable, whole=len(messages) < _MESSAGES_READ)
     if not any(progress):
@@ -100,7 +100,7 @@ def handoff_at(view: View, last: Message) -> Handoff | None:
 def latest_handoffs(
     view: View, branches: Sequence[str], since: datetime = _EVER
 ) -> Iterator[tuple[Handoff, Message]]:
-    """Each with its last message, the latest first. No `branches` means any branch."""
+    """Lists handoffs with their last messages, the latest first. No `branches` means any."""
     seen: list[str] = []
     until = now() + _CLOCKS_DIFFER
     while len(seen) < _CONVERSATIONS_TRIED and (

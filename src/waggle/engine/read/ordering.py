@@ -111,7 +111,7 @@ def later_statement_first(finder: Finder, answers: Sequence[Answer]) -> list[Ans
 
 
 def nearest_scope_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
-    """A folder's rule stands above the project's, and that above a personal one.
+    """Puts a folder's rule above the project's, and that above a personal one.
 
     What holds in another package stands back, unless the query names it.
     """

@@ -26,7 +26,7 @@ def _rules(memories: Iterable[Memory]) -> list[_Rule]:
 
 
 def _said_by_the_person(view: View) -> list[_Rule]:
-    """Not a teammate's or a document's, nor one for some paths or a branch."""
+    """Whether it is not a teammate's or a document's, nor one for some paths or a branch."""
     listed = view.list_memories(HOLDING, _RULES, _LATEST_COMPARED, without_paths=True)
     own = (m for m in listed if m.origin != "imported" and "source" not in m.metadata)
     return _rules(each for each in own if not each.branch)

@@ -10,7 +10,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import label_messages
 from waggle.engine.read import ordering
 from waggle.engine.read.answers import Answer, Finder, as_high_as_their_evidence, best_first
-from waggle.engine.read.looking_back import looking_back
+from waggle.engine.read.past_work import looking_back
 from waggle.engine.read.view import View, read_project
 from waggle.model import limits
 from waggle.model.passages import Passage, Scope

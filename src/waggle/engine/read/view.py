@@ -83,7 +83,7 @@ class View:
     def personal_memories(
         self, statuses: Collection[Status] = HOLDING, standing: Standing | None = None
     ) -> list[Memory]:
-        """Those that follow the person into this project, the latest first."""
+        """The memories that follow the person into this project, the latest first."""
         if not self.choice.has_personal:
             return []
         return self.tx.list_memories(PERSONAL, statuses, (), None, standing)
@@ -102,7 +102,7 @@ class View:
         return gone and self.as_of is None
 
     def branch_memories(self) -> list[Memory]:
-        """Those of the branches that are open or lately gone, whether they hold here or not."""
+        """The memories of branches that are open or lately gone, whether they hold here or not."""
         return self.tx.branch_memories(self.project_id)
 
     def memories(self, ids: Collection[str]) -> dict[str, Memory]:

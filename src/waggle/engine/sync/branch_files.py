@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from waggle.engine.branches.progress import Progress
+from waggle.engine.branches.progress import BranchProgress
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.sync.sync_base import SyncBase
 from waggle.engine.sync.team_records import TeamRecord
@@ -37,6 +37,8 @@ class BranchFiles:
         if record.source in self.unmerged.added:
             repository = self.viewpoint.repository
             name = (repository and repository.current) or "HEAD"
-            return Progress(name, memory.created_at.timestamp(), file=record.source).put_on(memory)
+            return BranchProgress(name, memory.created_at.timestamp(), file=record.source).put_on(
+                memory
+            )
         is_ours = is_edit and record.source in self.unmerged.edited
         return self.viewpoint.confined(memory) if is_ours else memory

@@ -33,7 +33,7 @@ _REWORDED = 0.6
 _COMPARED = 5
 
 
-class Statement(NamedTuple):
+class DocumentStatement(NamedTuple):
     """One rule or decision of a document. Its texts have been through `inputs`."""
 
     node_type: NodeType
@@ -49,7 +49,7 @@ class Statement(NamedTuple):
 class Document:
     source: str
     anchor: Anchor
-    statements: Sequence[Statement]
+    statements: Sequence[DocumentStatement]
     is_record: bool
     wanted: bool
     """False for a neighbour, which is followed only if it was read before."""
@@ -75,7 +75,7 @@ class _Follower:
         return require_memory(self._tx, memory.id)
 
     def _memory_for(
-        self, document: Document, said: Statement, old: Memory | None, edition: int
+        self, document: Document, said: DocumentStatement, old: Memory | None, edition: int
     ) -> Memory | None:
         """Finds or adds a statement's memory. `None` if it was deleted, or another says it."""
         editor = self._editor
@@ -180,11 +180,11 @@ class _Follower:
         return self._memory_for(document, document.statements[0], old, edition)
 
     def _may_replace(self, new: Memory, old: Memory) -> bool:
-        """False where `old` holds in place of `new`, since that would close a circle."""
+        """Whether it closes no cycle, as it would if `old` held in place of `new`."""
         return not old.holds or all(each.id != old.id for each in heirs(self._tx, [new])[new.id])
 
     def link_records(
-        self, records: dict[str, tuple[Statement, Memory]], links: Sequence[Link]
+        self, records: dict[str, tuple[DocumentStatement, Memory]], links: Sequence[Link]
     ) -> None:
         """Applies what decision records say of each other, and of their own status."""
         editor, replaced = self._editor, set()
@@ -239,9 +239,9 @@ def follow(
     known = _by_source(engine.read(lambda tx: tx.list_memories(project_id)), checkout)
     documents = [each for each in documents if each.wanted or each.source in known]
     stored = {each.content for memories in known.values() for each in memories}
-    reader = TextEncoder(engine.model())
+    encoder = TextEncoder(engine.model())
     unread = (s for each in documents for s in each.statements if s.content not in stored)
-    reader.prepare(
+    encoder.prepare(
         "memory", [searchable_text(s.content, s.label, s.reason, s.tags) for s in unread]
     )
 
@@ -268,4 +268,4 @@ def follow(
         follower.link_records(records, links)
         return follower.added, max(0, ended() - before)
 
-    return engine.edit(work, reader)
+    return engine.edit(work, encoder)

@@ -227,7 +227,7 @@ class _Intake:
 
 
 def _is_merged_into(old: Memory, new: Memory) -> bool:
-    """A merge keeps the earlier memory, where another spelling is a later one."""
+    """Whether it was merged: a merge keeps the earlier memory, a new spelling the later."""
     kept = (
         old.holds
         and old.branch == new.branch

@@ -8,7 +8,7 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.sync.sync_state import SyncState
 from waggle.engine.sync.team_records import is_worked_out
 from waggle.engine.transfer.comparison import CLASH, Comparison, compare, join_agreeing
-from waggle.engine.transfer.forks import FORK, Succession, forks
+from waggle.engine.transfer.forks import FORK, HeirIndex, forks
 from waggle.engine.write import transitions
 from waggle.model.records import SHARED_AS, Memory, Relation
 
@@ -36,7 +36,7 @@ def _compare(state: SyncState) -> Comparison:
         return memory.origin == "imported" and SHARED_AS in memory.metadata
 
     def compares(*pair: Memory) -> bool:
-        """Every teammate compares two shared memories, so their author does too."""
+        """Whether to compare the two. Every teammate compares shared ones, so their author does."""
         if any(state.is_frozen(each.id) for each in pair):
             return False
         return all(state.is_shared(each.id) for each in pair) or any(map(is_theirs, pair))
@@ -44,7 +44,7 @@ def _compare(state: SyncState) -> Comparison:
     def rank(memory: Memory) -> int:
         return 0 if SHARED_AS in memory.metadata else 1 if state.is_shared(memory.id) else 2
 
-    return compare(Succession(state.memories, *_stated(state)), compares, rank)
+    return compare(HeirIndex(state.memories, *_stated(state)), compares, rank)
 
 
 def reconcile(editor: Editor, state: SyncState) -> Reconciled:
@@ -60,7 +60,7 @@ def reconcile(editor: Editor, state: SyncState) -> Reconciled:
         state = state.renewed(editor.tx)
     known = {frozenset((r.source_id, r.target_id)): r for r in state.relations if is_worked_out(r)}
     relations, beside = _stated(state)
-    succession = Succession(state.memories, relations, beside)
+    succession = HeirIndex(state.memories, relations, beside)
     clashes = [each for each in found.clashes if not succession.is_judged(*each)]
     due = {
         frozenset((later.id, earlier.id)): (later, earlier, why)

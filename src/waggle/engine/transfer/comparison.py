@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 from waggle.engine.core.document_source import is_from_a_document
 from waggle.engine.core.editor import Editor, require_memory
-from waggle.engine.transfer.forks import Succession, later_first
+from waggle.engine.transfer.forks import HeirIndex, later_first
 from waggle.engine.write import transitions
 from waggle.engine.write.merge import merge_into
 from waggle.engine.write.standing import vouch_for
@@ -56,7 +56,7 @@ def _are_about_other_things(one: Memory, other: Memory) -> bool:
 
 
 class _Comparer:
-    def __init__(self, succession: Succession, compares: Callable[[Memory, Memory], bool]) -> None:
+    def __init__(self, succession: HeirIndex, compares: Callable[[Memory, Memory], bool]) -> None:
         self._succession, self._compares = succession, compares
         self._ended: set[str] = set()
         self._clashes: dict[tuple[str, str], Pair] = {}
@@ -127,7 +127,7 @@ def _pairs(
 
 
 def compare(
-    succession: Succession,
+    succession: HeirIndex,
     compares: Callable[[Memory, Memory], bool],
     rank: Callable[[Memory], int] = lambda _: 0,
 ) -> Comparison:

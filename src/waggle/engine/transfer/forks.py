@@ -19,7 +19,7 @@ def later_first(one: Memory, other: Memory) -> tuple[Memory, Memory]:
     return (one, other) if (one.valid_from, one.id) > (other.valid_from, other.id) else (other, one)
 
 
-class Succession:
+class HeirIndex:
     """What holds in place of each memory, and which pairs someone has already judged."""
 
     def __init__(
@@ -76,7 +76,7 @@ def forks(
     settled: Collection[tuple[str, str]] = (),
 ) -> list[tuple[Memory, Memory]]:
     """Pairs that hold in place of one memory, differ, and have not been judged; the later first."""
-    succession, found = Succession(memories, relations, settled), {}
+    succession, found = HeirIndex(memories, relations, settled), {}
     for old in [old for old, new in succession.successors.items() if len(new) > 1]:
         heirs = succession.heirs(old)
         for at, later in enumerate(heirs):

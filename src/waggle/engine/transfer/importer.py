@@ -13,7 +13,7 @@ from waggle.engine.observe.rejudge import rejudge
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned
 from waggle.engine.transfer.comparison import CLASH, Comparison, compare, join_agreeing
 from waggle.engine.transfer.copies import as_copies
-from waggle.engine.transfer.forks import FORK, Succession, forks
+from waggle.engine.transfer.forks import FORK, HeirIndex, forks
 from waggle.engine.transfer.import_plan import ImportPlan, Policy
 from waggle.engine.transfer.personal_files import check_personal_import
 from waggle.engine.transfer.redaction import redacted_bundle
@@ -89,7 +89,7 @@ def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
     tx, quotes = editor.tx, _by_message(plan.memories)
     for messages in batches(plan.messages, "Storing messages", progress):
         # A reader keeps what it has read, so each batch gets its own.
-        editor.reader = TextEncoder(None)
+        editor.encoder = TextEncoder(None)
         tx.put_messages(messages)
         for project_id, group in groupby(messages, lambda each: each.project_id):
             passages = [
@@ -104,7 +104,7 @@ def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
             ]
             tx.add_passages(Shelf(project_id, "message"), passages)
     for memories in batches(plan.memories, "Storing memories", progress):
-        editor.reader = TextEncoder(None)
+        editor.encoder = TextEncoder(None)
         by_project: dict[str, list[Passage]] = defaultdict(list)
         for memory in memories:
             tx.put_memory(memory)
@@ -199,7 +199,7 @@ def _compared(tx: Transaction, plan: ImportPlan, *, stored: bool) -> list[Compar
             memories = planned | {each.id: each for each in tx.list_memories(project_id)}
             memories |= {each.id: each for each in plan.retired if each.id in memories}
             relations = {r.id: r for r in (*plan.relations, *tx.list_relations(project_id))}
-            found.append(compare(Succession(memories, relations.values()), are_strangers))
+            found.append(compare(HeirIndex(memories, relations.values()), are_strangers))
     return found
 
 

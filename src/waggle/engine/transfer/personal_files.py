@@ -7,7 +7,7 @@ from waggle.model.records import PERSONAL
 
 
 def check_personal_import(engine: Engine, bundle: Bundle, into: str, *, vouched: bool) -> None:
-    """So that a project's file plants no rule in all projects, and none shares a personal one."""
+    """Refuses a project's file as personal memory, and a personal file as a project's."""
     homes = {each.project_id for each in bundle.memories} | {m.project_id for m in bundle.messages}
     to_personal = bool(into) and engine.choose(into).project.id == PERSONAL
     if PERSONAL not in homes:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from waggle.engine.branches.overlay import clash, effect_of, seen_from
-from waggle.engine.branches.progress import DAY, Progress, as_landed, without_branch
-from waggle.engine.branches.reports import Report, read_progress
+from waggle.engine.branches.progress import DAY, BranchProgress, as_landed, without_branch
+from waggle.engine.branches.reports import BranchReport, read_progress
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor, require_memory
@@ -24,7 +24,7 @@ WATCHED_DAYS = 30
 
 
 def work_on(editor: Editor, viewpoint: Viewpoint) -> None:
-    """From here on, `editor.seen` shows the records as that branch has them."""
+    """Has `editor.seen` show the records as that branch has them, from here on."""
     editor.overlay = partial(seen_from, viewpoint)
 
 
@@ -36,7 +36,7 @@ def confine(editor: Editor, memory_id: str, viewpoint: Viewpoint) -> Memory:
 
 
 def viewpoint_of(engine: Engine, editor: Editor, memory_id: str) -> Viewpoint:
-    """The caller's, in the project that has the memory."""
+    """The caller's viewpoint, in the project that has the memory."""
     owner = require_memory(editor.tx, memory_id).project_id
     return Viewpoint(engine, next(each for each in editor.tx.projects() if each.id == owner))
 
@@ -47,7 +47,7 @@ def give_to_branch(editor: Editor, memory_id: str, viewpoint: Viewpoint) -> Memo
     if not viewpoint.work:
         if memory.branch:
             land(editor, memory_id, by_a_person=True)
-    elif memory.branch != viewpoint.work.branch or Progress.of(memory).state != "open":
+    elif memory.branch != viewpoint.work.branch or BranchProgress.of(memory).state != "open":
         memory = editor.change(memory, viewpoint.confined(memory))
         # What it had replaced holds again on the other branches.
         for relation in editor.tx.relations_of([memory_id]):
@@ -61,7 +61,7 @@ def give_to_branch(editor: Editor, memory_id: str, viewpoint: Viewpoint) -> Memo
 
 def is_in_doubt(memory: Memory) -> bool:
     """Whether it is of a branch that is gone, so that to keep it is to say that it landed."""
-    return bool(memory.branch) and (memory.never_held or Progress.of(memory).state != "open")
+    return bool(memory.branch) and (memory.never_held or BranchProgress.of(memory).state != "open")
 
 
 def land(editor: Editor, memory_id: str, *, by_a_person: bool = False) -> list[Memory]:
@@ -101,16 +101,18 @@ def drop(editor: Editor, memory_id: str) -> None:
     editor.log(memory.project_id, "dropped", memory_id)
 
 
-def _is_overdue(progress: Progress) -> bool:
+def _is_overdue(progress: BranchProgress) -> bool:
     return progress.state == "dropped" and now().timestamp() - progress.gone_at > WATCHED_DAYS * DAY
 
 
-def store_progress(editor: Editor, found: Mapping[str, tuple[Progress, Progress]]) -> None:
+def store_progress(
+    editor: Editor, found: Mapping[str, tuple[BranchProgress, BranchProgress]]
+) -> None:
     """Takes, by a memory's id, its progress as it was read and as it is now."""
     for memory_id, (known, latest) in found.items():
         memory = editor.tx.memories([memory_id]).get(memory_id)
         # Another process may have been here first.
-        if not (memory and memory.holds and memory.branch and Progress.of(memory) == known):
+        if not (memory and memory.holds and memory.branch and BranchProgress.of(memory) == known):
             continue
         if latest.state == "landed":
             land(editor, memory_id)
@@ -120,7 +122,7 @@ def store_progress(editor: Editor, found: Mapping[str, tuple[Progress, Progress]
             editor.change(memory, latest.put_on(memory))
 
 
-def take_report(engine: Engine, report: Report, *, project: str = "") -> None:
+def take_report(engine: Engine, report: BranchReport, *, project: str = "") -> None:
     """Stores what a laptop has found out about the project's branches."""
     told = {key: read_progress(each) for key, each in report.items()}
     if not all(is_branch_name(inputs.name(each.branch, "branch")) for each in told.values()):
@@ -129,7 +131,7 @@ def take_report(engine: Engine, report: Report, *, project: str = "") -> None:
     def work(editor: Editor) -> None:
         memories = editor.tx.branch_memories(engine.finder.choose(editor.tx, project).project.id)
         store_progress(
-            editor, {m.id: (Progress.of(m), told[m.id]) for m in memories if m.id in told}
+            editor, {m.id: (BranchProgress.of(m), told[m.id]) for m in memories if m.id in told}
         )
 
     engine.edit(work)
@@ -154,7 +156,7 @@ def catch_up(engine: Engine, watched: list[tuple[Project, list[Memory]]]) -> Non
     for project, memories in watched if engine.folder else ():
         viewpoint = Viewpoint(engine, project)
         for memory in memories:
-            known, latest = Progress.of(memory), viewpoint.progress(memory)
+            known, latest = BranchProgress.of(memory), viewpoint.progress(memory)
             if latest != known or latest.state == "landed" or _is_overdue(latest):
                 news[memory.id] = known, latest
     if news:

@@ -11,7 +11,7 @@ from waggle.engine.core.lineage import describe, is_replacement, versions_of
 from waggle.engine.write import transitions
 from waggle.engine.write.erased_words import ErasedWords, Span, reasons_of
 from waggle.engine.write.handoffs import erase_handoffs
-from waggle.engine.write.leftovers import Sweep, copies, replies_to
+from waggle.engine.write.leftovers import LeftoverSearch, copies, replies_to
 from waggle.engine.write.message_erasure import erase_messages, erase_words
 from waggle.engine.write.standing import MERGED
 from waggle.model.passages import Shelf
@@ -205,7 +205,7 @@ class Eraser:
             self.words.add(memory.content, reasons_of(memory))
         if with_repeats:
             erase_handoffs(tx, self.project_id)
-        sweep = Sweep(self._editor, self.project_id, self.words)
+        sweep = LeftoverSearch(self._editor, self.project_id, self.words)
         for proposal in sweep.repeating_proposals():
             self._proposal(proposal)
         self._blanked |= sweep.erase_repeats(self._replies)

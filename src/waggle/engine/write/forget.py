@@ -28,7 +28,7 @@ class _DryRunError(Exception):
 
 
 def _with_personal(editor: Editor, given: Sequence[Eraser]) -> list[Eraser]:
-    """A message's personal words go with it, and a personal memory's are sought in all projects."""
+    """Adds erasers for a message's personal words, and for a personal memory's in any project."""
     tx, erasers = editor.tx, {each.project_id: each for each in given}
     if twins := tx.messages(PERSONAL, {key for each in given for key in each.personal_keys}):
         erasers.setdefault(PERSONAL, Eraser(editor, PERSONAL)).messages(list(twins.values()))

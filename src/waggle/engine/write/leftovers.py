@@ -37,7 +37,7 @@ def _texts(proposal: Proposal) -> str:
     return "\n".join((*said, proposal.reason, proposal.review_note))
 
 
-class Sweep:
+class LeftoverSearch:
     """One search for erased words. It runs once the memories themselves are gone."""
 
     def __init__(self, editor: Editor, project_id: str, words: ErasedWords) -> None:

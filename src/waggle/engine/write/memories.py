@@ -104,7 +104,7 @@ def _guesses_just_made(editor: Editor, stated: Memory, project_id: str) -> list[
 
 
 def _working_project(engine: Engine, editor: Editor, project: str) -> str:
-    """Its id, or nothing: a personal memory can be stated anywhere."""
+    """The project's id, or nothing: a personal memory can be stated anywhere."""
     try:
         chosen = engine.finder.choose(editor.tx, project).project.id
     except ProjectRequiredError:
@@ -218,8 +218,8 @@ def remember(
         checkout = checkout_of(engine, engine.choose(project).project, project, adopt=True)
     places = make_anchors(checkout, anchors)
     found_here = any(each.state == "intact" for each in places)
-    reader = TextEncoder(engine.model())
-    reader.prepare("memory", [searchable_text(content, label, reason, tags)])
+    encoder = TextEncoder(engine.model())
+    encoder.prepare("memory", [searchable_text(content, label, reason, tags)])
 
     def work(editor: Editor) -> Remembered:
         tx = editor.tx
@@ -275,7 +275,7 @@ def remember(
         close = [each for each in seen.memories([m.id for m in close]).values() if each.holds]
         return Remembered(described(seen, memory.id), known is None, tuple(describe(seen, close)))
 
-    return engine.edit(work, reader, agent_id)
+    return engine.edit(work, encoder, agent_id)
 
 
 def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memory:

@@ -118,7 +118,7 @@ def _copy(editor: Editor, memory: Memory) -> Memory:
 
 
 def make_personal(editor: Editor, memory: Memory) -> Memory:
-    """What the team or a document has too stays the project's, and the personal one is a copy."""
+    """Makes a memory personal. What the team or a document has too stays, and is copied."""
     personal_project(editor.tx)
     line = _with_history(editor.tx, memory)
     same = editor.tx.memories_worded(PERSONAL, memory.content)
@@ -173,7 +173,7 @@ def move_guesses(editor: Editor, content: str, memories: Sequence[Memory]) -> li
 
 
 def take_guesses(editor: Editor, personal: Memory, guesses: Sequence[Memory]) -> Memory:
-    """The guesses leave their project, and give way to the personal memory with their evidence."""
+    """Moves guesses out of their project, to give way to the personal memory."""
     for guess in move_guesses(editor, personal.content, guesses):
         personal = require_memory(editor.tx, personal.id)
         evidence = tuple(dict.fromkeys((*personal.evidence, *guess.evidence)))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from waggle.capture.compare.statements import WITHDRAWS_KEY
-from waggle.engine.branches.progress import Progress
+from waggle.engine.branches.progress import BranchProgress
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import heirs, is_replacement
 from waggle.engine.write import transitions
@@ -163,7 +163,7 @@ def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
     heir = replace(better, anchors=better.anchors or guess.anchors)
     is_the_branchs = guess.branch and not (better.branch or better.personal)
     if is_the_branchs and better.valid_from >= guess.valid_from:
-        heir = Progress.of(guess).put_on(heir)
+        heir = BranchProgress.of(guess).put_on(heir)
     editor.change(better, heir)
     note = f"{better_id} says it in other words."
     metadata = {**guess.metadata, REWORDED_AS: better_id}

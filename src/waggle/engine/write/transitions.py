@@ -147,7 +147,7 @@ def supersede(
 
 
 def waiting_replacements(editor: Editor, memory_id: str) -> list[Relation]:
-    """Those that this memory makes on its branch, and everywhere once that has landed."""
+    """The replacements that it makes on its branch, and everywhere once that has landed."""
     relations = editor.tx.relations_of([memory_id])
     return [each for each in relations if each.waits_for_branch and each.source_id == memory_id]
 

@@ -30,7 +30,7 @@ from waggle.model.records import (
     Status,
 )
 from waggle.model.times import now
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.repo.identity import portable
 from waggle.text.quoting import brief_name
 

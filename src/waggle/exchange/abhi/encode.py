@@ -17,7 +17,7 @@ from waggle.model.batches import Progress, batches
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import DEFAULT_TENANT, Memory, Message, Proposal, Relation
 from waggle.model.times import parse_time
-from waggle.replies.shapes import Json, label_of
+from waggle.replies.json_shapes import Json, label_of
 from waggle.repo.identity import portable
 
 # The original lacks these two types, and knows such nodes by a tag of that name.

@@ -12,7 +12,7 @@ from waggle.exchange import json_lines
 from waggle.exchange.abhi import crypto, layout
 from waggle.exchange.abhi.layout import canonical
 from waggle.model.errors import TooLargeError
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 
 # The original splits lines on these too.
 _LINE_BREAKS = {each.encode(): b"\\u%04x" % ord(each) for each in "\u2028\u2029\x85"}

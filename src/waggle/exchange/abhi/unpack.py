@@ -16,7 +16,7 @@ from waggle.exchange.abhi import crypto, layout
 from waggle.exchange.errors import BadFileError
 from waggle.model.batches import BATCH, Progress
 from waggle.model.errors import TooLargeError
-from waggle.replies.shapes import Json
+from waggle.replies.json_shapes import Json
 from waggle.text.quoting import brief_name, one_line, shorten
 
 AGAIN = "Copy or export it again."

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 
-from waggle.engine import Document, Engine, Link, Statement, checkout_of, follow, inputs
+from waggle.engine import Document, DocumentStatement, Engine, Link, checkout_of, follow, inputs
 from waggle.exchange.documents.dates import day_comes_first, read_date
 from waggle.exchange.documents.markdown import as_markdown, blocks_of, ended
 from waggle.exchange.documents.outline import Outline
@@ -84,11 +84,11 @@ def _first_seen(path: Path) -> datetime:
     return datetime.fromtimestamp(path.stat().st_mtime, UTC)
 
 
-def _statement(record: DecisionRecord, date: datetime | None) -> Statement:
+def _statement(record: DecisionRecord, date: datetime | None) -> DocumentStatement:
     title, undecided = record.title.rstrip(".") or record.name, _UNDECIDED.get(record.standing)
     undecided = undecided if record.status_understood else "Status unknown"
     content = f"{ended(title)} {record.decision}" if record.decision else title
-    return Statement(
+    return DocumentStatement(
         "note" if undecided else "decision",
         inputs.content(f"{undecided}: {content}" if undecided else content),
         inputs.label(shorten(title, limits.NAME_CHARS // 2)),
@@ -99,13 +99,13 @@ def _statement(record: DecisionRecord, date: datetime | None) -> Statement:
     )
 
 
-def _rules(path: Path) -> list[Statement]:
+def _rules(path: Path) -> list[DocumentStatement]:
     # Cursor's own front matter is not YAML (`globs: *.ts`), and nothing in it is needed.
     rules = list(islice(read_rules(without_front_matter(_text(path))), MOST_RULES + 1))
     if len(rules) > MOST_RULES:
         raise TooLargeError(f"{path} is over the limit of {MOST_RULES:,} rules. Split it.")
     return [
-        Statement(kind, inputs.content(content), inputs.label(heading))
+        DocumentStatement(kind, inputs.content(content), inputs.label(heading))
         for kind, content, heading in rules
     ]
 
@@ -119,7 +119,12 @@ class _Reading:
         self.links: list[Link] = []
 
     def _add(
-        self, path: Path, statements: Sequence[Statement], *, is_record: bool, wanted: bool = True
+        self,
+        path: Path,
+        statements: Sequence[DocumentStatement],
+        *,
+        is_record: bool,
+        wanted: bool = True,
     ) -> None:
         source = self._checkout and self._checkout.inside(path)
         target = source or Checkout.around(path.parent).inside(path) or path.name

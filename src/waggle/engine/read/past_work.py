@@ -12,8 +12,8 @@ from waggle.model.passages import Kind, Passage, Scope, Shelf
 from waggle.model.records import Memory, Message
 from waggle.model.results import Found, Result
 from waggle.recall.dead_ends import CUE_TERMS, dead_end_strength, may_tell_of_dead_end
-from waggle.recall.progress import sentences_of
 from waggle.recall.questions import asks_for_dead_ends, asks_for_handoff, subject_of
+from waggle.recall.work_summary import sentences_of
 from waggle.text.clauses import PASSAGE_CHARS, own_sentences
 from waggle.text.gist import key_terms
 from waggle.text.quoting import shorten

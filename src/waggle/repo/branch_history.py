@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from waggle.repo.branches import CREATED, DETACHED, RENAMED, SHARED_BRANCHES, Branches, Stay
 from waggle.repo.marks import folder_mark, made_at
-from waggle.repo.refs import COMMIT_ID, HEADS, LogEntry
+from waggle.repo.refs import COMMIT_ID, HEADS, ReflogEntry
 
 _RESET = "branch: Reset to "
 # A move that made a commit. A pick is left out: it may have brought one from the default branch.
@@ -52,12 +52,12 @@ class _Life(NamedTuple):
     """A branch's log from its creation on."""
 
     name: str
-    entries: Sequence[LogEntry]
+    entries: Sequence[ReflogEntry]
     start: str
 
 
-def _is_later(branches: Branches, name: str, entry: LogEntry, since: float) -> bool:
-    """A log counts whole seconds, so within one the birth of its file decides."""
+def _is_later(branches: Branches, name: str, entry: ReflogEntry, since: float) -> bool:
+    """Whether it came later. A log counts whole seconds, so within one its file's birth decides."""
     if entry.at != int(since) or not entry.message.startswith(CREATED):
         return entry.at > since
     born = made_at(folder_mark(branches.refs.log_file(HEADS + name)) or "0") / 1e9
@@ -68,7 +68,7 @@ def _local_life(branches: Branches, name: str, work: Work) -> _Life | None:
     """The part of a local branch's log that the work belongs to."""
     if not (tip := branches.refs.commit(HEADS + name)):
         return None
-    log = branches.refs.log(HEADS + name) or [LogEntry(tip, 0, "")]
+    log = branches.refs.log(HEADS + name) or [ReflogEntry(tip, 0, "")]
     births = [at for at, each in enumerate(log) if each.message.startswith((CREATED, _RESET))]
     later = [at for at in births if _is_later(branches, name, log[at], work.since)]
     end = later[0] if later and not work.foreign else len(log)
@@ -110,8 +110,8 @@ def _detached_life(branches: Branches, work: Work) -> _Life | None:
 
 
 def _past_life(branches: Branches, work: Work) -> _Life | None:
-    """A deleted branch has no log, but those of the worktrees that it was checked out in stay."""
-    lives: list[tuple[list[LogEntry], str]] = []
+    """Rebuilds a deleted branch's log from those of the worktrees that it was checked out in."""
+    lives: list[tuple[list[ReflogEntry], str]] = []
     names = {work.branch}
     visits: list[tuple[Stay, str]] = []
     for stays in map(branches.stays, branches.refs.heads):
@@ -136,7 +136,7 @@ def _past_life(branches: Branches, work: Work) -> _Life | None:
     return None
 
 
-def _made_a_commit(entry: LogEntry) -> bool:
+def _made_a_commit(entry: ReflogEntry) -> bool:
     rebased = _REBASED.match(entry.message)
     return rebased[1] != entry.commit if rebased else bool(_MADE.match(entry.message))
 
@@ -144,7 +144,7 @@ def _made_a_commit(entry: LogEntry) -> bool:
 def _made(work: Work, life: _Life, default: str) -> tuple[str, ...]:
     """The commit that it stood at, if it had any of its own, and those made on it since."""
 
-    def is_own(entry: LogEntry) -> bool:
+    def is_own(entry: ReflogEntry) -> bool:
         gathers = work.branch in SHARED_BRANCHES and entry is not life.entries[0]
         return _made_a_commit(entry) or (gathers and not (default and default in entry.message))
 

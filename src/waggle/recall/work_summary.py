@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
-from waggle.model.handoff import Progress
+from waggle.model.handoff import WorkSummary
 from waggle.model.records import Message
 from waggle.recall.questions import asks_for_handoff
 from waggle.text.blocks import blocks
@@ -172,7 +172,7 @@ def next_steps(reply: Sequence[Sentence], *, with_offers: bool = True) -> list[s
 
 
 def _report(reply: Sequence[Sentence], but: Sequence[str]) -> list[str]:
-    """A reply gives its outcome first."""
+    """Picks what was done from a reply, which gives its outcome first."""
 
     def tells(text: str) -> bool:
         if _introduces(text):
@@ -185,8 +185,8 @@ def _report(reply: Sequence[Sentence], but: Sequence[str]) -> list[str]:
     return [*told[:1], *(each for each in told[1:] if not _introduces(each))]
 
 
-def progress_of(messages: Sequence[Message], quotable: Quotable, *, whole: bool) -> Progress:
-    """`messages` are the end of one conversation, or with `whole` all of it.
+def progress_of(messages: Sequence[Message], quotable: Quotable, *, whole: bool) -> WorkSummary:
+    """Sums up `messages`: the end of one conversation, or with `whole` all of it.
 
     It is empty for small talk.
     """
@@ -201,13 +201,13 @@ def progress_of(messages: Sequence[Message], quotable: Quotable, *, whole: bool)
     answered = [at for at in prompts if replies and at < replies[-1]]
     if not answered:
         requests = (read(at) for at in reversed(prompts) if _is_request(read(at)))
-        return Progress(unanswered=_request(next(requests, [])))
+        return WorkSummary(unanswered=_request(next(requests, [])))
     if asks_for_handoff(messages[answered[-1]].text):
         return progress_of(messages[: answered[-1]], quotable, whole=whole)
     asked_at = next((at for at in reversed(answered) if _is_request(read(at))), answered[-1])
     is_task = _is_request(read(asked_at))
     if not is_task and all(_SMALL_TALK.fullmatch(messages[at].text) for at in answered):
-        return Progress()
+        return WorkSummary()
     last_prompt, reply = read(prompts[-1]), read(replies[-1])
     waits = prompts[-1] > replies[-1] and _is_request(last_prompt)
     plans = [each.text for each in last_prompt if _OWN_PLAN.search(each.text) and not waits]
@@ -219,13 +219,13 @@ def progress_of(messages: Sequence[Message], quotable: Quotable, *, whole: bool)
         done = list(dict.fromkeys((*done[:1], *_report(earlier, next_steps(earlier)))))
     done = done or [each.text for each in reply[:1] if each.text not in steps]
     if not (is_task or done or steps or waits):
-        return Progress()
+        return WorkSummary()
     one_task = whole and len(prompts) <= _PROMPTS_OF_ONE_TASK
     earlier_prompts = (read(at) for at in answered if one_task and at < asked_at)
     opening = (each for each in earlier_prompts if each[:1] != read(asked_at)[:1])
     asked = _request(read(asked_at)) or [each.text for each in read(asked_at)[:1]]
     follow_up = read(answered[-1]) if answered[-1] > asked_at else []
-    return Progress(
+    return WorkSummary(
         began=next((_request(each) for each in opening if _is_request(each)), []),
         asked=[each for each in asked if each not in plans] or asked,
         then=[s.text for s in follow_up if len(key_terms(s.text)) > 1 and s.text not in plans][:1],

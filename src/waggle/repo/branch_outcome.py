@@ -2,9 +2,9 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from waggle.repo.branch_history import Trail, Work, follow
 from waggle.repo.branches import DETACHED, SHARED_BRANCHES, Branches
 from waggle.repo.landing import Landing
-from waggle.repo.trails import Trail, Work, follow
 
 State: TypeAlias = Literal["open", "landed", "dropped", "unknown"]
 
@@ -21,7 +21,7 @@ class Fate(NamedTuple):
 
 
 def _possible_heirs(branches: Branches, landing: Landing, trail: Trail) -> list[str]:
-    """A squash leaves no link to follow, so the branches that were checked out last are tried."""
+    """Lists the branches that were checked out last, since a squash leaves no link to follow."""
     visited = (name for each in branches.stays(branches.refs.own_head) for name in each.names)
     latest = [each for each in reversed(list(visited)) if each in branches.refs.local_branches]
     names = dict.fromkeys((*landing.branches_with(trail.made[-1])[:_HEIRS_TRIED], *latest))
