@@ -14,10 +14,10 @@ ROOT = Path(__file__).parents[2]
 APP = ROOT / "apps/mcp/graph-ui/src"
 UNITS = {"MB": 10**6, "MiB": 2**20, "KiB": 2**10}
 IN_THE_APP = {
-    "A private file in a tab": ["private/container.MOST_BYTES", "private/container.MOST_EXPANDED"],
+    "A private file in a tab": ["private/abhi-file.MOST_BYTES", "private/abhi-file.MOST_EXPANDED"],
     "Its contents": [
-        "private/container.MOST_MEMBERS",
-        "private/container.MOST_RECORDS",
+        "private/abhi-file.MOST_MEMBERS",
+        "private/abhi-file.MOST_RECORDS",
         "private/screening.MOST_NESTING",
     ],
     "A WebMCP result": ["webmcp/budget.TOKEN_BUDGET"],
