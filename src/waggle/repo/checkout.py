@@ -151,3 +151,7 @@ def working_tree(folder: Path, current: str) -> Path:
 def _stays_inside(checkout: Checkout, path: str, version: Stamp) -> bool:
     """Whether the path stays inside after links. That is slow, so it is cached by version."""
     return checkout.inside(path) is not None
+
+
+def checkout_at(folder: str) -> Checkout:
+    return Checkout.around(Path(os.path.realpath(folder)))

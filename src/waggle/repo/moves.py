@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from waggle.model.batches import batches
 from waggle.model.errors import InvalidInputError
 from waggle.repo.checkout import Checkout, Stamp, covers, stamp
 from waggle.repo.git import git
@@ -117,8 +118,8 @@ def present_paths(checkout: Checkout, paths: Collection[str]) -> dict[str, str]:
     answers = _answers(checkout.top, state)
     unasked = [path for path, folder in gone.items() if (path, folder) not in answers]
     state += tuple(n for folder in sorted(set(gone.values())) for n in folder)
-    for start in range(0, len(unasked), _PATHS_AT_ONCE):
-        names = _followed(checkout, unasked[start : start + _PATHS_AT_ONCE], state)
+    for part in batches(unasked, size=_PATHS_AT_ONCE):
+        names = _followed(checkout, part, state)
         answers.update({(path, gone[path]): name for path, name in names.items()})
     moved = {path: answers[path, folder] for path, folder in gone.items()}
     return found | {

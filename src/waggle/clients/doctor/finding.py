@@ -1,7 +1,10 @@
+"""What a check finds, and what the checks share."""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+LOCK_WAIT_SECONDS = 3.0
 RUN_FIX = "Run `waggle-mcp doctor --fix`."
 
 

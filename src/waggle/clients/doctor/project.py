@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from waggle.clients.doctor.finding import Finding
+from waggle.clients.doctor.finding import LOCK_WAIT_SECONDS, Finding
 from waggle.clients.serve import uses_team
 from waggle.engine import Waggle, of_folder, open_store
 from waggle.model.errors import ProjectRequiredError, WaggleError
@@ -14,7 +14,6 @@ from waggle.repo.identity import Folder, folder_at, is_not_a_project
 from waggle.settings import Settings
 
 _CHECK = "project"
-_LOCK_WAIT_SECONDS = 3.0
 
 
 def _known_by(folder: Folder) -> str:
@@ -52,7 +51,7 @@ def _here(settings: Settings, folder: Folder) -> Iterator[Finding]:
         name, why = (first.project.name, first.why) if first else (settings.project, "")
         yield from _findings(settings, folder, name, why, ())
         return
-    with closing(open_store(settings, lock_wait=_LOCK_WAIT_SECONDS)) as store:
+    with closing(open_store(settings, lock_wait=LOCK_WAIT_SECONDS)) as store:
         choice = Waggle(settings, folder=folder.path, store=store).choose()
     yield from _findings(settings, folder, choice.project.name, choice.why, choice.move_notices)
 

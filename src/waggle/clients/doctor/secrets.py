@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from waggle.clients.doctor.finding import RUN_FIX, Finding
+from waggle.clients.doctor.finding import LOCK_WAIT_SECONDS, RUN_FIX, Finding
 from waggle.clients.hooks.state import State
 from waggle.engine import (
     Cleaning,
@@ -28,7 +28,6 @@ from waggle.text.secrets import redact
 
 SAMPLED_CHARS = 2_000_000
 """Without `--fix`, only so much of the oldest messages is read."""
-_LOCK_WAIT_SECONDS = 3.0
 
 
 def _remove_from_hooks() -> None:
@@ -80,7 +79,7 @@ def _team_files(tops: Iterable[Path], memories: Mapping[str, Memory]) -> Iterato
 def _stores(settings: Settings) -> Iterator[Waggle]:
     """Opens the store once for each tenant."""
     if not settings.url and (settings.backend != "sqlite" or settings.db_path.is_file()):
-        with closing(open_store(settings, lock_wait=_LOCK_WAIT_SECONDS)) as store:
+        with closing(open_store(settings, lock_wait=LOCK_WAIT_SECONDS)) as store:
             for tenant in store.admin.tenant_ids():
                 yield Waggle(replace(settings, default_tenant_id=tenant), folder=None, store=store)
 

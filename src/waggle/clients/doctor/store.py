@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
-from waggle.clients.doctor.finding import RUN_FIX, Finding
+from waggle.clients.doctor.finding import LOCK_WAIT_SECONDS, RUN_FIX, Finding
 from waggle.engine import (
     DETERMINISTIC,
     Waggle,
@@ -21,7 +21,6 @@ from waggle.model.times import now
 from waggle.repo.consent import paused_at
 from waggle.settings import Settings
 
-_LOCK_WAIT_SECONDS = 3.0
 _MODEL_MEND = "Check WAGGLE_MODEL and the network, then run `waggle-mcp doctor --fix`."
 
 
@@ -86,7 +85,7 @@ def _store(settings: Settings, model: str) -> Iterator[Finding]:
             yield Finding("store", "problem", f"{path} cannot be created.", mend)
         return
     try:
-        with closing(open_store(settings, lock_wait=_LOCK_WAIT_SECONDS)) as store:
+        with closing(open_store(settings, lock_wait=LOCK_WAIT_SECONDS)) as store:
             waggle = Waggle(settings, folder=None, store=store)
             counts = [waggle.statistics(project=each.id) for each in waggle.projects()]
             waggle.edit(lambda _: None)

@@ -166,7 +166,7 @@ class TeamSource:
         self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim
     ) -> str:
         """Asks for what is behind files, by paths from the root: the server has no checkout."""
-        from waggle.clients.remote.server import checkout_at
+        from waggle.repo.checkout import checkout_at
 
         if not (inside := list(filter(None, map(checkout_at(folder).named, paths)))):
             return ""

@@ -5,7 +5,6 @@ import os
 import sqlite3
 import time
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from waggle.clients.hooks.backlog import start_background
@@ -15,7 +14,7 @@ from waggle.clients.hooks.state import State
 from waggle.model.errors import WaggleError
 from waggle.replies import sharing
 from waggle.replies.lines import notice_line
-from waggle.repo.checkout import TEAM_FOLDER, Checkout
+from waggle.repo.checkout import TEAM_FOLDER, Checkout, checkout_at
 from waggle.repo.team_folder import folder_stamp, memory_files
 from waggle.settings import Settings, hooks_path
 
@@ -37,10 +36,6 @@ class TeamNews(NamedTuple):
     """The folder is still being read, so the next prompt should bring the brief again."""
 
 
-def _checkout(folder: str) -> Checkout:
-    return Checkout.around(Path(os.path.realpath(folder)))
-
-
 def _read(settings: Settings, state: State, checkout: Checkout, lock_wait: float) -> None:
     from waggle.engine import Waggle, open_store
     from waggle.exchange.team_folder import read_folder
@@ -60,7 +55,7 @@ def _job(settings: Settings, checkout: Checkout) -> str:
 
 def read_in_background(settings: Settings) -> None:
     """Reads the working folder's team folder, however long that takes."""
-    checkout = _checkout(".")
+    checkout = checkout_at(".")
     with closing(State()) as state:
         try:
             if state.clones.is_synced(destination(settings), checkout):
@@ -104,7 +99,7 @@ def _news(settings: Settings, state: State, checkout: Checkout) -> TeamNews:
 
 def catch_up(settings: Settings, state: State, folder: str) -> TeamNews:
     """Reads the folder if a person has run `sync` in this clone, or says once that it is there."""
-    checkout = _checkout(folder)
+    checkout = checkout_at(folder)
     if settings.url or not checkout.has(TEAM_FOLDER):
         return TeamNews()
     try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from waggle.clients.remote.personal import PersonalMemory
-from waggle.clients.remote.server import TeamServer, checkout_at
+from waggle.clients.remote.server import TeamServer
 from waggle.mcp.default_tools import DEFAULT_TOOLS
 from waggle.mcp.more_tools import MORE_TOOLS
 from waggle.model import limits
@@ -14,6 +14,7 @@ from waggle.model.records import PERSONAL, NewMessage
 from waggle.replies.budget import Reply
 from waggle.replies.json_shapes import Json
 from waggle.replies.writes import observation_reply
+from waggle.repo.checkout import checkout_at
 from waggle.repo.places import paths_from_root
 from waggle.text.tokens import estimate_tokens
 

@@ -17,7 +17,7 @@ from waggle.model.errors import InvalidInputError, SettingsError, StoreError
 from waggle.model.scope import Place
 from waggle.model.zones import ZONE_HEADER, own_zone
 from waggle.repo.branches import describe_whereabouts
-from waggle.repo.checkout import Checkout
+from waggle.repo.checkout import checkout_at
 from waggle.repo.identity import Folder, folder_at, is_not_a_project, normalise_remote
 from waggle.repo.places import place_in
 from waggle.settings import Settings, expanded
@@ -52,10 +52,6 @@ def shared_name(settings: Settings, place: str) -> str:
     if settings.project:
         return given_name(settings.project, place)
     return _name_of(folder_at(Path(place)))
-
-
-def checkout_at(folder: str) -> Checkout:
-    return Checkout.around(Path(os.path.realpath(folder)))
 
 
 def place_at(folder: str) -> Place:

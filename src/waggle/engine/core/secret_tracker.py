@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from waggle.engine.core.revealing_values import revealing_values
 from waggle.text.markers import ERASED, PRIVATE, REDACTED
-from waggle.text.secrets import Redaction, merged, redaction
-from waggle.text.secrets.detection import Span, plain
+from waggle.text.secrets import Redaction, redaction
+from waggle.text.secrets.detection import plain
+from waggle.text.spans import Span, merged_spans
 
 KEY_BYTES = 32
 _DIGESTED_CHARS = 32
@@ -104,7 +105,7 @@ class SecretTracker:
         }
         by_start = {start: marker for (start, _), marker in markers.items()}
         kept, kept_from = [], 0
-        for start, end in merged(markers):
+        for start, end in merged_spans(markers, join_touching=False):
             kept += [text[kept_from:start], by_start[start]]
             kept_from = end
         return "".join([*kept, text[kept_from:]])

@@ -13,9 +13,8 @@ from waggle.recall.work_summary import next_steps, sentences_of
 from waggle.text.clauses import own_sentences
 from waggle.text.gist import key_terms
 from waggle.text.quoting import shorten
+from waggle.text.spans import Span
 from waggle.text.tokens import estimate_tokens
-
-Span = tuple[int, int]
 
 LONGEST_PROMPT, _PLAIN_PROMPT, _PASTED = 550, 140, 70
 _PLAN, _FINDING, _REPORT, _SENTENCE = 380, 170, 55, 80

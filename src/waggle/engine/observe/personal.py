@@ -11,9 +11,8 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.similar import shared_share
 from waggle.engine.observe.claim_writer import ClaimWriter
 from waggle.engine.observe.extraction import CapturedClaim, Extraction
-from waggle.engine.write.erased_words import Span
 from waggle.engine.write.memories import LATEST_COMPARED, SAME_TURN
-from waggle.engine.write.message_erasure import merged_spans, rewritten
+from waggle.engine.write.message_erasure import rewritten
 from waggle.engine.write.personal_words import echo_spans, keep_pieces
 from waggle.model.records import HOLDING, PERSONAL, Evidence, Memory, Message
 from waggle.model.results import Observation
@@ -21,6 +20,7 @@ from waggle.stores.protocol import Transaction
 from waggle.text.clauses import own_sentences
 from waggle.text.gist import is_negated, key_terms
 from waggle.text.markers import PERSONAL_MARKER, personal_marker
+from waggle.text.spans import Span, merged_spans
 
 _CHARS_COMPARED = 20_000
 

@@ -12,9 +12,8 @@ from waggle.engine.core import change_log
 from waggle.model.records import Memory
 from waggle.text.clauses import split_passages
 from waggle.text.gist import is_negated, key_terms
+from waggle.text.spans import Span
 from waggle.text.terms import fingerprint
-
-Span = tuple[int, int]
 
 _RARE = 0.85
 """A term this rare, such as a name, gives the subject away by itself."""

@@ -9,7 +9,7 @@ from waggle.engine.core import change_log
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.lineage import describe, is_replacement, versions_of
 from waggle.engine.write import transitions
-from waggle.engine.write.erased_words import ErasedWords, Span, reasons_of
+from waggle.engine.write.erased_words import ErasedWords, reasons_of
 from waggle.engine.write.handoffs import erase_handoffs
 from waggle.engine.write.leftovers import LeftoverSearch, copies, replies_to
 from waggle.engine.write.message_erasure import erase_messages, erase_words
@@ -26,6 +26,7 @@ from waggle.model.records import (
 )
 from waggle.model.results import Erasure
 from waggle.text.markers import ERASED, PERSONAL_MARKER
+from waggle.text.spans import Span
 from waggle.text.terms import fingerprint
 
 

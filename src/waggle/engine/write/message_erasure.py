@@ -4,22 +4,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from waggle.engine.core.editor import Editor
-from waggle.engine.write.erased_words import Span
 from waggle.model.batches import batches
 from waggle.model.passages import Shelf
 from waggle.model.records import Evidence, Message
 from waggle.text.markers import ERASED
-
-
-def merged_spans(spans: Iterable[Span]) -> list[Span]:
-    """In order and without overlaps."""
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
-        elif start < end:
-            merged.append((start, end))
-    return merged
+from waggle.text.spans import Span, merged_spans
 
 
 def rewritten(text: str, edits: Mapping[Span, str]) -> str:

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.projects import personal_project
-from waggle.engine.write.erased_words import ErasedWords, Span, matching
-from waggle.engine.write.message_erasure import erase_messages, merged_spans, rewrite_words
+from waggle.engine.write.erased_words import ErasedWords, matching
+from waggle.engine.write.message_erasure import erase_messages, rewrite_words
 from waggle.model.passages import Shelf
 from waggle.model.records import PERSONAL, Evidence, Message
 from waggle.stores.protocol import Transaction
 from waggle.text.markers import BETWEEN_PIECES, PERSONAL_MARKER, personal_marker
+from waggle.text.spans import Span, merged_spans
 
 
 def echo_test(contents: Iterable[str]) -> Callable[[str], bool]:

@@ -10,7 +10,6 @@ from waggle.engine.core.lineage import versions_of
 from waggle.engine.core.projects import personal_project
 from waggle.engine.core.similar import shared_share
 from waggle.engine.write import standing, transitions
-from waggle.engine.write.erased_words import Span
 from waggle.engine.write.leftovers import replies_to
 from waggle.engine.write.personal_words import (
     echo_spans,
@@ -33,6 +32,7 @@ from waggle.model.records import (
 )
 from waggle.model.scope import OVERRULES, may_overlap, overruled_ids
 from waggle.stores.protocol import Transaction
+from waggle.text.spans import Span
 
 
 def _with_history(tx: Transaction, memory: Memory) -> list[Memory]:

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from waggle.text.markers import PRIVATE, REDACTED
-from waggle.text.secrets.detection import Span, private_spans, secret_spans
+from waggle.text.secrets.detection import private_spans, secret_spans
+from waggle.text.spans import Span, merged_spans
 
 __all__ = ["REDACTED", "Redaction", "merged", "redact", "redaction", "replaced"]
 
@@ -22,30 +23,27 @@ class Redaction(NamedTuple):
     """The passages, with their tags."""
 
 
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """Sorts spans, and joins those that overlap."""
-    whole: list[Span] = []
-    for start, end in sorted(spans):
-        if whole and start < whole[-1][1]:
-            whole[-1] = (whole[-1][0], max(end, whole[-1][1]))
-        else:
-            whole.append((start, end))
-    return whole
-
-
 def replaced(text: str, spans: Iterable[Span], marker: str) -> str:
-    edges = [0, *(edge for span in merged(spans) for edge in span), len(text)]
+    edges = [
+        0,
+        *(edge for span in merged_spans(spans, join_touching=False) for edge in span),
+        len(text),
+    ]
     return marker.join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 def redaction(text: str, *, guess: bool = True) -> Redaction:
     """The text as it may be stored, and what was taken out of it."""
-    spans = merged(private_spans(text)) if "<" in text or "＜" in text else []
+    spans = (
+        merged_spans(private_spans(text), join_touching=False)
+        if "<" in text or "＜" in text
+        else []
+    )
     private, secrets = [text[start:end] for start, end in spans], []
     text = replaced(text, spans, PRIVATE)
     # Taking one secret out can bring the next of a list close to its name.
     for _ in range(_ROUNDS):
-        if not (spans := merged(secret_spans(text, guess=guess))):
+        if not (spans := merged_spans(secret_spans(text, guess=guess), join_touching=False)):
             break
         secrets += [text[start:end] for start, end in spans]
         text = replaced(text, spans, REDACTED)

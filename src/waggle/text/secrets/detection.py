@@ -3,12 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from waggle.text.secrets.patterns import KINDS, RULES, SecretRule, compiled, pattern
 from waggle.text.secrets.values import passes
-
-Span: TypeAlias = tuple[int, int]
+from waggle.text.spans import Span
 
 # One character for one, so that what is found in the plain text has the same place in the text.
 _PLAIN = (
