@@ -138,6 +138,14 @@ def test_plain_words_name_the_place(at, folder, said, paths):
     assert at(folder).remember(said).memory.applies_to == paths
 
 
+@pytest.mark.parametrize(
+    "said", ["Always use vitest in this package.", "このパッケージでは必ずvitestを使うこと。"]
+)
+def test_a_plain_rule_for_this_package_is_briefed_there(at, said):
+    say(at(WEB), said)
+    assert f"only in apps/web] {said}" in briefed(at(WEB))
+
+
 def test_from_the_root_this_package_is_the_one_that_the_turn_changed(at):
     said = NewMessage("user", "Always use decimals for money in this package.", id="1")
     (memory,) = at().observe([said], edited={"1": [f"{LEDGER}/src/main.ts"]}).stored

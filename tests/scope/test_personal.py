@@ -294,8 +294,9 @@ def test_erasing_its_conversation_takes_it_along(waggle, whole_session):
     assert (len(personal(waggle)), messages(waggle, PERSONAL)) == (1, [])
 
 
-def test_a_named_speakers_rule_is_not_the_persons(waggle):
-    waggle.observe([NewMessage("user", BRITISH, speaker="Ada")])
+@pytest.mark.parametrize("whose", [{"speaker": "Ada"}, {"scripted": True}])
+def test_a_named_speakers_or_a_scripts_rule_is_not_the_persons(waggle, whose):
+    waggle.observe([NewMessage("user", BRITISH, **whose)])
     assert personal(waggle) == []
 
 

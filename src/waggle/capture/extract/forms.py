@@ -163,7 +163,8 @@ DISQUALIFIERS = {
         r"|\b(?:something|the one|the \w+ ones|the approach|the following|as follows)\b"
         r"|\b(?:your|the) (?:suggest|recommend|propos)\w+|\bwith [a-e1-9]\b"
         r"|\b(?:(?:option|approach) \w\b|the (?:first|second|third|last|other|same)(?: one)?\W*$)"
-        r"|[こそ]れ(?!から)|[こそ]の(?!プロジェクト|リポ)|[这這那][个個些样樣](?!项目|專案|仓库)",
+        r"|[こそ]れ(?!から)|[こそ]の(?!プロジェクト|リポ|パッケージ|サービス)"
+        r"|[这這那][个個些样樣](?!项目|專案|仓库)",
         "is for this task": r"\b(?:for now|yet|right now|today|tonight|tomorrow|for the moment"
         r"|just (?:tell|show|answer|explain|plan|list|do|validate|check)|until (?:i|we)"
         r"|first\W*$|then)"

@@ -100,6 +100,8 @@ def without_personal(
             spans = [*((each.start, each.end) for each in rules), *stored.values()]
             taken[message.session_id] = [text[slice(*each)] for each in spans]
             taken[message.session_id] += [each.content for each in rules]
+            # A script's prompt sets no rule for all of a person's projects.
+            rules = rules if message.own else []
         else:
             said = taken.get(message.session_id)
             spans = echo_spans(text, said) if said else []
