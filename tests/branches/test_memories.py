@@ -148,7 +148,7 @@ def test_while_no_branch_moves_a_read_runs_no_git(waggle, repo, new, monkeypatch
     repo.switch(where)
     store_changes(waggle)
     waggle.choose()
-    monkeypatch.setattr("waggle.engine.branches.progress._ANSWERS", {})
+    monkeypatch.setattr("waggle.engine.branches.tracker._TRACKERS", {})
     monkeypatch.setattr(subprocess, "run", None)
     assert holding(waggle) == {DRAMATIQ if where == "spike" else CELERY}
 

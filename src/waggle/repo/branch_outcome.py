@@ -1,12 +1,10 @@
 """Decides what has become of a branch's work: it goes on, has landed, or was dropped."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from waggle.repo.branch_history import Trail, Work, follow
-from waggle.repo.branches import DETACHED, SHARED_BRANCHES, Branches
+from waggle.repo.branches import DETACHED, SHARED_BRANCHES, Branches, State
 from waggle.repo.landing import Landing
-
-State: TypeAlias = Literal["open", "landed", "dropped", "unknown"]
 
 _HEIRS_TRIED = 4
 

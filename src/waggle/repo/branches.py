@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Position
@@ -19,6 +19,8 @@ from waggle.repo.identity import folder_at
 from waggle.repo.marks import clone_mark
 from waggle.repo.refs import COMMIT_ID, HEADS, REMOTES, ReflogEntry, Refs, is_branch_name
 
+State: TypeAlias = Literal["open", "landed", "dropped", "unknown"]
+"""What has become of the work on a branch."""
 DETACHED = "detached-"
 """With seven digits, it names one stay on a detached head, as if that were a branch."""
 SHARED_BRANCHES = ("develop", "dev", "development", "next", "staging")
@@ -77,7 +79,8 @@ class Branches:
 
     @cached_property
     def _remote_urls(self) -> dict[str, str]:
-        urls = config_values(self.refs.shared / "config", "remote", "url")
+        self.refs.watch(config := self.refs.shared / "config")
+        urls = config_values(config, "remote", "url")
         return {name: urls[name] for name in sorted(urls, key=lambda name: name != "origin")}
 
     def remote_tips(self, name: str) -> list[str]:
@@ -127,7 +130,7 @@ class Branches:
         if target := refs.target("HEAD"):
             return target.removeprefix(HEADS)
         for file in _UNDER_WAY:
-            name = file_text(refs.own / file).strip().removeprefix(HEADS)
+            name = refs.read(refs.own / file).strip().removeprefix(HEADS)
             if is_branch_name(name) and not COMMIT_ID.fullmatch(name):
                 return name
         # Jujutsu keeps the head detached for good.

@@ -117,11 +117,12 @@ class Landing:
     def default_has(self, file: str) -> bool:
         """Whether the default branch has a file, here or at a remote."""
         if (folder := posixpath.dirname(file)) not in self._default_files:
-            found = self._default_files[folder] = set()
+            found = set()
             for tip in self._branches.default_tips:
                 with suppress(_GitFailedError):
                     listed = self._git("ls-tree", "--name-only", "-z", tip, "--", f"{folder}/")
                     found.update(listed.split("\0"))
+            self._default_files[folder] = found
         return file in self._default_files[folder]
 
     def has_reached(self, work: Work, trail: Trail, target: str) -> Answer:
@@ -179,6 +180,11 @@ class Landing:
         by_name = not (trail.is_whole or work.ended or refs.commit(HEADS + work.branch))
         return any(merge.match(text) for text, tips in merges if by_name or tips & set(trail.tips))
 
+    def _touched(self, tips: Sequence[str], others: Sequence[str]) -> set[str]:
+        """The files of the commits that only the tips have. It spares most branches a diff."""
+        log = ("log", "--ignore-missing", "--format=", "--name-only", "--no-renames", "-z")
+        return set(self._git(*log, *tips, "--not", *others, "--").split("\0")) - {""}
+
     def _changes(self, before: str, after: str, files: Sequence[str]) -> set[Change]:
         patch = self._git("diff-tree", "-r", *_PATCH, before, after, "--", *files)
         return {change for _, change in changes_in(patch)}
@@ -205,6 +211,12 @@ class Landing:
     def _was_copied(
         self, trail: Trail, tip: str, targets: Sequence[str], bases: Sequence[str]
     ) -> Answer:
+        if (
+            trail.name
+            and not self._is_shallow
+            and self._touched([tip], targets).isdisjoint(self._touched(targets, bases))
+        ):
+            return "no"
         fork = self._fork(tip, targets, trail.start or (*bases, tip)[0])
         listed = self._git("diff-tree", "-r", "--name-only", "--no-renames", "-z", fork, tip)
         if not (files := listed.split("\0")[:-1][:MOST_FILES]):

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from waggle.repo.checkout import Stamp, stamp
 from waggle.repo.git import git
 from waggle.repo.git_files import file_text, own_folder, shared_folder
 
@@ -18,7 +19,7 @@ COMMIT_ID = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 
 _SYMBOLIC = "ref: "
 _REFTABLE_STUB = f"{_SYMBOLIC}{HEADS}.invalid"
-_PACKED_BYTES = 64_000_000
+_PACKED_BYTES, _LOG_BYTES = 64_000_000, 4_000_000
 _LOG_LINE = re.compile(r"^\w{40,64} (\w{40,64}) .*?> (\d{1,12}) [+-]\d+(?:\t(.*))?$", re.MULTILINE)
 _SHOWN_LINE = re.compile(r"^(\w{40,64}) .*?@\{(\d{1,12})\} (.*)$", re.MULTILINE)
 # What `git check-ref-format` refuses. It also keeps a name from leading out of `.git`.
@@ -45,16 +46,33 @@ class Refs:
     def __init__(self, top: Path) -> None:
         self.top, self.own = top, own_folder(top)
         self.shared = shared_folder(self.own)
-        head = file_text(f"{self.own}/HEAD").strip()
+        self._stamps: dict[str, Stamp] = {}
+        head = self.read(f"{self.own}/HEAD").strip()
         self._in_tables = head == _REFTABLE_STUB
+        for folder in (self.own, self.shared) if self._in_tables else ():
+            self.watch(folder / "reftable" / "tables.list")
+        if self.own != top / ".git":
+            self.watch(top / ".git")
         self._values: dict[str, str] = {} if self._in_tables else {"HEAD": head}
         self._logs: dict[str, Sequence[ReflogEntry]] = {}
+
+    def watch(self, path: Path | str) -> Stamp:
+        """Notes that an answer rests on this file or folder, or on its absence."""
+        return self._stamps.setdefault(str(path), stamp(str(path)))
+
+    def read(self, path: Path | str, most_bytes: int = _LOG_BYTES) -> str:
+        """Watches a file, and returns its text or as much of its end."""
+        return file_text(path, most_bytes, from_end=True) if self.watch(path) else ""
+
+    def are_current(self) -> bool:
+        """Whether all that has been asked so far would be answered the same way."""
+        return all(stamp(path) == seen for path, seen in list(self._stamps.items()))
 
     @cached_property
     def _packed(self) -> str:
         """A line for each ref: its value, a space and its name."""
         if not self._in_tables:
-            return "\n" + file_text(f"{self.shared}/packed-refs", _PACKED_BYTES)
+            return "\n" + self.read(f"{self.shared}/packed-refs", _PACKED_BYTES)
         value = f"%(if)%(symref)%(then){_SYMBOLIC}%(symref)%(else)%(objectname)%(end)"
         listed = git(self.top, "for-each-ref", f"--format={value} %(refname)", HEADS, REMOTES)
         branch = git(self.top, "symbolic-ref", "--quiet", "HEAD")
@@ -63,7 +81,7 @@ class Refs:
 
     def _value(self, ref: str) -> str:
         if ref not in self._values:
-            value = "" if self._in_tables else file_text(f"{self.shared}/{ref}").strip()
+            value = "" if self._in_tables else self.read(f"{self.shared}/{ref}").strip()
             if not value and (end := self._packed.find(f" {ref}\n")) >= 0:
                 value = self._packed[self._packed.rfind("\n", 0, end) + 1 : end]
             self._values[ref] = value
@@ -86,6 +104,7 @@ class Refs:
         """The commit of each, by its name."""
         names = set(re.findall(f" {HEADS}(.+)", self._packed))
         for folder, _, files in os.walk(self.shared / HEADS):
+            self.watch(folder)
             within = Path(folder).relative_to(self.shared / HEADS)
             names.update((within / each).as_posix() for each in files)
         return {name: found for name in sorted(names) if (found := self.commit(HEADS + name))}
@@ -104,7 +123,7 @@ class Refs:
                 shown = ("log", "--walk-reflogs", "--date=unix", "--format=%H %gD %gs", ref, "--")
                 found = _SHOWN_LINE.findall(git(self.top, *shown) or "")[::-1]
             else:
-                found = _LOG_LINE.findall(file_text(self.log_file(ref), from_end=True))
+                found = _LOG_LINE.findall(self.read(self.log_file(ref)))
             self._logs[ref] = [ReflogEntry(commit, int(at), text) for commit, at, text in found]
         return self._logs[ref]
 
@@ -118,5 +137,6 @@ class Refs:
     @cached_property
     def heads(self) -> Sequence[str]:
         """The `HEAD` of each of the repository's worktrees, the main one's first."""
+        self.watch(self.shared / "worktrees")
         others = sorted((self.shared / "worktrees").glob("*/HEAD"))
         return ["main-worktree/HEAD", *(f"worktrees/{each.parent.name}/HEAD" for each in others)]

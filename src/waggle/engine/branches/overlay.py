@@ -5,9 +5,10 @@ holding, and what it replaces goes on holding, tied to it by a relation that wai
 """
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, cast
 
 from waggle.engine.branches.progress import as_landed
@@ -26,6 +27,7 @@ from waggle.model.records import (
 from waggle.stores.protocol import Transaction
 from waggle.text.terms import fingerprint
 
+_PROJECTS_KEPT = 64
 _STATES: dict[str, BranchState] = {"open": "elsewhere", "dropped": "dropped", "unknown": "unknown"}
 
 
@@ -58,16 +60,34 @@ def clash(new: Memory, rival: Memory, waiting: Relation) -> Relation:
     return Relation(f"r-{digest[:12]}", *ends, "contradicts", waiting.created_at, 1.0, why, True)
 
 
+@dataclass
+class _Differences:
+    """How the records differ on one branch."""
+
+    stored: dict[str, Memory] = field(default_factory=dict)
+    changed: dict[str, Memory] = field(default_factory=dict)
+    ended: set[str] = field(default_factory=set)
+    spans: dict[tuple[str, str], list[tuple[int, float, float]]] = field(default_factory=dict)
+    """By a project and a passage's owner: a start, an end, and when those words were retired."""
+    rewritten: dict[str, Relation] = field(default_factory=dict)
+    added: list[Relation] = field(default_factory=list)
+
+
+class _Records(NamedTuple):
+    """A project's branch memories, the replacements that wait with them, and their targets."""
+
+    memories: list[Memory]
+    waiting: list[Relation]
+    targets: dict[str, Memory]
+
+
 class _Overlay:
     """Reads through a transaction, and changes what it returns."""
 
-    def __init__(self, tx: Transaction, stored: Sequence[Memory]) -> None:
-        self._tx = tx
-        self._stored = {each.id: each for each in stored}
-        self._changed: dict[str, Memory] = {}
-        self._ended: set[str] = set()
-        self._rewritten: dict[str, Relation] = {}
-        self._added: list[Relation] = []
+    def __init__(self, tx: Transaction, found: _Differences) -> None:
+        self._tx, self._stored, self._changed = tx, found.stored, found.changed
+        self._ended, self._spans = found.ended, found.spans
+        self._rewritten, self._added = found.rewritten, found.added
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._tx, name)
@@ -77,10 +97,15 @@ class _Overlay:
         self._changed[after.id] = after
         if not after.holds:
             self._ended.add(after.id)
+            at = (after.valid_to or after.valid_from).timestamp()
+            quoted = [(each.message_key, each.start, each.end) for each in after.evidence]
+            for owner, start, end in (*quoted, (after.id, 0, math.inf)):
+                self._spans.setdefault((after.project_id, owner), []).append((start, end, at))
 
-    def apply(self, viewpoint: Viewpoint, *, landed_only: bool) -> None:
+    def apply(self, viewpoint: Viewpoint, records: _Records, *, landed_only: bool) -> None:
         landed, here = [], []
-        for memory in list(self._stored.values()):
+        self._stored.update({each.id: each for each in records.memories})
+        for memory in records.memories:
             progress = viewpoint.progress(memory)
             if progress.state == "landed":
                 landed.append(memory.id)
@@ -99,16 +124,15 @@ class _Overlay:
                     branch_state="unshared" if progress.file else _STATES[progress.state],
                 )
                 self._change(memory, away)
-        self._replace(landed, here)
+        self._replace(records, landed, here)
 
-    def _replace(self, landed: Sequence[str], here: Sequence[str]) -> None:
+    def _replace(self, records: _Records, landed: Sequence[str], here: Sequence[str]) -> None:
         order = {key: at for at, key in enumerate((*landed, *here))}
-        relations = self._tx.relations_of(order) if order else []
-        waiting = [each for each in relations if each.waits_for_branch and each.source_id in order]
+        waiting = [each for each in records.waiting if each.source_id in order]
         replacing = {each.source_id for each in waiting}
         for memory in map(self._stored.__getitem__, landed):
             self._change(memory, as_landed(memory, replaces=memory.id in replacing))
-        known = self._tx.memories({each.target_id for each in waiting}) | self._stored
+        known = records.targets | self._stored
         for relation in sorted(waiting, key=lambda each: order[each.source_id]):
             ends = (relation.source_id, relation.target_id)
             new, old = (self._changed.get(each) or known[each] for each in ends)
@@ -213,29 +237,24 @@ class _Overlay:
 
     def _retired(self, shelf: Shelf, passages: list[Passage]) -> list[Passage]:
         """Marks passages as a write would: a memory's own, and those of messages that it quotes."""
-        if not self._ended:
-            return passages
-        owners = {each.owner for each in passages}
-        ends: dict[str, list[tuple[int, float, float]]] = {}
-        for memory in map(self._changed.__getitem__, self._ended):
-            spans = [(e.message_key, e.start, float(e.end)) for e in memory.evidence]
-            for owner, start, end in spans if shelf.kind == "message" else [(memory.id, 0, 1e18)]:
-                if owner in owners and memory.project_id == shelf.project_id:
-                    ended = (memory.valid_to or memory.valid_from).timestamp()
-                    ends.setdefault(owner, []).append((start, end, ended))
 
         def retired(passage: Passage) -> Passage:
-            spans = ends[passage.owner]
+            if not (spans := self._spans.get((shelf.project_id, passage.owner))):
+                return passage
             times = (at for start, end, at in spans if start < passage.end and end > passage.start)
             return passage._replace(retired_at=min((passage.retired_at, *times)))
 
-        return [retired(each) if each.owner in ends else each for each in passages]
+        return list(map(retired, passages)) if self._spans else passages
 
     def passages_at(self, shelf: Shelf, addresses: Collection[int]) -> list[Passage]:
         return self._retired(shelf, self._tx.passages_at(shelf, addresses))
 
     def passages_of(self, shelf: Shelf, owners: Collection[str]) -> list[Passage]:
         return self._retired(shelf, self._tx.passages_of(shelf, owners))
+
+
+_LAST: dict[str, tuple[object, _Differences]] = {}
+"""By project, what the latest read asked and found. The next one mostly asks the same."""
 
 
 def seen_from(viewpoint: Viewpoint, tx: Transaction, *, landed_only: bool = False) -> Transaction:
@@ -245,6 +264,19 @@ def seen_from(viewpoint: Viewpoint, tx: Transaction, *, landed_only: bool = Fals
     """
     if not (stored := tx.branch_memories(viewpoint.project.id)):
         return tx
-    overlay = _Overlay(tx, stored)
-    overlay.apply(viewpoint, landed_only=landed_only)
+    ids = {each.id for each in stored}
+    waiting = [
+        each for each in tx.relations_of(ids) if each.waits_for_branch and each.source_id in ids
+    ]
+    records = _Records(stored, waiting, tx.memories({each.target_id for each in waiting} - ids))
+    asked, last = (viewpoint.key, landed_only, records), _LAST.get(viewpoint.project.id)
+    if last and last[0] == asked:
+        return cast(Transaction, _Overlay(tx, last[1]))
+    overlay = _Overlay(tx, found := _Differences())
+    overlay.apply(viewpoint, records, landed_only=landed_only)
+    # Otherwise the result rests on further records, which may change unseen.
+    if all(each.status == "current" for each in (*stored, *records.targets.values())):
+        if len(_LAST) >= _PROJECTS_KEPT:
+            _LAST.clear()
+        _LAST[viewpoint.project.id] = asked, found
     return cast(Transaction, overlay)

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from waggle.engine.branches.progress import BranchProgress, Tracker
+from waggle.engine.branches.progress import BranchProgress
+from waggle.engine.branches.tracker import Tracker
 from waggle.engine.core.engine import Engine
 from waggle.model.records import Memory
 from waggle.repo.branches import branches_around

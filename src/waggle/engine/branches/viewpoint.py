@@ -6,12 +6,13 @@ from datetime import datetime
 from functools import cached_property
 
 from waggle.engine.anchors import checkout_of
-from waggle.engine.branches.progress import BranchProgress, Tracker
+from waggle.engine.branches.progress import BranchProgress
+from waggle.engine.branches.tracker import Tracker, tracker_at
 from waggle.engine.core.engine import Engine
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, Message, Position, Project
 from waggle.model.times import now
-from waggle.repo.branches import Branches, Whereabouts, branches_of
+from waggle.repo.branches import Branches, Whereabouts
 from waggle.repo.refs import is_branch_name
 from waggle.text.quoting import brief_name
 
@@ -38,14 +39,14 @@ class _Repository:
     @cached_property
     def tracker(self) -> Tracker | None:
         checkout = checkout_of(self._engine, self._project, self._given, adopt=self._adopt)
-        if not (checkout and (branches := branches_of(checkout))):
+        if not (checkout and checkout.has_git):
             return None
         finder = self._engine.finder
         named = finder.folder_for(self._given) if self._given else None
         self.has_caller = any(
             each and each.path == checkout.here for each in (finder.folder, named)
         )
-        return Tracker(branches)
+        return tracker_at(checkout.top)
 
 
 @dataclass(frozen=True)
@@ -146,6 +147,12 @@ class Viewpoint:
             name and not repository.is_default(name) if repository else self.position.commits
         )
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Equal for two viewpoints from which the same records look the same."""
+        tracker = self._repository.tracker
+        return tracker or self._told, self._repository.has_caller, self._said
+
     def saw_made(self, memory: Memory) -> bool:
         """Whether the memory is younger than this stay on the branch, as far as that is known."""
         began = self.checked_out.checked_out_at if self.checked_out else 0
@@ -182,7 +189,9 @@ class Viewpoint:
         """Whether this is the branch of the work, was started from it or has taken it in."""
         tracker = self._repository.tracker
         if progress.file:
-            return bool(self.checked_out and (self.checked_out.top / progress.file).is_file())
+            return bool(
+                (here := self.checked_out) and here.refs.watch(f"{here.top}/{progress.file}")
+            )
         if not self.is_on_a_branch:
             return False
         if progress.state != "open":

@@ -38,7 +38,8 @@ class Answer:
 
 def _answer(passage: Passage, memory: Memory | None, scored: Scored, row: int) -> Answer:
     score = float(scored.weighed.scores[row])
-    return Answer(passage, score, memory, scored.weighed, row, scored.strong[row])
+    strong = scored.strong[row] and not (memory and memory.never_held)
+    return Answer(passage, score, memory, scored.weighed, row, strong)
 
 
 def _quoted(memory: Memory, messages: Mapping[str, Answer]) -> list[Answer]:
@@ -149,7 +150,9 @@ class Finder:
             for memory, answer in relevant
             if all(_stands_in_for(answer, each) for each in _quoted(memory, said))
         ]
-        return best_first([each for memory, each in relevant if with_history or view.holds(memory)])
+        return best_first(
+            [each for m, each in relevant if with_history or view.holds(m) or view.was_tried(m)]
+        )
 
     def _inherit(self, texts: dict[str, MemoryTexts], successors: dict[str, list[Memory]]) -> None:
         """Only the closest few, or a pile of retired matches would crowd out a valid one."""

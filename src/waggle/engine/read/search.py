@@ -25,13 +25,7 @@ from waggle.text.quoting import one_line, shorten
 def _answers(finder: Finder, mode: str, with_history: bool, depth: int, limit: int) -> list[Answer]:
     answers = messages = finder.messages()
     if mode != "verbatim":
-        view = finder.view
-        answers = [
-            each
-            for each in finder.memories(messages, with_history=True)
-            if with_history
-            or (each.memory and (view.holds(each.memory) or view.was_tried(each.memory)))
-        ]
+        answers = finder.memories(messages, with_history=with_history)
         answers = ordering.one_guess_a_message(as_high_as_their_evidence(answers, messages))
         answers = ordering.with_related(finder, answers, depth, limit)
     if mode == "hybrid":

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from waggle.engine.anchors import checkout_of, with_anchor_states
 from waggle.engine.branches.overlay import seen_from
+from waggle.engine.branches.progress import BranchProgress
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
 from waggle.engine.core.engine import Engine
@@ -99,7 +100,7 @@ class View:
     def was_tried(self, memory: Memory) -> bool:
         """Whether it is of a branch that is gone, and has not landed as far as git can tell."""
         gone = memory.never_held and memory.branch_state in ("", "dropped", "unknown")
-        return gone and self.as_of is None
+        return gone and self.as_of is None and not BranchProgress.of(memory).file
 
     def branch_memories(self) -> list[Memory]:
         """The memories of branches that are open or lately gone, whether they hold here or not."""
