@@ -25,10 +25,10 @@ from training.members import hold_out
 from training.outcomes import Labelled, example_set, real_set
 from training.real import real_projects
 from waggle import NewMessage, Settings, Waggle
-from waggle.engine.read.answers import Finder
+from waggle.engine.read.answers import ProjectSearch
 from waggle.engine.read.ordering import without_echoes
 from waggle.engine.read.view import View
-from waggle.model.passages import Scope
+from waggle.model.passages import SearchFilter
 from waggle.recall.query import read_query
 from waggle.recall.ranking import Ranking
 from waggle.recall.weights import WEIGHTS_FILE, Weighed, all_weights
@@ -110,16 +110,20 @@ def _case(
     query = read_query(question.text, waggle.model() if vectors else None)
     if vectors and query.embedding is None:
         return None
-    ranking = Ranking(tx, project_id, query, Scope(), _START + timedelta(days=300), 10)
-    finder = Finder(view, ranking, Scope())
-    answers, rivals = finder.messages(), []
+    ranking = Ranking(tx, project_id, query, SearchFilter(), _START + timedelta(days=300), 10)
+    project_search = ProjectSearch(view, ranking, SearchFilter())
+    answers, rivals = project_search.messages(), []
     if kind == "memory":
-        messages, answers = answers, finder.memories(answers, with_history=False)
+        messages, answers = answers, project_search.memories(answers, with_history=False)
         # A guess ranks at least as high as its message, so that message competes too.
-        rivals = without_echoes(messages, [each for each in finder.cited if not each.is_guess])
+        rivals = without_echoes(
+            messages, [each for each in project_search.cited if not each.is_guess]
+        )
         ids = [each.memory.message_ids for each in answers]
     else:
-        answers = [each for each in answers if not (question.fact and finder.is_history(each))]
+        answers = [
+            each for each in answers if not (question.fact and project_search.is_history(each))
+        ]
         ids = [[each.passage.owner.partition("\x1f")[2]] for each in answers]
     ids += [[each.passage.owner.partition("\x1f")[2]] for each in rivals]
     right = np.array([not set(each).isdisjoint(question.evidence) for each in ids])

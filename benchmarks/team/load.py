@@ -15,7 +15,7 @@ from benchmarks.team.servers import MOST_CALLS, PROJECT, WORDS, CallError, Team,
 from waggle import Memory, Message, Waggle
 from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import Editor
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.times import now
 
 MESSAGES_A_MEMORY, SEED_BATCH = 100, 2000
@@ -35,7 +35,7 @@ def seed(waggle: Waggle, first: int, last: int) -> None:
         ]
         editor.tx.put_messages(messages)
         passages = [passage for each in messages for passage in editor.message_passages(each)]
-        editor.tx.add_passages(Shelf(project, "message"), passages)
+        editor.tx.add_passages(IndexPartition(project, "message"), passages)
         for each in messages[::MESSAGES_A_MEMORY]:
             at = each.timestamp
             editor.add(Memory(f"m-{each.id}", project, "decision", each.text, "stated", at, at))

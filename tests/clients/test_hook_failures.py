@@ -141,7 +141,7 @@ def test_input_that_is_too_deep_or_large_is_refused(raw):
 
 STALLED = """
 import time, waggle.clients.hooks.entry as entry, waggle.clients.hooks.sources as sources
-sources.Local.is_ready = lambda _: True
+sources.LocalSource.is_ready = lambda _: True
 sources.LocalSource.brief = sources.LocalSource.deliver = lambda *_: entry._give_up("stalled")
 """
 

@@ -16,7 +16,7 @@ from waggle.engine.core import change_log
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.write.relations import relink
 from waggle.exchange.archive import import_bytes
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import CHANGE_LOG
 
 SEEDS = range(int(os.environ.get("HISTORIES", 2 if neo4j_support.ENVIRONMENT else 6)))
@@ -44,7 +44,7 @@ def state(waggle):
             "index": {
                 (each.owner, each.terms, each.retired_at)
                 for kind, keys in owners.items()
-                for each in tx.passages_of(Shelf(project_id, kind), keys)
+                for each in tx.passages_of(IndexPartition(project_id, kind), keys)
             },
         }
 

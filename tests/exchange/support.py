@@ -76,7 +76,7 @@ def tangled(seed, size):
 
 def quoted(waggle, claim, around="{}", session_id="s1", **options):
     """A memory with a message as its evidence, whatever capture makes of the words."""
-    from waggle.model.passages import Shelf
+    from waggle.model.passages import IndexPartition
     from waggle.model.records import Evidence, Message, new_id
 
     memory = waggle.remember(claim, session_id=session_id, **options).memory
@@ -88,7 +88,7 @@ def quoted(waggle, claim, around="{}", session_id="s1", **options):
 
     def work(editor):
         editor.tx.put_messages([message])
-        shelf = Shelf(memory.project_id, "message")
+        shelf = IndexPartition(memory.project_id, "message")
         editor.tx.add_passages(shelf, editor.message_passages(message))
         return editor.change(memory, replace(memory, evidence=(evidence,)))
 

@@ -11,7 +11,7 @@ from waggle.embedding.deterministic import DeterministicEmbedder
 from waggle.embedding.files import DEFAULT_REVISION, local_files
 from waggle.embedding.loader import ModelLoader, load_model
 from waggle.model.errors import ModelUnavailableError
-from waggle.model.passages import Scope, Shelf
+from waggle.model.passages import IndexPartition, SearchFilter
 from waggle.settings import DEFAULT_MODEL
 
 POSTGRES = "Orders are stored in Postgres"
@@ -62,12 +62,14 @@ def test_a_model_that_fails_loses_nothing(open_waggle):
 
 def test_vectors_of_two_models_are_never_compared(open_waggle):
     one, other = open_waggle(Renamed("a")), open_waggle(Renamed("b"))
-    shelf = Shelf(one.remember(POSTGRES).memory.project_id, "memory")
+    shelf = IndexPartition(one.remember(POSTGRES).memory.project_id, "memory")
     vector = DeterministicEmbedder().embed([[POSTGRES]])[0].vector
 
     def hits(model):
         return len(
-            one.read(lambda tx: tx.vector_candidates(shelf, Scope(), model, vector, 5)).scores
+            one.read(
+                lambda tx: tx.vector_candidates(shelf, SearchFilter(), model, vector, 5)
+            ).scores
         )
 
     assert (hits("a"), hits("b")) == (1, 0)

@@ -11,7 +11,7 @@ from waggle import InvalidInputError, NewMessage, NotFoundError, StoreError
 from waggle.engine.transfer import move
 from waggle.engine.write.clear import clear, cleared_ids
 from waggle.model.errors import ProjectRequiredError
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 
 
 def fill(waggle, project, word):
@@ -36,7 +36,7 @@ def contents(waggle, project):
             *tx.list_activity(project_id),
         ]
         owners = [getattr(each, "key", each.id) for each in records]
-        shelves = [Shelf(project_id, kind) for kind in ("memory", "message")]
+        shelves = [IndexPartition(project_id, kind) for kind in ("memory", "message")]
         passages = [p._replace(address=0) for each in shelves for p in tx.passages_of(each, owners)]
         erased = [
             each for kind in ("memory", "relation") for each in tx.tombstones(project_id, kind)

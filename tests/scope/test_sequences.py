@@ -11,7 +11,7 @@ from tests.support import say
 from waggle import WaggleError
 from waggle.engine import Selection
 from waggle.exchange.archive import export_bytes, import_bytes
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import PERSONAL
 
 THINGS = ["semicolons", "emoji", "barrel files", "default exports"]
@@ -57,7 +57,7 @@ def check(tx):
         assert homes == {relation.project_id}
     for memory in memories.values():
         for project in tx.projects():
-            indexed = bool(tx.passages_of(Shelf(project.id, "memory"), [memory.id]))
+            indexed = bool(tx.passages_of(IndexPartition(project.id, "memory"), [memory.id]))
             assert indexed == (project.id == memory.project_id and memory.status != "dismissed")
         for each in memory.evidence:
             said = tx.messages(memory.project_id, [each.message_key])[each.message_key]

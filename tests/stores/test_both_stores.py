@@ -16,7 +16,7 @@ from waggle.exchange import store_copy
 from waggle.exchange.archive import import_bytes
 from waggle.exchange.errors import BadFileError
 from waggle.model.errors import InvalidInputError
-from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.model.records import Project
 from waggle.model.team import ApiKey, AuditEvent, Tenant
 from waggle.model.times import now
@@ -37,7 +37,7 @@ def test_one_script_gives_the_same_memories_and_answers(neo4j_settings, tmp_path
 
 
 def test_keyword_scores_are_equal_whatever_other_tenants_hold(neo4j_settings):
-    chance, shelf = random.Random(0), Shelf("p", "message")
+    chance, shelf = random.Random(0), IndexPartition("p", "message")
     words = ["a/b.py", "c++", "c#", "or", 'x"y', "a\\b", "k:v", "-", "*", "東京", "é", "1.5", "e@f"]
     passages = [
         Passage(str(n), 0, 1, " ".join(chance.choices(words, k=chance.randrange(9))), n)._replace(
@@ -45,7 +45,12 @@ def test_keyword_scores_are_equal_whatever_other_tenants_hold(neo4j_settings):
         )
         for n in range(60)
     ]
-    scopes = [Scope(), Scope(since=20, until=40), Scope(retired_by=10), Scope(session_id="s")]
+    scopes = [
+        SearchFilter(),
+        SearchFilter(since=20, until=40),
+        SearchFilter(retired_by=10),
+        SearchFilter(session_id="s"),
+    ]
     asked = [({w: 1.0, chance.choice(words): 0.5}, chance.choice(scopes)) for w in words]
 
     def work(tx):
@@ -96,8 +101,8 @@ def everything(settings):
     def of_project(tx, project):
         messages, memories = list(tx.scan_messages(project.id)), tx.list_memories(project.id)
         passages = [
-            *tx.passages_of(Shelf(project.id, "message"), [each.key for each in messages]),
-            *tx.passages_of(Shelf(project.id, "memory"), [each.id for each in memories]),
+            *tx.passages_of(IndexPartition(project.id, "message"), [each.key for each in messages]),
+            *tx.passages_of(IndexPartition(project.id, "memory"), [each.id for each in memories]),
         ]
         lists = (tx.list_relations, tx.list_proposals, tx.list_activity)
         return [

@@ -13,11 +13,11 @@ from tests.support import say, statuses, texts
 from waggle import Settings, Waggle
 from waggle.embedding.base import Embedding, unit
 from waggle.model.errors import SettingsError, StoreBusyError, StoreError
-from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.stores import open_store
 from waggle.stores.neo4j import search
 
-SHELF = Shelf("p", "memory")
+SHELF = IndexPartition("p", "memory")
 BLOCKED = "SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked'"
 
 
@@ -121,7 +121,7 @@ def test_a_large_shelf_gets_an_index_that_honours_scope_and_own_writes(one, monk
     passages = [Passage(str(n), 0, 1, "x", n, model="m", vector=v) for n, v in enumerate(stored)]
 
     def nearest(tx, limit=1, **scope):
-        hits = tx.vector_candidates(SHELF, Scope(**scope), "m", query, limit)
+        hits = tx.vector_candidates(SHELF, SearchFilter(**scope), "m", query, limit)
         return {each.owner for each in tx.passages_at(SHELF, hits.addresses.tolist())}
 
     one.store.write("t", lambda tx: tx.add_passages(SHELF, passages[:401]))

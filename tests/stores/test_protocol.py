@@ -5,11 +5,11 @@ import pytest
 
 from waggle.embedding.base import Embedding, unit
 from waggle.model.errors import StoreError
-from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.model.records import Project
 from waggle.model.times import now
 
-SHELF = Shelf("p", "message")
+SHELF = IndexPartition("p", "message")
 
 
 def add(store, passages, tenant="t"):
@@ -27,7 +27,7 @@ def owners(store, search, tenant="t"):
 
 
 def zebras(tx):
-    return tx.keyword_candidates(SHELF, Scope(), {"zebra": 1.0}, 5)
+    return tx.keyword_candidates(SHELF, SearchFilter(), {"zebra": 1.0}, 5)
 
 
 def test_tenants_see_nothing_of_each_other(store):
@@ -73,5 +73,5 @@ def test_the_nearest_vectors_are_found_among_many_and_within_the_scope(store):
         [Passage(str(n), 0, 1, "x", float(n), model="m", vector=v) for n, v in enumerate(stored)],
     )
     assert owners(
-        store, lambda tx: tx.vector_candidates(SHELF, Scope(since=300), "m", query, 1)
+        store, lambda tx: tx.vector_candidates(SHELF, SearchFilter(since=300), "m", query, 1)
     ) == {"2999"}

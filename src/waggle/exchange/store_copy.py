@@ -14,7 +14,7 @@ from typing import TypeVar, get_args
 from waggle.exchange import backups
 from waggle.model.batches import Progress, batches, silently
 from waggle.model.errors import InvalidInputError, StoreError
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import Memory, Message, Project
 from waggle.settings import Settings
 from waggle.stores import open_neo4j
@@ -30,20 +30,20 @@ Write = Callable[[Callable[[WriteTransaction], None]], None]
 _AT_ONCE = 500
 
 
-def _passages(tx: Transaction, shelf: Shelf, owners: Sequence[str]) -> list[Passage]:
+def _passages(tx: Transaction, partition: IndexPartition, owners: Sequence[str]) -> list[Passage]:
     places = {owner: place for place, owner in enumerate(owners)}
-    return sorted(tx.passages_of(shelf, owners), key=lambda each: places[each.owner])
+    return sorted(tx.passages_of(partition, owners), key=lambda each: places[each.owner])
 
 
 def _put_messages(messages: list[Message], passages: list[Passage], tx: WriteTransaction) -> None:
     tx.put_messages(messages)
-    tx.add_passages(Shelf(messages[0].project_id, "message"), passages)
+    tx.add_passages(IndexPartition(messages[0].project_id, "message"), passages)
 
 
 def _put_memories(memories: list[Memory], passages: list[Passage], tx: WriteTransaction) -> None:
     for memory in memories:
         tx.put_memory(memory)
-    tx.add_passages(Shelf(memories[0].project_id, "memory"), passages)
+    tx.add_passages(IndexPartition(memories[0].project_id, "memory"), passages)
 
 
 def _put_all(
@@ -65,12 +65,14 @@ def _copy_project(
     counts = Counter(projects=1, memories=len(memories))
     total, done = len(memories) + sum(source.count_messages(project.id).values()), 0
     for messages in batches(source.scan_messages(project.id), size=_AT_ONCE):
-        passages = _passages(source, Shelf(project.id, "message"), [m.key for m in messages])
+        passages = _passages(
+            source, IndexPartition(project.id, "message"), [m.key for m in messages]
+        )
         write(partial(_put_messages, messages, passages))
         counts["messages"] += len(messages)
         progress(f"Copying {project.name}", done := done + len(messages), total)
     for batch in batches(memories, size=_AT_ONCE):
-        passages = _passages(source, Shelf(project.id, "memory"), [m.id for m in batch])
+        passages = _passages(source, IndexPartition(project.id, "memory"), [m.id for m in batch])
         write(partial(_put_memories, batch, passages))
         progress(f"Copying {project.name}", done := done + len(batch), total)
     _put_all(write, source.list_relations(project.id)[::-1], lambda tx, x: tx.put_relation(x))

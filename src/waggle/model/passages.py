@@ -12,8 +12,8 @@ POSITION_BITS = 24
 session. So neighbours in a conversation have neighbouring addresses."""
 
 
-class Shelf(NamedTuple):
-    """One project's passages of one kind. Every search stays on a shelf."""
+class IndexPartition(NamedTuple):
+    """One project's passages of one kind. A search stays in one. The stores' formats say shelf."""
 
     project_id: str
     kind: Kind
@@ -52,7 +52,7 @@ class Passage(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Scope:
+class SearchFilter:
     """What a search may return. It is applied before the best few are taken."""
 
     since: float = -math.inf

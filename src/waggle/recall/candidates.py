@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waggle.embedding.base import Floats
-from waggle.model.passages import POSITION_BITS, Passage, Scope, Shelf
+from waggle.model.passages import POSITION_BITS, IndexPartition, Passage, SearchFilter
 from waggle.recall.periods import Period
 from waggle.recall.query import Query
 from waggle.stores.protocol import Transaction
@@ -41,28 +41,30 @@ def name_words(name: str) -> list[str]:
 
 
 def _search(
-    tx: Transaction, shelf: Shelf, scope: Scope, query: Query, limit: int
+    tx: Transaction, partition: IndexPartition, scope: SearchFilter, query: Query, limit: int
 ) -> list[tuple[Hits, Floats]]:
     """Runs each search, and brings its hits' scores to a common scale."""
     found = []
     if query.embedding is not None:
-        hits = tx.vector_candidates(shelf, scope, query.model, query.embedding.vector, limit)
+        hits = tx.vector_candidates(partition, scope, query.model, query.embedding.vector, limit)
         if len(hits.scores):
             above_last = hits.scores - hits.scores.min() + np.float32(0.01)
             found.append((hits, above_last * (_VECTOR_SHARE / above_last.max())))
-    hits = tx.keyword_candidates(shelf, scope, query.terms, limit)
+    hits = tx.keyword_candidates(partition, scope, query.terms, limit)
     if len(hits.scores):
         found.append((hits, hits.scores / hits.scores.max()))
     return found
 
 
-def closest(tx: Transaction, shelf: Shelf, scope: Scope, query: Query, count: int) -> list[Passage]:
-    """The few best hits of each kind, for a shelf that is searched beside the project's."""
-    addresses = set(tx.keyword_candidates(shelf, scope, query.terms, count).addresses.tolist())
+def closest(
+    tx: Transaction, partition: IndexPartition, scope: SearchFilter, query: Query, count: int
+) -> list[Passage]:
+    """The few best hits of each kind, for a partition that is searched beside the project's."""
+    addresses = set(tx.keyword_candidates(partition, scope, query.terms, count).addresses.tolist())
     if query.embedding is not None:
-        hits = tx.vector_candidates(shelf, scope, query.model, query.embedding.vector, count)
+        hits = tx.vector_candidates(partition, scope, query.model, query.embedding.vector, count)
         addresses.update(hits.addresses[hits.scores >= _LEAST_COSINE_BESIDE].tolist())
-    return tx.passages_at(shelf, addresses) if addresses else []
+    return tx.passages_at(partition, addresses) if addresses else []
 
 
 def _sum_by(
@@ -78,12 +80,17 @@ def _speakers_named(query: Query, speakers: Collection[str]) -> dict[str, set[st
 
 
 def gather(
-    tx: Transaction, shelf: Shelf, scope: Scope, query: Query, period: Period | None, size: int
+    tx: Transaction,
+    partition: IndexPartition,
+    scope: SearchFilter,
+    query: Query,
+    period: Period | None,
+    size: int,
 ) -> Pool:
-    found = _search(tx, shelf, scope, query, size * _HITS_PER_CANDIDATE)
+    found = _search(tx, partition, scope, query, size * _HITS_PER_CANDIDATE)
     if period is not None:
         since, until = period.start.timestamp(), min(scope.until, period.end.timestamp())
-        within = _search(tx, shelf, replace(scope, since=since, until=until), query, size // 2)
+        within = _search(tx, partition, replace(scope, since=since, until=until), query, size // 2)
         found += [(hits, (scores + 1) * _PERIOD_BONUS) for hits, scores in within]
     if not found:
         return Pool()
@@ -92,7 +99,7 @@ def gather(
     retired = hit_addresses[np.concatenate([hits.retired for hits, _ in found])]
     speakers = [speaker for hits, _ in found for speaker in hits.speakers]
 
-    is_talk = shelf.kind == "message"
+    is_talk = partition.kind == "message"
     spread = _SPREAD if is_talk else {0: 1.0}
     addresses, scores = _sum_by(
         np.concatenate([hit_addresses + distance for distance in spread]),
@@ -115,7 +122,9 @@ def gather(
     chosen = np.concatenate([order[~is_retired][:size], order[is_retired][: size // RETIRED_SHARE]])
     wanted = dict(zip(addresses[chosen].tolist(), chosen.tolist(), strict=True))
     around = {address + distance for address in wanted for distance in CONTEXT if is_talk}
-    passages = [each for each in tx.passages_at(shelf, around.union(wanted)) if scope.admits(each)]
+    passages = [
+        each for each in tx.passages_at(partition, around.union(wanted)) if scope.admits(each)
+    ]
     candidates = [each for each in passages if each.address in wanted]
     kept = [wanted[each.address] for each in candidates]
     return Pool(

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from waggle.embedding.base import Floats
-from waggle.model.passages import Kind, Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Kind, Passage, SearchFilter
 from waggle.model.records import Memory
 from waggle.recall.candidates import Pool, closest, gather
 from waggle.recall.matching import Matches, Rows, match
@@ -70,7 +70,7 @@ class Ranking:
         tx: Transaction,
         project_id: str,
         query: Query,
-        scope: Scope,
+        scope: SearchFilter,
         now: datetime,
         wanted: int,
     ) -> None:
@@ -90,7 +90,7 @@ class Ranking:
     @cached_property
     def _counts(self) -> TermCounts:
         memories, messages = (
-            self._tx.term_counts(Shelf(self._project_id, kind), self.query.terms)
+            self._tx.term_counts(IndexPartition(self._project_id, kind), self.query.terms)
             for kind in ("memory", "message")
         )
         return TermCounts(
@@ -103,13 +103,20 @@ class Ranking:
     def pool(self, kind: Kind) -> Pool:
         size = max(_MEMORY_POOL if kind == "memory" else _MESSAGE_POOL, self._wanted * 3 // 2)
         return gather(
-            self._tx, Shelf(self._project_id, kind), self._scope, self.query, self.period, size
+            self._tx,
+            IndexPartition(self._project_id, kind),
+            self._scope,
+            self.query,
+            self.period,
+            size,
         )
 
     def closest_memories(self, project_id: str) -> list[Passage]:
         """Passages of another project's memories, to be scored with this one's."""
         size = max(_POOL_BESIDE, self._wanted // 4)
-        return closest(self._tx, Shelf(project_id, "memory"), self._scope, self.query, size)
+        return closest(
+            self._tx, IndexPartition(project_id, "memory"), self._scope, self.query, size
+        )
 
     def messages(self, pool: Pool) -> Scored:
         matches = match(

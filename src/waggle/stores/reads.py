@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.model.records import (
     Activity,
     Memory,
@@ -50,7 +50,7 @@ class Hits(NamedTuple):
 
 
 class TermCounts(NamedTuple):
-    """A shelf's size and age, and the number of its passages that hold each term."""
+    """A partition's size and age, and the number of its passages that hold each term."""
 
     passages: int
     total_length: int
@@ -174,25 +174,34 @@ class ProposalReads(Protocol):
 
 
 class IndexReads(Protocol):
-    def passages_at(self, shelf: Shelf, addresses: Collection[int]) -> list[Passage]: ...
+    def passages_at(
+        self, partition: IndexPartition, addresses: Collection[int]
+    ) -> list[Passage]: ...
 
-    def passages_of(self, shelf: Shelf, owners: Collection[str]) -> list[Passage]:
+    def passages_of(self, partition: IndexPartition, owners: Collection[str]) -> list[Passage]:
         """Lists these records' passages, in the order of their addresses."""
 
-    def passages_unread_by(self, shelf: Shelf, model: str | None, limit: int) -> list[Passage]:
+    def passages_unread_by(
+        self, partition: IndexPartition, model: str | None, limit: int
+    ) -> list[Passage]:
         """Passages that `model` has not read; for `None`, those that no model has."""
 
-    def count_passages(self, shelf: Shelf) -> dict[str, int]:
+    def count_passages(self, partition: IndexPartition) -> dict[str, int]:
         """Counts them by the model that read them."""
 
-    def term_counts(self, shelf: Shelf, terms: Collection[str]) -> TermCounts: ...
+    def term_counts(self, partition: IndexPartition, terms: Collection[str]) -> TermCounts: ...
 
     def keyword_candidates(
-        self, shelf: Shelf, scope: Scope, terms: Mapping[str, float], limit: int
+        self, partition: IndexPartition, scope: SearchFilter, terms: Mapping[str, float], limit: int
     ) -> Hits:
         """The best by BM25 among those that hold any term. Each term's part is multiplied."""
 
     def vector_candidates(
-        self, shelf: Shelf, scope: Scope, model: str, vector: NDArray[np.float32], limit: int
+        self,
+        partition: IndexPartition,
+        scope: SearchFilter,
+        model: str,
+        vector: NDArray[np.float32],
+        limit: int,
     ) -> Hits:
         """The best by cosine among those that `model` read."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Protocol
 
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import (
     Activity,
     Memory,
@@ -61,11 +61,11 @@ class ProposalWrites(Protocol):
 
 
 class IndexWrites(Protocol):
-    def add_passages(self, shelf: Shelf, passages: Sequence[Passage]) -> None:
-        """Gives each the next address: in its session for a message, on the shelf for a memory."""
+    def add_passages(self, partition: IndexPartition, passages: Sequence[Passage]) -> None:
+        """Gives each the next address: in its session, or for a memory in the partition."""
 
-    def replace_passages(self, shelf: Shelf, passages: Sequence[Passage]) -> None:
+    def replace_passages(self, partition: IndexPartition, passages: Sequence[Passage]) -> None:
         """Overwrites the passages at these addresses."""
 
-    def drop_passages(self, shelf: Shelf, addresses: Collection[int]) -> None:
+    def drop_passages(self, partition: IndexPartition, addresses: Collection[int]) -> None:
         """Removes passages. Their addresses are not used again."""

@@ -13,7 +13,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.secret_tracker import SecretTracker, values_of
 from waggle.engine.transfer.bundle import realigned
 from waggle.model.errors import StateError
-from waggle.model.passages import Kind, Shelf
+from waggle.model.passages import IndexPartition, Kind
 from waggle.model.records import Evidence, Memory, Message, Proposal, Relation
 from waggle.stores.protocol import Transaction
 from waggle.text.markers import PRIVATE, REDACTED, without_markers
@@ -61,11 +61,13 @@ class Cleaning:
         return [*self.messages, *self.memories, *self.relations, *self.proposals]
 
 
-def _with_marker_terms(tx: Transaction, shelf: Shelf, texts: Mapping[str, str]) -> set[str]:
+def _with_marker_terms(
+    tx: Transaction, partition: IndexPartition, texts: Mapping[str, str]
+) -> set[str]:
     marked = [key for key, text in texts.items() if without_markers(text) != text]
     return {
         each.owner
-        for each in tx.passages_of(shelf, marked)
+        for each in tx.passages_of(partition, marked)
         if each.terms.split() != index_terms(texts[each.owner][each.start : each.end])
     }
 
@@ -81,7 +83,10 @@ def _read_project(tx: Transaction, project_id: str, most_chars: float) -> Projec
         "message": {each.key: each.text for each in messages},
         "memory": {each.id: memory_text(each) for each in memories},
     }
-    stale = [_with_marker_terms(tx, Shelf(project_id, kind), each) for kind, each in texts.items()]
+    stale = [
+        _with_marker_terms(tx, IndexPartition(project_id, kind), each)
+        for kind, each in texts.items()
+    ]
     relations, proposals = tx.list_relations(project_id), tx.list_proposals(project_id)
     return ProjectRecords(
         messages, memories, relations, proposals, set().union(*stale), size <= most_chars
@@ -219,15 +224,19 @@ def _apply(editor: Editor, plan: Cleaning) -> None:
     ]
     if present != [before for before, _ in plan.pairs]:
         raise StateError("The store changed meanwhile. Run `waggle-mcp doctor --fix` again.")
-    shelf = Shelf(project_id, "message")
+    partition = IndexPartition(project_id, "message")
     for _, message in plan.messages:
         tx.put_messages([message])
-        claims = chain((each.claim for each in tx.passages_of(shelf, [message.key])), repeat(0.0))
+        claims = chain(
+            (each.claim for each in tx.passages_of(partition, [message.key])), repeat(0.0)
+        )
         passages = [each._replace(claim=next(claims)) for each in editor.message_passages(message)]
-        editor.reindex(shelf, message.key, passages)
+        editor.reindex(partition, message.key, passages)
     for before, memory in plan.memories:
         tx.put_memory(memory)
-        editor.reindex(Shelf(project_id, "memory"), memory.id, editor.memory_passages(memory))
+        editor.reindex(
+            IndexPartition(project_id, "memory"), memory.id, editor.memory_passages(memory)
+        )
         if memory != before:
             editor.log(project_id, "edited", memory.id)
     for _, relation in plan.relations:

@@ -9,7 +9,7 @@ from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.write import transitions
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import Anchor, Evidence, Memory, Message, Relationship, Role, new_id
 from waggle.model.times import now
 
@@ -24,7 +24,9 @@ def _say(editor: Editor, project_id: str, talk: dict[str, Any]) -> dict[str, lis
         text, at = _MARK.sub(r"\2", marked), editor.now + timedelta(minutes=3 * number)
         message = Message(project_id, talk["name"], str(number + 1), role, text, at)
         editor.tx.put_messages([message])
-        editor.tx.add_passages(Shelf(project_id, "message"), editor.message_passages(message))
+        editor.tx.add_passages(
+            IndexPartition(project_id, "message"), editor.message_passages(message)
+        )
         for key, quote in _MARK.findall(marked):
             start = text.index(quote)
             evidence[key].append(

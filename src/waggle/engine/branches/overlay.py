@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 from waggle.engine.branches.progress import as_landed
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.lineage import Graph, heirs
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import (
     BranchState,
     Memory,
@@ -235,22 +235,22 @@ class _Overlay:
         wanted = (each for each in found if relationship in (None, each.relationship))
         return sorted(wanted, key=lambda each: each.created_at, reverse=True)[:limit]
 
-    def _retired(self, shelf: Shelf, passages: list[Passage]) -> list[Passage]:
+    def _retired(self, partition: IndexPartition, passages: list[Passage]) -> list[Passage]:
         """Marks passages as a write would: a memory's own, and those of messages that it quotes."""
 
         def retired(passage: Passage) -> Passage:
-            if not (spans := self._spans.get((shelf.project_id, passage.owner))):
+            if not (spans := self._spans.get((partition.project_id, passage.owner))):
                 return passage
             times = (at for start, end, at in spans if start < passage.end and end > passage.start)
             return passage._replace(retired_at=min((passage.retired_at, *times)))
 
         return list(map(retired, passages)) if self._spans else passages
 
-    def passages_at(self, shelf: Shelf, addresses: Collection[int]) -> list[Passage]:
-        return self._retired(shelf, self._tx.passages_at(shelf, addresses))
+    def passages_at(self, partition: IndexPartition, addresses: Collection[int]) -> list[Passage]:
+        return self._retired(partition, self._tx.passages_at(partition, addresses))
 
-    def passages_of(self, shelf: Shelf, owners: Collection[str]) -> list[Passage]:
-        return self._retired(shelf, self._tx.passages_of(shelf, owners))
+    def passages_of(self, partition: IndexPartition, owners: Collection[str]) -> list[Passage]:
+        return self._retired(partition, self._tx.passages_of(partition, owners))
 
 
 _LAST: dict[str, tuple[object, _Differences]] = {}

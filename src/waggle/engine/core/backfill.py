@@ -10,7 +10,7 @@ from waggle.embedding.deterministic import DETERMINISTIC
 from waggle.embedding.encoder import embed_understood, with_embedding
 from waggle.engine.core.editor import memory_text
 from waggle.model.errors import ModelUnavailableError, WaggleError
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.stores.protocol import Store, Transaction, WriteTransaction
 
 logger = logging.getLogger(__name__)
@@ -19,34 +19,42 @@ _BATCH = 64
 _WAIT_SECONDS = 1.5
 
 
-def shelves(project_id: str) -> tuple[Shelf, Shelf]:
-    return Shelf(project_id, "memory"), Shelf(project_id, "message")
+def partitions(project_id: str) -> tuple[IndexPartition, IndexPartition]:
+    return IndexPartition(project_id, "memory"), IndexPartition(project_id, "message")
 
 
-def _unread(tx: Transaction, shelf: Shelf, model: Embedder, limit: int) -> list[Passage]:
+def _unread(
+    tx: Transaction, partition: IndexPartition, model: Embedder, limit: int
+) -> list[Passage]:
     # The stand-in model must not overwrite a real model's work.
-    return tx.passages_unread_by(shelf, None if model.name == DETERMINISTIC else model.name, limit)
+    return tx.passages_unread_by(
+        partition, None if model.name == DETERMINISTIC else model.name, limit
+    )
 
 
 def is_behind(tx: Transaction, project_id: str, model: Embedder) -> bool:
-    return any(_unread(tx, each, model, 1) for each in shelves(project_id))
+    return any(_unread(tx, each, model, 1) for each in partitions(project_id))
 
 
-def _batch(shelf: Shelf, model: Embedder, tx: Transaction) -> list[tuple[Passage, str]]:
-    passages = _unread(tx, shelf, model, _BATCH)
+def _batch(
+    partition: IndexPartition, model: Embedder, tx: Transaction
+) -> list[tuple[Passage, str]]:
+    passages = _unread(tx, partition, model, _BATCH)
     owners = {each.owner for each in passages}
     texts: Mapping[str, str]
-    if shelf.kind == "memory":
+    if partition.kind == "memory":
         texts = {key: memory_text(each) for key, each in tx.memories(owners).items()}
     else:
-        texts = {key: each.text for key, each in tx.messages(shelf.project_id, owners).items()}
+        texts = {key: each.text for key, each in tx.messages(partition.project_id, owners).items()}
     return [(each, texts.get(each.owner, "")[each.start : each.end]) for each in passages]
 
 
-def _save(shelf: Shelf, filled: Sequence[tuple[Passage, Passage]], tx: WriteTransaction) -> None:
+def _save(
+    partition: IndexPartition, filled: Sequence[tuple[Passage, Passage]], tx: WriteTransaction
+) -> None:
     # A passage that changed or was erased while the model ran is left for the next round.
-    stored = set(tx.passages_at(shelf, [before.address for before, _ in filled]))
-    tx.replace_passages(shelf, [after for before, after in filled if before in stored])
+    stored = set(tx.passages_at(partition, [before.address for before, _ in filled]))
+    tx.replace_passages(partition, [after for before, after in filled if before in stored])
 
 
 class Backfill:
@@ -61,9 +69,9 @@ class Backfill:
     ) -> int:
         """Embeds what the model has not read of a project, and returns how many passages."""
         done = 0
-        for shelf in shelves(project_id):
+        for partition in partitions(project_id):
             while not self._stopping.is_set() and (
-                batch := self._store.read(self._tenant, partial(_batch, shelf, model))
+                batch := self._store.read(self._tenant, partial(_batch, partition, model))
             ):
                 embeddings = embed_understood(model, [[text] for _, text in batch])
                 if embeddings is None:
@@ -72,7 +80,7 @@ class Backfill:
                     (passage, with_embedding(passage, model.name, embedding))
                     for (passage, _), embedding in zip(batch, embeddings, strict=True)
                 ]
-                self._store.write(self._tenant, partial(_save, shelf, filled))
+                self._store.write(self._tenant, partial(_save, partition, filled))
                 done += len(batch)
                 progress(len(batch))
         return done

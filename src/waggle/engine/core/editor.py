@@ -11,7 +11,7 @@ from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core import change_log
 from waggle.engine.core.change_log import LogEntry, Recording
 from waggle.model.errors import InvalidInputError, NotFoundError
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import (
     Action,
     Activity,
@@ -185,7 +185,9 @@ class Editor:
             self._recording.memories[memory.id] = None
             self._recording.added.append(memory.id)
         self.tx.put_memory(memory)
-        self.tx.add_passages(Shelf(memory.project_id, "memory"), self.memory_passages(memory))
+        self.tx.add_passages(
+            IndexPartition(memory.project_id, "memory"), self.memory_passages(memory)
+        )
         self.log(memory.project_id, memory.origin, memory.id)
         if not memory.holds:
             self.mark_messages(memory.project_id, {each.message_key for each in memory.evidence})
@@ -197,39 +199,39 @@ class Editor:
         if logged := self._logged.get(after.id):
             after = change_log.with_log_of(after, logged)
         self.tx.put_memory(after)
-        shelf = Shelf(after.project_id, "memory")
+        partition = IndexPartition(after.project_id, "memory")
         began, ended = after.valid_from.timestamp(), _retired_at(after)
         toggled = (before.status == "dismissed") != (after.status == "dismissed")
         if moved := before.project_id != after.project_id:
-            self.reindex(Shelf(before.project_id, "memory"), after.id, [])
+            self.reindex(IndexPartition(before.project_id, "memory"), after.id, [])
         if moved or toggled or memory_text(before) != memory_text(after):
-            self.reindex(shelf, after.id, self.memory_passages(after))
+            self.reindex(partition, after.id, self.memory_passages(after))
         elif (before.valid_from.timestamp(), _retired_at(before)) != (began, ended):
-            stored = self.tx.passages_of(shelf, [after.id])
+            stored = self.tx.passages_of(partition, [after.id])
             retimed = [each._replace(said_at=began, retired_at=ended) for each in stored]
-            self.tx.replace_passages(shelf, retimed)
+            self.tx.replace_passages(partition, retimed)
         if not (before.holds and after.holds):
             cited = {each.message_key for each in (*before.evidence, *after.evidence)}
             self.mark_messages(after.project_id, cited)
         return after
 
-    def reindex(self, shelf: Shelf, owner: str, passages: Sequence[Passage]) -> None:
+    def reindex(self, partition: IndexPartition, owner: str, passages: Sequence[Passage]) -> None:
         """Replaces a record's passages at the same addresses, so a message keeps its place."""
-        addresses = [each.address for each in self.tx.passages_of(shelf, [owner])]
+        addresses = [each.address for each in self.tx.passages_of(partition, [owner])]
         pairs = zip(passages, addresses, strict=False)
-        self.tx.replace_passages(shelf, [each._replace(address=at) for each, at in pairs])
-        self.tx.drop_passages(shelf, addresses[len(passages) :])
-        self.tx.add_passages(shelf, passages[len(addresses) :])
+        self.tx.replace_passages(partition, [each._replace(address=at) for each, at in pairs])
+        self.tx.drop_passages(partition, addresses[len(passages) :])
+        self.tx.add_passages(partition, passages[len(addresses) :])
 
     def mark_messages(self, project_id: str, keys: Collection[str]) -> None:
         """Marks a message's passages as history from when a claim in them was replaced."""
-        shelf = Shelf(project_id, "message")
+        partition = IndexPartition(project_id, "message")
         ended: dict[str, list[tuple[Evidence, float]]] = defaultdict(list)
         for memory in self.tx.memories_citing(project_id, keys):
             for evidence in memory.evidence:
                 ended[evidence.message_key].append((evidence, _retired_at(memory)))
         changed = []
-        for passage in self.tx.passages_of(shelf, keys):
+        for passage in self.tx.passages_of(partition, keys):
             times = (
                 at
                 for evidence, at in ended[passage.owner]
@@ -237,7 +239,7 @@ class Editor:
             )
             if (retired_at := min(times, default=math.inf)) != passage.retired_at:
                 changed.append(passage._replace(retired_at=retired_at))
-        self.tx.replace_passages(shelf, changed)
+        self.tx.replace_passages(partition, changed)
 
     def relate(
         self,

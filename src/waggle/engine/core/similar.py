@@ -7,7 +7,7 @@ from waggle.capture.compare.statements import Statement, statement
 from waggle.embedding.base import stored_vectors
 from waggle.engine.core.editor import Editor, memory_text
 from waggle.engine.core.lineage import overlaps
-from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.model.records import Memory
 from waggle.stores.protocol import Transaction
 from waggle.stores.reads import Hits
@@ -22,38 +22,45 @@ _CLOSE_COSINE = 0.45
 _CLOSE_SHARE_OF_TERMS = 0.34
 
 
-def _by_keywords(tx: Transaction, shelf: Shelf, scope: Scope, text: str, count: int) -> Hits:
+def _by_keywords(
+    tx: Transaction, partition: IndexPartition, scope: SearchFilter, text: str, count: int
+) -> Hits:
     terms = dict.fromkeys(rarest_terms(content_terms(text[:_MOST_CHARS]), _MOST_TERMS), 1.0)
-    return tx.keyword_candidates(shelf, scope, terms, count)
+    return tx.keyword_candidates(partition, scope, terms, count)
 
 
 def worded_like(tx: Transaction, project_id: str, text: str, count: int = NEAREST) -> set[str]:
     """Ids of the memories that hold and share most words with the text."""
-    shelf = Shelf(project_id, "memory")
-    hits = _by_keywords(tx, shelf, Scope(), text, count)
-    return {each.owner for each in tx.passages_at(shelf, hits.addresses[~hits.retired].tolist())}
+    partition = IndexPartition(project_id, "memory")
+    hits = _by_keywords(tx, partition, SearchFilter(), text, count)
+    return {
+        each.owner for each in tx.passages_at(partition, hits.addresses[~hits.retired].tolist())
+    }
 
 
 def _best(
-    tx: Transaction, shelf: Shelf, hits: Hits, fits: Callable[[str], bool]
+    tx: Transaction, partition: IndexPartition, hits: Hits, fits: Callable[[str], bool]
 ) -> dict[int, float]:
     holding = ~hits.retired
     scores = dict(zip(hits.addresses[holding].tolist(), hits.scores[holding].tolist(), strict=True))
     if len(scores) > NEAREST:
         scores = {
-            p.address: scores[p.address] for p in tx.passages_at(shelf, scores) if fits(p.owner)
+            p.address: scores[p.address] for p in tx.passages_at(partition, scores) if fits(p.owner)
         }
     return dict(sorted(scores.items(), key=lambda each: -each[1])[:NEAREST])
 
 
 def nearest(
-    tx: Transaction, memory: Memory, own: Sequence[Passage], scope: Scope
+    tx: Transaction, memory: Memory, own: Sequence[Passage], scope: SearchFilter
 ) -> dict[str, float]:
     """Ids of the closest memories that the scope does not count as retired, each with a cosine.
 
     They have this memory's paths, however many other packages have its words.
     """
-    shelf, paths = Shelf(memory.project_id, "memory"), tx.applied_paths(memory.project_id)
+    partition, paths = (
+        IndexPartition(memory.project_id, "memory"),
+        tx.applied_paths(memory.project_id),
+    )
     spare = _MOST_OF_OTHER_PATHS if memory.applies_to else min(len(paths), _MOST_OF_OTHER_PATHS)
 
     def fits(memory_id: str) -> bool:
@@ -62,19 +69,19 @@ def nearest(
     cosines: dict[int, float] = {}
     if own and own[0].vector:
         vector = stored_vectors([own[0].vector], len(own[0].vector))[0]
-        hits = tx.vector_candidates(shelf, scope, own[0].model, vector, NEAREST + spare)
-        cosines = _best(tx, shelf, hits, fits)
-    hits = _by_keywords(tx, shelf, scope, memory_text(memory), NEAREST + spare)
-    cosines = dict.fromkeys(_best(tx, shelf, hits, fits), 0.0) | cosines
+        hits = tx.vector_candidates(partition, scope, own[0].model, vector, NEAREST + spare)
+        cosines = _best(tx, partition, hits, fits)
+    hits = _by_keywords(tx, partition, scope, memory_text(memory), NEAREST + spare)
+    cosines = dict.fromkeys(_best(tx, partition, hits, fits), 0.0) | cosines
     found: dict[str, float] = {}
-    for passage in tx.passages_at(shelf, cosines):
+    for passage in tx.passages_at(partition, cosines):
         found[passage.owner] = max(found.get(passage.owner, -1.0), cosines[passage.address])
     return {key: cosine for key, cosine in found.items() if key != memory.id and fits(key)}
 
 
 def close_memories(editor: Editor, memory: Memory, count: int) -> list[Memory]:
     """Memories that hold and are near enough for the caller to be asked about them."""
-    cosines = nearest(editor.tx, memory, editor.memory_passages(memory), Scope())
+    cosines = nearest(editor.tx, memory, editor.memory_passages(memory), SearchFilter())
     terms = set(content_terms(memory.content[:_MOST_CHARS]))
     closeness = {}
     for other in editor.tx.memories(cosines).values():
@@ -94,7 +101,7 @@ def quoted_passages(tx: Transaction, memories: Collection[Memory]) -> dict[str, 
     project_id = next(iter(memories)).project_id if memories else ""
     by_message: dict[str, list[Passage]] = {}
     for passage in tx.passages_of(
-        Shelf(project_id, "message"), {k for each in keys.values() for k in each}
+        IndexPartition(project_id, "message"), {k for each in keys.values() for k in each}
     ):
         by_message.setdefault(passage.owner, []).append(passage)
     return {
@@ -108,8 +115,11 @@ def quoted_passages(tx: Transaction, memories: Collection[Memory]) -> dict[str, 
 def statements(tx: Transaction, memories: Collection[Memory]) -> list[Statement]:
     if not memories:
         return []
-    shelf = Shelf(next(iter(memories)).project_id, "memory")
-    own, talk = tx.passages_of(shelf, [each.id for each in memories]), quoted_passages(tx, memories)
+    partition = IndexPartition(next(iter(memories)).project_id, "memory")
+    own, talk = (
+        tx.passages_of(partition, [each.id for each in memories]),
+        quoted_passages(tx, memories),
+    )
     return [
         statement(each, [p for p in own if p.owner == each.id], talk[each.id]) for each in memories
     ]

@@ -15,7 +15,7 @@ from waggle.engine.distill.shortening import LONGEST_PROMPT, may_accept, short_p
 from waggle.engine.read.overview import waiting_turns
 from waggle.engine.write.personal_words import as_said
 from waggle.model import limits
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import HOLDING, PERSONAL, Memory, Message
 from waggle.model.results import Batch, BatchMessage
 from waggle.stores.protocol import Transaction
@@ -51,11 +51,11 @@ def _turns(messages: Sequence[Message]) -> Iterator[list[Message]]:
 
 def _reply_before(tx: Transaction, message: Message) -> str:
     """Finds the reply that a message follows, by the passage just before its own."""
-    shelf = Shelf(message.project_id, "message")
-    first = [each.address - 1 for each in tx.passages_of(shelf, [message.key])[:1]]
+    partition = IndexPartition(message.project_id, "message")
+    first = [each.address - 1 for each in tx.passages_of(partition, [message.key])[:1]]
     keys = [
         each.owner
-        for each in tx.passages_at(shelf, first)
+        for each in tx.passages_at(partition, first)
         if (each.role, each.session_id) == ("assistant", message.session_id)
     ]
     return next((each.text for each in tx.messages(message.project_id, keys).values()), "")

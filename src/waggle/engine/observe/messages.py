@@ -21,7 +21,7 @@ from waggle.engine.observe.retries import undelivered, without_retries
 from waggle.engine.write import branch_work
 from waggle.engine.write.memories import SAME_TURN
 from waggle.model.errors import InvalidInputError
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import (
     DEFAULT_SESSION,
     PERSONAL,
@@ -183,4 +183,4 @@ def _store(editor: Editor, project_id: str, extraction: Extraction) -> None:
             editor.message_passages(message), extraction.claim_chances[message.key], strict=True
         )
     ]
-    editor.tx.add_passages(Shelf(project_id, "message"), passages)
+    editor.tx.add_passages(IndexPartition(project_id, "message"), passages)

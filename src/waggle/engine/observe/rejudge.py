@@ -13,7 +13,7 @@ from waggle.engine.core import similar
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.write import standing, transitions
-from waggle.model.passages import Scope, Shelf
+from waggle.model.passages import IndexPartition, SearchFilter
 from waggle.model.records import KEPT, Memory, Relation
 from waggle.text.gist import key_terms
 
@@ -77,9 +77,11 @@ class _Rejudging:
 
     def _outcome(self, later: Memory, earlier: Memory) -> Outcome | None:
         """Judges a pair beside other earlier memories: alone it looks likelier than it is."""
-        own = self._tx.passages_of(Shelf(later.project_id, "memory"), [later.id])
+        own = self._tx.passages_of(IndexPartition(later.project_id, "memory"), [later.id])
         began = later.valid_from.timestamp()
-        near = similar.nearest(self._tx, later, own, Scope(until=began, retired_by=began - 1))
+        near = similar.nearest(
+            self._tx, later, own, SearchFilter(until=began, retired_by=began - 1)
+        )
         rivals = [self._judged(earlier), *self._tx.memories(near.keys() - {earlier.id}).values()]
         new, old, *others = similar.statements(self._tx, [later, *rivals])
         for verdict in verdicts([(new, each) for each in (old, *others)]):

@@ -8,7 +8,7 @@ from waggle.capture.compare.verdicts import Verdict, may_replace, verdicts
 from waggle.engine.core import similar
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.lineage import heirs
-from waggle.model.passages import Passage, Scope
+from waggle.model.passages import Passage, SearchFilter
 from waggle.model.records import Memory
 from waggle.model.scope import same_scope
 from waggle.stores.protocol import Transaction
@@ -59,7 +59,7 @@ class ReplacementCheck:
     ) -> list[Statement]:
         """Close memories that held when this was said or since, and the session's last ones."""
         ids = similar.nearest(
-            self._tx, memory, own, Scope(retired_by=memory.valid_from.timestamp())
+            self._tx, memory, own, SearchFilter(retired_by=memory.valid_from.timestamp())
         )
         return self._read(
             [

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from waggle.engine.core.lineage import label_messages
-from waggle.model.passages import Scope, Shelf
+from waggle.model.passages import IndexPartition, SearchFilter
 from waggle.model.records import Message
 from waggle.model.turns import TURN_ID_PREFIX, Turn
 from waggle.stores.protocol import Transaction
@@ -18,14 +18,14 @@ _CANDIDATES = 20
 
 def _twins(tx: Transaction, project_id: str, turn: Turn, message: Message) -> list[Message]:
     """Finds stored messages in the same words, from the time of this turn."""
-    shelf = Shelf(project_id, "message")
-    scope = Scope(
+    partition = IndexPartition(project_id, "message")
+    scope = SearchFilter(
         since=turn.asked_at.timestamp() - _SLACK_SECONDS,
         until=turn.answered_at.timestamp() + _SLACK_SECONDS,
     )
     terms = dict.fromkeys(index_terms(message.text[:_OPENING_CHARS]), 1.0)
-    hits = tx.keyword_candidates(shelf, scope, terms, _CANDIDATES)
-    owners = {each.owner for each in tx.passages_at(shelf, hits.addresses.tolist())}
+    hits = tx.keyword_candidates(partition, scope, terms, _CANDIDATES)
+    owners = {each.owner for each in tx.passages_at(partition, hits.addresses.tolist())}
     words = fingerprint(message.text)
     same = [
         each

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps
 from waggle.engine.read.view import View
-from waggle.model.passages import Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.model.records import PERSONAL, Memory
 from waggle.model.times import has_come
 from waggle.recall.ranking import MemoryTexts, Ranking, Scored
@@ -67,10 +67,10 @@ def best_first(answers: Sequence[Answer]) -> list[Answer]:
     return sorted(answers, key=lambda answer: -answer.score)
 
 
-class Finder:
+class ProjectSearch:
     """One search of one project."""
 
-    def __init__(self, view: View, ranking: Ranking, scope: Scope) -> None:
+    def __init__(self, view: View, ranking: Ranking, scope: SearchFilter) -> None:
         self.view, self.query = view, ranking.query.text
         self._ranking, self._scope = ranking, scope
         self.supported = False
@@ -96,7 +96,7 @@ class Finder:
         fetched = [
             passage
             for home in {memories[each].project_id for each in missing}
-            for passage in self.view.tx.passages_of(Shelf(home, "memory"), missing)
+            for passage in self.view.tx.passages_of(IndexPartition(home, "memory"), missing)
         ]
         own: dict[str, list[Passage]] = {}
         for passage in (*pooled, *fetched):
@@ -155,7 +155,7 @@ class Finder:
         )
 
     def _inherit(self, texts: dict[str, MemoryTexts], successors: dict[str, list[Memory]]) -> None:
-        """Only the closest few, or a pile of retired matches would crowd out a valid one."""
+        """Lets the closest few replaced wordings lead to their heirs. More would crowd in."""
         ended = [each for each in successors if each in texts and successors[each]]
         if len(ended) > _REPLACED_WORDINGS_FOLLOWED:
             scores = self._ranking.memories([texts[each] for each in ended]).weighed.scores
@@ -170,7 +170,7 @@ class Finder:
 def as_high_as_their_evidence(
     memories: Sequence[Answer], messages: Sequence[Answer]
 ) -> list[Answer]:
-    """A memory ranks at least as high as the messages that it stands in for."""
+    """Ranks each memory at least as high as the messages that it stands in for."""
     said = {each.passage.owner: each for each in messages}
     risen: set[str] = set()
     for answer in memories:

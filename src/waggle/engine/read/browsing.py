@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from waggle.engine.core.engine import Engine
 from waggle.engine.read.view import View, read_memory, read_project
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import (
     CLOSED_WITH,
     Activity,
@@ -66,12 +66,12 @@ def replaced_by_keeping(engine: Engine, memory_id: str) -> list[str]:
     return read_memory(engine, memory_id, work)
 
 
-def _keys_around(tx: Transaction, shelf: Shelf, evidence: Evidence) -> list[str]:
+def _keys_around(tx: Transaction, partition: IndexPartition, evidence: Evidence) -> list[str]:
     """The cited message between its neighbours. Passages are numbered along their session."""
-    own = tx.passages_of(shelf, [evidence.message_key])
+    own = tx.passages_of(partition, [evidence.message_key])
     if not own:
         return [evidence.message_key]
-    beside = tx.passages_at(shelf, [own[0].address - 1, own[-1].address + 1])
+    beside = tx.passages_at(partition, [own[0].address - 1, own[-1].address + 1])
     near = [each for each in (*beside, own[0]) if each.session_id == own[0].session_id]
     return [each.owner for each in sorted(near, key=lambda passage: passage.address)]
 
@@ -92,7 +92,7 @@ def _quote_alone(project_id: str, evidence: Evidence) -> CitedMessage:
 def excerpts(engine: Engine, memory: Memory) -> list[Sequence[CitedMessage]]:
     """The stretches of conversation that the memory was drawn from, oldest first."""
     cited = sorted(memory.evidence, key=lambda each: each.said_at)[-_EXCERPTS:]
-    shelf = Shelf(memory.project_id, "message")
+    partition = IndexPartition(memory.project_id, "message")
 
     def spans(key: str) -> tuple[tuple[int, int], ...]:
         return tuple(sorted((e.start, e.end) for e in cited if e.message_key == key))
@@ -100,7 +100,7 @@ def excerpts(engine: Engine, memory: Memory) -> list[Sequence[CitedMessage]]:
     def work(tx: Transaction) -> list[Sequence[CitedMessage]]:
         stretches: list[list[CitedMessage]] = []
         for evidence in cited:
-            keys = _keys_around(tx, shelf, evidence)
+            keys = _keys_around(tx, partition, evidence)
             stored = tx.messages(memory.project_id, keys)
             if evidence.message_key not in stored:
                 stretches += [[_quote_alone(memory.project_id, evidence)]] * bool(evidence.quote)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from waggle.embedding.base import stored_vectors
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps, walk
-from waggle.engine.read.answers import Answer, Finder, best_first
+from waggle.engine.read.answers import Answer, ProjectSearch, best_first
 from waggle.engine.read.precedence import overruled
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import Memory
 from waggle.model.scope import are_named, may_reach
 
@@ -50,28 +50,35 @@ def one_guess_a_message(answers: Sequence[Answer]) -> list[Answer]:
     return best_first(answers)
 
 
-def with_related(finder: Finder, answers: Sequence[Answer], depth: int, most: int) -> list[Answer]:
+def with_related(
+    project_search: ProjectSearch, answers: Sequence[Answer], depth: int, most: int
+) -> list[Answer]:
     """Adds the memories that the best ones are related to, each below the one that led to it."""
     known = _by_id(answers)
     scores = {key: answer.score for key, answer in list(known.items())[:_LEADERS]}
-    reached = walk(finder.view, set(scores), depth, most, replacements=False)
-    related = finder.view.memories(reached.keys() - known.keys())
-    own, added = finder.own_passages(related), []
+    reached = walk(project_search.view, set(scores), depth, most, replacements=False)
+    related = project_search.view.memories(reached.keys() - known.keys())
+    own, added = project_search.own_passages(related), []
     for memory_id, relation in reached.items():
         source = relation.other_end(memory_id)
         scores[memory_id] = scores[source] - _COST_PER_RELATION
         memory = related.get(memory_id)
-        if memory and memory_id in own and finder.view.holds(memory) and finder.in_scope(memory):
+        if (
+            memory
+            and memory_id in own
+            and project_search.view.holds(memory)
+            and project_search.in_scope(memory)
+        ):
             via = f"{relation.relationship} with {source}"
             added.append(Answer(own[memory_id][0], scores[memory_id], memory, via=via))
     return best_first([*answers, *added])
 
 
-def later_side_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+def later_side_first(project_search: ProjectSearch, answers: Sequence[Answer]) -> list[Answer]:
     """Lifts the later side of a conflict or a challenge just above the other."""
     known = _by_id(answers)
     said = {m.id: (m.last_said, m.created_at) for each in answers if (m := each.memory) and m.holds}
-    for relation in finder.view.relations_of(said) if said else ():
+    for relation in project_search.view.relations_of(said) if said else ():
         ends = (relation.source_id, relation.target_id)
         if (relation.is_open_conflict or relation.is_open_challenge) and said.keys() >= set(ends):
             earlier, later = sorted(ends, key=said.__getitem__)
@@ -88,13 +95,13 @@ def _alike(one: Passage, other: Passage) -> bool:
     return len(terms & others) >= _ALIKE_TERMS * len(terms | others)
 
 
-def later_statement_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+def later_statement_first(project_search: ProjectSearch, answers: Sequence[Answer]) -> list[Answer]:
     """Lifts a like, later statement above the best answer, where capture linked neither."""
 
     def states(answer: Answer) -> bool:
         said = answer.passage
         by_a_person = said.role == "user" and not said.asks and said.claim >= _MAY_STATE_SOMETHING
-        return (by_a_person or answer.memory is not None) and not finder.is_history(answer)
+        return (by_a_person or answer.memory is not None) and not project_search.is_history(answer)
 
     if answers and states(best := answers[0]):
         for other in sorted(answers[1 : 1 + _LEADERS], key=lambda each: each.passage.said_at):
@@ -110,12 +117,12 @@ def later_statement_first(finder: Finder, answers: Sequence[Answer]) -> list[Ans
     return best_first(answers)
 
 
-def nearest_scope_first(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+def nearest_scope_first(project_search: ProjectSearch, answers: Sequence[Answer]) -> list[Answer]:
     """Puts a folder's rule above the project's, and that above a personal one.
 
     What holds in another package stands back, unless the query names it.
     """
-    view, known, query = finder.view, _by_id(answers), finder.query
+    view, known, query = project_search.view, _by_id(answers), project_search.query
     holding = [m for each in known.values() if (m := each.memory) and view.holds(m)]
     for memory in (each for each in holding if each.applies_to):
         answer = known[memory.id]
@@ -139,23 +146,27 @@ def nearest_scope_first(finder: Finder, answers: Sequence[Answer]) -> list[Answe
     return best_first(answers)
 
 
-def history_below_replacements(finder: Finder, answers: Sequence[Answer]) -> list[Answer]:
+def history_below_replacements(
+    project_search: ProjectSearch, answers: Sequence[Answer]
+) -> list[Answer]:
     """Puts the closest history just below what replaced it, and the rest below everything."""
-    answers, past = list(answers), [each for each in answers if finder.is_history(each)]
+    answers, past = list(answers), [each for each in answers if project_search.is_history(each)]
     for answer in past[_HISTORY_KEPT_IN_PLACE:]:
         answer.score -= _SINK
     for answer in past[:_HISTORY_KEPT_IN_PLACE]:
         stated = (
             [answer.memory]
             if answer.memory
-            else finder.view.memories_citing(finder.view.project_id, [answer.passage.owner])
+            else project_search.view.memories_citing(
+                project_search.view.project_id, [answer.passage.owner]
+            )
         )
-        ended = [each for each in stated if not finder.view.holds(each)]
+        ended = [each for each in stated if not project_search.view.holds(each)]
         for successors in heirs(
-            finder.view, ended, finder.view.as_of, automatic_steps=RECALLED_STEPS
+            project_search.view, ended, project_search.view.as_of, automatic_steps=RECALLED_STEPS
         ).values():
             for heir in successors:
-                if above := _answer_for(finder, heir, answers):
+                if above := _answer_for(project_search, heir, answers):
                     above.rise_above(answer, "replacing a closer match")
                     above.strong |= answer.strong
                     answers += [] if above in answers else [above]
@@ -163,14 +174,20 @@ def history_below_replacements(finder: Finder, answers: Sequence[Answer]) -> lis
     return best_first(answers)
 
 
-def _answer_for(finder: Finder, heir: Memory, answers: Sequence[Answer]) -> Answer | None:
+def _answer_for(
+    project_search: ProjectSearch, heir: Memory, answers: Sequence[Answer]
+) -> Answer | None:
     """The answer that stands for a memory: itself, or else the message that stated it."""
     if known := _by_id(answers).get(heir.id):
         return known
-    if heir.project_id != finder.view.project_id or not heir.evidence or not finder.in_scope(heir):
+    if (
+        heir.project_id != project_search.view.project_id
+        or not heir.evidence
+        or not project_search.in_scope(heir)
+    ):
         return None
     key = heir.evidence[0].message_key
     if known := next((each for each in answers if each.passage.owner == key), None):
         return known
-    passages = finder.view.tx.passages_of(Shelf(heir.project_id, "message"), [key])
+    passages = project_search.view.tx.passages_of(IndexPartition(heir.project_id, "message"), [key])
     return next((Answer(each, -_SINK) for each in passages if overlaps(heir, each)), None)

@@ -10,7 +10,7 @@ from waggle.engine.core.lineage import heirs, walk
 from waggle.engine.read.precedence import overruled
 from waggle.engine.read.view import View, read_memory, read_project
 from waggle.model import limits
-from waggle.model.passages import Kind, Shelf
+from waggle.model.passages import IndexPartition, Kind
 from waggle.model.records import HOLDING, PERSONAL, Memory, Project
 from waggle.model.results import Change, Conflict, History, Statistics
 from waggle.model.scope import are_named, may_reach
@@ -112,7 +112,9 @@ def statistics(engine: Engine, *, project: str = "") -> Statistics:
             by_type[node_type] += count
             by_status[status] += count
         sessions = tx.count_messages(project_id)
-        passages = (Counter(tx.count_passages(Shelf(project_id, k))) for k in get_args(Kind))
+        passages = (
+            Counter(tx.count_passages(IndexPartition(project_id, k))) for k in get_args(Kind)
+        )
         return Statistics(
             project=choice.project.name,
             by_type=by_type,

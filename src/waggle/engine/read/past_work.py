@@ -8,7 +8,7 @@ from waggle.engine.core.lineage import label_messages
 from waggle.engine.read import handoff
 from waggle.engine.read.view import View
 from waggle.model.handoff import Handoff
-from waggle.model.passages import Kind, Passage, Scope, Shelf
+from waggle.model.passages import IndexPartition, Kind, Passage, SearchFilter
 from waggle.model.records import Memory, Message
 from waggle.model.results import Found, Result
 from waggle.recall.dead_ends import CUE_TERMS, dead_end_strength, may_tell_of_dead_end
@@ -33,22 +33,25 @@ _REPLY_CHARS = 300
 def _message_at(view: View, address: int) -> Message | None:
     """Passages are numbered along their conversation."""
     keys = [
-        each.owner for each in view.tx.passages_at(Shelf(view.project_id, "message"), [address])
+        each.owner
+        for each in view.tx.passages_at(IndexPartition(view.project_id, "message"), [address])
     ]
     return next(iter(view.tx.messages(view.project_id, keys).values()), None)
 
 
 def _last_word_on(view: View, subject: Sequence[str]) -> Message | None:
     """The end of the latest turn among those that match the subject best."""
-    shelf = Shelf(view.project_id, "message")
-    hits = view.tx.keyword_candidates(shelf, Scope(), dict.fromkeys(subject, 1.0), _CANDIDATES)
+    partition = IndexPartition(view.project_id, "message")
+    hits = view.tx.keyword_candidates(
+        partition, SearchFilter(), dict.fromkeys(subject, 1.0), _CANDIDATES
+    )
     best = hits.addresses[hits.scores >= _NEAR_THE_BEST * hits.scores.max(initial=0)]
-    owners = {each.owner: each for each in view.tx.passages_at(shelf, best.tolist())}
+    owners = {each.owner: each for each in view.tx.passages_at(partition, best.tolist())}
     own = [each for each in view.tx.messages(view.project_id, owners).values() if each.own]
     last = max(own, key=lambda each: (each.timestamp, owners[each.key].address), default=None)
     if last is None or last.role != "user":
         return last
-    reply = _message_at(view, view.tx.passages_of(shelf, [last.key])[-1].address + 1)
+    reply = _message_at(view, view.tx.passages_of(partition, [last.key])[-1].address + 1)
     return reply if reply and reply.own and reply.role == "assistant" else last
 
 
@@ -74,18 +77,20 @@ def _handoffs(view: View, subject: Sequence[str]) -> list[tuple[Handoff, Message
     return here or list(islice(handoff.latest_handoffs(view, ()), _HANDOFFS))
 
 
-def _candidates(view: View, kind: Kind, scope: Scope, subject: Sequence[str]) -> list[Passage]:
-    shelf = Shelf(view.project_id, kind)
+def _candidates(
+    view: View, kind: Kind, scope: SearchFilter, subject: Sequence[str]
+) -> list[Passage]:
+    partition = IndexPartition(view.project_id, kind)
     weights = dict.fromkeys(CUE_TERMS, 1.0) | dict.fromkeys(subject, _SUBJECT_WEIGHT)
-    hits = view.tx.keyword_candidates(shelf, scope, weights, _CANDIDATES)
-    return view.tx.passages_at(shelf, hits.addresses.tolist())
+    hits = view.tx.keyword_candidates(partition, scope, weights, _CANDIDATES)
+    return view.tx.passages_at(partition, hits.addresses.tolist())
 
 
 def _shared(text: str, subject: Collection[str]) -> int:
     return len(set(index_terms(text)).intersection(subject))
 
 
-def _failed_memories(view: View, scope: Scope, subject: Sequence[str]) -> Iterator[Result]:
+def _failed_memories(view: View, scope: SearchFilter, subject: Sequence[str]) -> Iterator[Result]:
     owners = {each.owner for each in _candidates(view, "memory", scope, subject)}
     for memory in view.memories(owners).values():
         text = shorten(f"{memory.content} {memory.reason}", 2 * PASSAGE_CHARS)
@@ -105,7 +110,9 @@ def _dropped_with_a_branch(view: View, subject: Sequence[str]) -> Iterator[Resul
             yield Result(memory, _DROPPED + 2 * memory.established + shared, via="a dead end")
 
 
-def _failed_messages(view: View, scope: Scope, subject: Sequence[str]) -> Iterator[list[Result]]:
+def _failed_messages(
+    view: View, scope: SearchFilter, subject: Sequence[str]
+) -> Iterator[list[Result]]:
     """Each alone, or after the reply that it answers if it says only that something failed."""
     passages = _candidates(view, "message", scope, subject)
     messages = view.tx.messages(view.project_id, {each.owner for each in passages})
@@ -129,7 +136,7 @@ def _failed_messages(view: View, scope: Scope, subject: Sequence[str]) -> Iterat
             yield [Result(each, strength + shared, via="a dead end") for each in told]
 
 
-def _dead_ends(view: View, scope: Scope, subject: Sequence[str], mode: str) -> list[Result]:
+def _dead_ends(view: View, scope: SearchFilter, subject: Sequence[str], mode: str) -> list[Result]:
     def rank(group: Sequence[Result]) -> tuple[float, float]:
         record = group[-1].record
         said = record.valid_from if isinstance(record, Memory) else record.timestamp
@@ -175,7 +182,7 @@ def _first(view: View, ahead: Sequence[Result], found: Found, limit: int, narrow
 
 
 def looking_back(
-    view: View, question: str, found: Found, scope: Scope, mode: str, limit: int
+    view: View, question: str, found: Found, scope: SearchFilter, mode: str, limit: int
 ) -> Found:
     """Puts the answer first if the question is one of the two. `found` is what its words match."""
     if asks_for_dead_ends(question):
@@ -183,7 +190,7 @@ def looking_back(
         ahead = _dead_ends(view, scope, subject, mode)
         notices = found.notices if ahead else (*found.notices, _NO_DEAD_END)
         return _first(view, ahead, replace(found, notices=notices), limit, bool(subject))
-    wanted = view.engine.finder.keeps_personal and mode != "graph" and scope == Scope()
+    wanted = view.engine.finder.keeps_personal and mode != "graph" and scope == SearchFilter()
     if not (wanted and asks_for_handoff(question)):
         return found
     subject = subject_of(question)

@@ -9,11 +9,11 @@ from waggle.engine.core.backfill import is_behind
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import label_messages
 from waggle.engine.read import ordering
-from waggle.engine.read.answers import Answer, Finder, as_high_as_their_evidence, best_first
+from waggle.engine.read.answers import Answer, ProjectSearch, as_high_as_their_evidence, best_first
 from waggle.engine.read.past_work import looking_back
 from waggle.engine.read.view import View, read_project
 from waggle.model import limits
-from waggle.model.passages import Passage, Scope
+from waggle.model.passages import Passage, SearchFilter
 from waggle.model.records import PERSONAL, Memory, Message, RetrievalMode
 from waggle.model.results import Found, Result
 from waggle.model.times import local, now, parse_time
@@ -22,19 +22,23 @@ from waggle.recall.ranking import Ranking
 from waggle.text.quoting import one_line, shorten
 
 
-def _answers(finder: Finder, mode: str, with_history: bool, depth: int, limit: int) -> list[Answer]:
-    answers = messages = finder.messages()
+def _answers(
+    project_search: ProjectSearch, mode: str, with_history: bool, depth: int, limit: int
+) -> list[Answer]:
+    answers = messages = project_search.messages()
     if mode != "verbatim":
-        answers = finder.memories(messages, with_history=with_history)
+        answers = project_search.memories(messages, with_history=with_history)
         answers = ordering.one_guess_a_message(as_high_as_their_evidence(answers, messages))
-        answers = ordering.with_related(finder, answers, depth, limit)
+        answers = ordering.with_related(project_search, answers, depth, limit)
     if mode == "hybrid":
-        answers = best_first([*answers, *ordering.without_echoes(messages, finder.cited)])
-    if not finder.supported:
+        answers = best_first([*answers, *ordering.without_echoes(messages, project_search.cited)])
+    if not project_search.supported:
         return []
-    answers = ordering.history_below_replacements(finder, answers)
-    answers = ordering.later_statement_first(finder, answers)
-    return ordering.later_side_first(finder, ordering.nearest_scope_first(finder, answers))
+    answers = ordering.history_below_replacements(project_search, answers)
+    answers = ordering.later_statement_first(project_search, answers)
+    return ordering.later_side_first(
+        project_search, ordering.nearest_scope_first(project_search, answers)
+    )
 
 
 def _results(view: View, answers: Sequence[Answer]) -> list[Result]:
@@ -88,7 +92,7 @@ def search(
     mode = inputs.choice(mode, "retrieval_mode", RetrievalMode)
     inputs.count(limit, "max_nodes", 1, limits.RESULTS)
     inputs.count(max_depth, "max_depth", 0, limits.DEPTH)
-    scope = Scope(
+    scope = SearchFilter(
         session_id=inputs.name(session_id, "session_id"), agent_id=inputs.name(agent_id, "agent_id")
     )
     moment = parse_time(as_of, "as_of", end_of_day=True) if as_of else None
@@ -99,9 +103,11 @@ def search(
 
     def answer(view: View, catching_up: bool) -> Found:
         ranking = Ranking(view.tx, view.project_id, asked, scope, moment or local(now()), limit)
-        finder = Finder(view, ranking, scope)
+        project_search = ProjectSearch(view, ranking, scope)
         answers = (
-            _answers(finder, mode, include_superseded, max_depth, limit) if asked.terms else []
+            _answers(project_search, mode, include_superseded, max_depth, limit)
+            if asked.terms
+            else []
         )
         results = _results(view, answers[:limit])
         ids = {each.record.id for each in results if isinstance(each.record, Memory)}

@@ -18,7 +18,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import label_messages
 from waggle.engine.core.projects import ProjectChoice
 from waggle.engine.read.view import View, read_project
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import HOLDING, Memory, Message, Relation
 from waggle.model.times import parse_time
 from waggle.stores.protocol import Transaction
@@ -160,8 +160,8 @@ def duplicates(engine: Engine, threshold: float, project: str = "") -> Duplicate
 
     def work(view: View) -> tuple[list[Memory], list[Passage]]:
         memories = view.show(view.list_memories(limit=COMPARED))
-        shelf = Shelf(view.project_id, "memory")
-        return memories, view.tx.passages_of(shelf, [each.id for each in memories])
+        partition = IndexPartition(view.project_id, "memory")
+        return memories, view.tx.passages_of(partition, [each.id for each in memories])
 
     memories, passages = read_project(engine, project, work)
     if model is None:

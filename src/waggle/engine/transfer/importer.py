@@ -21,7 +21,7 @@ from waggle.engine.write import standing, transitions
 from waggle.engine.write.forget import erase
 from waggle.model.batches import Progress, batches, silently
 from waggle.model.imports import Skipped
-from waggle.model.passages import Passage, Shelf
+from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import Evidence, Memory
 from waggle.stores.protocol import Transaction
 
@@ -102,7 +102,7 @@ def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
                 for message in group
                 for passage in editor.message_passages(message)
             ]
-            tx.add_passages(Shelf(project_id, "message"), passages)
+            tx.add_passages(IndexPartition(project_id, "message"), passages)
     for memories in batches(plan.memories, "Storing memories", progress):
         editor.encoder = TextEncoder(None)
         by_project: dict[str, list[Passage]] = defaultdict(list)
@@ -111,7 +111,7 @@ def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
             editor.log(memory.project_id, "imported", memory.id)
             by_project[memory.project_id] += editor.memory_passages(memory)
         for project_id, passages in by_project.items():
-            tx.add_passages(Shelf(project_id, "memory"), passages)
+            tx.add_passages(IndexPartition(project_id, "memory"), passages)
     for relations in batches([*plan.relations, *plan.resolved], "Storing relations", progress):
         for relation in relations:
             tx.put_relation(relation)
@@ -122,8 +122,8 @@ def _add_records(editor: Editor, plan: ImportPlan, progress: Progress) -> None:
 def _restore_messages(editor: Editor, plan: ImportPlan) -> None:
     for message in plan.restored_messages:
         editor.tx.put_messages([message])
-        shelf = Shelf(message.project_id, "message")
-        editor.reindex(shelf, message.key, editor.message_passages(message))
+        partition = IndexPartition(message.project_id, "message")
+        editor.reindex(partition, message.key, editor.message_passages(message))
         for memory in editor.tx.memories_citing(message.project_id, [message.key]):
             evidence = tuple(
                 realigned(each, message.text) if each.message_key == message.key else each

@@ -20,7 +20,7 @@ from waggle.engine.core.projects import (
 from waggle.engine.transfer.import_plan import derived_id
 from waggle.model.batches import batches
 from waggle.model.errors import InvalidInputError, NotFoundError
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import PERSONAL, Evidence, Message, Project
 from waggle.repo.identity import REMOTE, Folder, Identity, folder_at, is_not_a_project, last_part
 from waggle.stores.protocol import Transaction, WriteTransaction
@@ -111,7 +111,7 @@ def _outranks(source: Project, other: Project, folder: Identity) -> bool:
 
 def _rename_messages(editor: Editor, project_id: str, messages: Sequence[Message]) -> None:
     """Gives new ids to messages whose ids the other project has for other words."""
-    tx, shelf = editor.tx, Shelf(project_id, "message")
+    tx, partition = editor.tx, IndexPartition(project_id, "message")
     new = {m.key: replace(m, id=derived_id("moved", project_id, m.key)) for m in messages}
 
     def requoted(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
@@ -121,34 +121,36 @@ def _rename_messages(editor: Editor, project_id: str, messages: Sequence[Message
         )
 
     tx.put_messages(list(new.values()))
-    passages = tx.passages_of(shelf, new)
-    tx.replace_passages(shelf, [each._replace(owner=new[each.owner].key) for each in passages])
+    passages = tx.passages_of(partition, new)
+    tx.replace_passages(partition, [each._replace(owner=new[each.owner].key) for each in passages])
     for memory in tx.memories_citing(project_id, new):
         tx.put_memory(replace(memory, evidence=requoted(memory.evidence)))
     for proposal in tx.list_proposals(project_id) if new else ():
         tx.put_proposal(replace(proposal, evidence=requoted(proposal.evidence)))
 
 
-def _move_passages(tx: WriteTransaction, shelf: Shelf, to: str, owners: Sequence[str]) -> None:
+def _move_passages(
+    tx: WriteTransaction, partition: IndexPartition, to: str, owners: Sequence[str]
+) -> None:
     """Moves passages with their vectors, so that nothing is embedded again."""
     for part in batches(owners):
-        passages = tx.passages_of(shelf, part)
-        tx.add_passages(shelf._replace(project_id=to), passages)
-        tx.drop_passages(shelf, [each.address for each in passages])
+        passages = tx.passages_of(partition, part)
+        tx.add_passages(partition._replace(project_id=to), passages)
+        tx.drop_passages(partition, [each.address for each in passages])
 
 
 def _merge(editor: Editor, source: str, target: str) -> None:
-    tx, shelf = editor.tx, Shelf(source, "message")
+    tx, partition = editor.tx, IndexPartition(source, "message")
     for keys in batches([each.key for each in tx.scan_messages(source)]):
         if not (theirs := tx.messages(target, keys)):
             continue
         ours = tx.messages(source, theirs).values()
         _rename_messages(editor, source, [m for m in ours if m.text != theirs[m.key].text])
-        tx.drop_passages(shelf, [each.address for each in tx.passages_of(shelf, theirs)])
+        tx.drop_passages(partition, [each.address for each in tx.passages_of(partition, theirs)])
         tx.erase_messages(source, theirs)
-    _move_passages(tx, shelf, target, [each.key for each in tx.scan_messages(source)])
+    _move_passages(tx, partition, target, [each.key for each in tx.scan_messages(source)])
     memories = tx.list_memories(source)[::-1]
-    _move_passages(tx, Shelf(source, "memory"), target, [each.id for each in memories])
+    _move_passages(tx, IndexPartition(source, "memory"), target, [each.id for each in memories])
     tx.merge_projects(source, target)
     ended = {quote.message_key for each in memories if not each.holds for quote in each.evidence}
     for keys in batches(sorted(ended)):

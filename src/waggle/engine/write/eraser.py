@@ -14,7 +14,7 @@ from waggle.engine.write.handoffs import erase_handoffs
 from waggle.engine.write.leftovers import LeftoverSearch, copies, replies_to
 from waggle.engine.write.message_erasure import erase_messages, erase_words
 from waggle.engine.write.standing import MERGED
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import (
     CHANGE_LOG,
     REWORDED_AS,
@@ -33,7 +33,7 @@ from waggle.text.terms import fingerprint
 def erase_record(editor: Editor, memory: Memory, *, with_project: bool = False) -> None:
     """Erases the memory and its index entries. Only its id stays."""
     editor.tx.erase_memory(memory)
-    editor.reindex(Shelf(memory.project_id, "memory"), memory.id, [])
+    editor.reindex(IndexPartition(memory.project_id, "memory"), memory.id, [])
     editor.log(memory.project_id, "deleted", memory.id, memory.project_id if with_project else "")
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from waggle.engine.core.editor import Editor, memory_text
 from waggle.engine.write.erased_words import ErasedWords, matching, reasons_of
 from waggle.engine.write.message_erasure import blanked, erase_words
-from waggle.model.passages import Kind, Scope, Shelf
+from waggle.model.passages import IndexPartition, Kind, SearchFilter
 from waggle.model.records import CHANGE_LOG, SHARED_AS, Memory, Message, Proposal
 from waggle.model.results import Leftover
 from waggle.stores.protocol import Transaction
@@ -22,11 +22,11 @@ _RECALLED = re.compile(rf"{TAG}|\[[a-z]+ m-[0-9a-f]{{6}}")
 
 def replies_to(tx: Transaction, project_id: str, keys: Collection[str]) -> set[str]:
     """The keys of what answered these messages, and of those that are answers themselves."""
-    shelf, found = Shelf(project_id, "message"), set[str]()
+    partition, found = IndexPartition(project_id, "message"), set[str]()
     for _ in range(_MESSAGES_OF_A_REPLY):
-        last = {each.owner: each for each in tx.passages_of(shelf, keys)} if keys else {}
+        last = {each.owner: each for each in tx.passages_of(partition, keys)} if keys else {}
         found.update(key for key, each in last.items() if each.role != "user")
-        following = tx.passages_at(shelf, [each.address + 1 for each in last.values()])
+        following = tx.passages_at(partition, [each.address + 1 for each in last.values()])
         if not (keys := {each.owner for each in following if each.role != "user"} - found):
             break
     return found
@@ -46,12 +46,14 @@ class LeftoverSearch:
             words.spare(f"{memory.content}\n{memory.reason}")
 
     def _owners(self, kind: Kind) -> set[str]:
-        shelf, addresses = Shelf(self._project_id, kind), set[int]()
+        partition, addresses = IndexPartition(self._project_id, kind), set[int]()
         for terms in {each.terms for each in self._words.phrases}:
             weights = dict.fromkeys(terms, 1.0)
-            hits = self._tx.keyword_candidates(shelf, Scope(), weights, PASSAGES_SEARCHED)
+            hits = self._tx.keyword_candidates(
+                partition, SearchFilter(), weights, PASSAGES_SEARCHED
+            )
             addresses.update(hits.addresses.tolist())
-        return {each.owner for each in self._tx.passages_at(shelf, addresses)}
+        return {each.owner for each in self._tx.passages_at(partition, addresses)}
 
     @cached_property
     def _memory_ids(self) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from waggle.engine.core.editor import Editor
 from waggle.model.batches import batches
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import Evidence, Message
 from waggle.text.markers import ERASED
 from waggle.text.spans import Span, merged_spans
@@ -49,7 +49,9 @@ def rewrite_words(editor: Editor, message: Message, edits: Mapping[Span, str]) -
     tx, project_id = editor.tx, message.project_id
     message = replace(message, text=rewritten(message.text, edits))
     tx.put_messages([message])
-    editor.reindex(Shelf(project_id, "message"), message.key, editor.message_passages(message))
+    editor.reindex(
+        IndexPartition(project_id, "message"), message.key, editor.message_passages(message)
+    )
 
     def requoted(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
         return tuple(_requoted(each, message, edits) for each in evidence)
@@ -64,7 +66,7 @@ def rewrite_words(editor: Editor, message: Message, edits: Mapping[Span, str]) -
 
 def erase_messages(editor: Editor, project_id: str, keys: Collection[str]) -> int:
     """Erases messages, and returns how many. What quoted them stays, without those quotes."""
-    tx, shelf, going, count = editor.tx, Shelf(project_id, "message"), set(keys), 0
+    tx, partition, going, count = editor.tx, IndexPartition(project_id, "message"), set(keys), 0
 
     def kept(evidence: Sequence[Evidence]) -> tuple[Evidence, ...]:
         return tuple(each for each in evidence if each.message_key not in going)
@@ -73,7 +75,7 @@ def erase_messages(editor: Editor, project_id: str, keys: Collection[str]) -> in
         count += len(tx.messages(project_id, part))
         for memory in tx.memories_citing(project_id, part):
             editor.change(memory, replace(memory, evidence=kept(memory.evidence)))
-        tx.drop_passages(shelf, [each.address for each in tx.passages_of(shelf, part)])
+        tx.drop_passages(partition, [each.address for each in tx.passages_of(partition, part)])
         tx.erase_messages(project_id, part)
     for proposal in tx.list_proposals(project_id):
         if (evidence := kept(proposal.evidence)) != proposal.evidence:

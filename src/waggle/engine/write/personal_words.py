@@ -11,7 +11,7 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.projects import personal_project
 from waggle.engine.write.erased_words import ErasedWords, matching
 from waggle.engine.write.message_erasure import erase_messages, rewrite_words
-from waggle.model.passages import Shelf
+from waggle.model.passages import IndexPartition
 from waggle.model.records import PERSONAL, Evidence, Message
 from waggle.stores.protocol import Transaction
 from waggle.text.markers import BETWEEN_PIECES, PERSONAL_MARKER, personal_marker
@@ -45,7 +45,7 @@ def keep_pieces(editor: Editor, message: Message, pieces: Sequence[str]) -> Mess
     said = (message.session_id, message.id, message.role, text, (twin or message).timestamp)
     twin = Message(PERSONAL, *said, agent_id=message.agent_id, distilled=True)
     tx.put_messages([twin])
-    editor.reindex(Shelf(PERSONAL, "message"), twin.key, editor.message_passages(twin))
+    editor.reindex(IndexPartition(PERSONAL, "message"), twin.key, editor.message_passages(twin))
     editor.mark_messages(PERSONAL, [twin.key])
     return twin
 

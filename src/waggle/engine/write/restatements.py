@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from waggle.model.passages import Scope, Shelf
+from waggle.model.passages import IndexPartition, SearchFilter
 from waggle.model.records import Evidence, Memory, Message
 from waggle.stores.protocol import Transaction
 from waggle.text.clauses import own_sentences
@@ -30,12 +30,12 @@ def with_restatements(tx: Transaction, old: Memory, new: Memory) -> Memory:
     terms = set(content_terms(old.content))
     if not old.valid_to or not _FEWEST_TERMS <= len(terms) <= _MOST_TERMS:
         return old
-    shelf = Shelf(old.project_id, "message")
-    scope = Scope(since=old.valid_from.timestamp(), until=old.valid_to.timestamp())
-    hits = tx.keyword_candidates(shelf, scope, dict.fromkeys(terms, 1.0), _MESSAGES_SEARCHED)
+    partition = IndexPartition(old.project_id, "message")
+    scope = SearchFilter(since=old.valid_from.timestamp(), until=old.valid_to.timestamp())
+    hits = tx.keyword_candidates(partition, scope, dict.fromkeys(terms, 1.0), _MESSAGES_SEARCHED)
     keys = {
         each.owner
-        for each in tx.passages_at(shelf, hits.addresses[~hits.retired].tolist())
+        for each in tx.passages_at(partition, hits.addresses[~hits.retired].tolist())
         if each.role == "assistant" and terms.issubset(each.terms.split())
     }.difference(each.message_key for each in (*old.evidence, *new.evidence))
     if not keys:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from waggle.model.batches import batches
-from waggle.model.passages import POSITION_BITS, Kind, Passage, Shelf
+from waggle.model.passages import POSITION_BITS, IndexPartition, Kind, Passage
 from waggle.stores.neo4j.cypher import Cypher
 
 RETIRED = "!retired"
@@ -85,20 +85,22 @@ class IndexChanges:
 class Neo4jPassages:
     def __init__(self, cypher: Cypher) -> None:
         self._db = cypher
-        self._shelves: dict[Shelf, ShelfState] = {}
-        self._changes: defaultdict[Shelf, IndexChanges] = defaultdict(IndexChanges)
+        self._shelves: dict[IndexPartition, ShelfState] = {}
+        self._changes: defaultdict[IndexPartition, IndexChanges] = defaultdict(IndexChanges)
 
-    def _state(self, shelf: Shelf) -> ShelfState:
+    def _state(self, shelf: IndexPartition) -> ShelfState:
         if shelf not in self._shelves:
             # Both of the project's shelves, since a search needs the other one next.
             statement = f"UNWIND $kinds AS kind MATCH {_SHELF} RETURN kind, {_SHELF_COLUMNS}"
             rows = self._db.rows(statement, project=shelf.project_id, kinds=list(get_args(Kind)))
             found = {kind: ShelfState(*row) for kind, *row in rows}
             for kind in get_args(Kind):
-                self._shelves[Shelf(shelf.project_id, kind)] = found.get(kind, ShelfState())
+                self._shelves[IndexPartition(shelf.project_id, kind)] = found.get(
+                    kind, ShelfState()
+                )
         return self._shelves[shelf]
 
-    def _created(self, shelf: Shelf) -> ShelfState:
+    def _created(self, shelf: IndexPartition) -> ShelfState:
         state = self._state(shelf)
         while not state.code:
             created = self._db.column(
@@ -114,7 +116,7 @@ class Neo4jPassages:
         return state
 
     def _change(
-        self, shelf: Shelf, statement: str, passages: Sequence[Passage] = (), **values: Any
+        self, shelf: IndexPartition, statement: str, passages: Sequence[Passage] = (), **values: Any
     ) -> None:
         """Runs `statement`, which yields passages `added`, terms `lengthened` and the `gone`."""
         state, changes = self._state(shelf), self._changes[shelf]
@@ -135,7 +137,7 @@ class Neo4jPassages:
             if added or passage.address in replaced:
                 changes.note(passage)
 
-    def add_passages(self, shelf: Shelf, passages: Sequence[Passage]) -> None:
+    def add_passages(self, shelf: IndexPartition, passages: Sequence[Passage]) -> None:
         for batch in batches(passages):
             sessions = [each.session_id if shelf.kind == "message" else "" for each in batch]
             threads = self._db.rows(
@@ -159,7 +161,7 @@ class Neo4jPassages:
                 addressed,
             )
 
-    def replace_passages(self, shelf: Shelf, passages: Sequence[Passage]) -> None:
+    def replace_passages(self, shelf: IndexPartition, passages: Sequence[Passage]) -> None:
         for batch in batches(passages):
             if self._state(shelf).code:
                 self._change(
@@ -170,7 +172,7 @@ class Neo4jPassages:
                     batch,
                 )
 
-    def drop_passages(self, shelf: Shelf, addresses: Collection[int]) -> None:
+    def drop_passages(self, shelf: IndexPartition, addresses: Collection[int]) -> None:
         for batch in batches(set(addresses)):
             if self._state(shelf).code:
                 self._change(
@@ -180,21 +182,23 @@ class Neo4jPassages:
                     addresses=batch,
                 )
 
-    def _passages(self, shelf: Shelf, match: str, **values: Any) -> list[Passage]:
+    def _passages(self, shelf: IndexPartition, match: str, **values: Any) -> list[Passage]:
         state = self._state(shelf)
         (rows,) = self._db.column(f"{match} RETURN collect({_PASSAGE})", shelf=state.code, **values)
         found = sorted(map(Passage._make, rows), key=lambda passage: passage.address)
         return [each._replace(terms=state.terms(each.terms)) for each in found]
 
-    def passages_at(self, shelf: Shelf, addresses: Collection[int]) -> list[Passage]:
+    def passages_at(self, shelf: IndexPartition, addresses: Collection[int]) -> list[Passage]:
         wanted = list(set(map(int, addresses)))
         return self._passages(shelf, AT_ADDRESSES, addresses=wanted) if wanted else []
 
-    def passages_of(self, shelf: Shelf, owners: Collection[str]) -> list[Passage]:
+    def passages_of(self, shelf: IndexPartition, owners: Collection[str]) -> list[Passage]:
         match = "UNWIND $owners AS owner MATCH (p:Passage {shelf: $shelf, owner: owner})"
         return self._passages(shelf, match, owners=list(set(owners))) if owners else []
 
-    def passages_unread_by(self, shelf: Shelf, model: str | None, limit: int) -> list[Passage]:
+    def passages_unread_by(
+        self, shelf: IndexPartition, model: str | None, limit: int
+    ) -> list[Passage]:
         # Two ranges, because "<>" would walk the whole index.
         ranges = " UNION ALL ".join(
             f"MATCH (p:Passage {{shelf: $shelf}}) WHERE p.model {sign} $model RETURN p LIMIT $limit"
@@ -203,7 +207,7 @@ class Neo4jPassages:
         match = f"CALL () {{ {ranges} }} WITH p LIMIT $limit"
         return self._passages(shelf, match, model=model or "", limit=limit)
 
-    def count_passages(self, shelf: Shelf) -> dict[str, int]:
+    def count_passages(self, shelf: IndexPartition) -> dict[str, int]:
         statement = (
             "MATCH (p:Passage {shelf: $shelf}) WHERE p.model IS NOT NULL RETURN p.model, count(*)"
         )

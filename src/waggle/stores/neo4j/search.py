@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waggle.model.passages import Scope, Shelf
+from waggle.model.passages import IndexPartition, SearchFilter
 from waggle.stores.neo4j.cypher import Cypher
 from waggle.stores.neo4j.passages import AT_ADDRESSES, INDEXED_FROM, RETIRED, Neo4jPassages
 from waggle.stores.reads import RETIRED_SHARE, Hits, TermCounts, bm25_weight
@@ -39,7 +39,7 @@ def _escaped(keyword: str) -> str:
     return re.sub(r"(\W)", r"\\\1", keyword)
 
 
-def _bounds(scope: Scope) -> dict[str, Any]:
+def _bounds(scope: SearchFilter) -> dict[str, Any]:
     return {
         "since": scope.since,
         "until": scope.until,
@@ -62,13 +62,13 @@ def _best(rows: Sequence[Sequence[Any]], scores: NDArray[np.float32], limit: int
 class Neo4jSearch(Neo4jPassages):
     def __init__(self, cypher: Cypher) -> None:
         super().__init__(cypher)
-        self._holding: defaultdict[Shelf, dict[str, int]] = defaultdict(dict)
-        self._indexed: dict[Shelf, int] = {}
+        self._holding: defaultdict[IndexPartition, dict[str, int]] = defaultdict(dict)
+        self._indexed: dict[IndexPartition, int] = {}
         """How many passages, of every tenant, share a shelf's full-text index."""
         self.wanted_indexes: dict[str, tuple[str, int]] = {}
         """The vector properties that have outgrown exact search: their shelf and dimension."""
 
-    def term_counts(self, shelf: Shelf, terms: Collection[str]) -> TermCounts:
+    def term_counts(self, shelf: IndexPartition, terms: Collection[str]) -> TermCounts:
         state, known = self._state(shelf), self._holding[shelf]
         if state.passages and (unknown := sorted(set(terms).difference(known))):
             ((self._indexed[shelf], counts),) = self._db.committed(
@@ -86,7 +86,7 @@ class Neo4jSearch(Neo4jPassages):
         return TermCounts(state.passages, state.total_length, state.last_said_at, holding)
 
     def keyword_candidates(
-        self, shelf: Shelf, scope: Scope, terms: Mapping[str, float], limit: int
+        self, shelf: IndexPartition, scope: SearchFilter, terms: Mapping[str, float], limit: int
     ) -> Hits:
         state, counts = self._state(shelf), self.term_counts(shelf, terms)
         weights = {
@@ -111,8 +111,8 @@ class Neo4jSearch(Neo4jPassages):
 
     def _holding_any(
         self,
-        shelf: Shelf,
-        scope: Scope,
+        shelf: IndexPartition,
+        scope: SearchFilter,
         weights: Mapping[str, float],
         counts: TermCounts,
         limit: int,
@@ -147,7 +147,12 @@ class Neo4jSearch(Neo4jPassages):
         return [row for group in groups for row in group]
 
     def vector_candidates(
-        self, shelf: Shelf, scope: Scope, model: str, vector: NDArray[np.float32], limit: int
+        self,
+        shelf: IndexPartition,
+        scope: SearchFilter,
+        model: str,
+        vector: NDArray[np.float32],
+        limit: int,
     ) -> Hits:
         state = self._state(shelf)
         name = state.vector_property(model, len(vector))

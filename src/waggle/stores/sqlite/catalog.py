@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from waggle.model.passages import Passage, Scope
+from waggle.model.passages import Passage, SearchFilter
 from waggle.stores.reads import RETIRED_SHARE, Hits
 
 SLOT_BITS = 32
@@ -111,7 +111,7 @@ class Catalog:
             self._signs = np.pad(self._signs, ((0, 0), (0, more)))
 
     def _shortlist(
-        self, wanted: NDArray[np.bool_], scores: NDArray[Any], scope: Scope, limit: int
+        self, wanted: NDArray[np.bool_], scores: NDArray[Any], scope: SearchFilter, limit: int
     ) -> NDArray[np.intp]:
         """The best wanted slots within the scope: those that hold, then some retired ones."""
         if scope.since > -math.inf or scope.until < math.inf:
@@ -125,14 +125,18 @@ class Catalog:
         return np.concatenate([slots[_largest(scores[slots], count)] for slots, count in found])
 
     def best(
-        self, wanted: NDArray[np.bool_], scores: NDArray[np.float32], scope: Scope, limit: int
+        self,
+        wanted: NDArray[np.bool_],
+        scores: NDArray[np.float32],
+        scope: SearchFilter,
+        limit: int,
     ) -> Hits:
         slots = self._shortlist(wanted, scores, scope, limit)
         retired = self["retired_at"][slots] <= scope.retired_by
         speakers = [self._names[code] for code in self["speaker"][slots].tolist()]
         return Hits(self["address"][slots], scores[slots], retired, speakers)
 
-    def nearest(self, vector: NDArray[np.float32], scope: Scope, limit: int) -> Hits:
+    def nearest(self, vector: NDArray[np.float32], scope: SearchFilter, limit: int) -> Hits:
         embedded = self["vector_length"] > 0
         if self.size > _SCORED_EXACTLY and len(self._signs):
             agreement = np.zeros(self.size, np.int16)

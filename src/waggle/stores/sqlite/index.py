@@ -12,7 +12,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from waggle.model.passages import POSITION_BITS, Passage, Scope, Shelf
+from waggle.model.passages import POSITION_BITS, IndexPartition, Passage, SearchFilter
 from waggle.stores.reads import Hits, TermCounts, bm25_weight
 from waggle.stores.sqlite.catalog import SLOT_BITS, Catalog, Catalogs
 from waggle.stores.sqlite.rows import AMONG, listed
@@ -49,10 +49,10 @@ class SqliteIndex:
         self._db = connection
         self._tenant = tenant
         self._catalogs = catalogs
-        self._numbers: dict[Shelf, int] = {}
+        self._numbers: dict[IndexPartition, int] = {}
         self._caught_up: dict[int, Catalog] = {}
 
-    def _number(self, shelf: Shelf) -> int:
+    def _number(self, shelf: IndexPartition) -> int:
         if shelf not in self._numbers:
             row = self._db.execute(
                 "SELECT number FROM projects WHERE tenant = ? AND id = ?",
@@ -63,7 +63,7 @@ class SqliteIndex:
             self._numbers[shelf] = 2 * row[0] + (shelf.kind == "memory")
         return self._numbers[shelf]
 
-    def _catalog(self, shelf: Shelf, model: str = "", dimension: int = 0) -> Catalog:
+    def _catalog(self, shelf: IndexPartition, model: str = "", dimension: int = 0) -> Catalog:
         number = self._number(shelf)
         catalog = self._caught_up.get(number)
         if catalog is None or model not in ("", catalog.model):
@@ -72,7 +72,7 @@ class SqliteIndex:
             )
         return catalog
 
-    def add_passages(self, shelf: Shelf, passages: Sequence[Passage]) -> None:
+    def add_passages(self, shelf: IndexPartition, passages: Sequence[Passage]) -> None:
         number = self._number(shelf)
         (last_id,) = self._db.execute(
             "SELECT max(id) FROM passages WHERE id BETWEEN ? AND ?",
@@ -96,7 +96,7 @@ class SqliteIndex:
         self._put(number, rows)
         self._put_keywords(number, rows)
 
-    def replace_passages(self, shelf: Shelf, passages: Sequence[Passage]) -> None:
+    def replace_passages(self, shelf: IndexPartition, passages: Sequence[Passage]) -> None:
         number = self._number(shelf)
         by_address = {each.address: each for each in passages}
         stored = self._db.execute(
@@ -112,7 +112,7 @@ class SqliteIndex:
         self._put(number, {row_id: by_address[address] for row_id, address, _ in stored})
         self._put_keywords(number, {row_id: by_address[address] for row_id, address, _ in reworded})
 
-    def drop_passages(self, shelf: Shelf, addresses: Collection[int]) -> None:
+    def drop_passages(self, shelf: IndexPartition, addresses: Collection[int]) -> None:
         empty = Passage("", 0, 0, "", 0.0, math.inf)
         self.replace_passages(shelf, [empty._replace(address=each) for each in addresses])
 
@@ -149,11 +149,11 @@ class SqliteIndex:
             ((row_id, _shelved(number, each.terms)) for row_id, each in rows.items() if each.terms),
         )
 
-    def _passages(self, shelf: Shelf, rest: str, *values: object) -> list[Passage]:
+    def _passages(self, shelf: IndexPartition, rest: str, *values: object) -> list[Passage]:
         rows = self._db.execute(f"{_SELECT} {rest}", (self._number(shelf), *values))
         return list(map(Passage._make, rows))
 
-    def passages_at(self, shelf: Shelf, addresses: Collection[int]) -> list[Passage]:
+    def passages_at(self, shelf: IndexPartition, addresses: Collection[int]) -> list[Passage]:
         catalog = self._caught_up.get(self._number(shelf))
         kept = catalog.passages_read if catalog else {}
         if len(kept) > _PASSAGES_KEPT:
@@ -164,18 +164,20 @@ class SqliteIndex:
             kept.update((each.address, each) for each in found)
         return [passage for each in sorted(set(addresses)) if (passage := kept[each])]
 
-    def passages_of(self, shelf: Shelf, owners: Collection[str]) -> list[Passage]:
+    def passages_of(self, shelf: IndexPartition, owners: Collection[str]) -> list[Passage]:
         found = self._passages(shelf, f"AND owner {AMONG}", listed(owners))
         return sorted(found, key=lambda passage: passage.address)
 
-    def passages_unread_by(self, shelf: Shelf, model: str | None, limit: int) -> list[Passage]:
+    def passages_unread_by(
+        self, shelf: IndexPartition, model: str | None, limit: int
+    ) -> list[Passage]:
         if model is None:
             return self._passages(shelf, "AND model = '' LIMIT ?", limit)
         # Two ranges, because "!=" would walk the whole index.
         before = self._passages(shelf, "AND model < ? LIMIT ?", model, limit)
         return before or self._passages(shelf, "AND model > ? LIMIT ?", model, limit)
 
-    def count_passages(self, shelf: Shelf) -> dict[str, int]:
+    def count_passages(self, shelf: IndexPartition) -> dict[str, int]:
         statement = (
             "SELECT model, count(*) FROM passages WHERE shelf = ? AND owner != '' GROUP BY 1"
         )
@@ -200,13 +202,13 @@ class SqliteIndex:
             catalog.postings[term] = slots, weights
         return catalog.postings[term]
 
-    def term_counts(self, shelf: Shelf, terms: Collection[str]) -> TermCounts:
+    def term_counts(self, shelf: IndexPartition, terms: Collection[str]) -> TermCounts:
         catalog = self._catalog(shelf)
         holding = {term: len(self._postings(catalog, term)[0]) for term in terms}
         return TermCounts(catalog.passages, catalog.total_length, catalog.last_said_at, holding)
 
     def keyword_candidates(
-        self, shelf: Shelf, scope: Scope, terms: Mapping[str, float], limit: int
+        self, shelf: IndexPartition, scope: SearchFilter, terms: Mapping[str, float], limit: int
     ) -> Hits:
         catalog, counts = self._catalog(shelf), self.term_counts(shelf, terms)
         scores = np.zeros(catalog.size, np.float32)
@@ -216,6 +218,11 @@ class SqliteIndex:
         return catalog.best(scores > 0, scores, scope, limit)
 
     def vector_candidates(
-        self, shelf: Shelf, scope: Scope, model: str, vector: NDArray[np.float32], limit: int
+        self,
+        shelf: IndexPartition,
+        scope: SearchFilter,
+        model: str,
+        vector: NDArray[np.float32],
+        limit: int,
     ) -> Hits:
         return self._catalog(shelf, model, len(vector)).nearest(vector, scope, limit)
