@@ -61,9 +61,20 @@ class SetupTarget:
         windows = self.system == "win32"
         return self.launch.hook(event, client, windows_shell if windows else "sh", windows=windows)
 
+    def hook_without_shell(self, event: str, client: str) -> Json:
+        """A hook's `command` and `args` on Windows, where no one quoting suits every shell.
 
-def grouped(command: str, timeout: int = HOOK_SECONDS, **group: str) -> Json:
-    return {**group, "hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+        Elsewhere it is a line for `sh`, which other clients that run these hooks understand too.
+        """
+        if self.system != "win32":
+            return {"command": self.hook(event, client, "sh")}
+        arguments = self.launch.hook_arguments(event, client)
+        return {"command": self.launch.program[0], "args": arguments}
+
+
+def grouped(command: str | Json, timeout: int = HOOK_SECONDS, **group: str) -> Json:
+    start = {"command": command} if isinstance(command, str) else command
+    return {**group, "hooks": [{"type": "command", **start, "timeout": timeout}]}
 
 
 @dataclass(frozen=True)

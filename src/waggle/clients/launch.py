@@ -17,6 +17,8 @@ Shell: TypeAlias = Literal["sh", "powershell", "cmd"]
 COMMAND = "waggle-mcp"
 _HOOK = re.compile(r"""(?:& )?((?:'[^']*'|"[^"]*"|[^\s'"])++)( -m waggle)? hook(?: |$)""")
 _PLAIN_WORD = re.compile(r"[\w.:/-]+", re.ASCII)
+# PowerShell ends a string at a typographic quote too.
+_POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
 
 
 def this_program() -> tuple[str, ...]:
@@ -34,7 +36,7 @@ def hook_program(command: str) -> str | None:
     """The program of a shell command, if it is one of our hooks."""
     if not (found := _HOOK.match(command)):
         return None
-    program = found[1].replace("'\"'\"'", "'").replace("''", "'").strip("'\"")
+    program = re.sub(r"(['‘’‚‛])\1", r"\1", found[1].replace("'\"'\"'", "'")).strip("'\"")
     return program if found[2] or PureWindowsPath(program).stem in ("waggle", COMMAND) else None
 
 
@@ -55,13 +57,22 @@ class Launch:
         return entry | ({"env": dict(self.env)} if self.env else {})
 
     def hook(self, event: str, client: str, shell: Shell, *, windows: bool) -> str:
-        """Writes a hook as one line for a shell, since some clients do not know `args`."""
+        """Writes a hook as one line for a shell."""
         # Every shell on Windows takes forward slashes, and Git Bash would eat the others.
         program = self.program[0].replace("\\", "/") if windows else self.program[0]
         if shell == "sh":
             program = shlex.quote(program)
         elif shell == "cmd":
-            program = '"{}"'.format(program.replace("/", "\\"))
+            program = self._for_cmd(program)
         elif not _PLAIN_WORD.fullmatch(program):
-            program = "& '{}'".format(program.replace("'", "''"))
-        return " ".join([program, *self.program[1:], "hook", event, "--client", client])
+            program = "& '{}'".format(_POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", program))
+        return " ".join([program, *self.hook_arguments(event, client)])
+
+    def hook_arguments(self, event: str, client: str) -> list[str]:
+        return [*self.program[1:], "hook", event, "--client", client]
+
+    def _for_cmd(self, program: str) -> str:
+        """Avoids quotes where it can, since Antigravity passes them on as part of the name."""
+        if _PLAIN_WORD.fullmatch(program):
+            return program.replace("/", "\\")
+        return COMMAND if self.is_started_by(COMMAND) else '"{}"'.format(program.replace("/", "\\"))

@@ -5,12 +5,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from importlib.util import find_spec
 
 from waggle.embedding import files
 from waggle.embedding.base import Embedder
 from waggle.embedding.deterministic import DETERMINISTIC, DeterministicEmbedder
 from waggle.embedding.shutdown import before_exit
-from waggle.model.errors import ModelUnavailableError
+from waggle.model.errors import ModelUnavailableError, NoRuntimeError
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +22,10 @@ def load_model(model: str, *, download: bool = True) -> Embedder:
     """Loads a model by its hub name or folder, or the stand-in for `deterministic`."""
     if model.lower() == DETERMINISTIC:
         return DeterministicEmbedder()
+    if find_spec("onnxruntime") is None:
+        raise NoRuntimeError(
+            "ONNX Runtime is not installed, as on systems that it has no build for"
+        )
     with before_exit():
         from waggle.embedding.onnx import OnnxEmbedder
 

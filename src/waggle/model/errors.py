@@ -70,3 +70,7 @@ class OriginalStoreError(StoreError):
     """The file is a database of the original Waggle."""
 
     code = "original_store"
+
+
+class NoRuntimeError(ModelUnavailableError):
+    """ONNX Runtime has no build for this system, so fetching the model would not help."""

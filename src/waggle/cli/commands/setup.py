@@ -21,7 +21,7 @@ from waggle.clients.known import all_clients, client_named
 from waggle.clients.launch import Launch
 from waggle.clients.setup import Action, Step, plan
 from waggle.engine import CACHE_VARIABLES
-from waggle.model.errors import InvalidInputError, ModelUnavailableError
+from waggle.model.errors import InvalidInputError, ModelUnavailableError, NoRuntimeError
 from waggle.settings import Settings, config_path, expanded
 
 commands = typer.Typer()
@@ -99,6 +99,8 @@ def _finish(place: SetupTarget, settings: Settings, run_doctor: bool) -> list[di
     try:
         if not settings.url:
             fetch_model(settings.model)
+    except NoRuntimeError as error:
+        print(f"{error}. Search uses keywords only.")
     except ModelUnavailableError as error:
         print(f"{error}\nSearch uses keywords until `waggle-mcp doctor --fix` has fetched it.")
     findings = examine(place) if run_doctor else []

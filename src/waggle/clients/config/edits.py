@@ -1,6 +1,7 @@
 """The pieces that setup adds to a file. Each can add itself, and remove exactly itself."""
 
 import re
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -99,7 +100,12 @@ class Server(Edit):
 
 
 def _program(hook: object) -> str | None:
-    return hook_program(str(hook.get("command"))) if isinstance(hook, dict) else None
+    match hook:
+        case {"command": str(program), "args": list(arguments)}:
+            return hook_program(shlex.join([program, *map(str, arguments)]))
+        case {"command": str(line)}:
+            return hook_program(line)
+    return None
 
 
 @dataclass(frozen=True)
@@ -138,7 +144,7 @@ class Hooks(Edit):
             document = jsonc.loads(text)
             if ours:
                 # The user may have tuned its time-out.
-                commands = {key: value for key, value in hook.items() if isinstance(value, str)}
+                commands = {key: value for key, value in hook.items() if not isinstance(value, int)}
                 text = _merged(text, *ours[0], commands)
             elif items := child(child(document, self.key), event, list):
                 text = jsonc.put(text, [self.key, event, len(items)], item)

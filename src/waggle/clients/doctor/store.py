@@ -16,7 +16,7 @@ from waggle.engine import (
     local_files,
     open_store,
 )
-from waggle.model.errors import ModelUnavailableError, WaggleError
+from waggle.model.errors import ModelUnavailableError, NoRuntimeError, WaggleError
 from waggle.model.times import now
 from waggle.repo.consent import paused_at
 from waggle.settings import Settings
@@ -28,6 +28,8 @@ def fetch_model(name: str, *, download: bool = True) -> str:
     """Loads the model, and returns the name that its vectors carry."""
     try:
         return load_model(name, download=download).name
+    except NoRuntimeError:
+        raise
     except Exception as error:
         cause = cause_of(error)
         raise ModelUnavailableError(f"The model {name} cannot be loaded: {cause}") from error
@@ -37,6 +39,9 @@ def _model(name: str) -> tuple[Finding, str]:
     """Checks that the model loads, and also returns the name that its vectors carry."""
     try:
         return Finding("model", "ok", f"{name} loads."), fetch_model(name, download=False)
+    except NoRuntimeError as error:
+        mend = "To search by meaning too, install Waggle with Python 3.13."
+        return Finding("model", "warning", f"{error}. Search uses keywords only.", mend), ""
     except ModelUnavailableError as error:
         if is_folder(name):
             return Finding("model", "problem", str(error), "Check WAGGLE_MODEL and its files."), ""

@@ -24,8 +24,10 @@ def _user_servers(place: SetupTarget) -> Path:
 def _edits(place: SetupTarget) -> list[Edit]:
     folder = place.project / ".claude" if place.project else _user_folder(place)
     servers = place.project / ".mcp.json" if place.project else _user_servers(place)
-    hooks = {theirs: grouped(place.hook(ours, NAME, "sh")) for theirs, ours in EVENTS.items()}
-    hooks["PostToolUse"] = grouped(place.hook("file", NAME, "sh"), matcher=FILE_TOOLS)
+    hooks = {
+        theirs: grouped(place.hook_without_shell(ours, NAME)) for theirs, ours in EVENTS.items()
+    }
+    hooks["PostToolUse"] = grouped(place.hook_without_shell("file", NAME), matcher=FILE_TOOLS)
     return [
         Server(servers, {"type": "stdio"} | place.launch.entry()),
         Hooks(folder / "settings.json", hooks),
