@@ -103,7 +103,9 @@ def measure_time(command: str, count: int) -> list[object]:
         seconds("forget", "m-000000000000")
         seconds(*sync)
         idle, unchanged = (median(seconds(*each) for _ in range(RUNS)) for each in (sync, hook))
-        changed = median(with_a_new_file(count + run, *hook) for run in range(RUNS))
+        # The hook leaves a large folder to this command, whose time it does not report.
+        reading = ("hook", "read-team-folder")
+        changed = median(with_a_new_file(count + run, *reading) for run in range(RUNS))
         folder.rename(home / "elsewhere")
         seconds(*hook)
         without = median(seconds(*hook) for _ in range(RUNS))
@@ -112,12 +114,12 @@ def measure_time(command: str, count: int) -> list[object]:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--memories", type=int, nargs="*", default=[500, 5000])
+    parser.add_argument("--memories", type=int, nargs="*", default=[200, 5000])
     given = parser.parse_args()
     measure_errors(given.data)
     print("Processor seconds of the whole command:\n")
     print_table(
-        ("Memories", "First sync", "Idle sync", "Hook, no folder", "Unchanged", "One new file"),
+        ("Memories", "First sync", "Idle sync", "Hook, no folder", "Unchanged", "Reading a pull"),
         [measure_time(given.command, each) for each in given.memories],
     )
 

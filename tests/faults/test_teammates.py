@@ -91,6 +91,25 @@ def test_look_alikes_that_both_hold_open_no_conflict(clone, meet):
     assert list(one.holding().values()) == ["current"] * 24
 
 
+def test_what_one_person_lets_stand_side_by_side_is_no_conflict_for_anyone(clone):
+    one = clone("one")
+    for text in (SHORT, LONG):
+        one.run("remember", text)
+        one.share()
+    two = clone("two", "one")
+    two.share()
+    assert one.holding() == two.holding() == {SHORT: "current", LONG: "current"}
+
+
+def test_a_conflict_that_an_import_found_stays_open_when_both_are_shared(clone):
+    one, two = clone("one"), clone("two")
+    one.run("remember", SHORT), two.run("remember", LONG)
+    by_import(one, two), one.share()
+    three = clone("three", "one")
+    three.share()
+    assert one.holding() == three.holding() == {SHORT: "disputed", LONG: "disputed"}
+
+
 def test_a_projects_own_export_opens_no_conflict_and_merges_nothing(clone, tmp_path):
     one, two = clone("one"), clone("two")
     one.run("remember", SHORT), one.run("remember", "The cache is Redis")

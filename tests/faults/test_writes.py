@@ -7,7 +7,7 @@ import pytest
 
 from tests.clients.support import command
 from tests.exchange.support import entries, exported, foreign, node
-from tests.faults.ways import DecisionRecord, Hooks, every_way_to
+from tests.faults.ways import AbhiFile, DecisionRecord, Hooks, TeamFolder, every_way_to
 from tests.support import files_holding, statuses, texts
 from waggle import Waggle, WaggleError
 from waggle.embedding.deterministic import DeterministicEmbedder
@@ -69,7 +69,9 @@ def test_a_stated_look_alike_neither_merges_nor_retires(way, waggle):
     claims = ["Staging uses port 8100", "Staging uses port 8200", "Cache it", "Do not cache it"]
     for text in claims:
         way.state(text)
-    assert statuses(waggle) == dict.fromkeys(claims, "current")
+    # What arrives from elsewhere is compared with what is here.
+    status = "disputed" if isinstance(way, AbhiFile | TeamFolder) else "current"
+    assert statuses(waggle) == dict.fromkeys(claims, status)
 
 
 @every_way_to()

@@ -197,8 +197,9 @@ def test_a_large_folder(waggle, lowered, constant, folder, arguments):
 
 
 def _statuses_after_sync(waggle, *contents):
-    for content in contents:
-        waggle.remember(content)
+    Path(".waggle/memories").mkdir(parents=True)
+    for number, content in enumerate(contents):
+        Path(f".waggle/memories/{number}.md").write_text(content)
     sync_folder(waggle, "", lambda _: True)
     return [each.status for each in waggle.memories()]
 

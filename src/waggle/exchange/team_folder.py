@@ -17,7 +17,6 @@ from waggle.engine import (
     save_root,
     store_news,
 )
-from waggle.exchange.files import replacing
 from waggle.exchange.team_contents import read_contents
 from waggle.exchange.team_files import GUIDE, file_digest, file_text
 from waggle.exchange.team_idle import Idle, stamps
@@ -66,6 +65,8 @@ class Sync:
 
 
 def _write(path: Path, data: bytes, *, durable: bool = True) -> None:
+    from waggle.exchange.files import replacing  # It is slow to import, and seldom needed.
+
     with replacing(path, durable=durable) as draft:
         draft.write_bytes(data)
         draft.chmod(_READABLE_BY_ALL)
