@@ -1,6 +1,6 @@
 """Ties memories to a checkout. Anchors are checked when read, and never retire anything."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from waggle.engine.core.engine import Engine
@@ -76,13 +76,10 @@ def with_anchor_states(checkout: Checkout | None, memory: Memory) -> Memory:
     return memory if fresh == memory.anchors else replace(memory, anchors=fresh)
 
 
-def with_states(engine: Engine, memories: Iterable[Memory], project: str = "") -> list[Memory]:
-    """Memories of one project, with their anchors as the code stands now."""
-    memories = list(memories)
-    anchored = next((each for each in memories if each.anchors), None)
-    if anchored is None or engine.finder.folder is None:
-        return memories
-    known = engine.read(lambda tx: tx.projects())
-    owner = next((each for each in known if each.id == anchored.project_id), None)
-    checkout = checkout_of(engine, owner, project) if owner else None
-    return [with_anchor_states(checkout, each) for each in memories]
+def with_states(engine: Engine, memory: Memory) -> Memory:
+    """Checks the anchors of a memory that a write returns. A read's view does so itself."""
+    if not memory.anchors or engine.finder.folder is None:
+        return memory
+    known = {each.id: each for each in engine.read(lambda tx: tx.projects())}
+    owner = known.get(memory.project_id)
+    return with_anchor_states(checkout_of(engine, owner) if owner else None, memory)

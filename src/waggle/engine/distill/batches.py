@@ -11,11 +11,11 @@ from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
+from waggle.engine.core.neighbours import neighbour
 from waggle.engine.distill.shortening import LONGEST_PROMPT, may_accept, short_prompt, short_reply
 from waggle.engine.read.overview import waiting_turns
 from waggle.engine.write.personal_words import as_said
 from waggle.model import limits
-from waggle.model.passages import IndexPartition
 from waggle.model.records import HOLDING, PERSONAL, Memory, Message
 from waggle.model.results import Batch, BatchMessage
 from waggle.stores.protocol import Transaction
@@ -50,15 +50,8 @@ def _turns(messages: Sequence[Message]) -> Iterator[list[Message]]:
 
 
 def _reply_before(tx: Transaction, message: Message) -> str:
-    """Finds the reply that a message follows, by the passage just before its own."""
-    partition = IndexPartition(message.project_id, "message")
-    first = [each.address - 1 for each in tx.passages_of(partition, [message.key])[:1]]
-    keys = [
-        each.owner
-        for each in tx.passages_at(partition, first)
-        if (each.role, each.session_id) == ("assistant", message.session_id)
-    ]
-    return next((each.text for each in tx.messages(message.project_id, keys).values()), "")
+    before = neighbour(tx, message, after=False)
+    return before.text if before and before.role == "assistant" else ""
 
 
 def _fitting(tx: Transaction, waiting: Sequence[Message], room: int) -> list[BatchMessage]:

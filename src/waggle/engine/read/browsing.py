@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from waggle.engine.core.engine import Engine
+from waggle.engine.core.neighbours import neighbour
 from waggle.engine.read.view import View, read_memory, read_project
-from waggle.model.passages import IndexPartition
 from waggle.model.records import (
     CLOSED_WITH,
     Activity,
@@ -66,16 +66,6 @@ def replaced_by_keeping(engine: Engine, memory_id: str) -> list[str]:
     return read_memory(engine, memory_id, work)
 
 
-def _keys_around(tx: Transaction, partition: IndexPartition, evidence: Evidence) -> list[str]:
-    """The cited message between its neighbours. Passages are numbered along their session."""
-    own = tx.passages_of(partition, [evidence.message_key])
-    if not own:
-        return [evidence.message_key]
-    beside = tx.passages_at(partition, [own[0].address - 1, own[-1].address + 1])
-    near = [each for each in (*beside, own[0]) if each.session_id == own[0].session_id]
-    return [each.owner for each in sorted(near, key=lambda passage: passage.address)]
-
-
 def _quote_alone(project_id: str, evidence: Evidence) -> CitedMessage:
     """Makes a message of a quote, since imported evidence may come without its own."""
     said = Message(
@@ -92,20 +82,19 @@ def _quote_alone(project_id: str, evidence: Evidence) -> CitedMessage:
 def excerpts(engine: Engine, memory: Memory) -> list[Sequence[CitedMessage]]:
     """The stretches of conversation that the memory was drawn from, oldest first."""
     cited = sorted(memory.evidence, key=lambda each: each.said_at)[-_EXCERPTS:]
-    partition = IndexPartition(memory.project_id, "message")
 
     def spans(key: str) -> tuple[tuple[int, int], ...]:
         return tuple(sorted((e.start, e.end) for e in cited if e.message_key == key))
 
     def work(tx: Transaction) -> list[Sequence[CitedMessage]]:
         stretches: list[list[CitedMessage]] = []
+        stored = tx.messages(memory.project_id, {each.message_key for each in cited})
         for evidence in cited:
-            keys = _keys_around(tx, partition, evidence)
-            stored = tx.messages(memory.project_id, keys)
-            if evidence.message_key not in stored:
+            if not (said := stored.get(evidence.message_key)):
                 stretches += [[_quote_alone(memory.project_id, evidence)]] * bool(evidence.quote)
                 continue
-            turns = [CitedMessage(stored[key], spans(key)) for key in keys if key in stored]
+            near = (neighbour(tx, said, after=False), said, neighbour(tx, said, after=True))
+            turns = [CitedMessage(each, spans(each.key)) for each in near if each]
             if stretches and any(turn in stretches[-1] for turn in turns):
                 stretches[-1] += [turn for turn in turns if turn not in stretches[-1]]
             else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from waggle.engine.core.lineage import label_messages
+from waggle.engine.core.neighbours import neighbour
 from waggle.engine.read import handoff
 from waggle.engine.read.view import View
 from waggle.model.handoff import Handoff
@@ -30,15 +31,6 @@ _TERMS_THAT_NAME_AN_ATTEMPT = 5
 _REPLY_CHARS = 300
 
 
-def _message_at(view: View, address: int) -> Message | None:
-    """Passages are numbered along their conversation."""
-    keys = [
-        each.owner
-        for each in view.tx.passages_at(IndexPartition(view.project_id, "message"), [address])
-    ]
-    return next(iter(view.tx.messages(view.project_id, keys).values()), None)
-
-
 def _last_word_on(view: View, subject: Sequence[str]) -> Message | None:
     """The end of the latest turn among those that match the subject best."""
     partition = IndexPartition(view.project_id, "message")
@@ -51,7 +43,7 @@ def _last_word_on(view: View, subject: Sequence[str]) -> Message | None:
     last = max(own, key=lambda each: (each.timestamp, owners[each.key].address), default=None)
     if last is None or last.role != "user":
         return last
-    reply = _message_at(view, view.tx.passages_of(partition, [last.key])[-1].address + 1)
+    reply = neighbour(view.tx, last, after=True)
     return reply if reply and reply.own and reply.role == "assistant" else last
 
 
@@ -129,7 +121,7 @@ def _failed_messages(
         start, end = spans[at if named else max(0, at - 1)][0], spans[: at + 2][-1][1]
         told = [replace(message, text=text[start:end])]
         if not (named or at or passage.start) and message.role == "user":
-            reply = _message_at(view, passage.address - 1)
+            reply = neighbour(view.tx, message, after=False)
             told[:0] = [replace(reply, text=shorten(reply.text, _REPLY_CHARS))] if reply else []
         shared = _shared(" ".join(each.text for each in told), subject)
         if shared or not subject:

@@ -416,4 +416,4 @@ def update(
                     standing.vouch_for(editor, old.id)
         return described(editor.seen, old.id)
 
-    return with_states(engine, [engine.edit(work, TextEncoder(engine.model()))])[0]
+    return with_states(engine, engine.edit(work, TextEncoder(engine.model())))
