@@ -10,7 +10,7 @@ from tests.branches.support import WAYS_TO_LAND
 from tests.clients.support import added, command, hook, turn
 from tests.exchange.support import exported, open_at
 from tests.support import in_memory, texts
-from waggle import InvalidInputError, Memory, StateError
+from waggle import InvalidInputError, Memory, StateError, Waggle
 from waggle.embedding.deterministic import DeterministicEmbedder
 from waggle.exchange.archive import import_bytes
 from waggle.model import times
@@ -151,6 +151,13 @@ def test_while_no_branch_moves_a_read_runs_no_git(waggle, repo, new, monkeypatch
     monkeypatch.setattr("waggle.engine.branches.tracker._TRACKERS", {})
     monkeypatch.setattr(subprocess, "run", None)
     assert holding(waggle) == {DRAMATIQ if where == "spike" else CELERY}
+
+
+def test_a_read_sees_what_another_process_wrote_since_the_last(waggle, repo, old, new):
+    assert holding(waggle) == {DRAMATIQ}
+    with Waggle() as other:
+        other.dismiss([new.id])
+    assert holding(waggle) == {CELERY}
 
 
 def test_a_new_memory_is_the_projects_unless_it_is_said_to_be_the_branchs(waggle, repo):

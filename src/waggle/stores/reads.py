@@ -114,6 +114,9 @@ class ProjectReads(Protocol):
     def list_activity(self, project_id: str, limit: int | None = None) -> list[Activity]:
         """Lists the newest first."""
 
+    def snapshot_mark(self) -> object:
+        """A cheap value that equals an earlier read's only if both reads see the same."""
+
     def memory_digest(self, project_id: str) -> str:
         """Differs once any memory or relation does."""
 

@@ -27,7 +27,7 @@ from waggle.model.records import (
 from waggle.stores.protocol import Transaction
 from waggle.text.terms import fingerprint
 
-_PROJECTS_KEPT = 64
+_READS_KEPT = 16
 _STATES: dict[str, BranchState] = {"open": "elsewhere", "dropped": "dropped", "unknown": "unknown"}
 
 
@@ -73,14 +73,6 @@ class _Differences:
     added: list[Relation] = field(default_factory=list)
 
 
-class _Records(NamedTuple):
-    """A project's branch memories, the replacements that wait with them, and their targets."""
-
-    memories: list[Memory]
-    waiting: list[Relation]
-    targets: dict[str, Memory]
-
-
 class _Overlay:
     """Reads through a transaction, and changes what it returns."""
 
@@ -102,10 +94,10 @@ class _Overlay:
             for owner, start, end in (*quoted, (after.id, 0, math.inf)):
                 self._spans.setdefault((after.project_id, owner), []).append((start, end, at))
 
-    def apply(self, viewpoint: Viewpoint, records: _Records, *, landed_only: bool) -> None:
+    def apply(self, viewpoint: Viewpoint, stored: Sequence[Memory], *, landed_only: bool) -> None:
         landed, here = [], []
-        self._stored.update({each.id: each for each in records.memories})
-        for memory in records.memories:
+        self._stored.update({each.id: each for each in stored})
+        for memory in stored:
             progress = viewpoint.progress(memory)
             if progress.state == "landed":
                 landed.append(memory.id)
@@ -124,15 +116,16 @@ class _Overlay:
                     branch_state="unshared" if progress.file else _STATES[progress.state],
                 )
                 self._change(memory, away)
-        self._replace(records, landed, here)
+        self._replace(landed, here)
 
-    def _replace(self, records: _Records, landed: Sequence[str], here: Sequence[str]) -> None:
+    def _replace(self, landed: Sequence[str], here: Sequence[str]) -> None:
         order = {key: at for at, key in enumerate((*landed, *here))}
-        waiting = [each for each in records.waiting if each.source_id in order]
+        relations = self._tx.relations_of(order) if order else []
+        waiting = [each for each in relations if each.waits_for_branch and each.source_id in order]
         replacing = {each.source_id for each in waiting}
         for memory in map(self._stored.__getitem__, landed):
             self._change(memory, as_landed(memory, replaces=memory.id in replacing))
-        known = records.targets | self._stored
+        known = self._tx.memories({each.target_id for each in waiting}) | self._stored
         for relation in sorted(waiting, key=lambda each: order[each.source_id]):
             ends = (relation.source_id, relation.target_id)
             new, old = (self._changed.get(each) or known[each] for each in ends)
@@ -253,8 +246,17 @@ class _Overlay:
         return self._retired(partition, self._tx.passages_of(partition, owners))
 
 
-_LAST: dict[str, tuple[object, _Differences]] = {}
-"""By project, what the latest read asked and found. The next one mostly asks the same."""
+def _differences(
+    viewpoint: Viewpoint, tx: Transaction, *, landed_only: bool = False
+) -> _Differences | None:
+    if not (stored := tx.branch_memories(viewpoint.project.id)):
+        return None
+    _Overlay(tx, found := _Differences()).apply(viewpoint, stored, landed_only=landed_only)
+    return found
+
+
+def _laid_over(tx: Transaction, found: _Differences | None) -> Transaction:
+    return cast(Transaction, _Overlay(tx, found)) if found else tx
 
 
 def seen_from(viewpoint: Viewpoint, tx: Transaction, *, landed_only: bool = False) -> Transaction:
@@ -262,21 +264,20 @@ def seen_from(viewpoint: Viewpoint, tx: Transaction, *, landed_only: bool = Fals
 
     With `landed_only`, it shows the store as the next write will leave it.
     """
-    if not (stored := tx.branch_memories(viewpoint.project.id)):
-        return tx
-    ids = {each.id for each in stored}
-    waiting = [
-        each for each in tx.relations_of(ids) if each.waits_for_branch and each.source_id in ids
-    ]
-    records = _Records(stored, waiting, tx.memories({each.target_id for each in waiting} - ids))
-    asked, last = (viewpoint.key, landed_only, records), _LAST.get(viewpoint.project.id)
-    if last and last[0] == asked:
-        return cast(Transaction, _Overlay(tx, last[1]))
-    overlay = _Overlay(tx, found := _Differences())
-    overlay.apply(viewpoint, records, landed_only=landed_only)
-    # Otherwise the result rests on further records, which may change unseen.
-    if all(each.status == "current" for each in (*stored, *records.targets.values())):
-        if len(_LAST) >= _PROJECTS_KEPT:
-            _LAST.clear()
-        _LAST[viewpoint.project.id] = asked, found
-    return cast(Transaction, overlay)
+    return _laid_over(tx, _differences(viewpoint, tx, landed_only=landed_only))
+
+
+_LAST: dict[object, tuple[object, _Differences]] = {}
+"""By project and snapshot, the viewpoint of the latest read and what it found."""
+
+
+def seen_in_a_read(viewpoint: Viewpoint, tx: Transaction) -> Transaction:
+    """Like `seen_from`, and at no cost while neither the store nor the repository changes."""
+    asked = viewpoint.project.id, tx.snapshot_mark()
+    if (last := _LAST.get(asked)) and last[0] == viewpoint.key:
+        return _laid_over(tx, last[1])
+    if len(_LAST) >= _READS_KEPT:
+        _LAST.clear()
+    if found := _differences(viewpoint, tx):
+        _LAST[asked] = viewpoint.key, found
+    return _laid_over(tx, found)

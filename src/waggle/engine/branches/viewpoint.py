@@ -13,6 +13,7 @@ from waggle.model.errors import InvalidInputError
 from waggle.model.records import Memory, Message, Position, Project
 from waggle.model.times import now
 from waggle.repo.branches import Branches, Whereabouts
+from waggle.repo.identity import Folder, Identity
 from waggle.repo.refs import is_branch_name
 from waggle.text.quoting import brief_name
 
@@ -31,13 +32,19 @@ def end_of_turn(said: Message, messages: Sequence[Message]) -> datetime:
 class _Repository:
     """A project's repository, which is looked for at the first need."""
 
-    def __init__(self, engine: Engine, project: Project, given: str, adopt: bool) -> None:
+    def __init__(
+        self, engine: Engine, project: Project, given: str, adopt: bool, found_by: Identity | None
+    ) -> None:
         self._engine, self._project, self._given, self._adopt = engine, project, given, adopt
+        self._found_by = found_by
         self.has_caller = False
         """Whether the caller works in it, and does not only name its project."""
 
     @cached_property
     def tracker(self) -> Tracker | None:
+        if isinstance(folder := self._found_by, Folder):
+            self.has_caller = True
+            return tracker_at(folder.top) if folder.is_repository else None
         checkout = checkout_of(self._engine, self._project, self._given, adopt=self._adopt)
         if not (checkout and checkout.has_git):
             return None
@@ -59,11 +66,20 @@ class Viewpoint:
     """A caller of one project. One who works in none of its checkouts is on the default branch."""
 
     def __init__(
-        self, engine: Engine, project: Project, given: str = "", *, adopt: bool = False
+        self,
+        engine: Engine,
+        project: Project,
+        given: str = "",
+        *,
+        adopt: bool = False,
+        found_by: Identity | None = None,
     ) -> None:
-        """`given` is the caller's `project`, which may be a path. `adopt` is `checkout_of`'s."""
+        """`given` is the caller's `project`, which may be a path. `adopt` is `checkout_of`'s.
+
+        `found_by` is the caller's folder if that gave the project, which spares a second look.
+        """
         self.engine, self.project = engine, project
-        self._repository = _Repository(engine, project, given, adopt)
+        self._repository = _Repository(engine, project, given, adopt, found_by)
         self._said: _Said | None = None
         self._others: dict[_Said, Viewpoint] = {}
 

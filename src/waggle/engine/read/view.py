@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from waggle.engine.anchors import checkout_of, with_anchor_states
-from waggle.engine.branches.overlay import seen_from
+from waggle.engine.branches.overlay import seen_in_a_read
 from waggle.engine.branches.progress import BranchProgress
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
@@ -53,8 +53,8 @@ class View:
     ) -> None:
         """`given` is the caller's `project`, which may be a path. `adopt` is `checkout_of`'s."""
         self.engine, self.choice, self.as_of = engine, choice, as_of
-        self.viewpoint = Viewpoint(engine, choice.project, given)
-        self.tx = seen_from(self.viewpoint, tx)
+        self.viewpoint = Viewpoint(engine, choice.project, given, found_by=choice.folder)
+        self.tx = seen_in_a_read(self.viewpoint, tx)
         self.project_id, self._stored = choice.project.id, tx
         self._given, self._adopt = given, adopt
 

@@ -326,6 +326,10 @@ class Neo4jRecords:
         )
         return set(self._db.column(statement, ids=list(ids)))
 
+    def snapshot_mark(self) -> object:
+        """Equals no other, since a reader sees each commit as it lands."""
+        return object()
+
     def memory_digest(self, project_id: str) -> str:
         records = self.list_memories(project_id), self.list_relations(project_id)
         return hashlib.sha256(ascii(records).encode()).hexdigest()

@@ -281,6 +281,10 @@ class SqliteRecords:
         )
         return {memory_id for (memory_id,) in rows}
 
+    def snapshot_mark(self) -> object:
+        (others_writes,) = self._db.execute("PRAGMA data_version").fetchone()
+        return self._db, self._tenant, others_writes, self._db.total_changes
+
     def memory_digest(self, project_id: str) -> str:
         digest = hashlib.sha256()
         for table in (MEMORIES, RELATIONS):
