@@ -133,11 +133,14 @@ def test_a_long_line(waggle, lowered):
 
 @row(
     "A decision record or instruction file",
-    *(f"exchange.documents.ingest.MOST_{each}" for each in ("BYTES", "LINES", "RULES")),
+    *(f"exchange.documents.text_files.MOST_{each}" for each in ("BYTES", "LINES")),
+    "exchange.documents.ingest.MOST_ITEMS",
 )
 def test_a_large_document(waggle, lowered):
-    size, lines = (value(f"exchange.documents.ingest.MOST_{each}") for each in ("BYTES", "LINES"))
-    count = lowered("exchange.documents.ingest.MOST_RULES", 20)
+    size, lines = (
+        value(f"exchange.documents.text_files.MOST_{each}") for each in ("BYTES", "LINES")
+    )
+    count = lowered("exchange.documents.ingest.MOST_ITEMS", 20)
     rules = [f"- Never deploy service{n} on host{n}.\n" for n in range(count + 1)]
     for most, text in {size: "a" * (size + 1), lines: "\n" * (lines + 1), count: rules}.items():
         assert f"{most:,}" in said_by("ingest", write(Path("AGENTS.md"), "".join(text)))
@@ -149,6 +152,29 @@ def test_a_large_document(waggle, lowered):
         text = (head + piece * size)[: size if FULL else size // 100]
         command("ingest", write(Path(f"{number}/adr/0001-queue.md"), text))
     assert "Celery" in command("list").output
+
+
+@row(
+    "A record in reStructuredText",
+    *(f"exchange.documents.restructured_text.MOST_{e}" for e in ("CHARS", "PARAGRAPH_CHARS")),
+)
+def test_a_large_record_in_restructured_text(waggle):
+    head = "Queue\n#####\n\nDecision\n********\n\nJobs use Celery.\n\n"
+    for name, piece in (("CHARS", "a" * 98 + "\n\n"), ("PARAGRAPH_CHARS", "a\n")):
+        most = value(f"exchange.documents.restructured_text.MOST_{name}")
+        path = write(Path("adr/0001.rst"), head + piece * (most // len(piece) + 1))
+        assert f"{most:,}" in said_by("ingest", path)
+    assert not waggle.projects()
+    command("ingest", write(Path("adr/0001.rst"), head + "a\n" * (most // 2)))
+    assert "Celery" in command("list").output
+
+
+@row("A record's decision", "exchange.documents.records.DECISION_CHARS")
+def test_a_long_decision(waggle):
+    most = value("exchange.documents.records.DECISION_CHARS")
+    text = "# Queue\n\n## Decision\n\n" + "Jobs wait. " * most
+    command("ingest", write(Path("adr/0001.md"), text))
+    assert waggle.memories()[0].content.count("Jobs wait.") == (most + 1) // len("Jobs wait. ")
 
 
 @row(

@@ -128,7 +128,7 @@ def test_bad_files_are_named_and_the_rest_is_read():
 def test_rules_become_constraints_and_preferences_and_follow_edits(waggle):
     rules = (
         "# Shop\n\nA web shop.\n\n- Prefer small functions\n- Lines must be under 80 characters\n\n"
-        "## Never\n\n- Commit secrets\n\n```\nAlways run this\n```\n"
+        "## Never\n\n- Commit secrets\n\n"
         "<!-- waggle:begin -->\nAlways call prime_context.\n<!-- waggle:end -->\n"
     )
 
@@ -142,10 +142,11 @@ def test_rules_become_constraints_and_preferences_and_follow_edits(waggle):
     assert first == [
         ("constraint", "Lines must be under 80 characters."),
         ("constraint", "Never: Commit secrets."),
+        ("fact", "A web shop."),
         ("preference", "Prefer small functions."),
     ]
     edited = holding(rules.replace("80", "100").replace("- Prefer small functions\n", ""))
-    assert edited == [("constraint", "Lines must be under 100 characters."), first[1]]
+    assert edited == [("constraint", "Lines must be under 100 characters."), *first[1:3]]
     assert any(each.supersedes for each in waggle.memories())
     assert holding(rules) == first
 
@@ -215,7 +216,7 @@ def test_japanese_records(waggle, old, new, outcome):
 
 
 def test_what_is_not_understood_is_said(waggle):
-    (notice,) = ingest(waggle, _0001=f"# One\n\nStatus: Abgelehnt{BODY}").notices
+    (notice,) = ingest(waggle, _0001=f"# One\n\nStatus: Hylätty{BODY}").notices
     assert "0001.md: Its status is not understood" in notice
     (note,) = waggle.memories()
     assert (note.node_type, note.content[:20]) == ("note", "Status unknown: One.")
@@ -227,7 +228,7 @@ def test_what_is_not_understood_is_said(waggle):
     ("text", "rule"),
     [
         ("**Don't**\n\n- Use var", "Don't: Use var."),
-        ("## Never\n\n### Scripts\n\n- Use var", "Never: Use var."),
+        ("## Never\n\n### Scripts\n\n- Use var", "Never > Scripts: Use var."),
         ("## Anti-patterns\n\n- Use var", "Anti-patterns: Use var."),
         ("## Do's and Don'ts\n\n- Use const", "Use const."),
         ("## 禁止事項\n\n- var を使う", "禁止事項: var を使う。"),

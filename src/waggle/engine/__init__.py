@@ -43,7 +43,8 @@ if TYPE_CHECKING:
     from waggle.engine.server_api import ServerWaggle
     from waggle.engine.sync import incoming
     from waggle.engine.sync.branch_files import BranchFiles
-    from waggle.engine.sync.documents import Document, DocumentStatement, Link, follow
+    from waggle.engine.sync.document_pairs import DocumentStatement
+    from waggle.engine.sync.documents import Document, DocumentKind, Link, follow
     from waggle.engine.sync.left_out import choose_shared
     from waggle.engine.sync.sync_state import SyncState
     from waggle.engine.sync.team_records import LINKS, TeamRecord, text_digest
@@ -107,7 +108,8 @@ _NAMES_BY_MODULE = {
     "engine.server_api": "ServerWaggle",
     "engine.sync": "incoming",
     "engine.sync.branch_files": "BranchFiles",
-    "engine.sync.documents": "Document DocumentStatement Link follow",
+    "engine.sync.document_pairs": "DocumentStatement",
+    "engine.sync.documents": "Document DocumentKind Link follow",
     "engine.sync.left_out": "choose_shared",
     "engine.sync.sync_state": "SyncState",
     "engine.sync.team_records": "LINKS TeamRecord text_digest",

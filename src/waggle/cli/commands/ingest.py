@@ -22,6 +22,22 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _SKIPPED_SHOWN = 10
+_PASSED_OVER_SHOWN = 20
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _passed_over(documents: "DocumentReport") -> list[str]:
+    lines = [
+        f"Passed over {_shown(path)}{f':{part.line}' * bool(part.line)}, “{part.text}”: {part.why}."
+        for path, part in documents.parts_passed_over
+    ]
+    lines += [f"Passed over {_shown(path)}: no record or rules." for path in documents.passed_over]
+    more = len(lines) - _PASSED_OVER_SHOWN
+    rest = [f"And {more:,} more were passed over. --json lists them."] * (more > 0)
+    return lines[:_PASSED_OVER_SHOWN] + rest
 
 
 def _reply(tally: "Ingested", skipped: Mapping[Path, str], documents: "DocumentReport") -> Reply:
@@ -44,9 +60,13 @@ def _reply(tally: "Ingested", skipped: Mapping[Path, str], documents: "DocumentR
     ]
     if len(skipped) > _SKIPPED_SHOWN:
         lines.append(f"And {len(skipped) - _SKIPPED_SHOWN:,} more were skipped. --json lists them.")
-    lines += documents.notices
+    lines += [*documents.notices, *_passed_over(documents)]
     data = vars(tally) | {
         "passed_over": list(map(str, documents.passed_over)),
+        "parts_passed_over": [
+            {"path": str(path), "line": part.line or None, "text": part.text, "reason": part.why}
+            for path, part in documents.parts_passed_over
+        ],
         "notices": documents.notices,
         "skipped": [{"path": str(p), "reason": why} for p, why in skipped.items()],
     }
@@ -67,11 +87,12 @@ def ingest(
     ] = "",
     as_json: AsJson = False,
 ) -> None:
-    """Read transcripts, decision records and instruction files. It is safe to repeat."""
+    """Read transcripts, decision records, instruction and memory files. It is safe to repeat."""
     from rich.console import Console
     from rich.progress import Progress
 
-    from waggle.exchange.documents.ingest import ingest_documents, is_document
+    from waggle.exchange.documents.ingest import ingest_documents
+    from waggle.exchange.documents.kinds import is_document
     from waggle.exchange.files import named
     from waggle.exchange.ingest_paths import files_in
     from waggle.exchange.transcripts.ingest import Ingested, ingest_transcript

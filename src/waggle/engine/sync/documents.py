@@ -4,45 +4,36 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from difflib import get_close_matches
-from heapq import nlargest
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from waggle.embedding.encoder import TextEncoder
 from waggle.engine.anchors import save_root
-from waggle.engine.core.document_source import EDITION, SOURCE
+from waggle.engine.core.document_source import EDITION, SOURCE, is_from_a_document
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import heirs, is_replacement
+from waggle.engine.sync.document_pairs import DocumentStatement, Pair, pair_up
 from waggle.engine.transfer.import_plan import derived_id
 from waggle.engine.write import transitions
 from waggle.engine.write.memories import holding_repeat
 from waggle.engine.write.standing import vouch_for
-from waggle.model.records import Anchor, Memory, NodeType
+from waggle.model.records import Anchor, Memory
+from waggle.model.scope import same_scope
 from waggle.repo.anchors import OUTSIDE
 from waggle.repo.checkout import Checkout
 from waggle.repo.moves import present_paths
-from waggle.text.terms import index_terms
 
 _ENDED = "ended_by_source"
 """In a memory's metadata: its document ended it, and so may bring it back."""
+_FILE_PATHS = "file_paths"
+"""In a memory's metadata: the paths that its file gave it. A person may have set others since."""
 _STATED = "stated_by_records"
 """In a replacement's metadata: decision records state it, and so may take it back."""
 _IN_PART = "It changes a part of that decision, or proposes to."
-_REWORDED = 0.6
-_COMPARED = 5
 
-
-class DocumentStatement(NamedTuple):
-    """One rule or decision of a document. Its texts have been through `inputs`."""
-
-    node_type: NodeType
-    content: str
-    label: str = ""
-    reason: str = ""
-    tags: tuple[str, ...] = ()
-    date: datetime | None = None
-    ended: bool = False
+DocumentKind: TypeAlias = Literal["items", "record", "log"]
+Place: TypeAlias = tuple[str, int]
+"""A decision record's file, and its place among that file's statements."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,18 +41,26 @@ class Document:
     source: str
     anchor: Anchor
     statements: Sequence[DocumentStatement]
-    is_record: bool
+    kind: DocumentKind
     wanted: bool
     """False for a neighbour, which is followed only if it was read before."""
     first_seen: datetime | None
+    applies_to: tuple[str, ...] = ()
 
 
 class Link(NamedTuple):
-    """One decision record's word that it replaces another, in full or in part. Both are paths."""
+    """One decision record's word that it replaces another, in full or in part."""
 
-    new: str
-    old: str
+    new: Place
+    old: Place
     full: bool
+
+
+class Followed(NamedTuple):
+    added: int
+    ended: int
+    overruled: list[tuple[str, str]]
+    """The source and content of each item whose memory was replaced or dismissed since."""
 
 
 class _Follower:
@@ -70,38 +69,67 @@ class _Follower:
     def __init__(self, editor: Editor, project_id: str) -> None:
         self._editor, self._tx, self._project_id = editor, editor.tx, project_id
         self.added = 0
+        self.overruled: list[tuple[str, str]] = []
 
     def _fresh(self, memory: Memory) -> Memory:
         return require_memory(self._tx, memory.id)
 
-    def _memory_for(
-        self, document: Document, said: DocumentStatement, old: Memory | None, edition: int
-    ) -> Memory | None:
+    def _updated(self, document: Document, said: DocumentStatement, old: Memory) -> Memory:
+        """Gives a memory whose content stays what else its document now says."""
+        new = replace(
+            old,
+            label=said.label,
+            reason=said.reason or ("" if document.kind != "items" else old.reason),
+            tags=said.tags or old.tags,
+            anchors=(document.anchor, *old.anchors[1:]),
+            metadata={**old.metadata, SOURCE: document.source},
+        )
+        new = _with_paths(new, document.applies_to)
+        if said.date and old.metadata[EDITION] == 1:
+            ended = old.valid_to and max(old.valid_to, said.date)
+            new = replace(new, valid_from=said.date, valid_to=ended)
+        return old if new == old else self._editor.change(old, new)
+
+    def _new_id(self, document: Document, said: DocumentStatement, old: Memory | None) -> str:
+        """Makes a statement's id, or nothing if it was deleted.
+
+        The id leaves the path and headings out where it can, so that a deletion outlasts a rename.
+        """
+        wordings = (*said.wordings, said.content)
+        ids = [derived_id("m", self._project_id, each, old.id if old else "") for each in wordings]
+        for more in (document.source, said.content):
+            if self._tx.memories(ids[:1]):
+                ids = [derived_id("m", ids[0], more)]
+        return "" if self._tx.erased_ids(ids) or self._tx.memories(ids[:1]) else ids[0]
+
+    def _is_overruled(self, memory: Memory) -> bool:
+        """Whether someone dismissed or replaced it, and no edit of a document did."""
+        if memory.holds or not memory.established or memory.metadata.get(_ENDED):
+            return False
+        later = heirs(self._tx, [memory])[memory.id]
+        return memory.status == "dismissed" or not all(map(is_from_a_document, later))
+
+    def _is_new(self, document: Document, memory: Memory) -> bool:
+        """Whether no other memory says it, or said it until someone took that back."""
+        if (same := holding_repeat(self._editor, memory)) and same.holds:
+            if memory.established and not same.established:
+                vouch_for(self._editor, same.id)
+            return False
+        worded = self._tx.memories_worded(self._project_id, memory.content)
+        if any(same_scope(each, memory) and self._is_overruled(each) for each in worded):
+            self.overruled.append((document.source, memory.content))
+            return False
+        return True
+
+    def _memory_for(self, document: Document, pair: Pair, edition: int) -> Memory | None:
         """Finds or adds a statement's memory. `None` if it was deleted, or another says it."""
-        editor = self._editor
-        if old and (old.content, old.node_type) == (said.content, said.node_type):
-            new = replace(
-                old,
-                label=said.label,
-                reason=said.reason,
-                tags=said.tags or old.tags,
-                anchors=(document.anchor, *old.anchors[1:]),
-                metadata={**old.metadata, SOURCE: document.source},
-            )
-            if said.date and old.metadata[EDITION] == 1:
-                new = replace(
-                    new,
-                    valid_from=said.date,
-                    valid_to=old.valid_to and max(old.valid_to, said.date),
-                )
-            return old if new == old else editor.change(old, new)
-        # The id leaves the path out where it can, so that a deletion outlasts a rename.
-        memory_id = derived_id("m", self._project_id, said.content, old.id if old else "")
-        if self._tx.memories([memory_id]):
-            memory_id = derived_id("m", memory_id, document.source)
+        editor, (said, earlier, is_edited) = self._editor, pair
+        old = earlier[0] if earlier else None
+        if old and (old.content == said.content or (not is_edited and self._is_overruled(old))):
+            return self._updated(document, said, old)
         first = document.first_seen if edition == 1 else None
         memory = Memory(
-            id=memory_id,
+            id=self._new_id(document, said, old),
             project_id=self._project_id,
             node_type=said.node_type,
             content=said.content,
@@ -113,25 +141,26 @@ class _Follower:
             tags=said.tags,
             anchors=(document.anchor, *(old.anchors[1:] if old else ())),
             metadata={SOURCE: document.source, EDITION: edition},
+            standing=said.standing,
         )
-        if self._tx.erased_ids([memory.id]) or self._tx.memories([memory.id]):
-            return None
-        if not document.is_record and (same := holding_repeat(editor, memory)) and same.holds:
-            if not same.established:
-                vouch_for(editor, same.id)
+        if old and _FILE_PATHS in old.metadata:
+            memory = _with_paths(memory, tuple(old.metadata[_FILE_PATHS]))
+        memory = replace(memory, applies_to=old.applies_to) if old else memory
+        memory = _with_paths(memory, document.applies_to)
+        if not memory.id or (document.kind == "items" and not self._is_new(document, memory)):
             return None
         editor.add(memory)
         self.added += 1
         for heir in heirs(self._tx, [old])[old.id] if old and not old.holds else ():
-            if EDITION not in heir.metadata:
+            if not is_from_a_document(heir):
                 transitions.dispute(
                     editor, memory, heir, "The file and its memory were both edited."
                 )
-        if old:
-            transitions.supersede(editor, memory, old, "Its file was edited.", at=editor.now)
-            editor.change(
-                ended := self._fresh(old), replace(ended, metadata={**old.metadata, _ENDED: False})
-            )
+        why = "Its file was edited." if is_edited else "It was read with more of its file."
+        for each in earlier:
+            transitions.supersede(editor, memory, each, why, at=editor.now)
+            ended = self._fresh(each)
+            editor.change(ended, replace(ended, metadata={**ended.metadata, _ENDED: False}))
         return memory
 
     def _set_ended(self, memory: Memory, ended: bool) -> None:
@@ -145,46 +174,69 @@ class _Follower:
             unmarked = replace(memory, metadata={**memory.metadata, _ENDED: False})
             transitions.reinstate(editor, unmarked, "Its file states it again.")
 
-    def follow_rules(self, document: Document, known: Sequence[Memory]) -> None:
-        """Adds an instruction file's new rules, replaces reworded ones and ends those that went."""
-        by_content = {each.content: each for each in known}
-        stated = {each.content: each for each in document.statements}
-        gone = {
-            text: each for text, each in by_content.items() if each.holds and text not in stated
+    def _latest(self, known: Sequence[Memory]) -> list[Memory]:
+        """Leaves out the memories that a later edition of their own file has reworded."""
+        ids = {each.id for each in known}
+        reworded = {
+            each.target_id
+            for each in self._tx.relations_of(ids)
+            if is_replacement(each) and each.source_id in ids and _STATED not in each.metadata
         }
-        terms = {text: set(index_terms(text)) for text in by_content}
-        edition = max((int(each.metadata[EDITION]) for each in known), default=0) + 1
-        for said in stated.values():
-            old = by_content.get(said.content)
-            if old is None or (not old.holds and self._was_reworded(old)):
-                # Comparing letter by letter is slow, so shared words pick the few to compare.
-                own = set(index_terms(said.content))
-                likely = nlargest(_COMPARED, gone, lambda text: len(own & terms[text]))  # noqa: B023
-                close = get_close_matches(said.content, likely, 1, _REWORDED)
-                old = gone.pop(close[0]) if close else None
-            if memory := self._memory_for(document, said, old, edition):
-                self._set_ended(memory, False)
-            elif old:
-                gone[old.content] = old
-        for memory in gone.values():
+        return [each for each in known if each.id not in reworded]
+
+    def follow_items(self, files: Sequence[tuple[Document, Sequence[Memory]]]) -> None:
+        """Adds the files' new items, replaces reworded ones and ends those that went."""
+        paired = []
+        for document, known in files:
+            stated = list({each.content: each for each in document.statements}.values())
+            pairs, gone = pair_up(stated, self._latest(known), by_title=False)
+            paired.append((document, _next_edition(known), pairs, gone))
+        # Neither a new heading, nor steps read as one, nor a copy in another file brings one back.
+        overruled = {
+            (each.said.content, document.applies_to)
+            for document, _, pairs, _ in paired
+            for each in pairs
+            if any(map(self._is_overruled, each.earlier))
+        }
+        repeats = []
+        for document, edition, pairs, gone in paired:
+            for pair in pairs:
+                if (pair.said.content, document.applies_to) in overruled:
+                    self.overruled.append((document.source, pair.said.content))
+                    for each in pair.earlier:
+                        self._updated(document, pair.said, each)
+                elif memory := self._memory_for(document, pair, edition):
+                    self._set_ended(memory, False)
+                else:
+                    gone += pair.earlier
+                    repeats.append((document, Pair(pair.said, []), edition))
+            for memory in gone:
+                self._set_ended(memory, True)
+        # The file whose memory said the same may have dropped it in the meantime.
+        for repeat in repeats:
+            self._memory_for(*repeat)
+
+    def follow_records(self, document: Document, known: Sequence[Memory]) -> list[Memory | None]:
+        """Finds or adds the memory of each record in a file, and ends those that went."""
+        stated = list({each.content: each for each in document.statements}.values())
+        pairs, gone = pair_up(stated, self._latest(known), by_title=True)
+        if document.kind == "record" and gone and not pairs[0].earlier:
+            pairs = [Pair(stated[0], [gone.pop()], is_edited=True)]
+        edition = _next_edition(known)
+        found = {each.said.content: self._memory_for(document, each, edition) for each in pairs}
+        for memory in gone:
             self._set_ended(memory, True)
-
-    def _was_reworded(self, memory: Memory) -> bool:
-        return all(
-            EDITION in each.metadata for each in heirs(self._tx, [memory])[memory.id]
-        ) and not memory.metadata.get(_ENDED)
-
-    def follow_record(self, document: Document, known: Sequence[Memory]) -> Memory | None:
-        old = known[-1] if known else None
-        edition = int(old.metadata[EDITION]) + 1 if old else 1
-        return self._memory_for(document, document.statements[0], old, edition)
+        # Of entries in the same words, the last one counts.
+        last = {each.content: at for at, each in enumerate(document.statements)}
+        places = enumerate(document.statements)
+        return [found[each.content] if last[each.content] == at else None for at, each in places]
 
     def _may_replace(self, new: Memory, old: Memory) -> bool:
         """Whether it closes no cycle, as it would if `old` held in place of `new`."""
         return not old.holds or all(each.id != old.id for each in heirs(self._tx, [new])[new.id])
 
     def link_records(
-        self, records: dict[str, tuple[DocumentStatement, Memory]], links: Sequence[Link]
+        self, records: dict[Place, tuple[DocumentStatement, Memory]], links: Sequence[Link]
     ) -> None:
         """Applies what decision records say of each other, and of their own status."""
         editor, replaced = self._editor, set()
@@ -201,19 +253,31 @@ class _Follower:
                         )
                     replaced.add(old.id)
         partly = {each.old for each in links if not each.full} - {e.old for e in links if e.full}
-        for source, (said, memory) in records.items():
+        sources = {source for source, _ in records}
+        for place, (said, memory) in records.items():
             if memory.id in replaced:
                 continue
-            ended = said.ended and not (source in partly and "superseded" in said.tags)
+            ended = said.ended and not (place in partly and "superseded" in said.tags)
             if not ended and any(
                 is_replacement(r)
                 and r.target_id == memory.id
                 and _STATED in r.metadata
-                and require_memory(self._tx, r.source_id).metadata.get(SOURCE) in records
+                and require_memory(self._tx, r.source_id).metadata.get(SOURCE) in sources
                 for r in self._tx.relations_of([memory.id])
             ):
                 transitions.reinstate(editor, self._fresh(memory), "The records no longer say so.")
             self._set_ended(memory, ended)
+
+
+def _with_paths(memory: Memory, paths: tuple[str, ...]) -> Memory:
+    """Gives it its file's paths if those have changed."""
+    if list(paths) == memory.metadata.get(_FILE_PATHS, []):
+        return memory
+    return replace(memory, applies_to=paths, metadata={**memory.metadata, _FILE_PATHS: list(paths)})
+
+
+def _next_edition(known: Sequence[Memory]) -> int:
+    return max((int(each.metadata[EDITION]) for each in known), default=0) + 1
 
 
 def _by_source(memories: Sequence[Memory], checkout: Checkout | None) -> dict[str, list[Memory]]:
@@ -233,8 +297,8 @@ def follow(
     checkout: Checkout | None,
     documents: Sequence[Document],
     links: Sequence[Link],
-) -> tuple[int, int]:
-    """Brings memories in step with documents. Returns how many are new, and how many ended."""
+) -> Followed:
+    """Brings memories in step with documents."""
     project_id = engine.choose(project).project.id
     known = _by_source(engine.read(lambda tx: tx.list_memories(project_id)), checkout)
     documents = [each for each in documents if each.wanted or each.source in known]
@@ -245,7 +309,7 @@ def follow(
         "memory", [searchable_text(s.content, s.label, s.reason, s.tags) for s in unread]
     )
 
-    def work(editor: Editor) -> tuple[int, int]:
+    def work(editor: Editor) -> Followed:
         tx = editor.tx
         inside = any(not each.anchor.details.get(OUTSIDE) for each in documents)
         chosen = save_root(
@@ -257,15 +321,20 @@ def follow(
             return sum(count for (_, status, _), count in counts if status == "superseded")
 
         follower, records, before = _Follower(editor, chosen.id), {}, ended()
+        with_items = []
         for document in documents:
             ids = [each.id for each in known.get(document.source, ())]
             current = tx.memories(ids)
             memories = [current[each] for each in ids if each in current]
-            if not document.is_record:
-                follower.follow_rules(document, memories)
-            elif memory := follower.follow_record(document, memories):
-                records[document.source] = (document.statements[0], memory)
+            if document.kind == "items":
+                with_items.append((document, memories))
+                continue
+            for at, memory in enumerate(follower.follow_records(document, memories)):
+                if memory:
+                    records[document.source, at] = (document.statements[at], memory)
+        follower.follow_items(with_items)
         follower.link_records(records, links)
-        return follower.added, max(0, ended() - before)
+        overruled = list(dict.fromkeys(follower.overruled))
+        return Followed(follower.added, max(0, ended() - before), overruled)
 
     return engine.edit(work, encoder)

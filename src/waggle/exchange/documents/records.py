@@ -3,13 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal, TypeAlias
 
-from waggle.exchange.documents import japanese
+from waggle.exchange.documents import languages
 from waggle.exchange.documents.dates import written_date
-from waggle.exchange.documents.markdown import prose
-from waggle.exchange.documents.outline import Outline
+from waggle.exchange.documents.markdown import (
+    LINK,
+    MarkdownBlock,
+    prose,
+    unlinked,
+    whole_sentences,
+    with_sentences_completed,
+)
+from waggle.exchange.documents.outline import Outline, fields_as_sections
+from waggle.model import limits
 from waggle.text.quoting import shorten
 
 Standing: TypeAlias = Literal["superseded", "deprecated", "rejected", "accepted", "proposed"]
@@ -34,7 +43,7 @@ _UNFILLED = re.compile(r"(?:\bby|:)[\s:(]*(?:none|n/?a|nothing|no|[-–—])\W{0
 _FIRST_LEAD = re.compile(r"\W*(?:\w+\W+){0,6}")
 _LEAD = re.compile(r"\W*(?:(?:x|status|now|\w+ly|this .{0,30}(?:is|was|been))\W+){0,3}", re.I)
 _THEN = re.compile(r"[-–—.,;(→>]\s*(?:(?:now|later|then|but|partly|partially) )*$", re.I)
-_LINK = re.compile(r"⟦([^⟦⟧→]*)→[^⟦⟧]*⟧")
+_REPLACED = re.compile(r"\W*super[sc]ee?ded by\W*(?:⟦|[A-Za-z]{0,8}[-_ #]{0,2}\d)", re.I)
 _NUMBER = re.compile(r"\W*(?:[a-z]{1,8}[-_ #]{0,2}){0,2}?(\d{1,5})(?![\d])", re.I)
 _TITLE_NUMBER = re.compile(
     r"\W*(?:(?:[A-Z]+-)?(?i:adr|decision(?: record)?|dr|rfc)[-_ #:]{0,3}(\d{1,9})\W+"
@@ -46,7 +55,7 @@ _TEMPLATE_WORDS = re.compile(
     r"|bare|title|[xn]{2,}|y{4}|mm|dd|0+|9{3,}|[\W_]"
 )
 _PLACEHOLDER = re.compile(r"[\[{<].*[\]}>]|(?:short )?title(?: of .*)?|template", re.I)
-_FOLDERS = re.compile(r"adrs?\b|decision|決定", re.I)
+_FOLDERS = re.compile(r"adrs?\b|d[eé]cisi|decisões|entscheidung|決定", re.I)
 _ALTERNATIVES = 3
 _DECISION = (
     r"decision outcome|(?:the |our |final )?decisions?(?: made| taken)?",
@@ -57,12 +66,16 @@ _DECISION = (
 _WHY = r"(?:decision )?(?:rationale|justification|reasoning|reasons?)|why\b.*|arguments?"
 _CONTEXT = (r"context.*|.* context", r"problem.*|motivation|background|issue|decision drivers")
 _BECAUSE = re.compile(r",? because:? ", re.I)
-_DECISION_CHARS, _REASON_CHARS = 700, 600
+DECISION_CHARS = 2000
+_OPENING_CHARS, _REASON_CHARS = 700, 600
+_TOP_BLOCKS = 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class DecisionRecord:
     path: Path
+    name: str
+    """What links call it."""
     outline: Outline
     title: str
     numbers: tuple[int, ...]
@@ -73,20 +86,14 @@ class DecisionRecord:
     """False where it has a status in words that are not known, and is taken for accepted."""
     date: str
     decision: str
+    opening: str
+    """The decision's first words, which identify its memory."""
     reason: str
-
-    @property
-    def name(self) -> str:
-        return name_of(self.path)
 
 
 def name_of(path: Path) -> str:
     """Names a record after its file, or after its folder if it is that folder's README."""
     return (path.parent.name if path.stem.lower() in _INDEX_NAMES else path.stem).lower()
-
-
-def unlinked(text: str) -> str:
-    return _LINK.sub(r"\1", text)
 
 
 def number_in(name: str) -> int | None:
@@ -95,10 +102,10 @@ def number_in(name: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def _standing(lines: Sequence[str]) -> Standing | None:
+def standing_of(lines: Sequence[str]) -> Standing | None:
     found: set[str | None] = set()
     for line in lines:
-        words = _LINK.sub("link", line) if _STANDING.search(_LINK.sub("", line)) else unlinked(line)
+        words = LINK.sub("link", line) if _STANDING.search(LINK.sub("", line)) else unlinked(line)
         if line.startswith("[ ]") or _UNFILLED.search(words):
             continue
         date = written_date([words])
@@ -130,20 +137,43 @@ def _is_template(path: Path, title: str, status_lines: Sequence[str]) -> bool:
     )
 
 
-def _decision_and_reason(outline: Outline) -> tuple[str, str]:
+def _decision_and_reason(outline: Outline, *, is_entry: bool) -> tuple[str, str, str]:
+    """Reads the decision in whole sentences, its first words, and the reason."""
+    if not outline.section(*_DECISION):
+        outline = Outline(outline.fields, list(fields_as_sections(outline.blocks)))
     blocks = outline.section(*_DECISION)
     own = next((at for at, each in enumerate(blocks) if at and each.kind == "heading"), len(blocks))
-    decision = prose(blocks[:own]) or prose(blocks) or " ".join(outline.fields["decision"])
-    reason = prose(outline.section(_WHY))
-    if not reason and (because := _BECAUSE.search(decision, 0, _DECISION_CHARS)):
-        reason = decision[because.end() :]
-        if decision.lower().startswith("chosen option"):
-            decision = decision[: because.start()].rstrip(".") + "."
+    blocks = blocks[:own] if prose(blocks[:own]) else blocks
     context = prose(outline.section(*_CONTEXT)) or " ".join(outline.fields["context"])
-    if not (decision or context):
-        decision = prose([each for each in outline.blocks if ":" not in each.text[:30]])
-    reason = " ".join(filter(None, (reason, context)))
-    return shorten(unlinked(decision), _DECISION_CHARS), shorten(unlinked(reason), _REASON_CHARS)
+    stated = "" if prose(blocks) else " ".join(outline.fields["decision"])
+    if not (prose(blocks) or stated):
+        if is_entry:
+            blocks = list(takewhile(lambda b: b.kind != "heading", outline.blocks))
+        elif not context:
+            blocks = [each for each in outline.blocks if ":" not in each.text[:30]]
+    plain = unlinked(stated) or prose(blocks)
+    decision = unlinked(stated) or prose(with_sentences_completed(blocks))
+    reason = prose(outline.section(_WHY))
+    if not reason and (because := _BECAUSE.search(plain, 0, _OPENING_CHARS)):
+        reason = plain[because.end() :]
+        if plain.lower().startswith("chosen option"):
+            decision = plain = plain[: because.start()].rstrip(".") + "."
+    if len(kept := whole_sentences(decision, DECISION_CHARS)) < len(decision):
+        decision = f"{kept} The record says more."
+    reason = whole_sentences(unlinked(" ".join(filter(None, (reason, context)))), _REASON_CHARS)
+    return decision, shorten(plain, _OPENING_CHARS), shorten(reason, limits.REASON_CHARS)
+
+
+def _status_lines(outline: Outline) -> list[str]:
+    """Its status in English, and any line on top that says only what replaced it."""
+    stated = outline.values(r"(?:(?:adr|decision|current) )?status", "state")
+    above = (line for each in outline.head[:_TOP_BLOCKS] for line in each.linked.split("\n"))
+    replaced = (languages.status(each[:200]) for each in above if each not in stated)
+    return [*map(languages.status, stated), *filter(_REPLACED.match, replaced)]
+
+
+def _is_understood(standing: Standing | None, status_lines: Sequence[str]) -> bool:
+    return bool(standing or not status_lines or _BUILDS_ON.search(status_lines[0]))
 
 
 def _date(path: Path, outline: Outline, status_lines: Sequence[str]) -> str:
@@ -163,9 +193,8 @@ def _date(path: Path, outline: Outline, status_lines: Sequence[str]) -> str:
 def read_record(path: Path, outline: Outline, *, named: bool = False) -> DecisionRecord | None:
     """Reads a record, or `None` for another kind of file. If `named`, less proof will do."""
     name = name_of(path)
-    stated = outline.values(r"(?:(?:adr|decision|current) )?status", "state")
-    status_lines = [japanese.status(each) for each in stated]
-    standing = _standing(status_lines) or _standing(
+    status_lines = _status_lines(outline)
+    standing = standing_of(status_lines) or standing_of(
         [each for each in outline.fields["tags"] if _STANDING.fullmatch(each)]
     )
     numbered = _TITLE_NUMBER.match(outline.title)
@@ -191,9 +220,10 @@ def read_record(path: Path, outline: Outline, *, named: bool = False) -> Decisio
         *outline.fields["slug"],
     ]
     numbers = (number_in(each) for each in (name, *filter(None, given)))
-    understood = bool(standing or not status_lines or _BUILDS_ON.search(status_lines[0]))
+    understood = _is_understood(standing, status_lines)
     return DecisionRecord(
         path,
+        name,
         outline,
         title or re.sub(r"[\W_]+", " ", name).strip(),
         tuple(each for each in numbers if each is not None),
@@ -201,5 +231,31 @@ def read_record(path: Path, outline: Outline, *, named: bool = False) -> Decisio
         status_lines,
         understood,
         _date(path, outline, status_lines),
-        *_decision_and_reason(outline),
+        *_decision_and_reason(outline, is_entry=False),
+    )
+
+
+def entry_record(
+    path: Path,
+    name: str,
+    blocks: Sequence[MarkdownBlock],
+    title: str,
+    number: int | None,
+    date: str,
+) -> DecisionRecord:
+    """Reads one entry of a log. `date` stands in if the entry has no field for it."""
+    outline = Outline({}, blocks)
+    standing = standing_of(status_lines := _status_lines(outline))
+    understood = _is_understood(standing, status_lines)
+    return DecisionRecord(
+        path,
+        name,
+        outline,
+        title,
+        () if number is None else (number,),
+        standing or ("accepted" if understood else "proposed"),
+        status_lines,
+        understood,
+        written_date([*outline.values("date"), date, *map(unlinked, status_lines)]),
+        *_decision_and_reason(outline, is_entry=True),
     )

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from waggle.exchange.documents import japanese
+from waggle.exchange.documents import languages
 from waggle.exchange.documents.dates import written_date
-from waggle.exchange.documents.records import PARTLY, DecisionRecord, name_of, number_in, unlinked
+from waggle.exchange.documents.markdown import unlinked
+from waggle.exchange.documents.records import PARTLY, DecisionRecord, name_of, number_in
 
 _VERB = re.compile(
     r"(?<![\w/-])(?:(?P<full>super[sc]ee?d(?:e[sd]?|ing)|replace[sd]|replacing|obsolete[sd]"
@@ -22,7 +23,8 @@ _VERB = re.compile(
 )
 _REFERENCE = re.compile(
     r"⟦(?P<words>[^⟦⟧→]*)→(?P<address>[^⟦⟧]*)⟧|(?P<file>(?<![\w.-])[\w.-]+\.md)\b"
-    r"|\b(?:adr|decision|record|dr|rfc)s?[-_ #]{0,2}(?P<number>\d{1,5})\b(?!-\d)"
+    r"|\b(?:(?:adr|decision|record|dr|rfc)s?|entry|(?-i:DEC|AD|D))[-_ #]{0,2}"
+    r"(?P<number>\d{1,5})\b(?!-\d)"
     r"|(?<![\w./-])(?P<bare>\d{1,8}(?:-[a-z][\w-]*)?)(?![\w/]|[-.]\d)",
     re.I,
 )
@@ -109,7 +111,7 @@ def _statements(record: DecisionRecord) -> Iterator[tuple[str, bool]]:
     for name in sorted(each for each in names if re.fullmatch(_FIELDS, each)):
         yield from ((f"{name} {value}", True) for value in outline.values(name))
     for block in outline.blocks:
-        yield from ((each, True) for each in japanese.successions(block.linked[:_LONGEST_SENTENCE]))
+        yield from ((e, True) for e in languages.successions(block.linked[:_LONGEST_SENTENCE]))
         for part in re.split(r"\n(?=[A-Z][a-z]+(?:e[sd]|ly)\b)", block.linked):
             for sentence in _SENTENCE_END.split(part[: 4 * _LONGEST_SENTENCE]):
                 yield " ".join(sentence.split()), False
