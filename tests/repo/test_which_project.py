@@ -118,6 +118,13 @@ def test_a_fork_shares_with_its_upstream(tmp_path, at, known, fork_first):
     assert known(reader) == ["one"]
 
 
+def test_a_namesake_that_only_fetches_from_the_project_is_no_fork(tmp_path, at, known):
+    at(repository(tmp_path / "tally", TALLY)).remember("one")
+    other = repository(tmp_path / "other", "git@github.com:ada/tally.git")
+    git(other, "remote", "add", "vendor", TALLY)
+    assert known(other) == []
+
+
 @pytest.mark.parametrize("remotes", [("", ""), (TALLY, ABACUS), (TALLY, ""), ("", ABACUS)])
 @pytest.mark.parametrize("place", ["beside", "beside a deleted one", "same name", "same path"])
 def test_copies_of_a_template_share_nothing(tmp_path, at, known, remotes, place):

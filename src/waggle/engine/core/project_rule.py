@@ -156,7 +156,9 @@ def _former_remote(project: Project, folder: Identity) -> bool:
 
 
 def _fork(project: Project, folder: Identity) -> bool:
-    return not set(folder.remotes).isdisjoint(values(project, REMOTE))
+    """Whether a second remote is the project's. An unrelated repository may only vendor it."""
+    names_it = not set(folder.remotes).isdisjoint(values(project, REMOTE))
+    return names_it and not has_other_history(project, folder)
 
 
 def _other_address(project: Project, folder: Identity) -> bool:
