@@ -14,9 +14,9 @@ from waggle.model.errors import ProjectRequiredError
 from waggle.model.passages import IndexPartition
 
 
-def fill(waggle, project, word):
+def fill(waggle, project, word, use="the cache"):
     """One of every kind of record."""
-    say(waggle, f"We chose {word} for the cache because it is small.", "Done.", project=project)
+    say(waggle, f"We chose {word} for {use} because it is small.", "Done.", project=project)
     old = waggle.remember(f"The {word} timeout is 5 seconds", project=project).memory
     new = waggle.remember(f"The {word} timeout is 9 seconds", supersedes=[old.id], project=project)
     waggle.propose(new.memory.id, f"The {word} timeout is 7 seconds")
@@ -60,7 +60,7 @@ def test_a_new_name_keeps_everything_and_the_folder(waggle):
 
 def test_a_merge_leaves_nothing_behind(waggle):
     fill(waggle, "old", "SQLite")
-    fill(waggle, "new", "Redis")
+    fill(waggle, "new", "Redis", "sessions")
     old_id = waggle.choose("old").project.id
     both = sorted(contents(waggle, "old") + contents(waggle, "new"))
     assert texts(waggle.search("SQLite timeout", project="old"))
@@ -229,3 +229,23 @@ def test_a_vault_is_copied_into_another_project_and_keeps_messages_out_of_git(wa
     assert statuses(waggle, project="copy") == statuses(waggle)
     assert Path("vault/.gitignore").read_text() == "drafts\n.waggle-export.abhi\n"
     assert ".abhi" not in git(".", "status", "--short", "--untracked-files=all")
+
+
+def test_a_merge_joins_what_agrees_and_disputes_what_clashes(waggle):
+    for project, minutes in (("old", 30), ("new", 45)):
+        waggle.remember("The cache is Redis", project=project)
+        waggle.remember(f"The session timeout is {minutes} minutes", project=project)
+    stale = waggle.remember("Mail goes through Postfix", project="old").memory
+    replaced = waggle.remember(stale.content, project="new").memory
+    waggle.remember("Mail goes through SES", supersedes=[replaced.id], project="new")
+    told = "Between the two: 2 duplicates, 1 conflict."
+
+    assert told in command("move-project", "old", "new", "--dry-run").output
+    assert len(waggle.memories(project="old")) == 3
+    assert told in command("move-project", "old", "new").output
+    assert sorted((m.content, m.status) for m in waggle.memories(project="new")) == [
+        ("Mail goes through SES", "current"),
+        ("The cache is Redis", "current"),
+        ("The session timeout is 30 minutes", "disputed"),
+        ("The session timeout is 45 minutes", "disputed"),
+    ]

@@ -79,12 +79,15 @@ def receipt_reply(receipt: "Receipt", most: int | None = _LISTED) -> Reply:
 
 
 def moved_reply(moved: "Moved") -> Reply:
-    name = moved.project.name
+    name, compared = moved.project.name, moved.compared
+    joined, clashes = len(compared.repeats) + len(compared.outdated), len(compared.clashes)
     data = {
         "dry_run": moved.dry_run,
         "old": moved.old_name,
         "project": name,
         "merged": moved.merged,
+        "duplicates": joined,
+        "conflicts": clashes,
         **{key: moved.counts[kind] for kind, key in _KEYS.items()},
     }
     verbs = ("Would merge", "Merged") if moved.merged else ("Would give", "Gave")
@@ -93,6 +96,10 @@ def moved_reply(moved: "Moved") -> Reply:
     text.append(
         f"{verbs[not moved.dry_run]} {counted(moved.counts)} of {moved.old_name} {way} {name}."
     )
+    if joined or clashes:
+        text.append(f"Between the two: {counted({'duplicate': joined, 'conflict': clashes})}.")
+    if clashes and not moved.dry_run:
+        text.append("`waggle-mcp conflicts` shows both sides.")
     if moved.left_folder:
         text.append(f"{moved.left_folder} starts afresh.")
     return Reply(data, "\n".join(map(one_line, text)))

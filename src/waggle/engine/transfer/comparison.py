@@ -165,6 +165,14 @@ def join_agreeing(
         merge_repeat(editor, kept, repeat, with_details=not is_private(repeat))
 
 
+def settle(editor: Editor, found: Comparison) -> None:
+    """Joins what agrees, and disputes what clashes."""
+    join_agreeing(editor, found)
+    for pair in found.clashes:
+        later, earlier = (require_memory(editor.tx, each.id) for each in pair)
+        transitions.dispute(editor, later, earlier, CLASH, automatic=True)
+
+
 def merge_repeat(editor: Editor, kept: Memory, repeat: Memory, *, with_details: bool) -> None:
     """Merges two memories that say the same. A person's word for either goes for the one kept."""
     with editor.recording("merged", kept.id):

@@ -11,7 +11,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
 from waggle.engine.observe.rejudge import rejudge
 from waggle.engine.transfer.bundle import IMPLIED, Bundle, moved_to, realigned
-from waggle.engine.transfer.comparison import CLASH, Comparison, compare, join_agreeing
+from waggle.engine.transfer.comparison import Comparison, compare, settle
 from waggle.engine.transfer.copies import as_copies
 from waggle.engine.transfer.forks import FORK, HeirIndex, forks
 from waggle.engine.transfer.import_plan import ImportPlan, Policy
@@ -203,13 +203,6 @@ def _compared(tx: Transaction, plan: ImportPlan, *, stored: bool) -> list[Compar
     return found
 
 
-def _apply(editor: Editor, compared: Sequence[Comparison]) -> None:
-    for each in compared:
-        join_agreeing(editor, each)
-        for later, earlier in each.clashes:
-            transitions.dispute(editor, later, earlier, CLASH, automatic=True)
-
-
 def import_bundle(
     engine: Engine,
     bundle: Bundle,
@@ -254,7 +247,8 @@ def import_bundle(
         _revise_known(editor, plan, policy)
         _mark_history(editor, plan)
         rejudge(editor, [each for each in plan.memories if each.standing == "unjudged"])
-        _apply(editor, compared := _compared(editor.tx, plan, stored=True))
+        for each in (compared := _compared(editor.tx, plan, stored=True)):
+            settle(editor, each)
         _dispute_forks(editor, plan)
         return _receipt(plan, compared, dry_run=False)
 

@@ -17,6 +17,8 @@ from waggle.engine.core.projects import (
     known_names,
     named,
 )
+from waggle.engine.transfer.comparison import Comparison, compare, settle
+from waggle.engine.transfer.forks import HeirIndex
 from waggle.engine.transfer.import_plan import derived_id
 from waggle.model.batches import batches
 from waggle.model.errors import InvalidInputError, NotFoundError
@@ -37,6 +39,8 @@ class Moved:
     left_folder: str
     """The old folder, if it is still there and now starts afresh."""
     dry_run: bool
+    compared: Comparison
+    """What the two projects of a merge agree and clash on."""
 
 
 def _folder(finder: ProjectFinder, known: Sequence[Project], given: str) -> Identity | None:
@@ -157,6 +161,13 @@ def _merge(editor: Editor, source: str, target: str) -> None:
         editor.mark_messages(target, keys)
 
 
+def _compared(tx: Transaction, source: str, target: str) -> Comparison:
+    """Compares each project's memories with the other's, as an import would."""
+    memories = {m.id: m for each in (source, target) for m in tx.list_memories(each)}
+    relations = [*tx.list_relations(source), *tx.list_relations(target)]
+    return compare(HeirIndex(memories, relations), lambda a, b: a.project_id != b.project_id)
+
+
 def move_project(engine: Engine, old: str, new: str, *, dry_run: bool = False) -> Moved:
     """Moves `old` to `new`, each a name or folder. If `new` has a project, they merge."""
     old = inputs.checked_text(old, "OLD", LONGEST_PATH, required=True).strip()
@@ -179,8 +190,9 @@ def move_project(engine: Engine, old: str, new: str, *, dry_run: bool = False) -
         was = own_folder(source) if engine.finder.folder else None
         left = was and not (is_not_a_project(was.path) or project_of([target], was))
         merged = target.id != source.id
+        compared = _compared(tx, source.id, target.id) if merged else Comparison()
         return source, Moved(
-            source.name, target, counts, merged, source.root if left else "", dry_run
+            source.name, target, counts, merged, source.root if left else "", dry_run, compared
         )
 
     def work(editor: Editor) -> Moved:
@@ -188,6 +200,8 @@ def move_project(engine: Engine, old: str, new: str, *, dry_run: bool = False) -
         if moved.merged:
             _merge(editor, source.id, moved.project.id)
         editor.tx.put_project(moved.project)
+        if moved.merged:
+            settle(editor, moved.compared)
         return moved
 
     return engine.read(plan)[1] if dry_run else engine.edit(work)
