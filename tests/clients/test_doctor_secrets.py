@@ -103,3 +103,30 @@ def test_team_files_are_named_until_they_are_mended_and_bring_nothing_back(waggl
     for path in paths:
         write(path, path.read_text(encoding="utf-8").replace(SECRET, "[redacted]"))
     assert doctor() == []
+
+
+def test_a_shared_secret_that_is_only_now_recognised_is_no_edit(waggle):
+    with as_an_earlier_release():
+        memory = waggle.remember(SAID).memory
+        command("sync", "--yes")
+    path = Path(f".waggle/memories/{memory.id}.md")
+    write(path, path.read_text(encoding="utf-8") + "\n")
+
+    command("sync", "--yes")
+
+    assert [each.id for each in waggle.memories(include_superseded=True)] == [memory.id]
+    assert list(path.parent.glob("m-*")) == [path]
+
+
+def test_sync_shares_no_secret_of_a_store_that_was_not_cleaned_yet(waggle):
+    with as_an_earlier_release():
+        ids = {waggle.remember(SAID).memory.id, waggle.remember("Use VPN", reason=SAID).memory.id}
+
+    command("sync", "--yes")
+    written = {each: each.read_bytes() for each in Path(".waggle/memories").glob("m-*")}
+    command("sync", "--yes")
+
+    assert len(written) == 2
+    assert files_holding(Path(".waggle"), "int3r") == []
+    assert {each: each.read_bytes() for each in Path(".waggle/memories").glob("m-*")} == written
+    assert {each.id for each in waggle.memories(include_superseded=True)} == ids

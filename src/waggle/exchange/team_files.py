@@ -124,10 +124,11 @@ def _record(path: Path, front: Mapping[str, Any], body: str) -> TeamRecord:
     anchors = anchors if isinstance(anchors, list) else items_of(anchors) or [anchors]
     if len(anchors) > limits.LIST_ITEMS:
         raise TooLargeError(f"It has over {limits.LIST_ITEMS} anchors. Anchor their folder.")
+    content, wording = inputs.content(body, "Its text"), given("wording").lower()
     return TeamRecord(
         id=memory_id,
         node_type=inputs.choice(given("type") or "decision", "type", NodeType),
-        content=inputs.content(body, "Its text"),
+        content=content,
         date=time("date") or datetime.fromtimestamp(path.stat().st_mtime, UTC),
         ended=time("ended"),
         label=inputs.label(front.get("label", "")),
@@ -140,7 +141,8 @@ def _record(path: Path, front: Mapping[str, Any], body: str) -> TeamRecord:
             for name in LINKS
             for other in inputs.names(items_of(front.get(name)), name)
         ),
-        wording=given("wording").lower(),
+        # A secret that its writer's rules missed is redacted here, and that is nobody's edit.
+        wording=text_digest(content) if wording == text_digest(body) else wording,
         revision=number("revision"),
         source=inputs.name(f"{TEAM_FOLDER}/{path.name}", "Its name"),
     )

@@ -208,7 +208,11 @@ class SyncState:
                 scrubbed = ERASED in ours.content and ERASED not in theirs.content
                 if edit:
                     ours = replace(ours, content=theirs.content, wording=theirs.wording)
-                if ours.version != theirs.version or (scrubbed and not edit):
-                    yield ours
+                differs = ours.version != theirs.version
+                if (differs and ours.without_secrets().version != theirs.version) or (
+                    scrubbed and not edit
+                ):
+                    yield ours.without_secrets()
         absent = self._shareable.difference(each.id for each in folder)
-        yield from (self.record(e) for e in self.memories if e in absent and self.is_shared(e))
+        new = (self.record(e) for e in self.memories if e in absent and self.is_shared(e))
+        yield from map(TeamRecord.without_secrets, new)

@@ -7,12 +7,13 @@ none, and two branches that do so always merge.
 import hashlib
 import json
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 
 from waggle.engine.core.lineage import is_replacement
 from waggle.model.records import Anchor, Memory, NodeType, Relation, Relationship
+from waggle.text.secrets import redact
 
 LINKS: dict[str, Relationship] = {
     "supersedes": "updates",
@@ -85,6 +86,12 @@ class TeamRecord:
     def version(self) -> str:
         """Differs once a field or a link does."""
         return _version(tuple(self.digests.items()), self.links)
+
+    def without_secrets(self) -> "TeamRecord":
+        """The record as it may go into git. An earlier release may have stored a secret in it."""
+        content, label, reason = map(redact, (self.content, self.label, self.reason))
+        wording = self.wording if content == self.content else text_digest(content)
+        return replace(self, content=content, label=label, reason=reason, wording=wording)
 
     def memory(self, project: str, learned_at: datetime) -> Memory:
         return Memory(
