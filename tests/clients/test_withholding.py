@@ -78,3 +78,24 @@ def test_ingest_keeps_it_out_of_later_turns_and_keeps_nothing_of_it(waggle, home
 
     assert stored(waggle)[-1] == BLANKED
     assert not list(home.rglob("*-withheld*"))
+
+
+ASKED = (
+    "Connect to reporting.",
+    "I need the password for that user.",
+    "marmot4471",
+    "Used marmot4471.",
+)
+
+
+@pytest.mark.parametrize("way", ["hooks", "ingest"])
+def test_a_bare_answer_to_a_request_for_a_password_is_a_secret(waggle, home, way):
+    later = ("release27", "Switched to release27.")
+    if way == "ingest":
+        command("ingest", transcript(*ASKED, *later))
+    else:
+        for each in (ASKED[:2], ASKED[2:], later):
+            turn(*each)
+
+    assert said(waggle) == [*ASKED[:2], "[redacted]", "Used [redacted].", *later]
+    assert files_holding(home / ".waggle", "marmot") == []

@@ -1,6 +1,7 @@
 """The parts of a secret or a private passage that would give it away if they were said again."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from functools import cache
 from urllib.parse import quote, unquote
@@ -40,6 +41,9 @@ def _of_secret(value: str, settings: set[str]) -> Iterator[str]:
     if sum(map(str.isalnum, value)) >= _SHORTEST_SECRET:
         yield from (value, unquote(value), quote(value, safe="", errors="replace"))
         yield from _LONG_RUN.findall(value)
+        # As in a Kubernetes secret, made with `echo` or without its line end.
+        for each in (value, f"{value}\n"):
+            yield b64encode(each.encode(errors="replace")).decode()
 
 
 def _is_revealing(word: str, opens_sentence: bool) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from waggle.engine.core.revealing_values import revealing_values
 from waggle.text.markers import ERASED, PRIVATE, REDACTED
-from waggle.text.secrets import Redaction, redaction
+from waggle.text.secrets import Redaction, asks_for_secret, in_conversation
 from waggle.text.secrets.detection import plain
 from waggle.text.spans import Span, merged_spans
 
@@ -54,6 +54,7 @@ class SecretTracker:
         self._keyed = blake2b(key=key or urandom(KEY_BYTES), digest_size=8)
         self._traces: dict[bytes, Trace] = {}
         self._lengths: set[int] = set()
+        self._asked = False
         self._add(traces)
 
     def _add(self, traces: Iterable[Trace]) -> None:
@@ -112,7 +113,8 @@ class SecretTracker:
 
     def clean(self, texts: Sequence[str]) -> list[str]:
         """The texts without their secrets, and without those of earlier calls."""
-        redactions = [redaction(each) for each in texts]
+        redactions = in_conversation(texts, asked=self._asked)
+        self._asked = asks_for_secret(texts[-1]) if texts else self._asked
         self.learn(values_of(redactions))
         return [self.blanked(each.text) for each in redactions]
 

@@ -18,7 +18,7 @@ from waggle.model import limits
 from waggle.model.errors import StoreError
 from waggle.model.records import DEFAULT_SESSION
 from waggle.settings import Settings
-from waggle.text.secrets import redact, redaction
+from waggle.text.secrets import Redaction, asks_for_secret, in_conversation, redact, redaction
 
 T = TypeVar("T")
 
@@ -32,6 +32,7 @@ _SCHEMA = """
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS traces (session, digest, length, marker, UNIQUE (session, digest));
 CREATE TABLE IF NOT EXISTS sessions (session PRIMARY KEY, at REAL);
+CREATE TABLE IF NOT EXISTS asked (session PRIMARY KEY);
 """
 _PROSE = frozenset(
     (
@@ -64,7 +65,10 @@ class Withheld:
 
     def said(self, session_id: str, texts: Sequence[str]) -> list[str]:
         """Cleans a conversation's texts of their own secrets and of its earlier ones."""
-        return self._clean(session_id, texts, any_recent=session_id == DEFAULT_SESSION)
+        session = redact(session_id)
+        asked = bool(texts) and self._swap_asked(session, asks_for_secret(texts[-1]))
+        redactions = in_conversation(texts, asked=asked)
+        return self._clean(session, redactions, any_recent=session_id == DEFAULT_SESSION)
 
     def stated(self, session_id: object, *values: Any) -> list[Any]:
         """Cleans what an agent writes, which seldom knows the id of its conversation.
@@ -79,7 +83,8 @@ class Withheld:
 
         _with_prose(values, collect, prose=True)
         session = session_id if isinstance(session_id, str) and session_id.isprintable() else ""
-        cleaned: Iterator[str] = iter(self._clean(session or DEFAULT_SESSION, texts, True))
+        session, redactions = redact(session or DEFAULT_SESSION), list(map(redaction, texts))
+        cleaned: Iterator[str] = iter(self._clean(session, redactions, any_recent=True))
         return list(_with_prose(values, lambda _: next(cleaned), prose=True))
 
     def end(self, session_id: str) -> None:
@@ -90,8 +95,20 @@ class Withheld:
         if self._holds_any():
             self._transact(work)
 
-    def _clean(self, session: str, texts: Sequence[str], any_recent: bool) -> list[str]:
-        session, redactions = redact(session), [redaction(each) for each in texts]
+    def _swap_asked(self, session: str, asks: bool) -> bool:
+        """Notes whether the last message asks for a secret. Returns what was noted before."""
+
+        def work(db: sqlite3.Connection) -> bool:
+            before = db.execute("DELETE FROM asked WHERE session = ?", (session,)).rowcount
+            if asks:
+                db.execute("INSERT INTO asked VALUES (?)", (session,))
+                db.execute("INSERT OR IGNORE INTO sessions VALUES (?, ?)", (session, time.time()))
+                self._key(create=True)
+            return bool(before)
+
+        return (asks or self._holds_any()) and self._transact(work)
+
+    def _clean(self, session: str, redactions: Sequence[Redaction], any_recent: bool) -> list[str]:
         values = values_of(redactions)
         if not (values or self._holds_any()):
             return [each.text for each in redactions]
@@ -128,6 +145,7 @@ class Withheld:
         db.execute("DELETE FROM sessions WHERE at < ?", (time.time() - KEPT_SECONDS,))
         if db.total_changes:
             db.execute("DELETE FROM traces WHERE session NOT IN (SELECT session FROM sessions)")
+            db.execute("DELETE FROM asked WHERE session NOT IN (SELECT session FROM sessions)")
         if not db.execute("SELECT 1 FROM sessions").fetchone():
             self._memory_key = b""
             if self._path:

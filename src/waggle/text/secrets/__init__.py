@@ -8,10 +8,18 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from waggle.text.markers import PRIVATE, REDACTED
-from waggle.text.secrets.detection import private_spans, secret_spans
+from waggle.text.secrets.detection import answer_span, asks_for_secret, private_spans, secret_spans
 from waggle.text.spans import Span, merged_spans
 
-__all__ = ["REDACTED", "Redaction", "merged", "redact", "redaction", "replaced"]
+__all__ = [
+    "REDACTED",
+    "Redaction",
+    "asks_for_secret",
+    "in_conversation",
+    "redact",
+    "redaction",
+    "replaced",
+]
 
 _ROUNDS = 4
 
@@ -48,6 +56,18 @@ def redaction(text: str, *, guess: bool = True) -> Redaction:
         secrets += [text[start:end] for start, end in spans]
         text = replaced(text, spans, REDACTED)
     return Redaction(text, secrets, private)
+
+
+def in_conversation(texts: Iterable[str], *, asked: bool) -> list[Redaction]:
+    """Redacts messages in their order. `asked` says that the one before them asked for a secret."""
+    found = []
+    for text in texts:
+        if asked and (span := answer_span(text)):
+            found.append(Redaction(replaced(text, [span], REDACTED), [text[slice(*span)]], []))
+        else:
+            found.append(redaction(text))
+        asked = asks_for_secret(text)
+    return found
 
 
 def redact(text: str, *, guess: bool = True) -> str:

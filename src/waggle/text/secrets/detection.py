@@ -19,6 +19,8 @@ _LOOK_BACK = 80
 _LONGEST_BARE_VALUE = 200
 _SHORT_NAME = 4
 """A name up to this long may be the end of another word, as in "bypass"."""
+_CLOSING_CHARS = 600
+"""A reply asks its question near its end."""
 _RULES_AFTER = {kind: [each for each in RULES if kind in (each.names or ())] for kind in KINDS}
 
 
@@ -85,6 +87,25 @@ def secret_spans(text: str, *, guess: bool) -> Iterator[Span]:
                 if span[0] >= covered and (guess or not rule.guess):
                     covered = span[1]
                     yield span
+
+
+def asks_for_secret(text: str) -> bool:
+    """Whether a message ends by asking for a password, a code or a key."""
+    text = plain(text[-_CLOSING_CHARS:])
+    return any(
+        _kind(name, text) in ("code", "password", "secret", "token")
+        and (
+            _follows(pattern("asks_before"), text, name.start())
+            or pattern("asks_after").match(text, name.end())
+        )
+        for name in pattern("name").finditer(text)
+    )
+
+
+def answer_span(text: str) -> Span | None:
+    """Finds the value in a message that gives nothing else, such as "it's hunter2"."""
+    found = pattern("answer").match(plain(text))
+    return found.span(1) if found and (found[1].isdigit() or passes("mixed", found[1])) else None
 
 
 def private_spans(text: str) -> Iterator[Span]:
