@@ -1,5 +1,6 @@
 import json
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -249,3 +250,17 @@ def test_a_merge_joins_what_agrees_and_disputes_what_clashes(waggle):
         ("The session timeout is 30 minutes", "disputed"),
         ("The session timeout is 45 minutes", "disputed"),
     ]
+
+
+@pytest.mark.parametrize(("agreed", "left"), [(False, ["new", "older"]), (True, ["new"])])
+def test_a_terminal_is_asked_before_a_merge_and_not_a_rename(waggle, monkeypatch, agreed, left):
+    monkeypatch.setattr("waggle.cli.commands.move_project.can_ask", lambda: True)
+    monkeypatch.setattr("waggle.cli.commands.move_project.agrees", lambda _: agreed)
+    for project in ("old", "new"):
+        waggle.remember(f"The {project} rule", project=project)
+
+    command("move-project", "old", "older")
+    with nullcontext() if agreed else pytest.raises(InvalidInputError, match="Nothing was moved"):
+        command("move-project", "older", "new")
+
+    assert sorted(each.name for each in waggle.projects()) == left
