@@ -71,6 +71,7 @@ class Settings:
     log_level: Literal["debug", "info", "warning", "error"] = "warning"
     default_tenant_id: str = DEFAULT_TENANT
     capture: Literal["on", "transcripts", "off"] = "on"
+    capture_scripts: bool = False
     auto_distill: bool = False
     exclude: tuple[str, ...] = ()
     pauses: tuple[str, ...] = ()

@@ -37,8 +37,9 @@ def stored(waggle, project=""):
 
 
 def sample(name, folder):
-    """A recorded file, as if the conversation had been held in `folder`."""
+    """A recorded file, as if a person had held the conversation in `folder`."""
     text = (SAMPLES / name).read_text(encoding="utf-8")
+    text = text.replace('"sdk-cli"', '"cli"').replace('"source": "exec"', '"source": "cli"')
     return text.replace('"/home/user/project"', json.dumps(str(folder)))
 
 

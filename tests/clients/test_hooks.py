@@ -28,11 +28,12 @@ HOOK_OF = {
 
 
 @pytest.mark.parametrize("client", ["claude-code", "codex", "gemini-cli", "copilot-cli"])
-def test_a_recorded_conversation_is_captured_and_briefs_the_next(waggle, client):
+def test_a_recorded_conversation_is_captured_and_briefs_the_next(waggle, home, client):
     for line in sample(f"{client}/hook-stdin.jsonl", Path.cwd()).splitlines():
         payload = json.loads(line)
-        if "transcript_path" in payload:
-            payload["transcript_path"] = str(SAMPLES / client / "transcript.jsonl")
+        if "transcript_path" in payload and (SAMPLES / client / "transcript.jsonl").exists():
+            recorded = sample(f"{client}/transcript.jsonl", Path.cwd())
+            payload["transcript_path"] = str(write(home / "transcript.jsonl", recorded))
         if name := HOOK_OF.get(payload["hook_event_name"]):
             respond(name, client, json.dumps(payload).encode())
     first = [

@@ -97,6 +97,9 @@ class Client:
     runs_headless: bool = False
     """`waggle-mcp distill` can use it as its reader."""
     hears_prompt_hook: bool = True
+    """Without that, its first tool call of a turn brings what the prompt would have."""
+    drops_start_context: Sequence[str] = ()
+    """The sources of a start after which the hook's text never reaches the model."""
     forgets_context: bool = False
     """What a hook adds lasts for only one call of the model."""
     folder_variable: str = ""

@@ -28,6 +28,9 @@ class Turn:
     began_on: Position | None = None
     ended_on: Position | None = None
     scripted: bool = False
+    """A script ran the client, with no person there."""
+    rewound: bool = False
+    """The person went back to before it. It is not stored, and is taken back if it was."""
 
     @property
     def size(self) -> int:

@@ -45,6 +45,8 @@ class Clients:
         provider = f'name = "mock"\nbase_url = "{model.url}/v1"\nwire_api = "responses"\n'
         codex = f'model_provider = "mock"\n\n[model_providers.mock]\n{provider}'
         write(home / ".codex/config.toml", codex)
+        # These conversations are headless. Codex passes no variable of ours on.
+        write(home / ".waggle/config.toml", "capture_scripts = true\n")
         gemini = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "privacy": {"usageStatisticsEnabled": False},

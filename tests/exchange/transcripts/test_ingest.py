@@ -1,5 +1,6 @@
 import io
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,10 +10,13 @@ from hypothesis import strategies as st
 from tests.clients.support import SAMPLES, command, sample, stored, turn, write
 from tests.support import files_holding, repository
 from waggle import WaggleError
-from waggle.engine.core.secret_tracker import SecretTracker
-from waggle.exchange.transcripts.ingest import zstd
-from waggle.exchange.transcripts.transcript import Transcript, last_turn
+from waggle.exchange.transcripts.transcript import Transcript, latest_rounds
 from waggle.model.times import now
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 DECISION = "We decided to use SQLite because it needs no server."
 REPLY = "Noted: we keep SQLite because it needs no server."
@@ -95,7 +99,7 @@ def test_the_last_turn_is_found_from_the_end_of_a_large_file(tmp_path):
         for t in ("One.", "Two.")
     ]
     path = write(tmp_path / "a.jsonl", filler + record(DECISION) + "".join(blocks))
-    found = last_turn(path, SecretTracker().clean)
+    found = latest_rounds(path)[-1].turns[0]
     assert (found.prompt, found.reply) == (DECISION, "One.\nTwo.")
 
 

@@ -12,7 +12,8 @@ from typing import Any
 from waggle.clients.description import Client
 from waggle.clients.known import all_clients, claude_code, client_named
 from waggle.engine import inputs
-from waggle.exchange.transcripts.turns import HEADLESS_CLAUDE, storable
+from waggle.exchange.transcripts.own_words import codex_request, without_command
+from waggle.exchange.transcripts.turns import storable
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import DEFAULT_SESSION
 from waggle.repo.checkout import working_tree
@@ -25,6 +26,8 @@ _NOT_IN_A_PATH = re.compile("[\0\ud800-\udfff]")
 class Event:
     client: Client
     payload: Mapping[str, Any]
+    scripted: bool = False
+    """A script runs the client, and the settings do not count that as a person."""
 
     @classmethod
     def parse(cls, raw: bytes, client_name: str) -> "Event":
@@ -63,16 +66,9 @@ class Event:
 
     @property
     def newcomer(self) -> str:
-        """The session's id if it may be due a handoff. A sub-agent has its own task."""
-        return (
-            "" if self.subagent or self.text("source") in ("resume", "compact") else self.session_id
-        )
-
-    @property
-    def scripted(self) -> bool:
-        """Whether Claude Code runs headless, as `claude -p` does."""
-        entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT")
-        return self.client is claude_code.CLIENT and entrypoint == HEADLESS_CLAUDE
+        """The session's id if it may be due a handoff. A sub-agent or a script has its own task."""
+        goes_on = self.text("source") in ("resume", "compact")
+        return "" if self.subagent or self.scripted or goes_on else self.session_id
 
     @property
     def listener(self) -> str:
@@ -97,6 +93,8 @@ class Event:
     def prompt(self) -> str:
         """The prompt as it may be stored. A client's own notice, as of a finished task, is none."""
         text = storable(self.text("prompt"))
+        # Codex has no commands that take words, so there a slash starts a path.
+        text = (codex_request if self.client.name == "codex" else without_command)(text).strip()
         return text if any(each.voice != "injected" for each in blocks(text)) else ""
 
     @property

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from waggle.clients.hooks import context, recording, team_folder
+from waggle.clients.hooks import context, team_folder
 from waggle.clients.hooks.backlog import start_background, store_quickly
 from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
+from waggle.clients.hooks.recording import Recorder
 from waggle.clients.hooks.redaction import Conversation
 from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
+from waggle.clients.hooks.unattended import is_unattended
 from waggle.clients.hooks.waiting import ANY_STORE
 from waggle.engine import Withheld
 from waggle.exchange.transcripts.tool_calls import EDITING, files_of
@@ -40,11 +41,13 @@ class Call:
     @property
     def may_ask(self) -> bool:
         """Whether the agent may be asked to write memories."""
-        return self.source.settings.capture == "on" and not (self.paused or self.event.subagent)
+        is_heard = not (self.paused or self.event.subagent or self.event.scripted)
+        return self.source.settings.capture == "on" and is_heard
 
-    def record(self, keep: Callable[[State, Event, str], None]) -> None:
+    def record(self, step: Callable[[Recorder], None]) -> None:
         if self.source.settings.capture != "off" and not self.event.subagent:
-            keep(self.state, self.event, destination(self.source.settings))
+            target = destination(self.source.settings)
+            step(Recorder(self.state, self.event, target, self.conversation.clean))
 
     def brief(self, occasion: str) -> str:
         return context.brief(self.source, self.state, self.event, occasion, may_ask=self.may_ask)
@@ -64,24 +67,42 @@ def _start(call: Call) -> HookOutput:
             news = team_folder.catch_up(call.source.settings, call.state, call.event.folder)
     if call.event.client.forgets_context:
         brief = call.source.brief(call.event.folder, call.event.newcomer).text
+    elif call.event.text("source") in call.event.client.drops_start_context:
+        brief = ""
     else:
         brief = call.brief(call.event.text("source"))
-    if news.is_coming:
+    # Cursor does not wait for this hook, and may drop its text without a word.
+    client = call.event.client
+    may_be_lost = call.event.text("source") in client.drops_start_context
+    if news.is_coming or may_be_lost or not client.hears_prompt_hook:
         call.state.shown.owe_brief(call.event.listener)
     return HookOutput("\n".join(filter(None, (brief, news.for_the_model))), news.for_the_person)
 
 
 def _prompt(call: Call) -> HookOutput:
-    event, state = call.event, call.state
-    call.record(recording.withhold_prompt if call.paused else recording.keep_prompt)
-    if not event.client.hears_prompt_hook:
-        return HookOutput()
+    call.record(Recorder.withhold_prompt if call.paused else Recorder.keep_prompt)
+    return HookOutput(_recall(call, call.event) if call.event.client.hears_prompt_hook else "")
+
+
+def _recall(call: Call, event: Event) -> str:
+    """What a prompt brings: a brief that is owed or else its matches, and the request to store."""
+    state = call.state
     request = context.request_for(event.prompt) if call.may_ask and event.prompt else ""
     if state.shown.owes_brief(event.listener):
         recalled = call.brief("owed")
     else:
         recalled = event.prompt and context.for_prompt(call.source, state, event, bool(request))
-    return HookOutput("\n".join(filter(None, (recalled, request))))
+    return "\n".join(filter(None, (recalled, request)))
+
+
+def _late_recall(call: Call) -> str:
+    """What the prompt would have brought, once a turn, in a client that hears only after a tool."""
+    event, asked = call.event, call.state.turns.unanswered(call.event.session_id)
+    if event.client.hears_prompt_hook or event.subagent:
+        return ""
+    is_first = asked and call.state.shown.claim(f"turns {event.listener}", [str(asked.number)])
+    prompt = asked.turn.prompt if asked and is_first else ""
+    return _recall(call, replace(event, payload={**event.payload, "prompt": prompt}))
 
 
 def _file(call: Call) -> HookOutput:
@@ -90,14 +111,15 @@ def _file(call: Call) -> HookOutput:
     paths = [str(here / each) for each in files_of(event.payload.get("tool_input"))]
     if event.text("tool_name") in EDITING:
         call.state.turns.note_edits(event.session_id, paths)
-    return HookOutput(context.for_files(call.source, call.state, event, paths))
+    added = (_late_recall(call), context.for_files(call.source, call.state, event, paths))
+    return HookOutput("\n".join(filter(None, added)))
 
 
 def _stop(call: Call) -> HookOutput:
     if call.paused:
         call.state.turns.stop_expecting(call.event.session_id)
     else:
-        call.record(partial(recording.keep_reply, clean=call.conversation.clean))
+        call.record(Recorder.keep_reply)
     notices = store_quickly(call.state, call.source)
     return HookOutput(for_the_person="\n".join(notices.get(call.event.session_id, ())))
 
@@ -111,6 +133,8 @@ def _compact(call: Call) -> HookOutput:
 def _end(call: Call) -> HookOutput:
     """Closes the conversation. It may have only a second, so it leaves the storing to others."""
     event = call.event
+    if not call.paused:
+        call.record(Recorder.keep_interrupted)
     call.state.turns.stop_expecting(event.session_id)
     if not event.subagent:
         call.conversation.withheld.end(event.session_id)
@@ -134,11 +158,17 @@ HANDLERS: Mapping[str, Callable[[Call], HookOutput]] = {
 def _keep_for_any_store(hook: str, event: Event, state: State) -> None:
     """Keeps a turn while the settings cannot be read. Pauses are checked when it is stored."""
     conversation = Conversation(hook, event.session_id, Withheld(Settings()), state)
-    if hook == "prompt":
-        recording.keep_prompt(state, conversation.cleaned(event), ANY_STORE)
-    elif hook == "stop":
-        event = conversation.cleaned(event)
-        recording.keep_reply(state, event, ANY_STORE, clean=conversation.clean)
+    if step := {"prompt": Recorder.keep_prompt, "stop": Recorder.keep_reply}.get(hook):
+        event = replace(conversation.cleaned(event), scripted=_is_scripted(event, state))
+        step(Recorder(state, event, ANY_STORE, conversation.clean))
+
+
+def _is_scripted(event: Event, state: State) -> bool:
+    if event.client.name != "cursor":
+        return is_unattended(event)
+    if is_unattended(event):
+        state.note_script(event.session_id)
+    return state.is_a_script(event.session_id)
 
 
 def handle(hook: str, event: Event, state: State) -> HookOutput:
@@ -157,7 +187,8 @@ def handle(hook: str, event: Event, state: State) -> HookOutput:
     state.note_run(event.client.name)
     if not is_excluded(settings, event.folder):
         conversation = Conversation(hook, event.session_id, Withheld(settings), state)
-        event = conversation.cleaned(event)
+        scripted = not settings.capture_scripts and _is_scripted(event, state)
+        event = replace(conversation.cleaned(event), scripted=scripted)
         with suppress(ProjectRequiredError), closing(open_source(settings, hurried=True)) as source:
             return HANDLERS[hook](Call(event, state, source, paused, conversation))
     return HookOutput()

@@ -17,6 +17,7 @@ from waggle.settings import hooks_path
 from waggle.text.quoting import one_line, shorten
 
 _LOCK_WAIT_SECONDS = 1.0
+_SCRIPT_KEPT_SECONDS = 30 * 24 * 3600
 _FAILURE_CHARS = 500
 _SCHEMA = """
 PRAGMA secure_delete = ON;
@@ -27,6 +28,8 @@ CREATE INDEX IF NOT EXISTS turns_of_session ON turns (session, due);
 CREATE TABLE IF NOT EXISTS edits (turn, path, UNIQUE (turn, path));
 CREATE TABLE IF NOT EXISTS positions (turn, side, branch, commits, PRIMARY KEY (turn, side));
 CREATE TABLE IF NOT EXISTS scripted (turn PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS rewound (turn PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS scripted_sessions (session PRIMARY KEY, at REAL);
 CREATE TABLE IF NOT EXISTS shown (session, id, at REAL, PRIMARY KEY (session, id));
 CREATE TABLE IF NOT EXISTS briefs (session PRIMARY KEY, mark, at REAL);
 CREATE TABLE IF NOT EXISTS background (destination PRIMARY KEY, at REAL);
@@ -83,6 +86,17 @@ class State:
 
     def note_run(self, client: str) -> None:
         self._db.execute("REPLACE INTO runs VALUES (?, ?)", (client, _this_second()))
+
+    def note_script(self, session: str) -> None:
+        """Remembers that no person is in this conversation, which Cursor says only at its start."""
+        moment = now().timestamp()
+        self._db.execute("REPLACE INTO scripted_sessions VALUES (?, ?)", (session, moment))
+        old = moment - _SCRIPT_KEPT_SECONDS
+        self._db.execute("DELETE FROM scripted_sessions WHERE at < ?", (old,))
+
+    def is_a_script(self, session: str) -> bool:
+        query = "SELECT 1 FROM scripted_sessions WHERE session = ?"
+        return self._db.execute(query, (session,)).fetchone() is not None
 
     def last_runs(self) -> dict[str, str]:
         return dict(self._db.execute("SELECT client, at FROM runs"))

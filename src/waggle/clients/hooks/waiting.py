@@ -41,8 +41,11 @@ class Turns(StateTable):
             for side, branch, commits in self._db.execute(query, (number,))
         }
         turn = replace(turn, began_on=sides.get("began"), ended_on=sides.get("ended"))
-        scripted = self._db.execute("SELECT 1 FROM scripted WHERE turn = ?", (number,)).fetchone()
-        return Waiting(number, tries, replace(turn, scripted=bool(scripted)))
+        scripted, rewound = (
+            bool(self._db.execute(f"SELECT 1 FROM {table} WHERE turn = ?", (number,)).fetchone())
+            for table in ("scripted", "rewound")
+        )
+        return Waiting(number, tries, replace(turn, scripted=scripted, rewound=rewound))
 
     def _note_position(self, number: int | None, side: str, position: Position | None) -> None:
         if position and position.branch:
@@ -69,6 +72,10 @@ class Turns(StateTable):
             ),
         )
         self._note_position(kept.lastrowid, "began", turn.began_on)
+        self._note_position(kept.lastrowid, "ended", turn.ended_on)
+        self._note_edits(kept.lastrowid, turn.edited)
+        if turn.rewound:
+            self._db.execute("INSERT INTO rewound VALUES (?)", (kept.lastrowid,))
         if turn.scripted:
             self._db.execute("INSERT INTO scripted VALUES (?)", (kept.lastrowid,))
 
@@ -83,8 +90,11 @@ class Turns(StateTable):
     def note_edits(self, session: str, paths: Iterable[str]) -> None:
         """Adds files to the turn that waits for its reply. Without one, nothing is kept."""
         if (asked := self.unanswered(session)) and asked.turn.prompt:
-            rows = [(asked.number, storable(each)) for each in paths]
-            self._db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?)", rows)
+            self._note_edits(asked.number, paths)
+
+    def _note_edits(self, number: int | None, paths: Iterable[str]) -> None:
+        rows = [(number, storable(each)) for each in paths]
+        self._db.executemany("INSERT OR IGNORE INTO edits VALUES (?, ?)", rows)
 
     def edits(self, number: int) -> tuple[str, ...]:
         rows = self._db.execute("SELECT path FROM edits WHERE turn = ? ORDER BY rowid", (number,))
@@ -146,10 +156,13 @@ class Turns(StateTable):
 
     def drop(self, number: int) -> None:
         with self.alone():
-            self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
-            self._db.execute("DELETE FROM edits WHERE turn = ?", (number,))
-            self._db.execute("DELETE FROM positions WHERE turn = ?", (number,))
-            self._db.execute("DELETE FROM scripted WHERE turn = ?", (number,))
+            self.remove(number)
+
+    def remove(self, number: int) -> None:
+        """Drops a turn, for a caller that has the write lock."""
+        self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
+        for table in ("edits", "positions", "scripted", "rewound"):
+            self._db.execute(f"DELETE FROM {table} WHERE turn = ?", (number,))
 
     def count_try(self, number: int, step: int) -> None:
         self._db.execute("UPDATE turns SET tries = tries + ? WHERE number = ?", (step, number))

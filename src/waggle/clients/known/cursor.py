@@ -5,6 +5,8 @@ NAME = "cursor"
 _EVENTS = {
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
+    "postToolUse": "file",
+    "preCompact": "compact",
     "afterAgentResponse": "stop",
     "sessionEnd": "end",
 }

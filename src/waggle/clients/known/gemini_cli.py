@@ -55,5 +55,6 @@ CLIENT = Client(
     advice="Trust the project's folder. In any other, Gemini CLI starts no server.",
     shows_messages=True,
     runs_headless=True,
+    drops_start_context=["clear"],
     folder_variable="GEMINI_PROJECT_DIR",
 )

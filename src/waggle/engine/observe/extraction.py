@@ -102,12 +102,6 @@ def _previous_by_a_person(messages: Sequence[Message]) -> dict[str, str]:
     return previous
 
 
-def _is_a_scripts_order(captured: CapturedClaim) -> bool:
-    """Whether a script gave it for that one run, as with "never use any tools"."""
-    claim = captured.claim
-    return not (captured.message.own or (claim.plain and claim.node_type == "decision"))
-
-
 def find_in_sessions(
     encoder: TextEncoder, earlier: Sequence[Message], new: Sequence[Message], *, capture: bool
 ) -> Extraction:
@@ -137,7 +131,8 @@ def find_in_sessions(
     claims = [
         replace(each, follows=follows[each.message.key])
         for each in found
-        if each.message.key not in stored and not _is_a_scripts_order(each)
+        # What a script says holds for that one run, as with "never use any tools".
+        if each.message.key not in stored and each.message.own
     ]
     claims.sort(key=lambda each: (each.message.timestamp, order[each.message.key]))
     wordings = ((each.claim.content, each.claim.label, each.claim.reason) for each in claims)

@@ -31,7 +31,7 @@ def _checked(
         timestamp=parse_time(given.timestamp, f"{field}.timestamp") if given.timestamp else arrived,
         speaker=inputs.name(given.speaker, f"{field}.speaker").strip(),
         agent_id=agent_id,
-        distilled=role not in ("user", "assistant"),
+        distilled=role not in ("user", "assistant") or given.scripted,
         own=role in ("user", "assistant") and not given.scripted,
         branch=inputs.name(position.branch, f"{field}.position.branch"),
         commits=tuple(inputs.name(c, f"{field}.position.commits") for c in position.commits),

@@ -18,6 +18,7 @@ from waggle.engine.observe.file_anchors import CapturedAnchors
 from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.placing import Placer
 from waggle.engine.observe.retries import undelivered, without_retries
+from waggle.engine.observe.rewinds import take_back
 from waggle.engine.write import branch_work
 from waggle.engine.write.memories import SAME_TURN
 from waggle.model.errors import InvalidInputError
@@ -60,7 +61,11 @@ def deliver(
     """Stores turns of one client, in their order. Returns nothing if all were stored before.
 
     The caller has left out those of a pause, by the time of their prompt, or of an exclusion.
+    Turns that were rewound are taken back.
     """
+    if rewound := [each for each in turns if each.rewound]:
+        take_back(engine, rewound, project)
+        turns = [each for each in turns if not each.rewound]
     if not (messages := [each for turn in turns for each in turn.messages()]):
         return None
     edited = {each.id: turn.edited for turn in turns if turn.edited for each in turn.messages()[:1]}

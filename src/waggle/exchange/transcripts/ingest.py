@@ -1,26 +1,19 @@
 """Stores past transcripts under their own times and projects."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from io import BufferedIOBase
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from waggle.engine import Waggle, deliver
+from waggle.exchange.transcripts.codex_files import expanded
 from waggle.exchange.transcripts.transcript import Transcript
 from waggle.model.errors import InvalidInputError, StateError
 from waggle.model.times import now
 from waggle.model.turns import Turn
 from waggle.repo.checkout import Checkout
 from waggle.repo.consent import is_excluded, paused_at
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 _BATCH_TURNS = 50
 _BATCH_CHARS = 200_000
@@ -44,19 +37,6 @@ class Ingested:
 
 def is_transcript(path: Path) -> bool:
     return path.name.lower().endswith((".jsonl", ".jsonl.zst"))
-
-
-@contextmanager
-def _expanded(path: Path, file: BufferedIOBase) -> Iterator[BufferedIOBase]:
-    """Decompresses a `.zst` file, as Codex makes of sessions that are over a week old."""
-    if path.suffix.lower() != ".zst":
-        yield file
-        return
-    try:
-        with zstd.ZstdFile(file) as stream:
-            yield stream
-    except (zstd.ZstdError, EOFError) as error:
-        raise InvalidInputError("Its compression is damaged. Copy it again.") from error
 
 
 def _batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
@@ -95,7 +75,7 @@ def ingest_transcript(
     settings = waggle.settings
     if paused_at(settings, now()):
         raise StateError("Capture is paused, so nothing was read. Run `waggle-mcp resume` first.")
-    with path.open("rb") as file, _expanded(path, file) as stream:
+    with path.open("rb") as file, expanded(path, file) as stream:
         transcript = Transcript(path, stream)
         batches = _batches(transcript.turns())
         first = next(batches, [])
@@ -118,10 +98,12 @@ def ingest_transcript(
 
 
 def _message_count(turns: Iterable[Turn]) -> int:
-    return sum(bool(each.prompt) + bool(each.reply) for each in turns)
+    return sum(bool(each.prompt) + bool(each.reply) for each in turns if not each.rewound)
 
 
 def _store(waggle: Waggle, turns: list[Turn], project: str, tally: Ingested) -> None:
+    if waggle.settings.capture_scripts:
+        turns = [replace(each, scripted=False) for each in turns]
     tally.already_stored += _message_count(turns)
     if turns and (seen := deliver(waggle, turns, project)) and seen.stored_messages:
         tally.already_stored -= seen.stored_messages

@@ -1,20 +1,15 @@
 """Makes a client's texts fit to store: without secrets, and within the limit."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from waggle.engine import inputs
+from waggle.exchange.transcripts.own_words import own_words
 from waggle.model import limits
 from waggle.text.secrets import redact
 
-HEADLESS_CLAUDE = "sdk-cli"
-"""The entry point that Claude Code names for `claude -p`."""
 _ROOM = 1000
 """A cut may leave something to redact, which can make a text longer."""
-
-# Gemini CLI hands back what hooks injected as part of the prompt.
-_INJECTED = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.DOTALL)
 
 
 Cleaner: TypeAlias = Callable[[Sequence[str]], list[str]]
@@ -22,7 +17,7 @@ Cleaner: TypeAlias = Callable[[Sequence[str]], list[str]]
 
 
 def _own(text: str) -> str:
-    return _INJECTED.sub("", text[: limits.TEXT_CHARS]).encode(errors="replace").decode()
+    return own_words(text[: limits.TEXT_CHARS]).encode(errors="replace").decode()
 
 
 def _cut(redacted: str) -> str:

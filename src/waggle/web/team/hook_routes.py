@@ -81,6 +81,7 @@ class FinishedTurn(BaseModel):
     began_on: Position | None = None
     ended_on: Position | None = None
     scripted: bool = False
+    rewound: bool = False
 
 
 @router.post("/brief")

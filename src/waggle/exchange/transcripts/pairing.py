@@ -1,0 +1,207 @@
+"""Pairs a transcript's lines into turns, and marks those that the person rewound."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from waggle.exchange.transcripts.dialogs import APPROVAL, Call, Dialog, dialog_of, proposal
+from waggle.exchange.transcripts.formats import Line
+from waggle.exchange.transcripts.own_words import handed_plan, own_words
+from waggle.model.errors import InvalidInputError
+from waggle.model.limits import LIST_ITEMS, TEXT_CHARS
+from waggle.model.records import Position
+from waggle.model.times import parse_time
+from waggle.model.turns import Turn
+from waggle.repo.refs import is_branch_name
+
+REWIND_PROMPTS = 100
+"""How far back a rewind is followed."""
+_MOST_OPEN_CALLS = 200
+_UNUSABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")
+
+
+def _name(value: object) -> str:
+    return value if isinstance(value, str) and not _UNUSABLE.search(value) else ""
+
+
+@dataclass(eq=False)
+class Round:
+    """A prompt and all up to the next one. Each dialog that the person answers starts a turn."""
+
+    turns: list[Turn]
+    id: str = ""
+    typed: str = ""
+    sent: str = ""
+    """The prompt as a hook is given it, which may hold more than was typed."""
+    needs_reply: bool = False
+    rewound: bool = False
+    edited: tuple[str, ...] = ()
+    branches_from: "Round | None" = None
+    nodes: set[str] = field(default_factory=set)
+    """The ids of its records."""
+
+    def finished(self) -> list[Turn]:
+        return [
+            replace(each, edited=self.edited, rewound=self.rewound)
+            for each in self.turns
+            if each.size and not self.needs_reply
+        ]
+
+
+class Pairing:
+    """Takes one conversation's lines. Until a line says otherwise, these name and date it."""
+
+    def __init__(self, client: str, session_id: str, at: datetime) -> None:
+        self._client, self._default_session, self._at = client, session_id, at
+        self._session = self._folder = self._hook_reason = self._plan = ""
+        self._position: Position | None = None
+        self._scripted = False
+        self._reply_id: object = None
+        self._calls: dict[str, Call] = {}
+        self._held: deque[Round] = deque()
+        self._start = Round([])
+        """Stands for all that is before the held rounds."""
+        self._is_chained = False
+        self.unreadable_lines = 0
+
+    def rounds(self, lines: Iterable[Line]) -> Iterator[Round]:
+        """Yields each round once a later line can no longer rewind it."""
+        for line in lines:
+            if line.role == "subagent":
+                # Its prompts are another agent's words. Only Claude Code mixes them with others.
+                if self._client != "claude-code":
+                    break
+                continue
+            self._take(line)
+            if len(self._held) > REWIND_PROMPTS:
+                oldest = self._held.popleft()
+                oldest.branches_from = None
+                yield oldest
+        yield from self._held
+
+    def _take(self, line: Line) -> None:
+        self._session = self._session or _name(line.session_id)
+        self._folder = self._folder or _name(line.folder)
+        if line.scripted is not None:
+            self._scripted = line.scripted
+        if line.branch is not None:
+            # Claude Code writes `HEAD` for a detached head, which is no branch's name.
+            self._position = Position(name) if is_branch_name(name := _name(line.branch)) else None
+        try:
+            self._at = parse_time(_name(line.at) or self._at, "timestamp")
+        except InvalidInputError:
+            self.unreadable_lines += bool(line.text.strip())
+            return
+        line = line._replace(text=line.text[:TEXT_CHARS].strip())
+        if line.role == "rewind":
+            self._rewind(line)
+        elif line.role == "hook_reason":
+            self._hook_reason = line.text
+        elif line.role == "compaction":
+            for each in (self._start, *self._held):
+                each.nodes.clear()
+        elif line.role == "notice" or (line.role == "user" and line.text):
+            self._prompt(line)
+        else:
+            self._work(line)
+
+    def _owner(self, node: object) -> Round | None:
+        known = (each for each in (*reversed(self._held), self._start) if _name(node) in each.nodes)
+        return next(known, None)
+
+    def _rewind(self, line: Line) -> None:
+        live = [each for each in self._held if not each.rewound]
+        last = [each for each in live if each.typed][-line.prompts :]
+        first = last[0] if line.prompts and last else self._owner(line.node)
+        for each in live[live.index(first) :] if first in live else ():
+            each.rewound = True
+
+    def _branch(self, new: Round, line: Line) -> None:
+        """Rewinds the rounds that a prompt's place in the tree of records leaves behind."""
+        is_root = line.parent == "" and self._is_chained and "" in self._start.nodes
+        new.branches_from = self._start if is_root else self._owner(line.parent or "\0")
+        if not self._held and line.parent == "":
+            self._start.nodes.add("")
+        if (base := new.branches_from) and base.rewound:
+            # Both branches go on, as when two windows have resumed one conversation.
+            for each in self._held:
+                each.rewound = False
+        elif base:
+            held = list(self._held)
+            for each in held[held.index(base) + 1 if base in held else 0 :]:
+                each.rewound = True
+
+    def _turn(self, turn_id: str, prompt: str, reply: str = "") -> Turn:
+        names = (self._client, self._session or self._default_session, self._folder, turn_id)
+        turn = Turn(*names, prompt, self._at, reply, self._at, scripted=self._scripted)
+        return replace(turn, began_on=self._position)
+
+    def _is_a_hooks_reason(self, typed: str, sent: str) -> bool:
+        """Whether a stop hook sent it. Gemini CLI shows the prompt before it as its text."""
+        before = next((each for each in reversed(self._held) if each.typed), None)
+        repeats = before and typed == before.typed and sent not in (typed, before.sent)
+        return bool(repeats) or sent == self._hook_reason
+
+    def _prompt(self, line: Line) -> None:
+        typed, turn_id = own_words(line.text).strip(), _name(line.turn_id)
+        sent = own_words(line.sent[:TEXT_CHARS]).strip() or typed
+        if line.role == "notice" or self._is_a_hooks_reason(typed, sent):
+            typed = ""
+        plan = handed_plan(typed) if self._client == "codex" else None
+        turns = [self._turn(turn_id, typed if plan is None else APPROVAL)]
+        turns[:0] = [self._turn(turn_id, "", proposal(plan))] if plan else []
+        new = Round(turns, turn_id, typed, sent, line.needs_reply, line.rewound)
+        if line.parent is not None:
+            self._branch(new, line)
+        new.nodes.update(filter(None, [_name(line.node)]))
+        self._held.append(new)
+        self._reply_id, self._hook_reason, self._plan = None, "", ""
+
+    def _work(self, line: Line) -> None:
+        """Takes what happens within a round: replies, edits and dialogs."""
+        if line.text and not self._held:
+            self._held.append(Round([self._turn(_name(line.turn_id), "")], _name(line.turn_id)))
+        if node := _name(line.node):
+            # What a client adds before a prompt belongs where the conversation was taken up.
+            owner = self._owner(line.parent or "\0") if line.role == "header" else None
+            (owner or (self._held[-1] if self._held else self._start)).nodes.add(node)
+            self._is_chained = self._is_chained or bool(self._held and line.parent)
+        if not self._held:
+            return
+        current = self._held[-1]
+        current.edited = tuple(dict.fromkeys((*current.edited, *line.edited)))[:LIST_ITEMS]
+        if line.role == "plan":
+            self._plan, line = proposal(line.text), line._replace(text="")
+            self._reply(current, line)
+        elif line.text:
+            self._reply(current, line)
+        for call in line.calls:
+            self._calls[call.id] = call
+            if len(self._calls) > _MOST_OPEN_CALLS:
+                del self._calls[next(iter(self._calls))]
+        for result in line.results:
+            asked = self._calls.pop(result.call_id, None)
+            if asked and (dialog := dialog_of(self._client, asked, result)):
+                self._dialog(current, _name(asked.id), dialog)
+
+    def _reply(self, current: Round, line: Line) -> None:
+        turn, text = current.turns[-1], line.text
+        if line.part_of and line.part_of == self._reply_id:
+            text = f"{turn.reply}\n{text}"
+        text = "\n\n".join(filter(None, (self._plan, text)))[:TEXT_CHARS]
+        # Sent back to work by a stop hook, an agent may only repeat itself.
+        if not turn.prompt and len(self._held) > 1 and text == self._held[-2].turns[-1].reply:
+            text = ""
+        current.turns[-1] = replace(turn, reply=text, answered_at=self._at, ended_on=self._position)
+        self._reply_id, current.needs_reply = line.part_of, False
+
+    def _dialog(self, current: Round, call_id: str, dialog: Dialog) -> None:
+        # Gemini CLI writes a message again as each of its calls ends.
+        if call_id and call_id in current.nodes:
+            return
+        current.nodes.add(call_id)
+        self._reply_id = None
+        self._reply(current, Line("assistant", dialog.question))
+        current.turns.append(self._turn(call_id, dialog.answer[:TEXT_CHARS].strip()))
