@@ -99,3 +99,15 @@ def test_a_bare_answer_to_a_request_for_a_password_is_a_secret(waggle, home, way
 
     assert said(waggle) == [*ASKED[:2], "[redacted]", "Used [redacted].", *later]
     assert files_holding(home / ".waggle", "marmot") == []
+
+
+def test_a_value_is_redacted_where_it_stood_before_it_was_called_a_password(waggle, home):
+    turn("Remember that we always deploy with plumtree88 on staging.", "Noted: plumtree88.")
+    waggle.remember("Staging needs a login", reason="it takes plumtree88")
+    assert "Noted: plumtree88." in said(waggle)
+
+    turn("By the way, the password is plumtree88.", "Understood.")
+
+    assert "Noted: [redacted]." in said(waggle)
+    assert "always deploy with [redacted]" in command("list").output
+    assert files_holding(home / ".waggle", "plumtree") == []

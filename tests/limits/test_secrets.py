@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tests.clients.support import hook, stored, turn, write
 from tests.limits.rows import row, value
+from waggle import NewMessage
 from waggle.engine.core.withheld import Withheld
 
 
@@ -50,3 +51,16 @@ def test_a_long_conversation_resumes(waggle, db_path):
     hook("start", source="resume", transcript_path=str(transcript))
     turn("Which ones?", "They are hunter1-Xy and hunter2-Xy.")
     assert stored(waggle)[-1] == "They are hunter1-Xy and [redacted]."
+
+
+@row(
+    "Messages and memories searched for a value that turns out to be a secret",
+    "engine.observe.earlier_mentions.LOOKED_BACK",
+)
+def test_a_secret_is_named_late(waggle, lowered):
+    most = lowered("engine.observe.earlier_mentions.LOOKED_BACK", 5)
+    waggle.observe(
+        [NewMessage("user", f"Try {n} with hunter1-Xy") for n in range(most)], session_id="s"
+    )
+    waggle.observe([NewMessage("user", told(1))], session_id="s")
+    assert [each for each in stored(waggle) if "hunter" in each] == ["Try 0 with hunter1-Xy"]

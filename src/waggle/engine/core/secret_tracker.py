@@ -97,17 +97,21 @@ class SecretTracker:
                     yield (first.start(), ends[min(stop, len(letters))]), trace.marker
                     break
 
-    def blanked(self, text: str) -> str:
+    def edits(self, text: str) -> dict[Span, str]:
+        """Finds the known values in a text. Returns spans in their order, each with its marker."""
         if not self._traces:
-            return text
+            return {}
         markers = {
             _with_signs(text, *span) if marker == REDACTED else span: marker
             for span, marker in self._found(text)
         }
         by_start = {start: marker for (start, _), marker in markers.items()}
+        return {span: by_start[span[0]] for span in merged_spans(markers, join_touching=False)}
+
+    def blanked(self, text: str) -> str:
         kept, kept_from = [], 0
-        for start, end in merged_spans(markers, join_touching=False):
-            kept += [text[kept_from:start], by_start[start]]
+        for (start, end), marker in self.edits(text).items():
+            kept += [text[kept_from:start], marker]
             kept_from = end
         return "".join([*kept, text[kept_from:]])
 

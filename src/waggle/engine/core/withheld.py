@@ -18,6 +18,7 @@ from waggle.model import limits
 from waggle.model.errors import StoreError
 from waggle.model.records import DEFAULT_SESSION
 from waggle.settings import Settings
+from waggle.text.markers import REDACTED
 from waggle.text.secrets import Redaction, asks_for_secret, in_conversation, redact, redaction
 
 T = TypeVar("T")
@@ -86,6 +87,18 @@ class Withheld:
         session, redactions = redact(session or DEFAULT_SESSION), list(map(redaction, texts))
         cleaned: Iterator[str] = iter(self._clean(session, redactions, any_recent=True))
         return list(_with_prose(values, lambda _: next(cleaned), prose=True))
+
+    def secrets_of(self, session_id: str) -> SecretTracker | None:
+        """What recognises the conversation's secrets, without its private passages."""
+
+        def work(db: sqlite3.Connection) -> SecretTracker | None:
+            rows = db.execute(
+                "SELECT digest, length, marker FROM traces WHERE session = ? AND marker = ?",
+                (redact(session_id), REDACTED),
+            ).fetchall()
+            return SecretTracker(self._key(create=False), map(Trace._make, rows)) if rows else None
+
+        return self._transact(work) if self._holds_any() else None
 
     def end(self, session_id: str) -> None:
         def work(db: sqlite3.Connection) -> None:

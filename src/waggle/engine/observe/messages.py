@@ -13,6 +13,7 @@ from waggle.engine.core.projects import ProjectChoice
 from waggle.engine.observe import personal
 from waggle.engine.observe.claim_writer import ClaimWriter
 from waggle.engine.observe.consent import allowed
+from waggle.engine.observe.earlier_mentions import redact_earlier, secrets_shown
 from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Extraction, find_in_sessions
 from waggle.engine.observe.file_anchors import CapturedAnchors
 from waggle.engine.observe.message_checks import checked_messages
@@ -141,7 +142,7 @@ def _observe(
         anchors.prepare(extraction)
         return extraction
 
-    prepared = find(expected)
+    prepared, secrets = find(expected), secrets_shown(engine.withheld, expected)
 
     def work(editor: Editor) -> Observation:
         tx = editor.tx
@@ -158,6 +159,7 @@ def _observe(
         if words.pieces and engine.finder.keeps_personal:
             own = personal.keep_personal(editor, extraction.messages, words, capture=capture)
             observed = personal.with_personal(observed, own)
+        redact_earlier(editor, chosen.id, secrets)
         return observed
 
     branch_work.catch_up(engine, watched)
