@@ -122,10 +122,10 @@ def test_every_word_arrives_or_is_listed(shapes):
 def test_what_is_passed_over_is_listed():
     write("guide.md", "# Guide\n\nRead it.")
     text = "---\na: b\n---\n<!-- token: ghp_{} -->\n\n- ~~Use yarn~~\n- [Top](#top)\n- Use npm\n"
-    write("AGENTS.md", text.format("Zq7B" * 9) + "\n@~/mine.md\n")
+    write("AGENTS.md", text.format("Zq7B" * 9) + "\n@~/mine.md\n## Current State of Things\n")
     listed = [each for each in command("ingest", ".").stdout.splitlines() if "Passed" in each]
     places = [each.split()[2] for each in listed]
-    assert places == ["AGENTS.md:4,", "AGENTS.md:6,", "AGENTS.md:7,", "AGENTS.md:10,", "guide.md:"]
+    assert places == [*(f"AGENTS.md:{line}," for line in (4, 6, 7, 10, 11)), "guide.md:"]
     assert "Use yarn" in listed[1]
     assert "Zq7B" not in listed[0]
 

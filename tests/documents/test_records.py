@@ -145,3 +145,9 @@ def test_no_sentence_is_cut(lengths, most):
     kept = whole_sentences(" ".join(sentences), most)
     assert kept == " ".join(sentences[: kept.count(".")])
     assert len(kept) <= most or kept == sentences[0]
+
+
+def test_a_decision_goes_on_in_the_subsections_that_it_announces(waggle):
+    text = "# One\n\n## Decision\n\nWe do this:\n\n### Queue\n\nCelery\n\n### Consequences\n\nOps"
+    ingest({"adr/0001.md": text})
+    assert contents(waggle) == ["One. We do this: Queue: Celery."]

@@ -11,6 +11,7 @@ from tests.exchange.support import entries, node, zipped
 from tests.limits.rows import FULL, prose, refused, row, sparse, value
 from tests.support import say
 from waggle import WaggleError
+from waggle.clients.loaded_files import loaded_files
 from waggle.engine.transfer.exporter import Selection
 from waggle.exchange.abhi import layout
 from waggle.exchange.archive import export_bytes, import_bytes
@@ -243,3 +244,21 @@ def test_a_crowd_of_values(waggle, more, status):
     count = value("engine.transfer.comparison.MOST_VALUES") + more
     contents = (f"A reminder goes out after {days + 1} days" for days in range(count))
     assert _statuses_after_sync(waggle, *contents) == [status] * count
+
+
+@row(
+    "Instruction files that a hook reads",
+    "clients.loaded_files.MOST_BYTES",
+    "engine.read.loaded_files.ITEMS_COMPARED",
+)
+def test_instruction_files_that_a_hook_reads(waggle):
+    most = value("clients.loaded_files.MOST_BYTES")
+    count = value("engine.read.loaded_files.ITEMS_COMPARED")
+    waggle.remember("We use pnpm")
+    for before, warns in ((count - 1, True), (count, False)):
+        write(Path("CLAUDE.md"), "- Be brief\n" * before + "- Always use npm\n")
+        notices = waggle.brief(loaded=loaded_files("claude-code", ".")).notices
+        assert any("CLAUDE.md" in each for each in notices) == warns
+    write(Path("CLAUDE.md"), f"- First\n\n<!-- {'a' * most} -->\n\n- Last\n")
+    (file,) = loaded_files("claude-code", ".")
+    assert ([each.content for each in file.items], file.is_whole) == (["First."], False)

@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from waggle.engine.sync.document_pairs import DocumentStatement
     from waggle.engine.sync.documents import Document, DocumentKind, Link, follow
     from waggle.engine.sync.left_out import choose_shared
+    from waggle.engine.sync.shared_memories import shared_memories
     from waggle.engine.sync.sync_state import SyncState
     from waggle.engine.sync.team_records import LINKS, TeamRecord, text_digest
     from waggle.engine.transfer.bundle import (
@@ -111,6 +112,7 @@ _NAMES_BY_MODULE = {
     "engine.sync.document_pairs": "DocumentStatement",
     "engine.sync.documents": "Document DocumentKind Link follow",
     "engine.sync.left_out": "choose_shared",
+    "engine.sync.shared_memories": "shared_memories",
     "engine.sync.sync_state": "SyncState",
     "engine.sync.team_records": "LINKS TeamRecord text_digest",
     "engine.transfer.bundle": "Bundle IMPLIED moved_to realigned with_consistent_statuses",

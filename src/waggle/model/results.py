@@ -201,6 +201,8 @@ class Brief:
     """How many more are established for paths that do not cover the caller's folder."""
     overruled: tuple[str, ...] = ()
     """The ids of personal memories that are left out, since the project has its own rule."""
+    in_files: tuple[str, ...] = ()
+    """The ids of those that are left out, since the client has loaded a file that has them."""
 
 
 @dataclass(frozen=True, slots=True)

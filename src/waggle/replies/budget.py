@@ -119,6 +119,13 @@ def conflict_forms(conflict: Conflict) -> Iterator[Entry]:
         )
 
 
+def check_budget(budget: int) -> None:
+    if not limits.MIN_TOKEN_BUDGET <= budget <= limits.MAX_TOKEN_BUDGET:
+        raise InvalidInputError(
+            f"token_budget must be from {limits.MIN_TOKEN_BUDGET} to {limits.MAX_TOKEN_BUDGET:,}."
+        )
+
+
 class Page:
     """A reply being filled. `sections` maps each list of the data to its heading, in order."""
 
@@ -132,11 +139,7 @@ class Page:
         notices: Sequence[str] = (),
         text_only: bool = False,
     ) -> None:
-        if not limits.MIN_TOKEN_BUDGET <= budget <= limits.MAX_TOKEN_BUDGET:
-            raise InvalidInputError(
-                f"token_budget must be from {limits.MIN_TOKEN_BUDGET} "
-                f"to {limits.MAX_TOKEN_BUDGET:,}."
-            )
+        check_budget(budget)
         self.budget = budget
         self._headings, self._more, self._text_only = sections, how_to_get_more, text_only
         self._entries: dict[str, list[Entry]] = {name: [] for name in sections}

@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from waggle.model.loaded import LoadedFile
 from waggle.model.records import Memory
 from waggle.replies.briefing import brief_reply, most_items
 from waggle.replies.budget import Page, memory_forms
+from waggle.replies.json_shapes import source_of
 from waggle.replies.lines import notice_line
 
 if TYPE_CHECKING:
@@ -50,7 +52,9 @@ def catch_up_notice(turns: int) -> str:
     )
 
 
-def brief(waggle: "ReadingWaggle", session_id: str = "") -> Injection:
+def brief(
+    waggle: "ReadingWaggle", session_id: str = "", loaded: Sequence[LoadedFile] = ()
+) -> Injection:
     """Renders the brief. With `session_id`, a conversation that is new also gets the handoff."""
     from waggle.engine import UnclearFolderError
 
@@ -59,18 +63,21 @@ def brief(waggle: "ReadingWaggle", session_id: str = "") -> Injection:
     except UnclearFolderError as error:
         return Injection(notice_line(f"Memory is off in this folder. {error}"))
     budget = BRIEF_TOKENS
-    found, waiting = waggle.brief(per_type=most_items(budget)), waggle.turns_to_distill()
+    found = waggle.brief(per_type=most_items(budget), loaded=loaded)
+    waiting = waggle.turns_to_distill()
     handoff = waggle.handoff(session_id=session_id) if session_id else None
     # A project that is new needs no list of the others.
     found = replace(
         found, notices=tuple(n for n in found.notices if n in moved or n not in chosen.notices)
     )
     if not (found.total or found.elsewhere or handoff):
-        return Injection("\n".join(map(notice_line, moved)), waiting_turns=waiting)
+        said = found.notices if loaded else moved
+        return Injection("\n".join(map(notice_line, said)), found.in_files, waiting)
     fitted = partial(brief_reply, found, handoff=handoff, text_only=True)
     while len((reply := fitted(budget)).text) > BRIEF_CHARS:
         budget = budget * 4 // 5
-    return Injection(reply.text, [*reply.ids, *found.overruled], waiting, bool(found.elsewhere))
+    ids = [*reply.ids, *found.overruled, *found.in_files]
+    return Injection(reply.text, ids, waiting, bool(found.elsewhere))
 
 
 def personal_brief(waggle: "ReadingWaggle") -> Injection:
@@ -85,9 +92,17 @@ def behind_files(
     paths: Sequence[str],
     shown: Collection[str],
     claim: Callable[[list[str]], Collection[str]] = list,
+    loaded: Collection[str] = (),
 ) -> Injection:
-    """The memories behind these files that are not yet shown. `claim` is as for `matches`."""
-    waiting = [each for each in waggle.why(paths, strict=False).memories if each.id not in shown]
+    """The memories behind these files that are not yet shown. `claim` is as for `matches`.
+
+    `loaded` are the instruction files that the client loads for them by itself.
+    """
+    waiting = [
+        each
+        for each in waggle.why(paths, strict=False).memories
+        if each.id not in shown and (source_of(each) not in loaded or each.challenged_by)
+    ]
     unseen = claim([each.id for each in waiting[:FILE_MEMORIES]]) if waiting else ()
     if not (memories := [each for each in waiting if each.id in unseen]):
         return Injection()

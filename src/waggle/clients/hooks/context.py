@@ -33,7 +33,7 @@ def _catch_up(state: State, event: Event, waiting: int) -> str:
 
 
 def brief(source: Source, state: State, event: Event, occasion: str, *, may_ask: bool) -> str:
-    found = source.brief(event.folder, event.newcomer)
+    found = source.brief(event.folder, event.newcomer, event.client.name)
     mark = hashlib.sha256(ascii((occasion, found.text)).encode()).hexdigest()
     if not state.shown.claim_brief(event.listener, mark):
         return ""
@@ -68,6 +68,6 @@ def for_files(source: Source, state: State, event: Event, paths: Sequence[str]) 
         return ""
     ids = {each for each in shown if not each.startswith(_FILE_MARK)}
     claim = partial(state.shown.claim, event.listener)
-    text = source.behind(event.folder, fresh, ids, claim)
+    text = source.behind(event.folder, fresh, ids, claim, event.client.name)
     claim([_FILE_MARK + each for each in fresh])
     return text

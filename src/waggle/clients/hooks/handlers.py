@@ -66,7 +66,9 @@ def _start(call: Call) -> HookOutput:
         if not call.event.subagent:
             news = team_folder.catch_up(call.source.settings, call.state, call.event.folder)
     if call.event.client.forgets_context:
-        brief = call.source.brief(call.event.folder, call.event.newcomer).text
+        brief = call.source.brief(
+            call.event.folder, call.event.newcomer, call.event.client.name
+        ).text
     elif call.event.text("source") in call.event.client.drops_start_context:
         brief = ""
     else:

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from waggle.clients.loaded_files import loaded_files, sources_for_file
 from waggle.clients.remote.personal import PersonalMemory, without_personal_rules
 from waggle.model.errors import ProjectRequiredError, StoreError
 from waggle.model.turns import Turn
@@ -72,8 +73,8 @@ class LocalSource:
             models=self._models,
         )
 
-    def brief(self, folder: str, session_id: str = "") -> Injection:
-        return injection.brief(self._reading(folder), session_id)
+    def brief(self, folder: str, session_id: str = "", client: str = "") -> Injection:
+        return injection.brief(self._reading(folder), session_id, loaded_files(client, folder))
 
     def matches(
         self, folder: str, query: str, shown: Collection[str], claim: Claim, with_nearest: bool
@@ -82,9 +83,10 @@ class LocalSource:
         return injection.matches(waggle, query, shown, claim, with_nearest=with_nearest).text
 
     def behind(
-        self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim
+        self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim, client: str
     ) -> str:
-        return injection.behind_files(self._reading(folder), paths, shown, claim).text
+        loaded = {each for path in paths for each in sources_for_file(client, folder, path)}
+        return injection.behind_files(self._reading(folder), paths, shown, claim, loaded).text
 
     def is_ready(self) -> bool:
         """Waits a little for the model, which capture is better with. False if it still loads."""
@@ -133,7 +135,7 @@ class TeamSource:
             return False  # A key may only read. The next hook tries again.
         return True
 
-    def brief(self, folder: str, session_id: str = "") -> Injection:
+    def brief(self, folder: str, session_id: str = "", client: str = "") -> Injection:
         """Asks for the brief. A team's server gives no handoff, so it is not told the session."""
         answer = self._ask("brief", folder, {})
         if self._report_branches(folder, answer):
@@ -163,7 +165,7 @@ class TeamSource:
         return _joined(theirs, own)
 
     def behind(
-        self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim
+        self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim, client: str
     ) -> str:
         """Asks for what is behind files, by paths from the root: the server has no checkout."""
         from waggle.repo.checkout import checkout_at

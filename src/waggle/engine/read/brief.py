@@ -7,8 +7,10 @@ from typing import get_args
 
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import is_replacement
+from waggle.engine.read.loaded_files import Overlap, overlap
 from waggle.engine.read.precedence import overruled
 from waggle.engine.read.view import View, read_project
+from waggle.model.loaded import LoadedFile
 from waggle.model.records import HOLDING, KEPT, PERSONAL, Memory, NodeType
 from waggle.model.results import Brief
 from waggle.text.gist import gist
@@ -88,10 +90,13 @@ def _scope_notices(elsewhere: int, shown: Sequence[Memory], *, alone: bool) -> I
         )
 
 
-def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
+def brief(
+    engine: Engine, *, project: str = "", per_type: int = 100, loaded: Sequence[LoadedFile] = ()
+) -> Brief:
     """What a new conversation should know: the best memories of each type, and open conflicts.
 
-    They are those that apply in the caller's folder, and the person's own.
+    They are those that apply in the caller's folder, and the person's own. What stands in the
+    `loaded` files is left out, and a notice says where they are out of date.
     """
 
     def work(view: View) -> Brief:
@@ -107,10 +112,9 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
                 noticed += count
         candidates = {each.id: each for each in view.applying_here()}
         elsewhere = len(view.applied_paths.keys() - candidates.keys())
+        most = per_type + sum(len(each.items) for each in loaded)
         for kind in counts:
-            latest = view.list_memories(
-                HOLDING, [kind], per_type, "established", without_paths=True
-            )
+            latest = view.list_memories(HOLDING, [kind], most, "established", without_paths=True)
             candidates |= {each.id: each for each in latest}
         if len(candidates) < counts.total() - elsewhere:
             weightiest = view.weightiest_memories(_WEIGHTIEST)
@@ -119,7 +123,11 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
         personal = view.personal_memories(standing="established")
         left_out = overruled(view, personal, list(candidates.values()))
         candidates |= {each.id: each for each in personal if each.id not in left_out}
-        ranked = _by_worth(_groups(view, view.show(candidates.values())))
+        shown = view.show(candidates.values())
+        files = overlap(view, loaded, shown) if loaded else Overlap([], [], [])
+        known, against = set(files.in_files), {each.id: each for each in files.against_files}
+        rest = [each for each in shown if each.id not in known and each.id not in against]
+        ranked = [*against.values(), *_by_worth(_groups(view, rest))]
         return Brief(
             project=view.choice.project.name,
             memories={
@@ -136,12 +144,14 @@ def brief(engine: Engine, *, project: str = "", per_type: int = 100) -> Brief:
             recent_changes=tuple(_recent_changes(view)),
             notices=(
                 *notices,
+                *files.notices,
                 *_scope_notices(elsewhere, ranked, alone=view.project_id == PERSONAL),
             ),
             by_worth=tuple(each.id for each in ranked),
             noticed=noticed,
             elsewhere=elsewhere,
             overruled=tuple(left_out),
+            in_files=tuple(files.in_files),
         )
 
     return read_project(engine, project, work)

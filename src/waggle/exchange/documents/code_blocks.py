@@ -38,13 +38,13 @@ def _commands(code: str) -> list[str]:
     if _NOT_ONE_A_LINE.search(code):
         return []
 
-    def shown(line: str) -> str:
+    def shown(line: str, below: str) -> str:
         if line.startswith("# "):
-            return f"{line[2:].strip().rstrip(':.')}: "
+            return line[2:].strip().rstrip(":.") + (". " if below.startswith("# ") else ": ")
         return code_span(re.sub(r"(?<!\s)\s{2,}+(?=# )", " ", line.strip())) + "; "
 
     runs = (each.splitlines() for each in re.split(r"\n\s*\n", code))
-    return ["".join(map(shown, lines)).rstrip(";: ") for lines in runs]
+    return ["".join(map(shown, lines, [*lines[1:], ""])).rstrip(";: ") for lines in runs]
 
 
 def in_parts(entries: Sequence[str], joint: str, most: int = PART_CHARS) -> Iterator[str]:

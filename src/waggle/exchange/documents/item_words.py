@@ -63,6 +63,17 @@ def is_a_ban(caption: str) -> bool:
     return bool(_BAN.search(_BOTH_WAYS.sub("", caption)))
 
 
+def turns_round(heading: str) -> bool:
+    return is_a_ban(heading) or bool(_PAST.match(heading))
+
+
+def is_a_statement(heading: str) -> bool:
+    """Whether a heading says something by itself, unlike "Current status"."""
+    is_a_sentence = heading.endswith((".", "!", "。")) or ": " in heading
+    advises = is_firm(heading) or (bool(_SOFT.search(heading)) and not heading.istitle())
+    return is_a_sentence or (advises and len(heading.split()) > 2)
+
+
 def names_rules(caption: str) -> bool:
     return bool(_RULES.search(caption)) or is_a_ban(caption)
 

@@ -33,7 +33,7 @@ _ABOUT_THE_FILE = re.compile(
 _ONLY_A_JUMP = re.compile(r"⟦[^⟦⟧]*→#[^⟦⟧]*⟧")
 _HIDES_NOTHING = re.compile(r"(?:\s*+</?\w+>)*+\s*")
 _CAPTION_WORDS = 4
-_LEAD_CHARS = 300
+_SHORT_LEAD_CHARS, _LEAD_CHARS = 100, 300
 _HEADING_CHARS = 200
 _STEPS_CHARS = 2000
 
@@ -48,6 +48,9 @@ class Item(NamedTuple):
     """Its words without those, and then its parts. They identify it under any heading."""
     reason: str = ""
     is_passing: bool = False
+    """It is the state of the work, and soon out of date."""
+    is_turned_round: bool = False
+    """A heading such as "Never" makes it say the opposite of its own words."""
 
 
 class PassedOver(NamedTuple):
@@ -245,7 +248,9 @@ class _Reader:
             has_subject = bool(leads) or max(self.headings, default=0) > 1 or "flow" in caption
             return has_subject and not (are_rules or item_words.names_rules(caption))
         are_names = all(len(e.split()) < _CAPTION_WORDS and e.isascii() for e in entries)
-        return bool(leads) and (are_names or bool(_ONE_OF.search(caption)))
+        # A long lead-in would be most of each item.
+        is_brief = len(caption) > _SHORT_LEAD_CHARS and sum(map(len, entries)) < PART_CHARS
+        return bool(leads) and (are_names or is_brief or bool(_ONE_OF.search(caption)))
 
     def _list(self, node: SyntaxTreeNode, leads: tuple[str, ...]) -> Iterator[_Unit]:
         if self._belongs_together(node, leads):
@@ -279,6 +284,7 @@ class _Reader:
             unit.line,
             tuple(dict.fromkeys((said, unit.text, *unit.parts, *led))),
             is_passing=item_words.is_passing(headings),
+            is_turned_round=any(map(item_words.turns_round, telling)),
         )
 
 
@@ -321,7 +327,9 @@ def read_items(
                 and text != title
             )
             # A heading may be the whole rule.
-            if text and (len(text) > _HEADING_CHARS or (is_bare and len(text.split()) > 2)):
+            if text and (
+                len(text) > _HEADING_CHARS or (is_bare and item_words.is_a_statement(text))
+            ):
                 items.append(reader.item(_Unit((), ended(text), _line(heading)), title))
             elif text and is_bare:
                 reader.pass_over(heading, text, "an empty section")

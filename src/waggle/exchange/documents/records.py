@@ -17,7 +17,7 @@ from waggle.exchange.documents.markdown import (
     whole_sentences,
     with_sentences_completed,
 )
-from waggle.exchange.documents.outline import Outline, fields_as_sections
+from waggle.exchange.documents.outline import Outline, fields_as_sections, is_a_part
 from waggle.model import limits
 from waggle.text.quoting import shorten
 
@@ -137,22 +137,37 @@ def _is_template(path: Path, title: str, status_lines: Sequence[str]) -> bool:
     )
 
 
+def _as_text(blocks: Sequence[MarkdownBlock]) -> list[MarkdownBlock]:
+    """Lets headings lead into their text, up to one such as "Consequences"."""
+    own = takewhile(lambda each: each.kind != "heading" or not is_a_part(each.text), blocks)
+    return [
+        each._replace(kind="paragraph", text=f"{each.text.rstrip(':.')}:")
+        if each.kind == "heading"
+        else each
+        for each in own
+    ]
+
+
 def _decision_and_reason(outline: Outline, *, is_entry: bool) -> tuple[str, str, str]:
     """Reads the decision in whole sentences, its first words, and the reason."""
     if not outline.section(*_DECISION):
         outline = Outline(outline.fields, list(fields_as_sections(outline.blocks)))
     blocks = outline.section(*_DECISION)
     own = next((at for at, each in enumerate(blocks) if at and each.kind == "heading"), len(blocks))
-    blocks = blocks[:own] if prose(blocks[:own]) else blocks
+    first = prose(blocks[:own])
+    # Where the first words only announce the subsections, the decision is in those.
+    subsections = _as_text(blocks[own:]) if first.endswith((":", "：")) else []
+    whole = [*blocks[:own], *subsections] if first else _as_text(blocks)
+    blocks = blocks[:own] if first else blocks
     context = prose(outline.section(*_CONTEXT)) or " ".join(outline.fields["context"])
     stated = "" if prose(blocks) else " ".join(outline.fields["decision"])
     if not (prose(blocks) or stated):
         if is_entry:
-            blocks = list(takewhile(lambda b: b.kind != "heading", outline.blocks))
+            whole = blocks = list(takewhile(lambda b: b.kind != "heading", outline.blocks))
         elif not context:
-            blocks = [each for each in outline.blocks if ":" not in each.text[:30]]
+            whole = blocks = [each for each in outline.blocks if ":" not in each.text[:30]]
     plain = unlinked(stated) or prose(blocks)
-    decision = unlinked(stated) or prose(with_sentences_completed(blocks))
+    decision = unlinked(stated) or prose(with_sentences_completed(whole)) or plain
     reason = prose(outline.section(_WHY))
     if not reason and (because := _BECAUSE.search(plain, 0, _OPENING_CHARS)):
         reason = plain[because.end() :]

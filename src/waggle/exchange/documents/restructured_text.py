@@ -84,7 +84,7 @@ def restructured_blocks(text: str, path: Path) -> list[MarkdownBlock]:
     if len(text) > MOST_CHARS:
         raise TooLargeError(f"{path} is over the limit of {MOST_CHARS:,} characters. Split it.")
     # Lists, tables and code may be long: they are not parsed as one run of text.
-    if max(map(len, re.split(r"\n(?=\n|\s*[-*+|] |\+[-=])", text))) > MOST_PARAGRAPH_CHARS:
+    if max(map(len, re.split(r"\n\n|\n(?=\s*[-*+|] |\+[-=])", text))) > MOST_PARAGRAPH_CHARS:
         raise TooLargeError(
             f"{path} has a paragraph over the limit of {MOST_PARAGRAPH_CHARS:,} characters. "
             "Split it."
