@@ -48,5 +48,8 @@ def test_once_agreed_a_client_reads_only_its_own_conversation_when_it_ends(reade
     while RULE not in [each.content for each in waggle.memories()]:
         assert time.monotonic() < deadline, readers.run("waggle", "stats")
         time.sleep(0.5)
-    assert "zebra" not in "".join(readers.model.requests)
+    # The conversation itself was given the other one's handoff.
+    batches = [each for each in map(text_in, readers.model.requests) if " user] " in each]
+    assert batches
+    assert "zebra" not in "".join(batches)
     assert waggle.statistics().waiting_turns == 1
