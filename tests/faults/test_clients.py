@@ -1,4 +1,4 @@
-"""Only what a person said, and still stands by, becomes memory: through hooks and `ingest` alike."""
+"""Only what a person said, and stands by, becomes memory: through hooks and `ingest` alike."""
 
 import json
 import subprocess

@@ -4,16 +4,20 @@ import subprocess
 import sys
 from urllib.request import ProxyHandler, Request, build_opener
 
+import pytest
+
 UI = [sys.executable, "-m", "waggle", "ui", "--no-open"]
 
 
-def test_the_printed_link_works():
+@pytest.mark.parametrize(("folder", "project"), [("shop", "shop"), ("home", "default")])
+def test_the_printed_link_works(tmp_path, monkeypatch, folder, project):
+    monkeypatch.chdir(tmp_path / folder)
     with subprocess.Popen([*UI, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
         try:
             address, token = server.stdout.readline().strip().split("#token=")
             request = Request(f"{address}api/session", headers={"Authorization": f"Bearer {token}"})
             with build_opener(ProxyHandler({})).open(request, timeout=30) as reply:
-                assert json.load(reply)["default_project"] == "shop"
+                assert json.load(reply)["default_project"] == project
             assert address.startswith("http://127.0.0.1:")
         finally:
             server.terminate()
