@@ -58,6 +58,8 @@ def test_the_page_leads_to_a_corrected_memory(page, home, real_model, monkeypatc
                 *shlex.split(with_real_ids(typed))[1:], typed="" if shown else "y\nn\n"
             )
             assert "Error" not in screen
+            if typed == "waggle-mcp ingest":
+                assert ".env" in screen.partition("The brief")[2], screen
             if shown:
                 real_ids = dict(zip(ID.findall(shown), ID.findall(screen), strict=True)) | real_ids
                 assert outline(screen) == outline(with_real_ids(shown)), screen

@@ -12,6 +12,7 @@ from tests.clients.support import command, setup, snapshot, write
 from tests.support import cleared_environment, over_stdio
 from waggle import Settings, WaggleError
 from waggle.clients.config import jsonc
+from waggle.clients.config.edits import Hooks, Server
 from waggle.clients.description import SetupTarget
 from waggle.clients.known import all_clients, client_named
 from waggle.clients.launch import this_program
@@ -182,7 +183,7 @@ def test_every_clients_files_survive_as_windows_saves_them(home, client, scope):
         SetupTarget(project=Path.cwd() if scope else None),
         ["--clients", client.name, *scope],
     )
-    edits = [e for e in client.edits(place) if e.wanted and e.part in ("server", "hooks")]
+    edits = [e for e in client.edits(place) if e.wanted and isinstance(e, Server | Hooks)]
     before = {e.path: mine(e).replace("\n", "\r\n").encode("utf-8-sig") for e in edits}
     for path, content in before.items():
         write(path, content)

@@ -39,14 +39,14 @@ def test_many_digests(lowered):
 
 @row(
     "Transcript read again when a conversation resumes",
-    "exchange.transcripts.transcript.RESUMED_BYTES",
+    "exchange.transcripts.files.RESUMED_BYTES",
 )
 def test_a_long_conversation_resumes(waggle, db_path):
     def line(text):
         record = {"type": "user", "sessionId": "one", "message": {"content": text}}
         return json.dumps(record | {"cwd": str(Path.cwd()), "timestamp": "2026-03-10"}) + "\n"
 
-    gap = " " * value("exchange.transcripts.transcript.RESUMED_BYTES") + "\n"
+    gap = " " * value("exchange.transcripts.files.RESUMED_BYTES") + "\n"
     transcript = write(Path("one.jsonl").absolute(), line(told(1)) + gap + line(told(2)))
     hook("start", source="resume", transcript_path=str(transcript))
     turn("Which ones?", "They are hunter1-Xy and hunter2-Xy.")

@@ -1,7 +1,6 @@
 """What setup tells the user."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import typer
@@ -32,17 +31,10 @@ def print_settings(values: Mapping[str, str], server: str, before: Settings) -> 
         print(f"This machine will use its own store again. What is on {before.url} stays there.")
 
 
-def next_steps(clients: Sequence[Client], without: Sequence[Part], server: str) -> list[str]:
+def next_steps(clients: Sequence[Client], without: Sequence[Part]) -> list[str]:
     steps = [f"Restart {', '.join(each.title for each in clients)}."] if clients else []
     if "hooks" not in without:
         steps += [f"{each.title}: {each.advice}" for each in clients if each.advice]
-    past = [
-        each for each in (".claude/projects", ".codex/sessions") if (Path.home() / each).is_dir()
-    ]
-    if past and not server:
-        folders = " ".join(f"~/{each}" for each in past)
-        steps.append(f"To remember past conversations too: waggle-mcp ingest {folders}")
-        steps.append("And then, in each project: waggle-mcp distill")
     return steps
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from waggle.exchange.documents.discovery import files_under
 from waggle.exchange.documents.kinds import is_document
-from waggle.exchange.transcripts.ingest import is_transcript
+from waggle.exchange.transcripts.files import is_transcript
 from waggle.model.errors import NotFoundError
 
 

@@ -31,6 +31,8 @@ class Turn:
     """A script ran the client, with no person there."""
     rewound: bool = False
     """The person went back to before it. It is not stored, and is taken back if it was."""
+    asked_between: tuple[datetime, datetime] | None = None
+    """All that is known of the time, where `asked_at` is a guess."""
 
     @property
     def size(self) -> int:

@@ -16,10 +16,11 @@ PAUSE_SEPARATOR = "/"
 """A pause is an ISO 8601 interval, `start/end`. One that still lasts has no end."""
 
 
-def paused_at(settings: Settings, moment: datetime) -> bool:
+def paused_at(settings: Settings, moment: datetime, until: datetime | None = None) -> bool:
+    """Whether capture was paused then, or at any time from then `until`."""
     periods = (each.partition(PAUSE_SEPARATOR) for each in settings.pauses)
     return settings.capture == "off" or any(
-        parse_time(start, "WAGGLE_PAUSES") <= moment
+        parse_time(start, "WAGGLE_PAUSES") <= (until or moment)
         and (not end or moment < parse_time(end, "WAGGLE_PAUSES"))
         for start, _, end in periods
     )

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from tests.clients.support import SAMPLES, command, sample, stored, turn, write
 from tests.support import files_holding, repository
 from waggle import WaggleError
-from waggle.exchange.transcripts.transcript import Transcript, latest_rounds
+from waggle.exchange.transcripts.files import latest_rounds
+from waggle.exchange.transcripts.transcript import Transcript
 from waggle.model.times import now
 
 if sys.version_info >= (3, 14):
@@ -86,7 +87,7 @@ def test_another_kind_of_file_is_named_and_the_rest_is_read(waggle, tmp_path):
     other = write(tmp_path / "data.jsonl", '{"x": 1}\n')
     done = command("ingest", other, write(tmp_path / "a.jsonl", record(DECISION)))
     assert done.exit_code == 1
-    assert f"Skipped {other}: It is not a Claude Code, Codex" in done.output
+    assert f"Skipped {other}: It is not a transcript of a client" in done.output
     assert stored(waggle) == [DECISION]
     with pytest.raises(WaggleError, match="does not exist"):
         ingest(tmp_path / "missing")

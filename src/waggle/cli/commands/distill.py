@@ -4,24 +4,17 @@ import json
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from waggle.cli.dispatch import run_tool
 from waggle.cli.options import AsJson, ProjectName, Yes
 from waggle.cli.output import show
-from waggle.cli.prompts import agrees
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.replies import distilling
-from waggle.replies.budget import Reply
-from waggle.replies.receipts import counted
 from waggle.settings import expanded
-
-if TYPE_CHECKING:
-    from waggle.clients.distilling import DistillTool
-    from waggle.clients.headless import HeadlessReader
 
 commands = typer.Typer()
 
@@ -38,57 +31,6 @@ def _answer_from(file: str) -> dict[str, object]:
     if not answer.get("batch"):
         raise InvalidInputError('The answer needs the "batch" that `distill --next` gave.')
     return {"batch": answer["batch"]} | distilling.written_in(answer)
-
-
-def _reader(name: str) -> "HeadlessReader":
-    from waggle.clients.headless import installed_readers, reader_named
-
-    if name:
-        return reader_named(name)
-    if len(installed := installed_readers()) == 1:
-        return reader_named(installed[0])
-    choices = " or ".join(installed) or "claude, codex or gemini, none of which is installed"
-    raise InvalidInputError(f"Say who reads: --with {choices}, or --with COMMAND.")
-
-
-def _read_all(tool: "DistillTool", name: str, budget: int, yes: bool, as_json: bool) -> None:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from waggle.clients.distilling import estimate, read_batches
-
-    totals: dict[str, list[object]] = {
-        "stored": [],
-        "superseded": [],
-        "proposals": [],
-        "refused": [],
-    }
-    if not (first := tool(token_budget=budget)).data.get("batch"):
-        show(Reply(totals | {"turns": 0, "remaining": 0}, first.text), as_json)
-        return
-    reader, (turns, tokens) = _reader(name), estimate(first)
-    plan = f"{counted({'turn': turns})} to read with {reader.title}: about {tokens:,} tokens."
-    print(plan, file=sys.stderr)
-    if not (yes or agrees("Send them?")):
-        sys.exit("Nothing was sent. Add --yes to go ahead without being asked.")
-    console, done = Console(stderr=True), 0
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Reading", total=turns)
-        for count, answer in read_batches(tool, reader, partial(tool, token_budget=budget)):
-            done += count
-            bar.update(task, completed=done)
-            for key, listed in totals.items():
-                listed += answer.data[key]
-            if not as_json:
-                show(answer, as_json=False)
-            elif not console.is_terminal:
-                print(f"Read {done:,} of {turns:,} turns.", file=sys.stderr)
-    summary = (
-        f"Read {counted({'turn': done})}: {len(totals['stored']):,} stored, "
-        f"{len(totals['superseded']):,} replaced, {len(totals['refused']):,} refused. "
-        "`waggle-mcp brief` shows the result, and `waggle-mcp dismiss ID` takes a memory back."
-    )
-    show(Reply(totals | {"turns": done, "remaining": 0} if as_json else {}, summary), as_json)
 
 
 @commands.command(rich_help_panel="Write")
@@ -125,9 +67,10 @@ def distill(
     elif answer:
         show(tool(token_budget=limits.MAX_TOKEN_BUDGET, **_answer_from(answer)), as_json)
     else:
+        from waggle.cli.reader_run import chosen_reader, read_all
         from waggle.clients.distilling import READER_BUDGET, read_unattended
 
         if unattended:
-            read_unattended(tool, _reader(reader), project or str(Path.cwd()))
+            read_unattended(tool, chosen_reader(reader), project or str(Path.cwd()))
         else:
-            _read_all(tool, reader, token_budget or READER_BUDGET, yes, as_json)
+            read_all(tool, reader, token_budget or READER_BUDGET, yes, as_json)

@@ -139,10 +139,18 @@ def setup(
             show_default="asked in a terminal, else unchanged",
         ),
     ] = None,
+    ingest: Annotated[
+        bool | None,
+        typer.Option(
+            help="Read the conversations and documents that this project already has.",
+            show_default="asked in a terminal, else only counted",
+        ),
+    ] = None,
     run_doctor: Annotated[bool, typer.Option(help="Check the result.")] = True,
     as_json: AsJson = False,
 ) -> None:
     """Connect Waggle to the coding clients on this machine."""
+    from waggle.cli.offer import after_setup
     from waggle.clients.config.toml import save_settings
     from waggle.clients.remote import join
 
@@ -191,8 +199,10 @@ def setup(
             else:
                 settings = replace(settings, model=values.get("model", settings.model), url=server)
                 report["findings"] = _finish(place, settings, run_doctor)
-                report["next_steps"] = setup_report.next_steps(chosen, without, server)
+                report["next_steps"] = setup_report.next_steps(chosen, without)
                 setup_report.print_next_steps(report["next_steps"])
+                if ingest is not False:
+                    report |= after_setup(place, ingest, yes=yes)
     if as_json:
         print_json(report | {"files": rows})
     if errors := [f"Error: {each['error']}" for each in rows if "error" in each]:

@@ -25,7 +25,9 @@ def _setup_command(client: Client, place: SetupTarget) -> str:
 
 def _other_store(edit: Server, text: str, settings: Settings) -> str | None:
     match edit.found(text):
-        case {"env": {"WAGGLE_DB_PATH": str(path)}} if path.strip():
+        case {"env": {"WAGGLE_DB_PATH": str(path)}} | {
+            "environment": {"WAGGLE_DB_PATH": str(path)}
+        } if path.strip():
             return path if expanded(path) != settings.db_path else None
     return None
 

@@ -9,9 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from waggle.clients.description import Client
-from waggle.clients.known import all_clients, claude_code, client_named
+from waggle.clients.description import Client, SetupTarget
+from waggle.clients.known import all_clients, claude_code, client_named, opencode
 from waggle.engine import inputs
+from waggle.exchange.transcripts.opencode_prompts import typed_words
 from waggle.exchange.transcripts.own_words import codex_request, without_command
 from waggle.exchange.transcripts.turns import storable
 from waggle.model.errors import InvalidInputError
@@ -93,8 +94,11 @@ class Event:
     def prompt(self) -> str:
         """The prompt as it may be stored. A client's own notice, as of a finished task, is none."""
         text = storable(self.text("prompt"))
-        # Codex has no commands that take words, so there a slash starts a path.
-        text = (codex_request if self.client.name == "codex" else without_command)(text).strip()
+        if self.client is opencode.CLIENT:
+            text = typed_words(text, self.folder).strip()
+        else:
+            # Codex has no commands that take words, so there a slash starts a path.
+            text = (codex_request if self.client.name == "codex" else without_command)(text).strip()
         return text if any(each.voice != "injected" for each in blocks(text)) else ""
 
     @property
@@ -104,4 +108,5 @@ class Event:
     @property
     def transcript(self) -> Path | None:
         path = Path(self.text("transcript_path", "transcriptPath"))
+        path = opencode.database(SetupTarget()) if self.client is opencode.CLIENT else path
         return path if os.path.isfile(path) else None  # noqa: PTH113 (Path's raises on odd names)

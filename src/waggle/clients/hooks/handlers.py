@@ -126,6 +126,12 @@ def _stop(call: Call) -> HookOutput:
     return HookOutput(for_the_person="\n".join(notices.get(call.event.session_id, ())))
 
 
+def _undo(call: Call) -> HookOutput:
+    call.record(Recorder.keep_undone)
+    store_quickly(call.state, call.source)
+    return HookOutput()
+
+
 def _compact(call: Call) -> HookOutput:
     """Has the next prompt bring the brief, for clients that do not start again after this."""
     call.state.shown.owe_brief(call.event.listener)
@@ -152,6 +158,7 @@ HANDLERS: Mapping[str, Callable[[Call], HookOutput]] = {
     "prompt": _prompt,
     "file": _file,
     "stop": _stop,
+    "undo": _undo,
     "compact": _compact,
     "end": _end,
 }

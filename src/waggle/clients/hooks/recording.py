@@ -13,10 +13,12 @@ from waggle.clients.hooks.state import State
 from waggle.clients.hooks.waiting import Waiting
 from waggle.exchange.transcripts.codex_files import earlier_files
 from waggle.exchange.transcripts.dialogs import APPROVAL, proposal
+from waggle.exchange.transcripts.files import latest_rounds
 from waggle.exchange.transcripts.own_words import handed_plan
 from waggle.exchange.transcripts.pairing import Round
-from waggle.exchange.transcripts.transcript import cleaned, latest_rounds
+from waggle.exchange.transcripts.transcript import cleaned
 from waggle.exchange.transcripts.turns import Cleaner, storable_together
+from waggle.model.errors import InvalidInputError
 from waggle.model.times import now
 from waggle.model.turns import Turn
 from waggle.repo.branches import position_in
@@ -67,6 +69,12 @@ class Recorder:
             said = self._cleaned(rounds[at].finished())
             self._keep_in_place_of(asked, self._rewound_before(rounds, at), said, asked.turn)
 
+    def keep_undone(self) -> None:
+        """Takes back the last turns now, since OpenCode deletes them with the next prompt."""
+        rounds = self._written()
+        undone = self._rewound_before(rounds, len(rounds))
+        self._keep_in_place_of(None, undone, [], self._turn("", ""))
+
     def keep_reply(self) -> None:
         event, turns = self.event, self.state.turns
         asked = turns.unanswered(event.session_id)
@@ -102,11 +110,11 @@ class Recorder:
         if not (path := self.event.transcript):
             return []
         try:
-            rounds = latest_rounds(path)
+            rounds = latest_rounds(path, self.event.session_id)
             # After a rewind, Codex goes on in a new file.
             earlier = earlier_files(path) if len(rounds) == 1 else []
             return [e for file in earlier for e in latest_rounds(file) if e.rewound] + rounds
-        except OSError as error:
+        except (OSError, InvalidInputError) as error:
             self.state.note_failure("stop", f"The transcript cannot be read: {error}")
             return []
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.state import State
 from waggle.engine import SecretTracker, Withheld
-from waggle.exchange.transcripts.transcript import latest_prompts
+from waggle.exchange.transcripts.files import latest_prompts
 from waggle.exchange.transcripts.turns import storable_together
-from waggle.model.errors import StoreError
+from waggle.model.errors import InvalidInputError, StoreError
 
 _SAID = ("prompt", "last_assistant_message", "prompt_response", "text")
 
@@ -38,5 +38,5 @@ class Conversation:
     def resume(self, event: Event) -> None:
         """Learns a resumed conversation's secrets again, since the model sees its prompts."""
         if event.text("source") in ("resume", "fork") and event.transcript:
-            with suppress(OSError):
-                latest_prompts(event.transcript, self.clean)
+            with suppress(OSError, InvalidInputError):
+                latest_prompts(event.transcript, event.session_id, self.clean)

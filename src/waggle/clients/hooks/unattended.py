@@ -11,6 +11,7 @@ from typing import NamedTuple
 from waggle.clients.hooks.event import Event
 from waggle.exchange.transcripts.codex_files import header_of
 from waggle.exchange.transcripts.formats import FORMATS, is_headless_claude
+from waggle.exchange.transcripts.opencode_prompts import is_scripted
 
 _PROGRAMS = {"gemini-cli": "gemini", "copilot": "copilot"}
 _SERVES_A_PERSON = {"-i", "--prompt-interactive", "--acp", "--experimental-acp"}
@@ -74,5 +75,7 @@ def is_unattended(event: Event) -> bool:
             return event.payload.get("transcript_path", "") is None
         case "cursor":
             return event.payload.get("is_background_agent") is True
+        case "opencode":
+            return is_scripted(event.text("prompt"), event.payload.get("permission"))
         case name:
             return name in _PROGRAMS and _was_started_headless(_PROGRAMS[name])

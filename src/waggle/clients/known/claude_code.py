@@ -13,7 +13,7 @@ EVENTS = {
 FILE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|apply_patch"
 
 
-def _user_folder(place: SetupTarget) -> Path:
+def user_folder(place: SetupTarget) -> Path:
     return place.folder("CLAUDE_CONFIG_DIR", place.home / ".claude")
 
 
@@ -22,7 +22,7 @@ def _user_servers(place: SetupTarget) -> Path:
 
 
 def _edits(place: SetupTarget) -> list[Edit]:
-    folder = place.project / ".claude" if place.project else _user_folder(place)
+    folder = place.project / ".claude" if place.project else user_folder(place)
     servers = place.project / ".mcp.json" if place.project else _user_servers(place)
     hooks = {
         theirs: grouped(place.hook_without_shell(ours, NAME)) for theirs, ours in EVENTS.items()
@@ -41,7 +41,7 @@ CLIENT = Client(
     NAME,
     "Claude Code",
     _edits,
-    lambda place: [_user_folder(place), _user_servers(place)],
+    lambda place: [user_folder(place), _user_servers(place)],
     commands=["claude"],
     aliases=["claude"],
     advice="Trust the project's folder when it asks.",

@@ -15,7 +15,7 @@ NAME = "codex"
 _LONGEST_END_SECONDS = 3
 
 
-def _user_folder(place: SetupTarget) -> Path:
+def user_folder(place: SetupTarget) -> Path:
     return place.folder("CODEX_HOME", place.home / ".codex")
 
 
@@ -23,7 +23,7 @@ def _edits(place: SetupTarget) -> list[Edit]:
     # Hooks load every description, and have no use for a TOML editor.
     from waggle.clients.config.toml import TomlServer
 
-    folder = place.project / ".codex" if place.project else _user_folder(place)
+    folder = place.project / ".codex" if place.project else user_folder(place)
     hooks = {
         theirs: grouped(
             place.hook(ours, NAME, "powershell"),
@@ -46,7 +46,7 @@ CLIENT = Client(
     NAME,
     "Codex",
     _edits,
-    lambda place: [_user_folder(place)],
+    lambda place: [user_folder(place)],
     commands=["codex"],
     advice="Open /hooks and trust Waggle's hooks. Until then Codex skips them without a word.",
     shows_messages=True,

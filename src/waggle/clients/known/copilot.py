@@ -16,13 +16,13 @@ from waggle.clients.known.claude_code import EVENTS
 NAME = "copilot"
 
 
-def _user_folder(place: SetupTarget) -> Path:
+def user_folder(place: SetupTarget) -> Path:
     return place.folder("COPILOT_HOME", place.home / ".copilot")
 
 
 def _edits(place: SetupTarget) -> list[Edit]:
     project, entry = place.project, {"type": "stdio"} | place.launch.entry()
-    folder = project / ".github" if project else _user_folder(place)
+    folder = project / ".github" if project else user_folder(place)
     editor = project / ".vscode" if project else place.applications / "Code" / "User"
     hooks = {
         theirs: {
@@ -54,7 +54,7 @@ CLIENT = Client(
     NAME,
     "VS Code and Copilot",
     _edits,
-    lambda place: [_user_folder(place), place.applications / "Code"],
+    lambda place: [user_folder(place), place.applications / "Code"],
     commands=["code", "copilot"],
     aliases=["vscode", "vs-code", "code", "copilot-cli"],
     output=_output,

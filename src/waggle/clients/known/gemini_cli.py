@@ -21,12 +21,12 @@ _FILE_TOOLS = "^(read_file|write_file|replace)$"
 _MILLISECONDS = HOOK_SECONDS * 1000
 
 
-def _home(place: SetupTarget) -> Path:
+def user_home(place: SetupTarget) -> Path:
     return place.folder("GEMINI_CLI_HOME", place.home)
 
 
 def _edits(place: SetupTarget) -> list[Edit]:
-    base = place.project or _home(place)
+    base = place.project or user_home(place)
     folder = base / ".gemini"
 
     def command(event: str) -> str:
@@ -49,7 +49,7 @@ CLIENT = Client(
     "Gemini CLI",
     _edits,
     # The folder alone may be Antigravity's.
-    lambda place: [_home(place) / ".gemini" / "settings.json"],
+    lambda place: [user_home(place) / ".gemini" / "settings.json"],
     commands=["gemini"],
     aliases=["gemini"],
     advice="Trust the project's folder. In any other, Gemini CLI starts no server.",

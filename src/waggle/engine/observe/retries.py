@@ -1,5 +1,6 @@
 """Tells which messages are stored already: hooks, transcripts and the agent may all bring them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -19,9 +20,13 @@ _CANDIDATES = 20
 def _twins(tx: Transaction, project_id: str, turn: Turn, message: Message) -> list[Message]:
     """Finds stored messages in the same words, from the time of this turn."""
     partition = IndexPartition(project_id, "message")
+    earliest, latest = turn.asked_between or (turn.asked_at, turn.answered_at)
+    is_open = turn.asked_between and message.role != "user"
     scope = SearchFilter(
-        since=turn.asked_at.timestamp() - _SLACK_SECONDS,
-        until=turn.answered_at.timestamp() + _SLACK_SECONDS,
+        since=earliest.timestamp() - _SLACK_SECONDS,
+        until=math.inf if is_open else latest.timestamp() + _SLACK_SECONDS,
+        # Wide bounds would take in other conversations.
+        session_id=turn.session_id if turn.asked_between else "",
     )
     terms = dict.fromkeys(index_terms(message.text[:_OPENING_CHARS]), 1.0)
     hits = tx.keyword_candidates(partition, scope, terms, _CANDIDATES)
@@ -36,7 +41,7 @@ def _twins(tx: Transaction, project_id: str, turn: Turn, message: Message) -> li
     return [
         each
         for each in label_messages(tx, project_id, same)
-        if not each.superseded or each.timestamp >= turn.asked_at
+        if not each.superseded or each.timestamp >= earliest
     ]
 
 
@@ -48,6 +53,11 @@ def undelivered(
     for turn in turns:
         own = (by_id[each.id] for each in turn.messages() if each.id in by_id)
         found = {each.id: _twins(tx, project_id, turn, each) for each in own}
+        if turn.asked_between:
+            # Its bounds may hold an earlier reply in the same words, so the prompt decides.
+            if next(iter(found.values()), None):
+                known.update(key for key, twins in found.items() if twins)
+            continue
         # A "yes" in two conversations at once is two messages. But an agent that passes its turn
         # on knows no session id, and has not yet written its final reply.
         known.update(

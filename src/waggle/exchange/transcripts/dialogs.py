@@ -38,6 +38,11 @@ _COPILOT_REJECTION = re.compile(
     r"Plan not approved\. User feedback:\s(.*?)(?:\n\nPlease update the plan[^\n]*)?\Z", re.DOTALL
 )
 _COPILOT_ANSWER = re.compile(r"User (?:responded|selected):\s(.*)", re.DOTALL)
+_OPENCODE_REJECTION = re.compile(
+    r"The user rejected permission to use .{0,40}? following feedback: (.*)", re.DOTALL
+)
+_OPENCODE_REFUSALS = ("Permission denied", "The user ", "This non-interactive")
+"""OpenCode 2 reports these as it does the words that a person typed."""
 
 
 class Call(NamedTuple):
@@ -124,6 +129,11 @@ def proposal(plan: str) -> str:
     return f"Proposed plan:\n\n{plan.strip()}" if plan.strip() else ""
 
 
+def _permission_question(call: Call) -> str:
+    files = "".join(f" on {Path(each).name}" for each in files_of(call.arguments)[:1])
+    return f"May I use {call.name[:NAME_CHARS]}{files}?"
+
+
 def _claude_code(call: Call, result: Result) -> Dialog | None:
     arguments, details = _fields(call.arguments), _fields(result.details)
     plan = _string(details.get("plan")) or _string(arguments.get("plan"))
@@ -138,8 +148,7 @@ def _claude_code(call: Call, result: Result) -> Dialog | None:
             asked = (_string(each.get("question")) for each in _objects(arguments.get("questions")))
             is_boilerplate = words.lstrip().startswith(("The user wants to", "The user has"))
             return None if is_boilerplate else Dialog("\n".join(asked), words)
-        files = "".join(f" on {Path(each).name}" for each in files_of(call.arguments)[:1])
-        return Dialog(f"May I use {call.name[:NAME_CHARS]}{files}?", words)
+        return Dialog(_permission_question(call), words)
     if call.name == "ExitPlanMode" and not details.get("isAgent"):
         approved = "plan" in details or result.text.startswith("User has approved")
         return Dialog(proposal(plan), APPROVAL) if approved else None
@@ -227,11 +236,33 @@ def _copilot(call: Call, result: Result) -> Dialog | None:
     return questions_dialog([Answered(_string(arguments.get("question")), options, [said[1]])])
 
 
+def _opencode(call: Call, result: Result) -> Dialog | None:
+    if call.name == "plan_exit":
+        return Dialog(proposal(result.text), APPROVAL)
+    questions = _objects(_fields(call.arguments).get("questions"))
+    if not result.failed:
+        answers = _fields(result.details).get("answers")
+        if call.name != "question" or not isinstance(answers, list):
+            return None
+        pairs = zip(questions, answers, strict=False)
+        return questions_dialog(_answered(each, _strings(answer)) for each, answer in pairs)
+    match result.details:
+        case str(error) if typed := _OPENCODE_REJECTION.match(error):
+            words = typed[1]
+        case {"type": "permission.rejected", "message": str(words)}:
+            if words.startswith(_OPENCODE_REFUSALS):
+                return None
+        case _:
+            return None
+    return Dialog(_permission_question(call), words)
+
+
 _READERS: Mapping[str, Callable[[Call, Result], Dialog | None]] = {
     "claude-code": _claude_code,
     "codex": _codex,
     "gemini-cli": _gemini_cli,
     "copilot": _copilot,
+    "opencode": _opencode,
 }
 
 

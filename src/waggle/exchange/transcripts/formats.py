@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from waggle.exchange.transcripts.dialogs import Call, Result
@@ -50,6 +51,8 @@ class Line(NamedTuple):
     prompts: int = 0
     """How many prompts a `rewind` takes back, if it names no record."""
     rewound: bool = False
+    between: tuple[datetime, datetime] | None = None
+    """The bounds of a prompt's time, where `at` is a guess."""
 
 
 _CLAUDE_NOTICES = re.compile(

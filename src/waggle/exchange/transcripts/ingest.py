@@ -7,13 +7,14 @@ from itertools import chain
 from pathlib import Path, PureWindowsPath
 
 from waggle.engine import Waggle, deliver
-from waggle.exchange.transcripts.codex_files import expanded
-from waggle.exchange.transcripts.transcript import Transcript
-from waggle.model.errors import InvalidInputError, StateError
+from waggle.exchange.transcripts.files import Opened, conversations_in
+from waggle.exchange.transcripts.opencode_database import is_database
+from waggle.model.errors import InvalidInputError, ProjectRequiredError, StateError
 from waggle.model.times import now
 from waggle.model.turns import Turn
 from waggle.repo.checkout import Checkout
 from waggle.repo.consent import is_excluded, paused_at
+from waggle.settings import Settings
 
 _BATCH_TURNS = 50
 _BATCH_CHARS = 200_000
@@ -33,10 +34,7 @@ class Ingested:
     unreadable_lines: int = 0
     projects: Counter[str] = field(default_factory=Counter)
     """New messages in each."""
-
-
-def is_transcript(path: Path) -> bool:
-    return path.name.lower().endswith((".jsonl", ".jsonl.zst"))
+    notices: list[str] = field(default_factory=list)
 
 
 def _batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:
@@ -68,33 +66,61 @@ def _destination(waggle: Waggle, folder: str, project: str) -> tuple[Waggle, str
     return waggle.at(_surviving_folder(Path(folder))), ""
 
 
-def ingest_transcript(
-    waggle: Waggle, path: Path, project: str, tally: Ingested, progress: Callable[[int], None]
+def _is_paused(settings: Settings, turn: Turn) -> bool:
+    return paused_at(settings, *(turn.asked_between or (turn.asked_at, None)))
+
+
+def _ingest_conversation(
+    waggle: Waggle, opened: Opened, project: str, tally: Ingested, progress: Callable[[int], None]
 ) -> None:
-    """Stores what is new in a transcript, adds to `tally`, and reports the bytes read."""
-    settings = waggle.settings
-    if paused_at(settings, now()):
+    settings, conversation = waggle.settings, opened.conversation
+    batches = _batches(conversation.turns())
+    first = next(batches, [])
+    if not conversation.client:
+        raise InvalidInputError(
+            "It is not a transcript of a client that Waggle knows, in UTF-8, "
+            "nor named like a decision record or an instruction file."
+        )
+    if first:
+        folder = first[0].folder
+        excluded = bool(folder) and is_excluded(settings, folder)
+        there, project = _destination(waggle, folder, project)
+        for batch in chain([first], batches):
+            allowed = [each for each in batch if not (excluded or _is_paused(settings, each))]
+            tally.withheld += _message_count(batch) - _message_count(allowed)
+            _store(there, allowed, project, tally)
+            progress(opened.position())
+    tally.unreadable_lines += conversation.unreadable_lines
+
+
+def ingest_transcript(
+    waggle: Waggle,
+    path: Path,
+    project: str,
+    tally: Ingested,
+    progress: Callable[[int], None],
+    only: Callable[[str], bool] | None = None,
+) -> None:
+    """Stores what is new in a file, adds to `tally`, and reports the bytes read.
+
+    Of a file with many conversations, `only` picks some by their folder.
+    """
+    if paused_at(waggle.settings, now()):
         raise StateError("Capture is paused, so nothing was read. Run `waggle-mcp resume` first.")
-    with path.open("rb") as file, expanded(path, file) as stream:
-        transcript = Transcript(path, stream)
-        batches = _batches(transcript.turns())
-        first = next(batches, [])
-        if not transcript.client:
-            raise InvalidInputError(
-                "It is not a Claude Code, Codex, Copilot CLI or Antigravity transcript in UTF-8, "
-                "nor named like a decision record or an instruction file."
-            )
-        if first:
-            folder = first[0].folder
-            excluded = bool(folder) and is_excluded(settings, folder)
-            there, project = _destination(waggle, folder, project)
-            for batch in chain([first], batches):
-                allowed = [t for t in batch if not excluded and not paused_at(settings, t.asked_at)]
-                tally.withheld += _message_count(batch) - _message_count(allowed)
-                _store(there, allowed, project, tally)
-                progress(file.tell())
+    has_many, homeless = is_database(path), 0
+    with conversations_in(path) as found:
+        for opened in found:
+            if has_many and only and not only(opened.conversation.folder()):
+                continue
+            try:
+                _ingest_conversation(waggle, opened, project, tally, progress)
+            except ProjectRequiredError:
+                homeless += 1
+    if homeless and not has_many:
+        raise InvalidInputError("Its folder names no project. Give --project.")
     tally.files += 1
-    tally.unreadable_lines += transcript.unreadable_lines
+    if homeless:
+        tally.notices.append(f"Conversations in {path} that name no project: {homeless:,}")
 
 
 def _message_count(turns: Iterable[Turn]) -> int:
@@ -104,8 +130,9 @@ def _message_count(turns: Iterable[Turn]) -> int:
 def _store(waggle: Waggle, turns: list[Turn], project: str, tally: Ingested) -> None:
     if waggle.settings.capture_scripts:
         turns = [replace(each, scripted=False) for each in turns]
+    seen = deliver(waggle, turns, project) if turns else None
     tally.already_stored += _message_count(turns)
-    if turns and (seen := deliver(waggle, turns, project)) and seen.stored_messages:
+    if seen and seen.stored_messages:
         tally.already_stored -= seen.stored_messages
         tally.messages += seen.stored_messages
         tally.projects[seen.project] += seen.stored_messages

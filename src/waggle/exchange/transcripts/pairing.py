@@ -152,6 +152,7 @@ class Pairing:
         plan = handed_plan(typed) if self._client == "codex" else None
         turns = [self._turn(turn_id, typed if plan is None else APPROVAL)]
         turns[:0] = [self._turn(turn_id, "", proposal(plan))] if plan else []
+        turns = [replace(each, asked_between=line.between) for each in turns]
         new = Round(turns, turn_id, typed, sent, line.needs_reply, line.rewound)
         if line.parent is not None:
             self._branch(new, line)
