@@ -26,7 +26,7 @@ CASES = {
     "The same, after a pull": {f"feature{number}": 2 for number in range(5)},
     "100 on develop": {"develop": REPLACEMENTS},
 }
-HOOK_RUNS, SEARCH_LAPS = 11, 5
+HOOK_RUNS, SEARCH_LAPS = 7, 5
 
 
 def opened(home: Path) -> Waggle:
@@ -103,6 +103,10 @@ def main() -> None:
         for lap, question, case in product(range(SEARCH_LAPS + 1), questions, CASES):
             seconds = own_seconds(partial(engines[case].search, question))
             samples["Search"][case] += [seconds] if lap else []
+        for (number, question), case in product(enumerate(questions * 2), CASES):
+            engines[case].remember(f"Note {number}", node_type="note")
+            seconds = own_seconds(partial(engines[case].search, question))
+            samples["Search, the first after a write"][case].append(seconds)
         for number in range(HOOK_RUNS):
             pull(pulling, f"pulled{number}")
             for case, home in homes.items():

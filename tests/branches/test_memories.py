@@ -11,9 +11,11 @@ from tests.clients.support import added, command, hook, turn
 from tests.exchange.support import exported, open_at
 from tests.support import in_memory, texts
 from waggle import InvalidInputError, Memory, StateError, Waggle
+from waggle.cli.review_prompts import walk_through
 from waggle.embedding.deterministic import DeterministicEmbedder
 from waggle.exchange.archive import import_bytes
 from waggle.model import times
+from waggle.replies.reviewing import inbox_reply
 
 CELERY, DRAMATIQ, RQ = (f"Background jobs run on {each}" for each in ("Celery", "Dramatiq", "RQ"))
 
@@ -277,6 +279,18 @@ def test_where_git_cannot_tell_review_asks(waggle, repo, old, new, verdict, expe
     assert [each.id for each in waggle.inbox().branches] == [new.id]
 
 
+@pytest.mark.parametrize(("key", "expected"), [("k", DRAMATIQ), ("d", CELERY)])
+def test_review_takes_a_key_for_a_gone_branch(
+    waggle, repo, new, monkeypatch, capsys, key, expected
+):
+    repo.delete("spike")
+    repo.commit("jobs.py", "from dramatiq import actor\n")
+    monkeypatch.setattr("typer.getchar", lambda: key)
+    walk_through(lambda: inbox_reply(waggle.inbox()).data, "")
+    assert "The branch spike is gone. Did this land?" in capsys.readouterr().out
+    assert (holding(waggle), waggle.inbox().branches) == ({expected}, ())
+
+
 def test_a_change_on_the_default_branch_meanwhile_is_a_conflict_at_landing(waggle, repo, old, new):
     repo.switch("main")
     waggle.update(old.id, content=RQ)
@@ -467,6 +481,17 @@ def test_a_file_carries_a_replacement_that_waits(waggle, repo, old, new, tmp_pat
         assert holding(other) == {CELERY}
         repo.land("spike", "squash")
         assert holding(other) == {DRAMATIQ}
+
+
+def test_a_vaults_note_names_its_branch_and_an_edit_stays_there(waggle, repo, old, new, tmp_path):
+    command("export-markdown-vault", tmp_path / "vault")
+    (note,) = (each for each in (tmp_path / "vault").rglob("*.md") if "Dramatiq" in each.name)
+    assert "branch: spike" in note.read_text()
+    note.write_text(note.read_text().replace(DRAMATIQ, RQ))
+    command("import-markdown-vault", tmp_path / "vault")
+    assert holding(waggle) == {RQ}
+    repo.switch("main")
+    assert holding(waggle) == {CELERY}
 
 
 def test_a_file_made_right_after_a_landing_has_it(waggle, repo, old, new, tmp_path):

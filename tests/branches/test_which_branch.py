@@ -32,6 +32,23 @@ def test_the_position_is_read_without_running_git(repo, monkeypatch, packed):
     assert repo.branches.refs.local_branches == {"feat/日本語": tip, "main": main}
 
 
+def test_a_repository_of_reftables_is_asked_through_git(tmp_path):
+    if (
+        "--ref-format"
+        not in subprocess.run(["git", "init", "-h"], capture_output=True).stdout.decode()
+    ):
+        pytest.skip("needs git 2.45")
+    repo = Repo.new(tmp_path / "tables", "main", "--ref-format=reftable")
+    main = repo("rev-parse", "HEAD")
+    repo.start("develop")
+    repo.start("spike")
+    tip, branches = repo.commit(), repo.branches
+    assert branches.position() == Position("spike", (tip, main))
+    assert branches.lineage("spike") == ["spike", "develop"]
+    repo.switch("main")
+    assert not branches.refs.are_current()
+
+
 def test_a_plain_folder_and_the_default_branch_have_no_commits(repo, tmp_path):
     assert position_in(tmp_path) == Position()
     assert position_in(repo.path) == Position("main")

@@ -1,16 +1,21 @@
 """What tells a folder's project."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
 
+from tests.branches.support import Repo
 from tests.clients.support import write
 from tests.limits.rows import row, value
 from tests.support import git, repository
 from waggle import InvalidInputError, Waggle
+from waggle.repo.branch_history import Work
+from waggle.repo.branch_outcome import fate_of
 from waggle.repo.git_files import config_values
 from waggle.repo.identity import Folder, Identity
+from waggle.repo.landing import Landing
 
 
 @row(
@@ -37,6 +42,39 @@ def test_a_deep_folders_description():
     assert Identity.from_description(description.ljust(most))
     with pytest.raises(InvalidInputError):
         Identity.from_description(description.ljust(most + 1))
+
+
+def _landing(repo, files):
+    """Says something on a branch, whose one commit changes so many files."""
+    repo.start("spike")
+    position = repo.branches.position()
+    work = Work(position.branch, position.commits, time.time())
+    for number in range(files):
+        write(repo.path / f"part{number}.py", f"part = {number}\n")
+    repo.commit("part0.py", "part = 0\n")
+    repo.delete("spike")
+    return lambda: fate_of(branches := repo.branches, Landing(branches), work).state
+
+
+@row("Commits searched for a branch's work", "repo.landing.MOST_COMMITS")
+def test_a_default_branch_that_has_moved_far(lowered):
+    most = lowered("repo.landing.MOST_COMMITS", 3)
+    state = _landing(repo := Repo.new(Path.cwd()), 1)
+    for _ in range(most - 1):
+        repo("commit", "--allow-empty", "-m", "More")
+    assert state() == "dropped"
+    repo.commit()
+    assert state() == "unknown"
+
+
+@row("Files of a branch compared with a squash", "repo.landing.MOST_FILES")
+def test_a_branch_of_many_files(lowered):
+    most = lowered("repo.landing.MOST_FILES", 3)
+    state = _landing(repo := Repo.new(Path.cwd()), most + 2)
+    for name in sorted(f"part{number}.py" for number in range(most + 2))[:most]:
+        write(repo.path / name, f"part = {name[4:-3]}\n")
+    repo.commit()
+    assert state() == "landed"
 
 
 @row("A git config that Waggle reads by itself", "repo.git_files._MOST_BYTES")

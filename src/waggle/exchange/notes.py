@@ -59,6 +59,7 @@ def written(memory: Memory, links: Sequence[tuple[str, Memory]]) -> str:
         "type": memory.node_type,
         "status": memory.status,
         "standing": "" if memory.established else "noticed",
+        "branch": memory.branch,
         "label": memory.label,
         "reason": memory.reason,
         "tags": list(memory.tags),

@@ -30,7 +30,15 @@ from waggle.exchange.archive import write_archive
 from waggle.exchange.errors import BadFileError
 from waggle.exchange.front_matter import refuse_merge_markers
 from waggle.model.errors import TooLargeError
-from waggle.model.records import Memory, NodeType, Project, Relation, Relationship, Status
+from waggle.model.records import (
+    BRANCH_WORK,
+    Memory,
+    NodeType,
+    Project,
+    Relation,
+    Relationship,
+    Status,
+)
 from waggle.model.times import now, parse_time
 from waggle.replies.budget import Reply
 from waggle.replies.receipts import counted
@@ -139,7 +147,9 @@ def _memory(note: notes.Note, key: str, project: str, old: Memory | None) -> Mem
         tags=note.tags,
         anchors=old.anchors if old else (),
         applies_to=old.applies_to if old else (),
-        metadata={_NOTE_KEY: key},
+        branch=old.branch if old else note.text("branch"),
+        metadata={_NOTE_KEY: key}
+        | {k: v for k, v in (old.metadata if old else {}).items() if k == BRANCH_WORK},
     )
 
 
@@ -205,6 +215,11 @@ def import_vault(
         if old and old is not memory:
             memories.setdefault(old.id, old)
             relations.append(_relation(memory, "updates", old))
+            relations += [
+                replace(each, id=derived_id("r", memory.id, each.id), source_id=memory.id)
+                for each in relations
+                if each.waits_for_branch and each.source_id == old.id
+            ]
     links, notices = _new_links(read, exported.relations)
     final, relations = with_consistent_statuses(list(memories.values()), [*relations, *links])
     bundle = replace(
