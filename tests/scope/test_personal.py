@@ -327,3 +327,37 @@ def test_what_the_team_folder_has_is_copied_and_stays_the_teams(waggle):
     assert (copy.personal, [each.id for each in waggle.memories()]) == (True, [shared.id])
     assert briefed(waggle).count(RULE) == 1
     assert RULE in briefed(waggle, project="blog")
+
+
+@pytest.mark.parametrize(
+    "repeat",
+    [
+        "As you asked, I never use semicolons in TypeScript.",
+        "Your standing rule from another project says: never use semicolons in TypeScript.",
+    ],
+)
+def test_no_export_has_a_later_reply_that_repeats_it(waggle, tmp_path, repeat):
+    rule = waggle.remember("Never use semicolons in TypeScript", personal=True).memory
+    waggle.remember("Use pnpm", personal=True)
+    rest = "Refunds go through Stripe. I ran pnpm. The TypeScript build passes."
+    say(waggle, "We decided to use Stripe for refunds.", f"{repeat} {rest}")
+    waggle.update(rule.id, content="Always format with Prettier")
+
+    for project in ("", None):
+        assert "semicolons" not in (text := exported_text(waggle, project))
+        assert rest in text
+    data = export_bytes(waggle, Selection()).data
+    import_bytes(waggle, data)
+    assert messages(waggle)[1] == f"{repeat} {rest}"
+    with open_at(tmp_path / "colleague.db") as other:
+        import_bytes(other, data)
+        evidence = [each for memory in other.memories() for each in memory.evidence]
+        (quoted,) = (each for each in evidence if each.role == "assistant" and each.quote)
+        assert messages(other)[1][quoted.start : quoted.end] == "Refunds go through Stripe."
+
+
+def test_an_export_keeps_a_reply_that_repeats_a_rule_which_the_project_has_too(waggle):
+    waggle.remember(RULE)
+    waggle.remember(RULE, personal=True)
+    say(waggle, "What are the rules?", f"Here is one: {RULE}")
+    assert "Here is one" in exported_text(waggle)

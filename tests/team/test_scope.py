@@ -135,3 +135,14 @@ def test_a_file_asks_the_server_only_if_the_brief_left_paths_out(arrived, unhurr
     assert "vitest" not in added("start", session="two")
     assert "only in apps/web] Use vitest" in added("file", session="two", **touched)
     assert str(Path.cwd()) not in str(arrived)
+
+
+def test_hooks_send_no_reply_that_repeats_a_personal_rule_of_another_day(arrived, unhurried):
+    hook("prompt", prompt=BRITISH)
+    hook("stop", last_assistant_message="OK.")
+    hook("prompt", prompt="Commit the fix.", session="two")
+    reply = "The fix is in. As you like it, I never use emoji in commit messages."
+    hook("stop", last_assistant_message=f"{reply} {RULE}", session="two")
+
+    assert "The fix is in." in str(arrived)
+    assert not any(word in str(arrived) for word in ("emoji", "British"))

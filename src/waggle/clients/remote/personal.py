@@ -72,7 +72,7 @@ class PersonalMemory:
         """Stores what is personal in the messages, and returns their texts without it."""
         texts = [each.text for each in messages]
         says_so = any(without_personal_rules(each) != each for each in texts)
-        if not (says_so or any(m.origin == "stated" and not m.evidence for m in self.memories())):
+        if not (says_so or self.memories()):
             return texts, None
         from waggle.engine import hold_back_personal
 

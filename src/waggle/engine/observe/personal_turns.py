@@ -1,6 +1,6 @@
 """Keeps on this machine what is personal in a conversation that goes to a team's server."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from waggle.embedding.encoder import TextEncoder
@@ -9,6 +9,7 @@ from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
 from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.personal import just_stated, keep_personal, without_personal
+from waggle.engine.write.personal_repeats import PersonalRepeats
 from waggle.model.records import DEFAULT_SESSION, PERSONAL, NewMessage, new_id
 from waggle.model.results import Observation
 from waggle.model.times import now
@@ -22,8 +23,14 @@ def hold_back_personal(
     agent_id = inputs.name(agent_id, "agent_id")
     said = checked_messages(engine.withheld, given, session_id, agent_id, now())
     shareable, words = without_personal(said, engine.read(just_stated))
+    repeats = PersonalRepeats(engine.read(lambda tx: tx.list_memories(PERSONAL)))
+
+    def leaving(texts: Iterable[str]) -> list[str]:
+        pairs = zip(given, texts, strict=True)
+        return [text if each.role == "user" else repeats.hidden(text) for each, text in pairs]
+
     if not words.pieces:
-        return [each.text for each in given], Observation(PERSONAL, 0, 0)
+        return leaving(each.text for each in given), Observation(PERSONAL, 0, 0)
     named = [each if each.id else replace(each, id=new_id("t")) for each in shareable]
 
     def work(editor: Editor) -> Observation:
@@ -33,4 +40,4 @@ def hold_back_personal(
         return keep_personal(editor, new, words, capture=engine.settings.capture == "on")
 
     observation, texts = engine.edit(work, TextEncoder(engine.model()), "capture"), iter(shareable)
-    return [next(texts).text if each.text.strip() else each.text for each in given], observation
+    return leaving(next(texts).text if m.text.strip() else m.text for m in given), observation

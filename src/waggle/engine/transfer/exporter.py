@@ -7,6 +7,7 @@ from waggle.engine.branches.overlay import seen_from
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.engine import Engine, chosen_projects
 from waggle.engine.transfer.bundle import Bundle
+from waggle.engine.transfer.personal_replies import without_personal_repeats
 from waggle.model.errors import NotFoundError
 from waggle.model.records import PERSONAL, Memory, Project
 from waggle.stores.protocol import Transaction
@@ -84,6 +85,9 @@ def export_bundle(engine: Engine, selection: Selection) -> Bundle:
             return seen_from(Viewpoint(engine, project), tx, landed_only=True)
 
         parts = [_of_project(as_landed(project), project, selection) for project in projects]
+        if all(each.id != PERSONAL for each in projects):
+            personal = tx.list_memories(PERSONAL)
+            parts = [without_personal_repeats(each, personal) for each in parts]
         return Bundle(
             projects=[replace(each, id=each.name) for each in projects],
             memories=[each for part in parts for each in part.memories],
