@@ -152,3 +152,32 @@ def test_a_shared_replacement_has_landed_once_the_default_branch_has_its_file(pa
     pair.theirs("checkout", "spike", "--", f"{TEAM_FOLDER}/{new}.md")
     commit(pair.colleague.folder)
     assert set(pair.colleague.holding()) == {DRAMATIQ}
+
+
+@pytest.mark.parametrize(("how", "keeps_both"), [("squash", False), ("rebase", True)])
+def test_undoing_a_replacement_that_has_landed_reaches_the_team(spike, how, keeps_both):
+    spike.me.share()
+    spike.theirs.land("spike", how)
+    listed = spike.colleague.ask("list")["memories"]
+    (new,) = (each["id"] for each in listed if each["content"] == DRAMATIQ)
+    spike.colleague.run("undo", spike.old)
+    if keeps_both:
+        spike.colleague.run("keep", new)
+        spike.colleague.run("undo", spike.old, "--keep-both")
+    spike.colleague.share()
+    spike.mine.switch("main")
+    spike.mine("pull", "--no-rebase", "--no-edit", "origin", "main")
+    spike.me.share()
+    assert spike.holding() == set(spike.colleague.holding())
+    assert spike.holding() == {CELERY, RULE, *([DRAMATIQ] if keeps_both else [])}
+
+
+def test_a_replacement_that_is_dismissed_before_it_lands_retires_nothing_for_the_team(pair):
+    new = pair.colleague.ask("correct", pair.old, DRAMATIQ)["id"]
+    pair.colleague.share()
+    pair.colleague.run("dismiss", new)
+    pair.colleague.share()
+    pair.theirs.land("spike", "squash")
+    pair.mine("pull", "--no-rebase", "--no-edit", "origin", "main")
+    pair.me.share()
+    assert pair.holding() == set(pair.colleague.holding()) == {CELERY}

@@ -97,6 +97,10 @@ class SyncState:
             name, source, target = link_name(each), each.source_id, each.target_id
             if not name or (name == "holds_beside" and frozenset((source, target)) in disputed):
                 continue
+            if each.waits_for_branch and not (
+                self.memories[source].holds or source in self._replaced
+            ):
+                continue  # It was taken back, and will replace nothing when its branch lands.
             if each.relationship == "contradicts" and self.is_shared(target):
                 # It has no direction, and stands in the later record so that only one states it.
                 later = later_first(self.memories[source], self.memories[target])[0]

@@ -69,6 +69,9 @@ def land(editor: Editor, memory_id: str, *, by_a_person: bool = False) -> list[M
     memory, replaced = require_memory(editor.tx, memory_id), []
     waiting = transitions.waiting_replacements(editor, memory_id)
     named = [*(each.target_id for each in waiting[:1]), memory_id] if waiting else []
+    # Outside the recorded change, since after an undo it waits for nothing.
+    for relation in waiting:
+        editor.delete_relation(relation.id)
     with editor.recording("replaced", *named) as change:
         # So an undo dismisses it. Given back to its branch, it would only land again.
         change.added.append(memory_id)
@@ -79,7 +82,6 @@ def land(editor: Editor, memory_id: str, *, by_a_person: bool = False) -> list[M
             new = replace(new, metadata={**new.metadata, SHARED_AS: unread})
         editor.change(memory, new)
         for relation in waiting:
-            editor.delete_relation(relation.id)
             old = require_memory(editor.tx, relation.target_id)
             effect = effect_of(editor.tx, new, old, landed=True)
             for each in (*effect.replaced, *([old] if effect.disputed and not old.holds else [])):
