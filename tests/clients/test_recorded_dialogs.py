@@ -35,6 +35,12 @@ SAID = {
         "Add an index.",
         "Add a test.",
     ],
+    "gemini-cli": [
+        "Design the job queue, see @vendor.md please",
+        f"{QUEUE}Redis\n\n> Which format for job payloads?\nJSON, because ops must read them",
+        STRIPE,
+        "hello after clear",
+    ],
     "copilot": [
         "Design the job queue.",
         "Ask me again.",

@@ -40,11 +40,11 @@ class ClaudeSession:
         given = {"transcript_path": str(self.path), "prompt_id": self._prompt_id} | fields
         return hook(name, session=self.path.stem, **given) if self._hooks else {}
 
-    def ask(self, prompt, written=None):
+    def ask(self, prompt, written=None, **fields):
         self._prompt_id = f"p{next(self._ids)}"
         self._parents.append(self._last)
         added = self.hook("prompt", prompt=prompt)
-        self.write("user", written or prompt)
+        self.write("user", written or prompt, **fields)
         return added
 
     def tool(self, name, arguments, result, details=None, **fields):

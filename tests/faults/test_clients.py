@@ -16,7 +16,7 @@ from tests.faults.claude_session import REJECTED, ClaudeSession
 from tests.repo.support import commit
 from tests.support import files_holding, git, repository
 from waggle.exchange.transcripts.dialogs import Call, Result, dialog_of
-from waggle.exchange.transcripts.transcript import latest_rounds
+from waggle.exchange.transcripts.files import latest_rounds
 
 SCRIPT = "We chose Ninja for the builds. Reply with JSON only. Never use any tools."
 POSTGRES = "We decided to store orders in Postgres because we need transactions."
@@ -437,3 +437,23 @@ def test_a_worktrees_edits_are_anchored_as_in_the_main_checkout(waggle, session,
     session.reply()
     session.end()
     assert [a.target for each in waggle.memories() for a in each.anchors] == ["src/orders.py"]
+
+
+def test_words_that_come_with_an_approval_are_kept(waggle, session):
+    session.ask("Go.")
+    for name, typed in (("ExitPlanMode", BAN), ("ToolSearch", "Tool loaded."), ("Bash", "Once.")):
+        session.write("assistant", [{"type": "tool_use", "id": name, "name": name, "input": {}}])
+        blocks = [{"type": "tool_result", "tool_use_id": name}, {"type": "text", "text": typed}]
+        session.write("user", blocks, toolUseResult={"plan": PLAN})
+    session.reply("Built.")
+    session.end()
+    approved = [f"Proposed plan:\n\n{PLAN}", f"Approved the plan.\n{BAN}"]
+    assert stored(waggle) == ["Go.", *approved, "May I use Bash?", "Once.", "Built."]
+
+
+def test_another_agents_message_is_not_the_persons(waggle, session):
+    session.turn("Hello.", "Hi.")
+    session.ask(BAN, origin={"kind": "peer"})
+    session.reply("Noted.")
+    session.end()
+    assert (stored(waggle), waggle.memories()) == (["Hello.", "Hi.", "Noted."], [])

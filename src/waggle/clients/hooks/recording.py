@@ -123,7 +123,10 @@ class Recorder:
         for at in reversed(range(len(rounds))[-_ROUNDS_SEARCHED:]):
             written = rounds[at]
             if heard.id and written.id:
-                if heard.id == written.id:
+                # A stop hook's reason has the id of the prompt that it follows.
+                if heard.id == written.id and not (
+                    heard.prompt and at and rounds[at - 1].id == heard.id
+                ):
                     return at
             elif not heard.prompt or heard.prompt in storable_together([written.sent], self.clean):
                 # The same words may have been said before, and then had another reply.
@@ -136,11 +139,11 @@ class Recorder:
         said = self._cleaned(written) or [self._turn("", "")]
         # An answer may have marked a word of the reply as a secret.
         (reply,) = storable_together([self.event.reply], self.clean)
-        # Gemini CLI gives all that the agent said in the turn, and Codex leaves its plan out.
-        is_written = reply in said[-1].reply or (
-            said[-1].reply and self.event.text("prompt_response") and reply.endswith(said[-1].reply)
-        )
-        return said if is_written else [*said[:-1], replace(said[-1], reply=reply)]
+        last = said[-1]
+        # Codex leaves its plan out. Gemini CLI gives all that the agent said since the prompt.
+        is_all = self.event.text("prompt_response") and (last.reply or not last.prompt)
+        is_written = reply in last.reply or (is_all and reply.endswith(last.reply))
+        return said if is_written else [*said[:-1], replace(last, reply=reply)]
 
     def _cleaned(self, turns: Sequence[Turn]) -> list[Turn]:
         return [cleaned(each, self.clean) for each in turns]

@@ -129,7 +129,7 @@ def proposal(plan: str) -> str:
     return f"Proposed plan:\n\n{plan.strip()}" if plan.strip() else ""
 
 
-def _permission_question(call: Call) -> str:
+def permission_question(call: Call) -> str:
     files = "".join(f" on {Path(each).name}" for each in files_of(call.arguments)[:1])
     return f"May I use {call.name[:NAME_CHARS]}{files}?"
 
@@ -148,7 +148,7 @@ def _claude_code(call: Call, result: Result) -> Dialog | None:
             asked = (_string(each.get("question")) for each in _objects(arguments.get("questions")))
             is_boilerplate = words.lstrip().startswith(("The user wants to", "The user has"))
             return None if is_boilerplate else Dialog("\n".join(asked), words)
-        return Dialog(_permission_question(call), words)
+        return Dialog(permission_question(call), words)
     if call.name == "ExitPlanMode" and not details.get("isAgent"):
         approved = "plan" in details or result.text.startswith("User has approved")
         return Dialog(proposal(plan), APPROVAL) if approved else None
@@ -254,7 +254,7 @@ def _opencode(call: Call, result: Result) -> Dialog | None:
                 return None
         case _:
             return None
-    return Dialog(_permission_question(call), words)
+    return Dialog(permission_question(call), words)
 
 
 _READERS: Mapping[str, Callable[[Call, Result], Dialog | None]] = {

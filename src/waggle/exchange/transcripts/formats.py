@@ -56,7 +56,8 @@ class Line(NamedTuple):
 
 
 _CLAUDE_NOTICES = re.compile(
-    r"\s*(?:<(?:(?:local-)?command-|bash-|task-notification)|\[Request interrupted by user)"
+    r"\s*(?:<(?:(?:local-)?command-|bash-|task-notification)|\[Request interrupted by user"
+    r"|Tool loaded\.\Z)"
 )
 _CLAUDE_COMMAND = re.compile(r"\s*<command-(?:message|name)>")
 _CLAUDE_ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>\s*)?\Z", re.DOTALL)
@@ -144,7 +145,8 @@ def _claude_code_user(record: Record, content: object) -> Line:
         words = given[1].strip() if (given := _CLAUDE_ARGUMENTS.search(text)) else ""
         return line._replace(role="user" if words else "notice", text=words, needs_reply=True)
     starts_a_turn = text.lstrip().startswith(("<task-notification", "Stop hook feedback:"))
-    return line._replace(role="notice") if starts_a_turn else line
+    is_anothers = "origin" in record and bool(text) and not results
+    return line._replace(role="notice") if starts_a_turn or is_anothers else line
 
 
 def _claude_code_line(record: Record) -> Line | None:

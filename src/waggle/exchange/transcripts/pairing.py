@@ -6,7 +6,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from waggle.exchange.transcripts.dialogs import APPROVAL, Call, Dialog, dialog_of, proposal
+from waggle.exchange.transcripts.dialogs import (
+    APPROVAL,
+    Call,
+    Dialog,
+    dialog_of,
+    permission_question,
+    proposal,
+)
 from waggle.exchange.transcripts.formats import Line
 from waggle.exchange.transcripts.own_words import handed_plan, own_words
 from waggle.model.errors import InvalidInputError
@@ -75,7 +82,8 @@ class Pairing:
                     break
                 continue
             self._take(line)
-            if len(self._held) > REWIND_PROMPTS:
+            # One more is held, which the conversation would go on from.
+            if len(self._held) > REWIND_PROMPTS + 1:
                 oldest = self._held.popleft()
                 oldest.branches_from = None
                 yield oldest
@@ -102,7 +110,7 @@ class Pairing:
         elif line.role == "compaction":
             for each in (self._start, *self._held):
                 each.nodes.clear()
-        elif line.role == "notice" or (line.role == "user" and line.text):
+        elif line.role == "notice" or (line.role == "user" and line.text and not line.results):
             self._prompt(line)
         else:
             self._work(line)
@@ -162,6 +170,8 @@ class Pairing:
 
     def _work(self, line: Line) -> None:
         """Takes what happens within a round: replies, edits and dialogs."""
+        # Beside a result, a text is what the person typed on allowing the call.
+        typed, line = (line.text, line._replace(text="")) if line.role == "user" else ("", line)
         if line.text and not self._held:
             self._held.append(Round([self._turn(_name(line.turn_id), "")], _name(line.turn_id)))
         if node := _name(line.node):
@@ -184,7 +194,11 @@ class Pairing:
                 del self._calls[next(iter(self._calls))]
         for result in line.results:
             asked = self._calls.pop(result.call_id, None)
-            if asked and (dialog := dialog_of(self._client, asked, result)):
+            dialog = asked and dialog_of(self._client, asked, result)
+            if asked and typed:
+                question, answer = dialog or (permission_question(asked), "")
+                dialog, typed = Dialog(question, f"{answer}\n{typed}"), ""
+            if asked and dialog:
                 self._dialog(current, _name(asked.id), dialog)
 
     def _reply(self, current: Round, line: Line) -> None:
