@@ -207,3 +207,8 @@ def test_a_projects_documents_are_found_and_not_stored(waggle):
         ["techContext.md"],
     ]
     assert not waggle.projects()
+
+
+@pytest.mark.parametrize("text", ["> " * 30 + "x", "".join("  " * n + "- a\n" for n in range(12))])
+def test_what_is_nested_too_deeply_is_listed(text):
+    assert "too deeply" in read_items(text)[1][0].why

@@ -4,9 +4,11 @@ import json
 import re
 from pathlib import Path
 
+from tests.clients.support import added
 from tests.documents.support import by_start, contents, ingest
 from tests.repo.support import command, write
 from tests.support import repository
+from waggle.exchange.documents.kinds import is_document
 
 TOPIC = """---
 name: Real database in tests
@@ -84,3 +86,16 @@ def test_the_reference_servers_graph(waggle):
         "Ledger: Times out after 9 s.",
         "Postgres (database).",
     ]
+
+
+def test_claude_codes_brief_has_the_topic_files_and_not_the_index():
+    ingest({}, claudes_memory(repository(Path.cwd())))
+    own, other = added("start"), added("start", client="codex", session="two")
+    assert ["real database" in own, "Staging" in own, "Staging" in other] == [True, False, True]
+
+
+def test_a_transcript_that_calls_the_reference_server_is_no_graph():
+    call = {"type": "assistant", "input": {"entities": [{"name": "A", "entityType": "b"}]}}
+    write("session.jsonl", json.dumps(call))
+    write("memory.jsonl", '{broken\n{"name": "A", "entityType": "b", "observations": []}')
+    assert [is_document(Path(f"{each}.jsonl")) for each in ("session", "memory")] == [False, True]

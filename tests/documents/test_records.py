@@ -151,3 +151,10 @@ def test_a_decision_goes_on_in_the_subsections_that_it_announces(waggle):
     text = "# One\n\n## Decision\n\nWe do this:\n\n### Queue\n\nCelery\n\n### Consequences\n\nOps"
     ingest({"adr/0001.md": text})
     assert contents(waggle) == ["One. We do this: Queue: Celery."]
+
+
+def test_substitutions_do_not_multiply(waggle):
+    more = "".join(f".. |a{n}| replace:: |a{n + 1}| |a{n + 1}|\n" for n in range(8))
+    more += ".. |a8| replace:: x\n\nUse |a0| now."
+    ingest({"decisions/0007-a.rst": RST.format(over="", under="#" * 18, more=more)})
+    assert contents(waggle)[0].endswith("`sign(body)`. Use a0 now.")

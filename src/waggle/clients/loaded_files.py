@@ -1,16 +1,21 @@
 """The instruction files that each client loads by itself, which a hook need not repeat."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from waggle.exchange.documents.kinds import folder_slug
 from waggle.model.errors import InvalidInputError
 from waggle.model.loaded import LoadedFile, LoadedItem
 from waggle.repo.checkout import Checkout
 
+if TYPE_CHECKING:
+    from waggle.exchange.documents.items import Item
+
+_MEMORY_LINES, _MEMORY_CHARS = 200, 25_000
 MOST_BYTES = 200_000
 """Past this, a hook reads no further file, and its memories stay in the brief."""
 
@@ -72,6 +77,10 @@ def sources_for_file(client: str, folder: str, path: str) -> set[str]:
     return set(filter(None, map(checkout.inside, files)))
 
 
+def _as_loaded(items: Sequence["Item"]) -> list[LoadedItem]:
+    return [LoadedItem(e.content, "" if e.is_turned_round else e.wordings[0]) for e in items]
+
+
 def _read(path: Path, checkout: Checkout, room: int) -> tuple[LoadedFile, list[Path]]:
     from waggle.exchange.documents.file_scope import folder_of, paths_of
     from waggle.exchange.documents.instruction_files import read_instructions
@@ -81,7 +90,7 @@ def _read(path: Path, checkout: Checkout, room: int) -> tuple[LoadedFile, list[P
     whole = document_text(path)
     text = whole.encode()[:room].decode(errors="ignore")
     read = read_instructions(path, text if text == whole else text.rpartition("\n")[0])
-    items = [LoadedItem(e.content, "" if e.is_turned_round else e.wordings[0]) for e in read.items]
+    items = _as_loaded(read.items)
     items += [LoadedItem(each, is_written=True) for each in written_contents(text)]
     file = LoadedFile(
         checkout.inside(path) or path.name,
@@ -91,6 +100,24 @@ def _read(path: Path, checkout: Checkout, room: int) -> tuple[LoadedFile, list[P
         text == whole,
     )
     return file, list(read.linked)
+
+
+def _claudes_own_memory(checkout: Checkout) -> list[LoadedFile]:
+    """Reads the start of `MEMORY.md`. Claude Code opens the topic files only when it needs them."""
+    home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    path = home / "projects" / folder_slug(checkout.top) / "memory" / "MEMORY.md"
+    if not os.path.isfile(path):  # noqa: PTH113
+        return []
+    from waggle.exchange.documents.memory_files import read_memory_file
+    from waggle.exchange.documents.text_files import document_text
+
+    with suppress(InvalidInputError, OSError):
+        whole = document_text(path)
+        text = "\n".join(whole[:_MEMORY_CHARS].split("\n")[:_MEMORY_LINES])
+        items = _as_loaded(read_memory_file(path, text).items)
+        changed = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        return [LoadedFile(path.resolve().as_posix(), changed, items, (), text == whole)]
+    return []
 
 
 def _loads_at_the_start(rule: Path) -> bool:
@@ -122,4 +149,4 @@ def loaded_files(client: str, folder: str) -> list[LoadedFile]:
             files.append(file)
             room -= path.stat().st_size
             waiting += imported if habits.follows_imports else []
-    return files
+    return files + (_claudes_own_memory(checkout) if client == "claude-code" else [])

@@ -32,6 +32,8 @@ _ABOUT_THE_FILE = re.compile(
 )
 _ONLY_A_JUMP = re.compile(r"⟦[^⟦⟧]*→#[^⟦⟧]*⟧")
 _HIDES_NOTHING = re.compile(r"(?:\s*+</?\w+>)*+\s*")
+_DEEPEST = 19
+"""The level at which the parser stops."""
 _CAPTION_WORDS = 4
 _SHORT_LEAD_CHARS, _LEAD_CHARS = 100, 300
 _HEADING_CHARS = 200
@@ -232,6 +234,7 @@ class _Reader:
             and not any(map(_GOES_ON.match, lines[1:]))
         ):
             # A file without bullets has one rule a line.
+            parts = parts if len(text) <= _STEPS_CHARS else ()
             for at, each in enumerate(lines):
                 yield _Unit(leads, ended(each), _line(node) + at, parts)
         else:
@@ -255,8 +258,9 @@ class _Reader:
     def _list(self, node: SyntaxTreeNode, leads: tuple[str, ...]) -> Iterator[_Unit]:
         if self._belongs_together(node, leads):
             texts = list(in_parts(_entries(node), " ", _STEPS_CHARS))
+            paragraphs = _paragraphs(node)
             for text in texts:
-                parts = tuple(p for p in _paragraphs(node) if len(texts) == 1 or p in text)
+                parts = tuple(p for p in paragraphs if len(texts) == 1 or p in text)
                 yield _Unit(leads, text, _line(node), parts, listed=True)
             return
         for item in (each for each in node.children if each.children):
@@ -270,6 +274,28 @@ class _Reader:
             else:
                 units = iter([_Unit(leads, whole, _line(item), _paragraphs(item))])
             yield from (each._replace(listed=True) for each in units)
+
+    def section(
+        self,
+        heading: SyntaxTreeNode,
+        nodes: Sequence[SyntaxTreeNode],
+        title: str,
+        *,
+        has_parts: bool,
+    ) -> list[Item]:
+        level, text = int(heading.tag[1]), _joined(_lines(heading)).rstrip(":：")
+        self.headings = {at: each for at, each in self.headings.items() if at < level}
+        own = [self.item(_Unit((), ended(text), _line(heading)), title)] if text else []
+        self.headings[level] = shorten(text, _HEADING_CHARS)
+        items = [self.item(each, title) for each in self.units(nodes, ())]
+        is_bare = bool(text) and text != title and not (items or has_parts)
+        # A heading may be the whole rule.
+        if len(text) > _HEADING_CHARS or (is_bare and item_words.is_a_statement(text)):
+            return [*own, *items]
+        if is_bare:
+            path = (each for each in self.headings.values() if each and each != title)
+            self.pass_over(heading, " > ".join(path), "an empty section")
+        return items
 
     def item(self, unit: _Unit, title: str) -> Item:
         headings = [each for each in self.headings.values() if each]
@@ -318,24 +344,14 @@ def read_items(
     reader, items = _Reader(), list[Item]()
     reader.headings[0] = shorten(topic, _HEADING_CHARS)
     for (heading, nodes), (below, _) in zip(sections, [*sections[1:], (None, [])], strict=True):
-        if heading:
-            level, text = int(heading.tag[1]), _joined(_lines(heading)).rstrip(":：")
-            reader.headings = {at: each for at, each in reader.headings.items() if at < level}
-            is_bare = (
-                all(map(_why_unsaid, nodes))
-                and not (below and below.tag > heading.tag)
-                and text != title
-            )
-            # A heading may be the whole rule.
-            if text and (
-                len(text) > _HEADING_CHARS or (is_bare and item_words.is_a_statement(text))
-            ):
-                items.append(reader.item(_Unit((), ended(text), _line(heading)), title))
-            elif text and is_bare:
-                reader.pass_over(heading, text, "an empty section")
-            reader.headings[level] = shorten(text, _HEADING_CHARS)
-        items += [reader.item(each, title) for each in reader.units(nodes, ())]
+        if heading is None:
+            items += [reader.item(each, title) for each in reader.units(nodes, ())]
+        else:
+            has_parts = below is not None and below.tag > heading.tag
+            items += reader.section(heading, nodes, title, has_parts=has_parts)
     for node in tree.walk():
         if (why := _why_unsaid(node)) and not _HIDES_NOTHING.fullmatch(_source(node)):
             reader.pass_over(node, _source(node), why)
+        elif node.type in ("list_item", "blockquote") and node.level >= _DEEPEST:
+            reader.pass_over(node, "…", "nested too deeply to be read, with what follows it")
     return items, sorted(reader.passed_over)

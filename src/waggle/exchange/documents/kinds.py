@@ -21,7 +21,8 @@ _LOG = re.compile(
     r"(?:[-_ ]?(?:log|records?))?|(?:意思)?決定(?:ログ|事項|記録)",
     re.I,
 )
-_GRAPH_LINE = re.compile(rb'\s*\{.*"(?:entityType|relationType)"\s*:')
+_GRAPH_LINE = re.compile(rb'\s*\{\s*"type"\s*:\s*"(?:entity|relation)"')
+_GRAPH_KEY = re.compile(rb'"(?:entityType|relationType)"\s*:')
 _GRAPH_START = 4096
 
 
@@ -66,7 +67,9 @@ def is_memory_graph(path: Path) -> bool:
     if may_be and os.path.isfile(path):  # noqa: PTH113 (Path's raises on odd names)
         with suppress(OSError), path.open("rb") as file:
             start = file.read(_GRAPH_START).removeprefix(b"\xef\xbb\xbf")
-            return bool(_GRAPH_LINE.match(start))
+            # A transcript has these keys too, where the agent called that server.
+            is_named = "memory" in path.stem.lower()
+            return bool(_GRAPH_LINE.match(start) or (is_named and _GRAPH_KEY.search(start)))
     return False
 
 
@@ -78,3 +81,8 @@ def is_document(path: Path) -> bool:
 
 def is_written_by_setup(path: Path) -> bool:
     return path.name.partition(".")[0] == "waggle" and is_instruction_file(path)
+
+
+def folder_slug(folder: Path) -> str:
+    """What Claude Code calls a project's folder among its own."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))

@@ -52,7 +52,7 @@ def _titled(written: str, blocks: Sequence[MarkdownBlock], group: _Entry) -> _En
     title, status = " ".join(unlinked(written).split()), group.status
     if date := written_date([title]):
         stamp = rf"[(\[]?{re.escape(date)}{_TIME}"
-        title = re.sub(rf"^\W*{stamp}{_JOINT}|[\s\-–—,]*{stamp}[)\]]?$", "", title)
+        title = re.sub(rf"^\W*{stamp}{_JOINT}|[\s\-–—,]{{0,5}}{stamp}[)\]]?$", "", title)
     if numbered := _NUMBER.match(title):
         title = re.sub(f"^{_JOINT}", "", title[numbered.end() :])
         title = re.sub(rf"^[(\[]?{re.escape(date)}{_JOINT}", "", title) if date else title

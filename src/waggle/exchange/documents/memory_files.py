@@ -12,7 +12,7 @@ from waggle.exchange.documents import item_words
 from waggle.exchange.documents.file_scope import plain_value, properties
 from waggle.exchange.documents.instruction_files import FileItems, body_of
 from waggle.exchange.documents.items import Item, PassedOver, read_items
-from waggle.exchange.documents.kinds import MEMORY_INDEX, is_in_a_memory_folder
+from waggle.exchange.documents.kinds import MEMORY_INDEX, folder_slug, is_in_a_memory_folder
 from waggle.exchange.documents.markdown import ended
 from waggle.model.errors import InvalidInputError
 from waggle.repo.checkout import read_text
@@ -102,7 +102,7 @@ def _folders_called(slug: str, root: Path) -> Iterator[Path]:
     for folder in waiting:
         with suppress(OSError):
             for child in folder.iterdir():
-                dashed = re.sub(r"[^A-Za-z0-9]", "-", str(child))
+                dashed = folder_slug(child)
                 if dashed == slug and child.is_dir():
                     yield child
                 elif slug.startswith(f"{dashed}-") and len(waiting) < _FOLDERS_TRIED:

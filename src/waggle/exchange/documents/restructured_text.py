@@ -33,6 +33,8 @@ _NOT_TEXT = (nodes.system_message, nodes.Invisible, nodes.raw, nodes.image, node
 # Docutils does not know Sphinx's roles, and hands them back as they were typed.
 _ROLE = re.compile(r":(?:[\w-]+:)*?([\w-]+):`[~!]?([^`<]*)(?:<([^`<>]*)>)?`")
 _SPHINX_OPTION = re.compile(r"^ +:(?:linenos|caption|emphasize-lines|dedent|force):.*\n", re.M)
+# Substitutions of substitutions let a small file stand for a huge text, so they become comments.
+_SUBSTITUTION = re.compile(r"(?<!\.)(\.\.[^\S\n]+)\|(?=\S)")
 _LINKING_ROLES = ("doc", "ref", "any")
 
 
@@ -52,7 +54,7 @@ def _linked(node: nodes.Node) -> str:
     text = joint.join(map(_linked, node.children))
     if isinstance(node, nodes.reference) and node.get("refuri"):
         return f"⟦{text}→{node['refuri']}⟧"
-    return text.rstrip("_").strip("`") if isinstance(node, nodes.problematic) else text
+    return text.rstrip("_").strip("`|") if isinstance(node, nodes.problematic) else text
 
 
 def _blocks(node: nodes.Node, sections: int, lists: int) -> Iterator[MarkdownBlock]:
@@ -89,8 +91,9 @@ def restructured_blocks(text: str, path: Path) -> list[MarkdownBlock]:
             f"{path} has a paragraph over the limit of {MOST_PARAGRAPH_CHARS:,} characters. "
             "Split it."
         )
+    text = _SUBSTITUTION.sub(r"\1/", _SPHINX_OPTION.sub("", redact(text)))
     try:
-        tree = publish_doctree(_SPHINX_OPTION.sub("", redact(text)), settings_overrides=_SETTINGS)
+        tree = publish_doctree(text, settings_overrides=_SETTINGS)
         return list(_blocks(tree, 0, 0))
     except (SystemMessage, RecursionError, LookupError, ValueError, AssertionError) as error:
         raise InvalidInputError(
