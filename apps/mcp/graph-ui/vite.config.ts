@@ -36,7 +36,7 @@ export default defineConfig({
     emptyOutDir: true,
     // The content security policy allows no data: addresses.
     assetsInlineLimit: 0,
-    chunkSizeWarningLimit: 700,
+    chunkSizeWarningLimit: 800,
   },
   test: { include: ["src/**/*.test.ts"], testTimeout: 60_000 },
 });
