@@ -333,11 +333,13 @@ def test_what_the_team_folder_has_is_copied_and_stays_the_teams(waggle):
     "repeat",
     [
         "As you asked, I never use semicolons in TypeScript.",
+        "You told me that semicolons give you migraines at night.",
         "Your standing rule from another project says: never use semicolons in TypeScript.",
     ],
 )
 def test_no_export_has_a_later_reply_that_repeats_it(waggle, tmp_path, repeat):
-    rule = waggle.remember("Never use semicolons in TypeScript", personal=True).memory
+    why = "semicolons give me migraines at night"
+    rule = waggle.remember("Never use semicolons in TypeScript", reason=why, personal=True).memory
     waggle.remember("Use pnpm", personal=True)
     rest = "Refunds go through Stripe. I ran pnpm. The TypeScript build passes."
     say(waggle, "We decided to use Stripe for refunds.", f"{repeat} {rest}")

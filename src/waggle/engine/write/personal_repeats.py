@@ -5,7 +5,7 @@ Every brief shows personal memory, so any reply may quote it. The store keeps th
 
 from collections.abc import Iterable
 
-from waggle.engine.write.erased_words import ErasedWords, matching
+from waggle.engine.write.erased_words import ErasedWords, matching, reasons_of
 from waggle.engine.write.message_erasure import rewritten
 from waggle.model.records import Memory
 from waggle.text.gist import key_terms
@@ -22,8 +22,8 @@ class PersonalRepeats:
         for memory in personal:
             # One word, such as a tool's name, is in many a reply that repeats no rule.
             if len(set(key_terms(memory.content))) > 1 and fingerprint(memory.content) not in told:
-                self._words.add(memory.content)
-        self._claims = [each.text for each in self._words.phrases if len(each.terms) > 1]
+                self._words.add(memory.content, reasons_of(memory))
+        self._claims = [p.text for p in self._words.phrases if p.is_claim and len(p.terms) > 1]
 
     def _repeats(self, sentence: str) -> bool:
         words = fingerprint(sentence)
