@@ -53,13 +53,15 @@ def test_setup_for_one_project_works_too(clients, waggle):
     assert len(stored(waggle)) == 4
 
 
-def test_the_plugin_works_in_claude_code_without_setup(clients):
+def test_the_plugin_works_in_claude_code_without_setup(clients, home, monkeypatch):
     clients.run("claude", "plugin", "marketplace", "add", ROOT)
     clients.run("claude", "plugin", "install", "waggle@waggle")
     clients.converse("claude", "We chose Ninja for the builds.")
-    sent = clients.converse("claude", "Carry on.")
-    assert "Ninja" in sent
-    assert "waggle__query_graph" in sent
+    assert "Ninja" in clients.converse("claude", "Carry on.")
+    # `-p` does not wait for a plugin's server. The list does, outside an untrusted project.
+    monkeypatch.chdir(home)
+    listed = clients.run("claude", "mcp", "list").splitlines()
+    assert [each for each in listed if "waggle" in each and "Connected" in each]
 
 
 def test_the_plugin_works_in_codex_without_setup(clients):
