@@ -46,9 +46,13 @@ def copilot(home, folder, prompt):
     )
 
 
-def gemini_cli(home, folder, prompt, kind="main"):
+def gemini_cli(home, folder, prompt, kind="main", typed=True):
     session = str(uuid.uuid5(uuid.NAMESPACE_URL, prompt))
     own = write(home / ".gemini/tmp" / folder.name / ".project_root", str(folder)).parent
+    if typed:
+        log = own / "logs.json"
+        earlier = json.loads(log.read_text()) if log.exists() else []
+        write(log, json.dumps([*earlier, {"type": "user", "message": prompt}]))
     return _lines(
         own / f"chats/session-{session[:8]}.jsonl",
         {"sessionId": session, "projectHash": "0", "kind": kind},

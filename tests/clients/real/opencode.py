@@ -110,9 +110,13 @@ class OpenCode2(_Api):
 
     def compact(self):
         self.call(f"{self.session}/compact", {})
+        self._wait()
+
+    def _wait(self):
         self.call(self.session.replace("/api", "/api/experimental") + "/wait", {})
 
     def undo(self):
+        self._wait()
         said = self.call(f"{self.session}/context")["data"]
         last = [each["id"] for each in said if each["type"] == "user"][-1]
         self.call(f"{self.session}/revert/stage", {"messageID": last})

@@ -4,6 +4,8 @@ import { execFile } from "node:child_process";
 const WAGGLE = {};
 
 const EDITING = ["edit", "write", "patch", "apply_patch"];
+/** Which plugin serves each folder, since both the user's and a project's may be loaded. */
+const serving = (globalThis[Symbol.for("waggle.serving")] ??= new Map());
 
 /** Runs a hook, and gives what it answers. A hook that fails must not disturb the turn. */
 function run(event, input) {
@@ -25,6 +27,8 @@ function conversations(folder, describe) {
 
   /** Takes a conversation's steps in order, since OpenCode does not wait for each. */
   function inOrder(id, step) {
+    if (!serving.has(folder)) serving.set(folder, WAGGLE.id);
+    if (serving.get(folder) !== WAGGLE.id) return undefined;
     if (!known.has(id)) known.set(id, { queue: Promise.resolve() });
     const own = known.get(id);
     const hook = async (event, input) => {
@@ -74,7 +78,10 @@ function conversations(folder, describe) {
         if (messageID && messageID !== own.undone) await hook("undo");
         own.undone = messageID;
       }),
-    end: () => Promise.all([...known.keys()].map((id) => inOrder(id, (hook) => hook("end")))),
+    end: async () => {
+      await Promise.all([...known.keys()].map((id) => inOrder(id, (hook) => hook("end"))));
+      if (serving.get(folder) === WAGGLE.id) serving.delete(folder);
+    },
   };
 }
 
@@ -154,7 +161,8 @@ async function setup({ location, session, tool, event }) {
     }
   });
   await tool.hook("execute.after", async (call) => {
-    const text = call.status === "completed" && (await all.tool(call.sessionID, call.tool, call.input));
+    if (call.status !== "completed") return;
+    const text = await all.tool(call.sessionID, call.tool, call.input);
     if (text) {
       const { content = [] } = call.result;
       const own = typeof content === "string" ? [{ type: "text", text: content }] : content;
@@ -164,9 +172,8 @@ async function setup({ location, session, tool, event }) {
   await session.hook("experimental.idle", async ({ sessionID }) => {
     await all.stop(sessionID, async () => {
       const messages = await session.context({ sessionID });
-      return finalReply(
-        messages.map((each) => ({ role: each.type, text: each.text ?? textOf(each.content ?? []) })),
-      );
+      const words = (each) => each.text ?? textOf(each.content ?? []);
+      return finalReply(messages.map((each) => ({ role: each.type, text: words(each) })));
     });
   });
   (async () => {

@@ -117,6 +117,7 @@ class Transcript(Conversation):
         lines = chain([first], lines)
         if self.client == "gemini-cli" and first.role != "subagent":
             yield Line("header", folder=gemini_cli.folder_of(self._path))
+            lines = gemini_cli.with_scripts_marked(lines, self._path)
         elif self.client == "cursor":
             is_own = not cursor.is_a_subagents(self._path)
             yield Line("header" if is_own else "subagent", folder=cursor.folder_of(self._path))
