@@ -101,7 +101,7 @@ class Offer:
             return count > 0 and (not ask or agrees(question, default=True))
 
         transcripts = found.transcripts if wanted("conversation", found.conversations) else []
-        documents = found.files if wanted("file", len(found.files)) else []
+        documents = found.files if wanted("document", len(found.files)) else []
         if not (transcripts or documents):
             return None
         holds = found.project.holds

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from waggle.clients.description import Client, SetupTarget
 from waggle.clients.known import claude_code, codex, copilot, cursor, gemini_cli, opencode
 from waggle.exchange.transcripts import cursor as cursor_format
+from waggle.exchange.transcripts.codex_files import is_a_continuation
 from waggle.exchange.transcripts.files import conversation_folders, is_transcript
 from waggle.repo.git_files import file_text
 from waggle.repo.project_folders import ProjectFolders
@@ -37,7 +38,8 @@ def _history(
     }
     transcripts = [path for path, count in counts.items() if count]
     notes = sorted(path for folder in memory for path in folder.glob("*.md") if path.is_file())
-    return History(client, sum(counts.values()), transcripts, notes)
+    conversations = sum(count for path, count in counts.items() if not is_a_continuation(path))
+    return History(client, conversations, transcripts, notes)
 
 
 def _claude_slug(folder: Path) -> str:

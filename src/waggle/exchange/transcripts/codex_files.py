@@ -54,18 +54,18 @@ def _same_conversation(path: Path) -> list[Path]:
     return sorted(found, key=lambda each: each.name)
 
 
-def _is_a_continuation(path: Path) -> bool:
+def is_a_continuation(path: Path) -> bool:
     return bool((name := _FILE.fullmatch(path.name)) and name[2])
 
 
 def first_rewound(path: Path) -> int | None:
     """The ordinal from which a later file has taken the place of this one's records."""
     later = (each for each in _same_conversation(path) if each.name > path.name)
-    ordinals = (header_of(each).get("ordinal") for each in later if _is_a_continuation(each))
+    ordinals = (header_of(each).get("ordinal") for each in later if is_a_continuation(each))
     return min((each for each in ordinals if isinstance(each, int)), default=None)
 
 
 def earlier_files(path: Path) -> list[Path]:
     """The files of the conversation before the rewind that began this one."""
-    files = _same_conversation(path) if _is_a_continuation(path) else []
+    files = _same_conversation(path) if is_a_continuation(path) else []
     return [each for each in files if each.name < path.name and each.suffix == ".jsonl"]
