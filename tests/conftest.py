@@ -53,7 +53,9 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
     for name in list(os.environ):
-        if name.startswith(("WAGGLE_", "CLAUDE", "CODEX", "GEMINI", "COPILOT", "CURSOR", "XDG_")):
+        if name.startswith(
+            ("WAGGLE_", "CLAUDE", "CODEX", "GEMINI", "COPILOT", "CURSOR", "OPENCODE", "XDG_")
+        ):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(folder))

@@ -122,7 +122,7 @@ async def over_stdio(mode="auto", command=WAGGLE, cwd=None, **environment):
         yield Tools(client)
 
 
-def run_in_terminal(*arguments, typed="", columns=80):
+def run_in_terminal(*arguments, typed="", columns=80, **variables):
     """What a command writes to a real pseudo-terminal, colours included."""
     import pty
     import termios
@@ -130,7 +130,7 @@ def run_in_terminal(*arguments, typed="", columns=80):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (40, columns))
     ends, screen = dict.fromkeys(("stdin", "stdout", "stderr"), theirs), b""
-    environment = cleared_environment(TERM="xterm")
+    environment = cleared_environment(TERM="xterm", **variables)
     with subprocess.Popen([*WAGGLE, *arguments], env=environment, **ends):
         os.close(theirs)
         os.write(ours, typed.encode())

@@ -16,6 +16,7 @@ Kind: TypeAlias = Literal[
     "plan",  # It stays in front of the reply that follows.
     "notice",  # A prompt that holds no words of the person's.
     "hook_reason",  # A stop hook's, which comes again as the next prompt.
+    "system",  # The client's own prompt, which follows the first prompt that it serves.
     "rewind",
     "compaction",
     "header",
@@ -62,6 +63,7 @@ _CLAUDE_NOTICES = re.compile(
 _CLAUDE_COMMAND = re.compile(r"\s*<command-(?:message|name)>")
 _CLAUDE_ARGUMENTS = re.compile(r"<command-args>(.*?)(?:</command-args>\s*)?\Z", re.DOTALL)
 _CLAUDE_FLAGS = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_COPILOT_HEADLESS = "You are running in non-interactive mode"
 _ANTIGRAVITY_REQUEST = re.compile(r"<USER_REQUEST>(.*?)(?:</USER_REQUEST>|\Z)", re.DOTALL)
 _CODEX_ROLES: Mapping[str, Literal["user", "assistant"]] = {
     "UserMessage": "user",
@@ -228,6 +230,8 @@ def _copilot(record: Record) -> Line | None:
             )
         case "user.message", {"content": str(text)}:
             return Line("user", words, at) if (words := without_command(text)) else Line("notice")
+        case "system.message", {"content": str(text)}:
+            return Line("system", scripted=_COPILOT_HEADLESS in text.partition("\n")[0])
         case "assistant.message", {"content": str(text)}:
             return Line("assistant", text, at)
         case "tool.execution_start", {"toolCallId": str(key), "toolName": str(name), **call}:

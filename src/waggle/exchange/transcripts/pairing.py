@@ -105,6 +105,9 @@ class Pairing:
         line = line._replace(text=line.text[:TEXT_CHARS].strip())
         if line.role == "rewind":
             self._rewind(line)
+        elif line.role == "system":
+            for each in list(self._held)[-1:]:
+                each.turns = [replace(turn, scripted=self._scripted) for turn in each.turns]
         elif line.role == "hook_reason":
             self._hook_reason = line.text
         elif line.role == "compaction":
