@@ -181,3 +181,17 @@ def test_a_replacement_that_is_dismissed_before_it_lands_retires_nothing_for_the
     pair.mine("pull", "--no-rebase", "--no-edit", "origin", "main")
     pair.me.share()
     assert pair.holding() == set(pair.colleague.holding()) == {CELERY}
+
+
+def test_a_branchs_own_rule_is_only_noticed_by_who_first_reads_it_after_it_landed(pair):
+    own, change = "On this branch only, never run the linter", f"On this branch, {DRAMATIQ}"
+    pair.colleague.run("remember", own)
+    pair.colleague.run("correct", pair.old, change)
+    pair.colleague.share()
+    pair.theirs.land("spike", "squash")
+    pair.mine("pull", "--no-rebase", "--no-edit", "origin", "main")
+    for each in (pair.colleague, pair.me):
+        assert each.ask("sync", "--yes")["shared"] == []
+        standings = {m["content"]: m["standing"] for m in each.ask("list")["memories"]}
+        assert standings == {own: "noticed", change: "established"}
+    assert "linter" not in pair.start("one")

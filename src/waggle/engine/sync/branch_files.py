@@ -1,13 +1,20 @@
 """What a branch does to the team folder counts only there, until the default branch has it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from waggle.capture.extract.branch_words import is_for_this_branch
 from waggle.engine.branches.progress import BranchProgress
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.sync.sync_base import SyncBase
 from waggle.engine.sync.team_records import TeamRecord
 from waggle.model.records import Memory
 from waggle.repo.team_folder import Unmerged
+
+
+def _is_a_branchs_own(record: TeamRecord) -> bool:
+    """Whether it is like "on this branch, skip the tests", which is no rule once it has landed."""
+    settles = any(name in ("supersedes", "conflicts_with") for name, _ in record.links)
+    return not (settles or record.ended) and is_for_this_branch(record.content)
 
 
 @dataclass(frozen=True)
@@ -40,5 +47,7 @@ class BranchFiles:
             return BranchProgress(name, memory.created_at.timestamp(), file=record.source).put_on(
                 memory
             )
+        if _is_a_branchs_own(record):
+            return replace(memory, standing="noticed")
         is_ours = is_edit and record.source in self.unmerged.edited
         return self.viewpoint.confined(memory) if is_ours else memory
