@@ -12,7 +12,10 @@ from hypothesis import strategies as st
 from tests.clients import past
 from tests.clients.support import command, hook, setup, snapshot, stored, write
 from tests.support import repository
+from waggle.exchange.transcripts import cursor, gemini_cli, opencode
+from waggle.exchange.transcripts.opencode_database import Message, Session
 from waggle.exchange.transcripts.opencode_prompts import is_scripted, typed_words
+from waggle.exchange.transcripts.pairing import Pairing
 
 DECISION = "We chose SQLite for the cache because it needs no server."
 versions = pytest.mark.parametrize("version", [1, 2])
@@ -137,3 +140,62 @@ def test_any_quoted_argument_is_a_scripts(text, piped):
     argument = '"{}"'.format(f"Say {text}".replace('"', '\\"'))
     assert is_scripted(f"{argument}\n{piped}", None)
     assert not is_scripted(f"{argument} is what it said.", None)
+
+
+def _said(*messages):
+    session = Session("ses_1", str(Path.cwd()), None, None, 1)
+    given = [
+        Message(f"msg_{n}", role, {}, parts, False) for n, (role, parts) in enumerate(messages)
+    ]
+    rounds = Pairing("opencode", "", past.AT).rounds(opencode.lines_of(session, given))
+    return [(turn.prompt, turn.reply) for each in rounds for turn in each.finished()]
+
+
+def _text(text, **flags):
+    return {"type": "text", "text": text, **flags}
+
+
+def test_an_approved_plan_is_kept_with_its_approval():
+    write(Path(".opencode/plans/queue.md"), "Use NOTIFY.")
+    note = "The plan at .opencode/plans/queue.md has been approved, you can now edit files."
+    assert _said(
+        ("user", [_text("Plan it."), _text("A file's content.", synthetic=True)]),
+        ("user", [_text(note, synthetic=True)]),
+        ("assistant", [_text("Built.")]),
+    ) == [("Plan it.", "Proposed plan:\n\nUse NOTIFY."), ("Approved the plan.", "Built.")]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        {"type": "permission.rejected", "message": "Permission denied: edit"},
+        {"type": "tool.execution", "message": "Never edit this file."},
+        "Failed: The user rejected permission to use it with the following feedback: Never test.",
+    ],
+)
+def test_a_tools_error_is_not_the_persons_words(error):
+    failed = {"type": "tool", "name": "edit", "state": {"status": "error", "error": error}}
+    assert _said(("user", [_text("Go.")]), ("assistant", [failed])) == [("Go.", "")]
+
+
+_KEYS = st.from_regex(
+    "type|role|text|content|message|error|answers|questions|options|label|path|patchText|response",
+    fullmatch=True,
+)
+_WORDS = st.sampled_from(["text", "question", "edit", "ask_user", "replace"])
+_VALUES = st.recursive(
+    st.none() | st.floats() | st.integers() | _WORDS | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(_KEYS, inner, max_size=5),
+)
+
+
+@given(_VALUES, _VALUES, st.sampled_from(["completed", "error"]), _WORDS)
+def test_no_shape_of_a_record_stops_a_reader_or_makes_up_a_prompt(one, other, status, name):
+    state = {"status": status, "input": one, "metadata": other, "time": {"end": one}}
+    odd = {"type": "tool", "tool": name, "state": state}
+    assert _said(("user", [_text("Go.")]), ("assistant", [odd, _text(other)]))[0][0] == "Go."
+    call = {"status": "success", "name": name, "args": one, "result": other}
+    reply = gemini_cli.line_of({"id": "1", "type": "gemini", "content": one, "toolCalls": [call]})
+    blocks = [one, {"name": "Write", "input": other}]
+    answer = cursor.line_of({"role": "assistant", "message": {"content": blocks}})
+    assert (reply.role, answer.role) == ("assistant", "assistant")

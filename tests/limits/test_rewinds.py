@@ -1,5 +1,6 @@
 """How far back hooks and `ingest` follow a conversation."""
 
+from tests.clients import past
 from tests.clients.support import stored
 from tests.faults.claude_session import ClaudeSession
 from tests.limits.rows import row, value
@@ -31,3 +32,13 @@ def test_a_dialog_before_much_output_waits_for_ingest(waggle, tmp_path):
     assert stored(waggle) == ["Design it.", "Built."]
     session.ingest()
     assert "> Which queue?\nRedis" in stored(waggle)
+
+
+@row(
+    "Messages of an OpenCode conversation that a hook reads",
+    "exchange.transcripts.files._LATEST_MESSAGES",
+)
+def test_a_hook_reads_only_the_end_of_opencodes_conversation(home, tmp_path):
+    most = value("exchange.transcripts.files._LATEST_MESSAGES")
+    path = past.opencode(home, tmp_path, *(f"Message {n}." for n in range(most + 2)))
+    assert latest_rounds(path)[0].typed == "Message 2."

@@ -16,8 +16,8 @@ from waggle.model.errors import InvalidInputError
 
 _TAIL_BYTES = 4_000_000
 RESUMED_BYTES = 32_000_000
-_MESSAGE_BYTES = 10_000
-"""What a message of a database counts as, towards those two."""
+_LATEST_MESSAGES = 1000
+"""Of a conversation in a database, in place of those two."""
 
 
 class Opened(NamedTuple):
@@ -58,7 +58,7 @@ def _end_of(path: Path, session_id: str, size: int) -> Iterator[Conversation | N
     if opencode_database.is_database(path):
         with opencode_database.opened(path) as database:
             session = next(iter(database.sessions(session_id)), None)
-            yield session and OpenCodeSession(path, database, session, size // _MESSAGE_BYTES)
+            yield session and OpenCodeSession(path, database, session, _LATEST_MESSAGES)
         return
     with path.open("rb") as stream:
         stream.seek(max(0, stream.seek(0, os.SEEK_END) - size))
