@@ -34,3 +34,12 @@ def test_a_deleted_spike_leaves_the_default_branchs_decision(any_waggle, commits
     for question in ("what runs the background jobs?", "do we use Dramatiq?"):
         assert texts(any_waggle.search(question))[0].startswith("We use Celery")
     assert "tried on the branch spike, and dropped" in command("search", "Dramatiq").stdout
+
+
+def test_instructions_on_a_branch_give_what_holds_for_the_team(waggle):
+    repo = Repo.new(Path.cwd())
+    old = waggle.remember("Background jobs run on Celery").memory
+    repo.start("spike")
+    waggle.update(old.id, content="Background jobs run on Dramatiq")
+    written = command("instructions").stdout
+    assert ("Celery" in written, "Dramatiq" in written) == (True, False)

@@ -230,3 +230,16 @@ def test_a_note_that_is_edited_in_a_vault_keeps_its_paths(at, tmp_path):
     note.write_text(note.read_text().replace("Use vitest", "Use jest"))
     command("import-markdown-vault", tmp_path / "vault")
     assert holding(at()) == {((WEB,), "Use jest")}
+
+
+@pytest.mark.parametrize(
+    ("said", "standing"),
+    [
+        ("In this package, the page size is 20 rows.", {"established"}),
+        ("The maximum upload in this service is 8 MB.", {"established"}),
+        ("The coverage in this package is 45.", set()),
+    ],
+)
+def test_a_packages_setting_is_established_and_a_report_is_not(at, said, standing):
+    say(at(WEB), said)
+    assert {each.standing for each in at(WEB).memories()} - {"noticed"} == standing

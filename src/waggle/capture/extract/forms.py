@@ -21,9 +21,10 @@ class Form(NamedTuple):
 
 
 def _form(
-    pattern: str, node_type: NodeType, *, explicit: bool = False, least: float = thresholds.WORDING
+    pattern: str, node_type: NodeType, *, explicit: bool = False, least: float | None = None
 ) -> Form:
-    least = thresholds.EXPLICIT_WORDING if explicit else least
+    if least is None:
+        least = thresholds.EXPLICIT_WORDING if explicit else thresholds.WORDING
     return Form(re.compile(pattern), node_type, explicit, least)
 
 
@@ -36,7 +37,13 @@ _A_THING = rf"{_SETTING}(?!(?:we|you|i|ask|consider|where|how) )(?:(?!we |you )[
 _NOT_A_CHANGE = r"(?! (?:also|now|say|still|be able|have been|show|accept|mention|change))"
 _THE_PROJECT = r"(?:repo\w*|project|codebase|app|machine|tool|package|service|team|site|game)"
 _IN_THIS_PACKAGE = r"(?:in|for|of) this (?:package|service|app)"
-_A_SETTING = r"the (?:\S+ ){0,3}(?:timeout|port|limit|ttl|interval|retention|line length)"
+# Not any noun: "the coverage in this package is 45" is a report.
+_A_SETTING = (
+    r"the (?:(?:\S+ ){0,3}(?:time-?out|port|limit|ttl|interval|retention|line (?:length|width)"
+    r"|(?:page|batch|pool|chunk|buffer|cache|queue|indent|tab) (?:size|width)|threshold|budget"
+    r"|quota|delay|backoff|expiry|lifetime|concurrency|cap|window|deadline|retry count)"
+    r"|(?:max(?:imum)?|min(?:imum)?|default|target|required)(?: \S+){1,4})"
+)
 
 FORMS = {
     "never or always": _form(
@@ -88,6 +95,7 @@ FORMS = {
         r" is \d[\d.,]* ?\w*\.?$",
         "fact",
         explicit=True,
+        least=0,
     ),
     "goal": _form(r"^(?:the|our) (?:main |overall )?(?:goal|aim|focus) (?:of .+ )?is\b", "goal"),
     "ban": _form(

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from waggle.engine.anchors import checkout_of, with_anchor_states
-from waggle.engine.branches.overlay import seen_in_a_read
+from waggle.engine.branches.overlay import seen_from, seen_in_a_read
 from waggle.engine.branches.progress import BranchProgress
 from waggle.engine.branches.viewpoint import Viewpoint
 from waggle.engine.core.editor import require_memory
@@ -88,6 +88,10 @@ class View:
         if not self.choice.has_personal:
             return []
         return self.tx.list_memories(PERSONAL, statuses, (), None, standing)
+
+    def without_branches(self) -> Transaction:
+        """The records as they hold for everyone: with the work that has landed, and no other."""
+        return seen_from(self.viewpoint, self._stored, landed_only=True)
 
     def of(self, project: Project) -> "View":
         """Another project, in the same transaction."""

@@ -7,7 +7,7 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.read.brief import worth
 from waggle.engine.read.view import View, read_project
 from waggle.engine.sync.left_out import left_out_ids
-from waggle.model.records import HOLDING, Memory
+from waggle.model.records import Memory
 from waggle.model.times import now
 from waggle.repo.git import git
 
@@ -28,7 +28,7 @@ def shared_memories(engine: Engine, *, project: str = "") -> SharedMemories:
     """
 
     def work(view: View) -> SharedMemories:
-        tx, moment = view.tx, now()
+        tx, moment = view.without_branches(), now()
         stored = {each.id: each for each in tx.list_memories(view.project_id)}
         kept_out = left_out_ids(stored, tx.list_relations(view.project_id))
         listed = git(view.checkout.top, "ls-files", "-z") if view.checkout else ""
@@ -39,7 +39,7 @@ def shared_memories(engine: Engine, *, project: str = "") -> SharedMemories:
                 return "accepted" in memory.tags and memory.metadata.get(SOURCE) in tracked
             return not (memory.personal or memory.branch or memory.id in kept_out)
 
-        holding = view.list_memories(HOLDING, standing="established")
+        holding = [each for each in stored.values() if each.holds and each.established]
         shared = [each for each in holding if is_shared(each) and each.held_at(moment)]
         settled = [each for each in shared if each.status != "disputed"]
         settled.sort(key=lambda each: (worth(each), each.valid_from, each.id), reverse=True)
