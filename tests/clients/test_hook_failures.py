@@ -27,6 +27,7 @@ CLAIM = "We chose SQLite for the cache."
 CLIENTS = [each.name for each in all_clients()]
 HARMLESS_KEYS = {
     "hookSpecificOutput",
+    "context",
     "additionalContext",
     "additional_context",
     "injectSteps",
@@ -200,7 +201,7 @@ def test_a_silent_team_server_is_given_up_on_and_the_turn_waits(monkeypatch):
         monkeypatch.setenv("WAGGLE_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
         monkeypatch.setenv("WAGGLE_API_KEY", "unused")
         failures = every_hook("claude-code", prompt=CLAIM)
-    assert len(failures) == 3
+    assert len(failures) == 4
     assert all("timed out" in each for each in failures)
     assert "wait to be stored: 1" in doctor()
 
