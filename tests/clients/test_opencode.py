@@ -80,11 +80,13 @@ def test_what_undo_took_back_is_not_read(home, waggle, version):
     assert stored(waggle) == said[:2]
 
 
-def test_a_session_that_version_2_copied_is_read_once(home):
-    past.opencode(home, Path.cwd(), DECISION, version=1)
-    path = past.opencode(home, Path.cwd(), DECISION, "Noted.")
+@pytest.mark.parametrize(("later", "read"), [([], 2), (["Go on."], 5)])
+def test_a_session_that_version_2_copied_is_read_once_and_as_it_was_left(home, later, read):
+    said = [DECISION, "Noted.", "We're moving the cache from SQLite to Redis.", "Done."]
+    past.opencode(home, Path.cwd(), *said, version=1, undone_from=2)
+    path = past.opencode(home, Path.cwd(), *said, *later)
     report = json.loads(command("ingest", "--json", path).stdout)
-    assert (report["messages"], report["already_stored"]) == (2, 0)
+    assert (report["messages"], report["already_stored"]) == (read, 0)
 
 
 def test_a_damaged_row_is_counted_and_a_damaged_file_is_named(home, waggle):

@@ -247,7 +247,7 @@ def _opencode(call: Call, result: Result) -> Dialog | None:
         pairs = zip(questions, answers, strict=False)
         return questions_dialog(_answered(each, _strings(answer)) for each, answer in pairs)
     match result.details:
-        case str(error) if typed := _OPENCODE_REJECTION.match(error):
+        case str(error) | {"message": str(error)} if typed := _OPENCODE_REJECTION.match(error):
             words = typed[1]
         case {"type": "permission.rejected", "message": str(words)}:
             if words.startswith(_OPENCODE_REFUSALS):

@@ -63,18 +63,28 @@ class Database:
         return None
 
     def sessions(self, only: str = "") -> list[Session]:
-        """Oldest first, without sub-agents. OpenCode 2 copies the sessions of OpenCode 1."""
+        """Oldest first, without sub-agents."""
         found: dict[str, tuple[str, Session]] = {}
         for table in filter(self._tables.__contains__, _SESSION_TABLES):
             columns = "id, directory, permission, revert, printf('%020d', time_created)"
             query = f"SELECT {columns} FROM {table} WHERE parent_id IS NULL AND ? IN ('', id)"
             rows = self._db.execute(query, (only,))
             for key, folder, permission, revert, at in rows:
+                # OpenCode 2 copies the sessions of OpenCode 1, but not what was undone in them.
+                if key in found and not self._went_on_in_version_2(key):
+                    continue
                 undone = self._parsed(revert)
                 first = undone.get("messageID") if isinstance(undone, dict) else None
                 rules, version = self._parsed(permission), _SESSION_TABLES[table]
                 found[key] = at, Session(str(key), str(folder), rules, first, version)
         return [session for _, session in sorted(found.values(), key=lambda each: each[0])]
+
+    def _went_on_in_version_2(self, session_id: object) -> bool:
+        query = (
+            "SELECT 1 FROM session_message WHERE session_id = :id AND type = 'user'"
+            " AND id NOT IN (SELECT id FROM message WHERE session_id = :id)"
+        )
+        return self._db.execute(query, {"id": session_id}).fetchone() is not None
 
     def messages(self, session: Session, latest: int = 0) -> Iterator[Message]:
         """All of them, or only the `latest`."""
