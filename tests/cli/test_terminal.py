@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -107,3 +108,11 @@ def test_the_tables_have_every_record_that_an_agent_is_shown(waggle):
         assert named
         assert [each for each in named if each not in screen] == [], reply.text
         assert not AGENTS_WORDS.search(screen), screen
+
+
+def test_a_documents_memory_is_one_row_with_an_id_that_commands_take(waggle):
+    Path("CLAUDE.md").write_text("- Pin exact versions.\n")
+    run("ingest", "CLAUDE.md")
+    screen = COLOUR.sub("", run_in_terminal("list", columns=100))
+    (row,) = (each for each in screen.splitlines() if "Pin exact versions" in each)
+    assert "Pin exact versions" in run("history", row.split()[0]).stdout

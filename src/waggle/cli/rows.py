@@ -1,6 +1,7 @@
 """A reply's records as rows for a person. They are read from its JSON, which a team's server
 sends too."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from waggle.replies.lines import AWAY, branch_note
 Part = tuple[str, str]
 """Text, and its style."""
 _WARNING = "bold yellow"
+ID_CHARS = 14
+_LONG_ID = re.compile("m-[0-9a-f]{16}")
 
 
 class Row(NamedTuple):
@@ -121,7 +124,9 @@ def rows_of(record: Any) -> list[Row]:
     match record:
         case {"kind": "memory", "content": _}:
             lines = [*_memory_lines(record), *_extras(record)]
-            return [Row(record["id"], record["node_type"], _day(record["valid_from"]), lines)]
+            # A document's memory has a longer id, and every command takes its start.
+            id_ = record["id"][:ID_CHARS] if _LONG_ID.fullmatch(record["id"]) else record["id"]
+            return [Row(id_, record["node_type"], _day(record["valid_from"]), lines)]
         case {"kind": "message", "role": role}:
             on = f"on the branch {record['branch']}" if "branch" in record else ""
             source = f"said by {role} {record.get('speaker', '')} {on}"

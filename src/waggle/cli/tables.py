@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from waggle.cli.rows import Part, Row, rows_of
+from waggle.cli.rows import ID_CHARS, Part, Row, rows_of
 from waggle.replies.json_shapes import Json
 from waggle.text.quoting import printable
 
@@ -46,7 +46,6 @@ _HEADINGS = {
 _DRY_RUN_HEADINGS = {"memories": "To erase", "holding_again": "Would hold again"}
 _COMMANDS = {"query_graph": "`waggle-mcp search`", "distill_conversation": "`waggle-mcp distill`"}
 _COLOURS = {"decision": "cyan", "constraint": "red", "goal": "magenta", "preference": "blue"}
-_ID_CHARS = 14
 _WIDE = 100
 
 
@@ -89,7 +88,7 @@ def _table(rows: Sequence[Row], width: int) -> Table:
     table = Table(box=None, show_header=False, pad_edge=False)
     # A narrow terminal has the day beneath the id, and a list of names has neither.
     columns = 0 if not rows[0].kind else 3 if width >= _WIDE else 2
-    for chars in (_ID_CHARS, 10, 10)[:columns]:
+    for chars in (ID_CHARS, 10, 10)[:columns]:
         table.add_column(width=chars)
     table.add_column(overflow="fold")
     for row in rows:
@@ -101,7 +100,7 @@ def _table(rows: Sequence[Row], width: int) -> Table:
 
 
 def _fits(row: Row) -> bool:
-    return len(row.id) <= _ID_CHARS
+    return len(row.id) <= ID_CHARS
 
 
 def _print_rows(rows: Sequence[Row], console: Console) -> None:

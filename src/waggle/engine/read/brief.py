@@ -84,10 +84,7 @@ def _scope_notices(elsewhere: int, shown: Sequence[Memory], *, alone: bool) -> I
     if len(scopes) > 1 or (alone and scopes):
         yield "Where rules differ, a folder's beats the project's, which beats a personal one."
     if elsewhere:
-        yield (
-            f"Memories for other folders and files: {elsewhere:,}. "
-            "build_context with files gives those that apply."
-        )
+        yield f"Memories for other folders and files: {elsewhere:,}. Search finds them."
 
 
 def brief(
