@@ -149,7 +149,8 @@ class Recorder:
         return [cleaned(each, self.clean) for each in turns]
 
     def _rewound_before(self, rounds: Sequence[Round], at: int) -> list[Turn]:
-        gone = list(takewhile(lambda each: each.rewound, reversed(rounds[:at])))
+        before = takewhile(lambda each: each.rewound or each.is_aside, reversed(rounds[:at]))
+        gone = [each for each in before if each.rewound]
         # They are taken back one at a time, which works only from the latest.
         return self._cleaned([turn for each in gone for turn in reversed(each.finished())])
 

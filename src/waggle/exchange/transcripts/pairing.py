@@ -48,6 +48,10 @@ class Round:
     branches_from: "Round | None" = None
     nodes: set[str] = field(default_factory=set)
     """The ids of its records."""
+    is_prompt: bool = False
+    """The person sent it, if only a picture."""
+    is_aside: bool = False
+    """A notice or a command, which a window that was left open also writes. It proves no rewind."""
 
     def finished(self) -> list[Turn]:
         return [
@@ -90,6 +94,9 @@ class Pairing:
         yield from self._held
 
     def _take(self, line: Line) -> None:
+        # Where records form a tree, one that is written again would pass for a second branch.
+        if line.parent is not None and self._owner(line.node) not in (None, self._start):
+            return
         self._session = self._session or _name(line.session_id)
         self._folder = self._folder or _name(line.folder)
         if line.scripted is not None:
@@ -113,36 +120,57 @@ class Pairing:
         elif line.role == "compaction":
             for each in (self._start, *self._held):
                 each.nodes.clear()
-        elif line.role == "notice" or (line.role == "user" and line.text and not line.results):
+        elif line.role == "notice" or self._is_a_prompt(line):
             self._prompt(line)
         else:
             self._work(line)
 
+    def _is_a_prompt(self, line: Line) -> bool:
+        # Codex counts a picture without words among the prompts that it rolls back.
+        has_words = bool(line.text) or self._client == "codex"
+        return line.role == "user" and has_words and not line.results
+
     def _owner(self, node: object) -> Round | None:
-        known = (each for each in (*reversed(self._held), self._start) if _name(node) in each.nodes)
-        return next(known, None)
+        name, rounds = _name(node), (*reversed(self._held), self._start)
+        return next((each for each in rounds if name in each.nodes), None)
 
     def _rewind(self, line: Line) -> None:
         live = [each for each in self._held if not each.rewound]
-        last = [each for each in live if each.typed][-line.prompts :]
+        last = [each for each in live if each.is_prompt][-line.prompts :]
         first = last[0] if line.prompts and last else self._owner(line.node)
         for each in live[live.index(first) :] if first in live else ():
             each.rewound = True
 
-    def _branch(self, new: Round, line: Line) -> None:
-        """Rewinds the rounds that a prompt's place in the tree of records leaves behind."""
-        is_root = line.parent == "" and self._is_chained and "" in self._start.nodes
-        new.branches_from = self._start if is_root else self._owner(line.parent or "\0")
+    def _place(self, new: Round, line: Line) -> None:
+        """Finds the round that a prompt follows in the tree of records."""
+        if line.parent is None:
+            new.branches_from = self._held[-1] if self._held else None
+            return
         if not self._held and line.parent == "":
             self._start.nodes.add("")
-        if (base := new.branches_from) and base.rewound:
+        is_root = line.parent == "" and "" in self._start.nodes
+        is_known_root = is_root and (self._is_chained or not self._held)
+        new.branches_from = self._start if is_known_root else self._owner(line.parent or "\0")
+        new.is_aside = not new.typed or new.needs_reply
+        if not new.is_aside:
+            self._leave_behind(new)
+
+    def _leave_behind(self, new: Round) -> None:
+        """Rewinds the other rounds that grew from where this one goes on."""
+        way = [new]
+        while (way[-1] is new or way[-1].is_aside) and (before := way[-1].branches_from):
+            way.append(before)
+        if any(each.rewound for each in way):
             # Both branches go on, as when two windows have resumed one conversation.
             for each in self._held:
                 each.rewound = False
-        elif base:
-            held = list(self._held)
-            for each in held[held.index(base) + 1 if base in held else 0 :]:
-                each.rewound = True
+            return
+        grown = set(way)
+        for each in self._held:
+            if each not in grown and each.branches_from in grown:
+                grown.add(each)
+                # A script that resumes a person's conversation takes nothing of theirs back.
+                each.rewound |= each.turns[0].scripted or not self._scripted
 
     def _turn(self, turn_id: str, prompt: str, reply: str = "") -> Turn:
         names = (self._client, self._session or self._default_session, self._folder, turn_id)
@@ -165,8 +193,8 @@ class Pairing:
         turns[:0] = [self._turn(turn_id, "", proposal(plan))] if plan else []
         turns = [replace(each, asked_between=line.between) for each in turns]
         new = Round(turns, turn_id, typed, sent, line.needs_reply, line.rewound)
-        if line.parent is not None:
-            self._branch(new, line)
+        new.is_prompt = line.role == "user"
+        self._place(new, line)
         new.nodes.update(filter(None, [_name(line.node)]))
         self._held.append(new)
         self._reply_id, self._hook_reason, self._plan = None, "", ""
@@ -213,6 +241,8 @@ class Pairing:
         if not turn.prompt and len(self._held) > 1 and text == self._held[-2].turns[-1].reply:
             text = ""
         current.turns[-1] = replace(turn, reply=text, answered_at=self._at, ended_on=self._position)
+        if current.needs_reply:
+            self._leave_behind(current)
         self._reply_id, current.needs_reply = line.part_of, False
 
     def _dialog(self, current: Round, call_id: str, dialog: Dialog) -> None:
