@@ -215,6 +215,43 @@ def test_a_secret_that_was_asked_for_is_nowhere(waggle, session, home):
     assert not files_holding(home / ".waggle", "hunter2")
 
 
+@pytest.mark.parametrize(
+    ("question", "answer", "secret"),
+    [
+        ("What is the staging password?", "swordfish", "swordfish"),
+        ("Enter the passphrase for the deploy key:", "correct horse battery", "horse"),
+        ("Which API key should I use?", "use kq81-zmw4 for now", "kq81-zmw4"),
+        ("What should DB_PASSWORD be?", "Wint3r2026x", "Wint3r2026x"),
+        ("What's the 2FA code?", "482913", "482913"),
+    ],
+)
+def test_a_secret_answer_of_any_form_is_nowhere(waggle, session, home, question, answer, secret):
+    session.ask("Deploy it.")
+    session.answer(question, answer)
+    session.reply(f"I tried {answer if secret.isalpha() else secret} there.")
+    session.end()
+    assert stored(waggle)[-1] == "I tried [private] there."
+    assert not files_holding(home / ".waggle", secret)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Where should we keep the API key?", "Vault"),
+        ("Which password hash?", "bcrypt"),
+        ("What is the token lifetime?", "15 minutes, because of RFC6749"),
+        ("What is the staging password?", "skip"),
+        ("What is the staging password?", "Never ask for that, it is in the vault."),
+    ],
+)
+def test_an_answer_about_secrets_is_kept(waggle, live, question, answer):
+    live.ask("Deploy it.")
+    live.answer(question, answer)
+    live.reply()
+    live.end()
+    assert f"> {question}\n{answer}" in stored(waggle)
+
+
 def test_a_dialog_stays_out_with_its_prompt(waggle, live):
     live.ask("Design the queue.")
     live.answer("Where should orders live?", POSTGRES)

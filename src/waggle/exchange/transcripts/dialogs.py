@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from waggle.exchange.transcripts.own_words import plan_in
+from waggle.exchange.transcripts.secret_answers import as_private, with_secrets_marked
 from waggle.exchange.transcripts.tool_calls import files_of
 from waggle.model.limits import LIST_ITEMS, NAME_CHARS
 from waggle.text.markers import PRIVATE
@@ -21,11 +22,6 @@ APPROVAL = "Approved the plan."
 
 _QUOTED_CHARS = 300
 _RECOMMENDED = re.compile(r"\s?\(Recommended\)\Z", re.IGNORECASE)
-_ASKS_FOR_A_SECRET = re.compile(
-    r"\b(?:pass(?:word|phrase|code)|token|secret|(?:api|access|private|licen[cs]e)[ _-]?key|pin|otp"
-    r"|credentials?)\b|パスワード|トークン|密码",
-    re.IGNORECASE,
-)
 _CLAUDE_REJECTION = re.compile(
     r"(?:The user doesn't want to proceed with this tool use|Permission for this tool use was"
     r" denied)\..{0,400}?the user said:\s(.*)",
@@ -105,11 +101,7 @@ def _answered(question: Mapping[str, Any], answers: Sequence[str]) -> Answered:
 def _worded(answered: Answered, answer: str) -> str:
     if answer in answered.options:
         return PRIVATE if answered.secret else _RECOMMENDED.sub("", answer)
-    is_a_value = len(answer.split()) == 1 and not answer.rstrip(".!").isalpha()
-    if answered.secret or (is_a_value and _ASKS_FOR_A_SECRET.search(answered.question)):
-        # Marked rather than dropped, so that it is also taken out where the reply repeats it.
-        return f"<private>{re.sub('[<>`]', ' ', answer)}</private>"
-    return answer
+    return as_private(answer) if answered.secret else with_secrets_marked(answered.question, answer)
 
 
 def questions_dialog(questions: Iterable[Answered]) -> Dialog | None:
