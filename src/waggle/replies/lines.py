@@ -1,5 +1,6 @@
 """Records as lines of text. Capture knows these forms, and never takes them for new claims."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from waggle.model.records import HOLDS_AGAIN_AFTER, LANDED_FROM, Memory, Message, Relation
@@ -20,6 +21,7 @@ AWAY = {
 """What is said of a branch's memory that does not hold here, by its `branch_state`."""
 _COMPARED_CHARS = 2000
 _PATHS_CHARS = 160
+_WORD = re.compile(r"[\w+#]+")
 
 
 def notice_line(text: str) -> str:
@@ -69,15 +71,33 @@ def branch_note(change: Mapping[str, str]) -> str:
     return f"holds here; {change['id']} replaces it {where}, which has not landed"
 
 
+def _document_of(memory: Memory) -> str:
+    """The document that it was read from, which is its first anchor."""
+    first = memory.anchors[0].target if memory.anchors else ""
+    return first if f"/{memory.metadata.get('source')}".endswith(f"/{first}") else ""
+
+
+def _without_repeated_title(memory: Memory) -> str:
+    """Leaves out a decision record's title where the decision has all of its words."""
+    title, _, decision = memory.content.partition(". ")
+    is_titled = "adr" in memory.tags and title == memory.label
+    words = [set(_WORD.findall(each.casefold())) for each in (title, decision)]
+    return decision if is_titled and words[0] and words[0] <= words[1] else memory.content
+
+
 def _label_says_more(memory: Memory) -> bool:
     if memory.is_guess and memory.established:
         return False  # It reads on its own, and its label is only the assistant's echo.
+    if _document_of(memory):
+        return False  # It is a heading, and one that says something is in the content.
     named = set(content_terms(memory.label))
     return bool(named) and not named.issubset(content_terms(memory.content[:_COMPARED_CHARS]))
 
 
 def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
     origin = memory.origin if memory.origin in ("approved", "imported") else ""
+    if document := _document_of(memory):
+        origin = _paths_note(f"{origin} from".lstrip(), [document])
     standing = "pinned" if memory.pinned else "" if memory.established else "only noticed"
     date = str(day_of(memory.valid_from))
     notes = (date, scope_note(memory), origin, standing, _memory_state(memory))
@@ -85,7 +105,7 @@ def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
     label = f" ({memory.label})" if _label_says_more(memory) else ""
     why = f" Why: {memory.reason}" if memory.reason else ""
     stop = "." if why and not label and memory.content[-1:].isalnum() and why.isascii() else ""
-    lines = [f"{head} {one_line(memory.content + label + stop + why)}"]
+    lines = [f"{head} {one_line(_without_repeated_title(memory) + label + stop + why)}"]
     for later_id, words in zip(memory.challenged_by, later_words(memory), strict=False):
         lines.append(DETAIL + one_line(f'may have changed: later {later_id} says "{words}"'))
     lines += [DETAIL + one_line(branch_note(each)) for each in on_branches(memory)]
@@ -103,7 +123,8 @@ def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
         lines.append(f"{DETAIL}from: {one_line(source_of(memory))}")
     for anchor in memory.anchors:
         state = "" if anchor.state == "intact" else f" is {anchor.state}: CHECK THIS"
-        lines.append(f"{DETAIL}code: {one_line(anchor.target)}{state}")
+        if state or anchor.target != document:
+            lines.append(f"{DETAIL}code: {one_line(anchor.target)}{state}")
     for each in memory.evidence if quotes else ():
         if each.quote:
             source = f"{each.role} in {each.session_id}/{each.message_id}"

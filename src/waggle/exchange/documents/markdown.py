@@ -160,9 +160,10 @@ def with_sentences_completed(blocks: Sequence[MarkdownBlock]) -> list[MarkdownBl
 def ended(sentence: str) -> str:
     if sentence[-1] in _ENDINGS:
         return sentence
-    return sentence + (
-        "。" if east_asian_width(sentence[-1]) == "W" and sentence[-1].isalpha() else "."
-    )
+    last = sentence[-1]
+    is_hangul = "가" <= last <= "힣"  # Korean is wide too, but ends with a plain stop.
+    is_wide = east_asian_width(last) == "W" and last.isalpha() and not is_hangul
+    return sentence + ("。" if is_wide else ".")
 
 
 def whole_sentences(text: str, most: int) -> str:
