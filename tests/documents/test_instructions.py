@@ -13,9 +13,9 @@ from markdown_it import MarkdownIt
 from tests.documents.support import contents, ingest, read
 from tests.repo.support import command, commit, write
 from tests.support import git, repository
-from waggle.exchange.documents.marked_section import BEGIN, END, section_span, with_section
 from waggle.exchange.documents.section_lines import section_of
 from waggle.model.records import Memory
+from waggle.text.marked_section import BEGIN, END, section_span, with_section
 from waggle.text.tokens import estimate_tokens
 
 WRITE = ("instructions", "--write", "AGENTS.md")
@@ -146,3 +146,36 @@ def test_a_memorys_words_stay_text(words):
     assert [each.type for each in tokens].count("list_item_open") == 1
     assert {each.type for each in item.children} <= {"text", "code_inline", "em_open", "em_close"}
     assert not any(" @~" in f" {each.content}" for each in item.children if each.type == "text")
+
+
+def left(*arguments):
+    found = json.loads(command(*arguments, "--json").stdout).get("left", [])
+    return [each["id"] for each in found if each["kind"] == "section"]
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", ".github/copilot-instructions.md", "ignored.md"])
+def test_forget_names_the_file_whose_section_has_the_memory(waggle, name):
+    write(".gitignore", "ignored.md")
+    write(name, "\ufeff# Mine\r\n\r\nTabs are wide.\r\n")
+    buyer = waggle.remember("The buyer of *shop_v2* is <Zorblax>, ask @dana").memory
+    command("instructions", "--write", name)
+    assert left("forget", waggle.remember("Tabs are wide").memory.id) == []
+    assert left("forget", buyer.id, "--dry-run") == [name]
+    said = command("forget", buyer.id).stdout
+    assert f"[section {name}]" in said
+    assert "instructions --write" in said
+    command("instructions", "--write", name)
+    assert "Zorblax" not in read(name)
+
+
+def test_clearing_names_it_too(waggle):
+    waggle.remember("The buyer is Zorblax")
+    command(*WRITE)
+    assert left("clear-all", "--yes") == ["AGENTS.md"]
+
+
+def test_a_new_file_has_the_mode_of_any_other(waggle):
+    waggle.remember("Orders are in Postgres")
+    command(*WRITE)
+    Path("other.md").touch()
+    assert Path("AGENTS.md").stat().st_mode == Path("other.md").stat().st_mode

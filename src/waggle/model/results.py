@@ -104,7 +104,9 @@ class Undone:
 class Leftover:
     """A place that may still have erased words."""
 
-    kind: Literal["memory", "message", "proposal", "team_file", "team_folder", "document", "file"]
+    kind: Literal[
+        "memory", "message", "proposal", "team_file", "team_folder", "document", "section", "file"
+    ]
     id: str
     """What `erase` takes. For a team file it is its memory's id, and for other files the path."""
     text: str = ""

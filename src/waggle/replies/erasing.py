@@ -35,6 +35,7 @@ _WAYS = {
     "team_file": "waggle-mcp sync empties its file. Git's history keeps the words.",
     "team_folder": "Delete .waggle/memories, or the next sync reads it again.",
     "document": "Edit that file.",
+    "section": "Run `waggle-mcp instructions --write` on that file. Git's history keeps the words.",
     "file": "It could not be opened. Delete it, or run this again.",
 }
 

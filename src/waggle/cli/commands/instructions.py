@@ -22,14 +22,16 @@ SECTION_BUDGET = 4000
 def _write(path: Path, body: str) -> bool:
     """Puts the section into a file, and says whether that changed it."""
     from waggle.clients.config.files import UserFile
-    from waggle.exchange.documents.marked_section import with_section
     from waggle.repo.checkout import Checkout
+    from waggle.text.marked_section import with_section
 
     place = Checkout.around(path.parent.resolve())
     if place.has_git and path.is_symlink() and place.inside(path.absolute()) is None:
         raise InvalidInputError(f"{path} is a link that leaves the repository. Name its target.")
     if path.exists() and not path.is_file():
         raise InvalidInputError(f"{path} is not a file. Name one, such as AGENTS.md.")
+    if not path.exists() and path.parent.is_dir():
+        path.touch()  # `UserFile` would create it for its owner alone, as befits a config.
     file = UserFile.read(path)
     try:
         text = with_section(file.text, body)

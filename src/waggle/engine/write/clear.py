@@ -11,6 +11,7 @@ from waggle.engine.write.forget import run_erasure
 from waggle.engine.write.leftovers import copies
 from waggle.engine.write.message_erasure import erase_messages
 from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns
+from waggle.engine.write.written_sections import with_written_sections
 from waggle.model.errors import NotFoundError
 from waggle.model.records import Project
 from waggle.model.results import Erasure
@@ -86,4 +87,4 @@ def clear(
         if (waiting := with_waiting_turns(engine, Erasure(dry_run=dry_run), rewrite)).waiting_turns:
             return waiting
         raise
-    return with_waiting_turns(engine, erasure, rewrite)
+    return with_waiting_turns(engine, with_written_sections(engine, erasure), rewrite)

@@ -10,6 +10,7 @@ from waggle.engine.core.lineage import versions_of
 from waggle.engine.write.erased_words import ErasedWords
 from waggle.engine.write.eraser import Eraser
 from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns, without_words
+from waggle.engine.write.written_sections import with_written_sections
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.records import PERSONAL, Memory, Message, Proposal, message_key
@@ -121,7 +122,7 @@ def erase_by_id(
                 return left
         return turn.prompt, turn.reply
 
-    return with_waiting_turns(engine, erasure, rewrite)
+    return with_waiting_turns(engine, with_written_sections(engine, erasure), rewrite)
 
 
 def forget(engine: Engine, memory_id: str) -> Memory:

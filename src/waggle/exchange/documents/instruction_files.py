@@ -9,9 +9,9 @@ from typing import NamedTuple
 from waggle.exchange.documents.file_scope import globs_of, plain_value, properties
 from waggle.exchange.documents.items import Item, PassedOver, read_items
 from waggle.exchange.documents.kinds import is_for_its_folder
-from waggle.exchange.documents.marked_section import without_waggles_text
 from waggle.exchange.front_matter import without_front_matter
 from waggle.repo.checkout import Checkout
+from waggle.text.marked_section import without_waggles_text
 
 _IMPORT = re.compile(r"```.*?```|`[^`]*`|(?<![^\s(])@([\w./~-]*\.mdc?)\b", re.DOTALL)
 _ONLY_IMPORTS = re.compile(r"(?:(?:see|read)\s+)?(?:@[\w./~-]+\s*)+", re.I)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from waggle.exchange.documents.logs import read_log
 from waggle.exchange.documents.markdown import asciidoc_as_markdown, blocks_of
-from waggle.exchange.documents.marked_section import without_waggles_text
 from waggle.exchange.documents.outline import Outline
 from waggle.exchange.documents.records import DecisionRecord, read_record
 from waggle.exchange.documents.restructured_text import restructured_blocks
 from waggle.exchange.documents.text_files import document_text
 from waggle.exchange.front_matter import split_front_matter
+from waggle.text.marked_section import without_waggles_text
 
 _MARKDOWN_TITLE = re.compile(r"\s*#{1,6} \S")
 

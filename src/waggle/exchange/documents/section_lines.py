@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from waggle.exchange.documents.markdown import code_span, ended, whole_sentences
-from waggle.exchange.documents.marked_section import section_span
 from waggle.model.records import Memory, NodeType
+from waggle.text.marked_section import section_span
 from waggle.text.quoting import one_line
 from waggle.text.secrets import redact
 from waggle.text.tokens import estimate_tokens
