@@ -95,7 +95,7 @@ def _label_says_more(memory: Memory) -> bool:
 
 
 def memory_lines(memory: Memory, *, quotes: bool = True) -> list[str]:
-    origin = memory.origin if memory.origin in ("approved", "imported") else ""
+    origin: str = memory.origin if memory.origin in ("approved", "imported") else ""
     if document := _document_of(memory):
         origin = _paths_note(f"{origin} from".lstrip(), [document])
     standing = "pinned" if memory.pinned else "" if memory.established else "only noticed"
