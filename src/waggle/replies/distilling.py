@@ -153,7 +153,7 @@ def offer_batch(waggle: "Waggle", project: str, budget: int, client: str = "") -
 
 def distilled_reply(distilled: Distilled, budget: int) -> Reply:
     sections = {
-        "refused": "Refused; mend these and answer the same batch again",
+        "refused": "Refused; to store these, mend them and answer this batch again",
         "proposals": "Waiting for a person, since they would replace a pinned or approved memory",
         "stored": "Stored",
         "superseded": "Replaced",
@@ -162,7 +162,7 @@ def distilled_reply(distilled: Distilled, budget: int) -> Reply:
     fields = {"remaining": distilled.remaining}
     page = Page(budget, sections, "They are stored.", fields=fields, notices=[notice])
     for index, why in distilled.refused.items():
-        line = lines.DETAIL + one_line(f"memory {index}: {why}")
+        line = lines.DETAIL + one_line(f"memories[{index}]: {why}")
         page.add("refused", [Entry({"index": index, "why": why}, [line])])
     for proposal in distilled.proposals:
         page.add("proposals", proposal_forms(proposal))
