@@ -211,6 +211,7 @@ export const en = {
   "left.team_file": "Team file",
   "left.team_folder": "Team folder",
   "left.document": "Document",
+  "left.section": "Instruction file",
   "left.file": "File",
   "link.add": "Add relation",
   "link.edit": "Edit relation",

@@ -212,6 +212,7 @@ export const ja: typeof en = {
   "left.team_file": "チームのファイル",
   "left.team_folder": "チームのフォルダー",
   "left.document": "文書",
+  "left.section": "指示ファイル",
   "left.file": "ファイル",
   "link.add": "関係を追加",
   "link.edit": "関係を編集",
