@@ -16,7 +16,7 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks import datasets, harness
-from benchmarks.scope import own_seconds
+from benchmarks.scope import own_seconds, turn_inputs
 from waggle import NewMessage, Settings, Waggle
 
 REPLACEMENTS = 100
@@ -110,13 +110,8 @@ def main() -> None:
         for number in range(HOOK_RUNS):
             pull(pulling, f"pulled{number}")
             for case, home in homes.items():
-                touched = {"file_path": str(home / "shop" / "start.txt")}
-                for hook, fields in {
-                    "start": {},
-                    "prompt": {"prompt": questions[number % len(questions)]},
-                    "file": {"tool_name": "Read", "tool_input": touched},
-                    "stop": {"last_assistant_message": "I have looked it up."},
-                }.items():
+                prompt, touched = questions[number % len(questions)], home / "shop" / "start.txt"
+                for hook, fields in turn_inputs(prompt, touched).items():
                     seconds = hook_seconds(given.command, home, hook, f"s{number}", **fields)
                     samples[f"{hook} hook"][case].append(seconds)
     rows = []

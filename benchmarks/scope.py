@@ -77,6 +77,16 @@ def own_seconds(work: Callable[[], object]) -> float:
     return time.process_time() - started
 
 
+def turn_inputs(prompt: str, touched: Path) -> dict[str, dict[str, object]]:
+    """Each hook's input for one turn, in which the agent reads a file."""
+    return {
+        "start": {},
+        "prompt": {"prompt": prompt},
+        "file": {"tool_name": "Read", "tool_input": {"file_path": str(touched)}},
+        "stop": {"last_assistant_message": "I have looked it up."},
+    }
+
+
 def main() -> None:
     given = harness.arguments(__doc__).parse_args()
     project = datasets.conversations(given.data)[0]
@@ -90,13 +100,8 @@ def main() -> None:
             seconds = own_seconds(partial(engines[home].search, question))
             samples["search"][home] += [seconds] if lap else []
         for number, home in product(range(HOOK_RUNS), homes):
-            touched = {"file_path": str(home / "shop" / PACKAGES[number + 1] / "main.ts")}
-            for hook, fields in {
-                "start": {},
-                "prompt": {"prompt": questions[number % len(questions)]},
-                "file": {"tool_name": "Read", "tool_input": touched},
-                "stop": {"last_assistant_message": "I have looked it up."},
-            }.items():
+            touched = home / "shop" / PACKAGES[number + 1] / "main.ts"
+            for hook, fields in turn_inputs(questions[number % len(questions)], touched).items():
                 seconds = hook_seconds(given.command, home, hook, f"s{number}", **fields)
                 samples[f"{hook} hook"][home].append(seconds)
     rows = []
