@@ -18,7 +18,7 @@ COMMAND = "waggle-mcp"
 _HOOK = re.compile(r"""(?:& )?((?:'[^']*'|"[^"]*"|[^\s'"])++)( -m waggle)? hook(?: |$)""")
 _PLAIN_WORD = re.compile(r"[\w.:/-]+", re.ASCII)
 # PowerShell ends a string at a typographic quote too.
-_POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
+_POWERSHELL_QUOTE = "(['‘’‚‛])"
 
 
 def this_program() -> tuple[str, ...]:
@@ -36,7 +36,9 @@ def hook_program(command: str) -> str | None:
     """The program of a shell command, if it is one of our hooks."""
     if not (found := _HOOK.match(command)):
         return None
-    program = re.sub(r"(['‘’‚‛])\1", r"\1", found[1].replace("'\"'\"'", "'")).strip("'\"")
+    program = re.sub(rf"{_POWERSHELL_QUOTE}\1", r"\1", found[1].replace("'\"'\"'", "'")).strip(
+        "'\""
+    )
     return program if found[2] or PureWindowsPath(program).stem in ("waggle", COMMAND) else None
 
 
@@ -65,7 +67,7 @@ class Launch:
         elif shell == "cmd":
             program = self._for_cmd(program)
         elif not _PLAIN_WORD.fullmatch(program):
-            program = "& '{}'".format(_POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", program))
+            program = "& '{}'".format(re.sub(_POWERSHELL_QUOTE, r"\1\1", program))
         return " ".join([program, *self.hook_arguments(event, client)])
 
     def hook_arguments(self, event: str, client: str) -> list[str]:
