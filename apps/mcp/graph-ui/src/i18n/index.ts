@@ -1,8 +1,8 @@
 import { instant } from "../data/days";
 import { Failure } from "../data/types";
 import { language } from "../lib/preferences";
-import { en } from "./en";
-import { ja, JA_MENDS } from "./ja";
+import { en, ja } from "./texts";
+import { JA_MENDS } from "./texts/failures";
 
 export type Key = keyof typeof en;
 

@@ -1,0 +1,42 @@
+import * as activity from "./activity";
+import * as agent from "./agent";
+import * as context from "./context";
+import * as failures from "./failures";
+import * as files from "./files";
+import * as graph from "./graph";
+import * as list from "./list";
+import * as memory from "./memory";
+import * as proposals from "./proposals";
+import * as relations from "./relations";
+import * as shell from "./shell";
+import * as terms from "./terms";
+
+export const en = {
+  ...activity.en,
+  ...agent.en,
+  ...context.en,
+  ...failures.en,
+  ...files.en,
+  ...graph.en,
+  ...list.en,
+  ...memory.en,
+  ...proposals.en,
+  ...relations.en,
+  ...shell.en,
+  ...terms.en,
+};
+
+export const ja: typeof en = {
+  ...activity.ja,
+  ...agent.ja,
+  ...context.ja,
+  ...failures.ja,
+  ...files.ja,
+  ...graph.ja,
+  ...list.ja,
+  ...memory.ja,
+  ...proposals.ja,
+  ...relations.ja,
+  ...shell.ja,
+  ...terms.ja,
+};
