@@ -48,7 +48,7 @@ test("an agent proposes, a person edits and approves, and the agent applies once
     authoritative_memory: { content: "Storage: Realm 12.", supersedes: [target.memory_id] },
   });
   expect((await tool(page, APPLY, { proposal_id })).already_applied).toBe(true);
-  await expect(page.getByText("Nothing waits for your review")).toBeVisible();
+  await expect(page.getByText("Approved, not yet applied")).toBeHidden();
 });
 
 test("the page applies with the same checks, and a rival proposal goes stale", async ({

@@ -58,6 +58,7 @@ def _write(editor: Editor, project_id: str, talks: list[Any]) -> dict[str, Memor
                 node_type=given["type"],
                 content=given["content"],
                 origin="captured",
+                standing="noticed" if given.get("noticed") else "established",
                 valid_from=editor.now,
                 created_at=editor.now,
                 reason=given.get("reason", ""),
