@@ -6,11 +6,13 @@ import { CrashGuard } from "./app/crash-guard";
 import { listenForShortcuts } from "./app/shortcuts";
 import { takeTokenFromLink } from "./data/http";
 import { client } from "./data/queries";
+import { guardDoubleClicks } from "./lib/double-clicks";
 import "./styles/index.css";
 import { registerTools } from "./webmcp/register";
 
 takeTokenFromLink();
 addEventListener("hashchange", () => takeTokenFromLink() && client.resetQueries());
+guardDoubleClicks();
 listenForShortcuts();
 void registerTools();
 

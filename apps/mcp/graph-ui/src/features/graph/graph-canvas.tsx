@@ -86,7 +86,7 @@ export function GraphCanvas({ graph, scene, selected, matches, handlers }: Props
       {(!arranged || !scene.nodes.length) && (
         <p className="floating note">{t(arranged ? "graph.none" : "graph.arranging")}</p>
       )}
-      <div className="floating zoom">
+      <div className="floating zoom" data-repeats>
         <IconButton
           icon={ZoomIn}
           data-key="+"
