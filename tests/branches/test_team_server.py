@@ -75,3 +75,17 @@ def test_a_bad_description_is_refused(repo, team, told):
     asked = {"project": "shop", "branch": told}
     response = team.request(team.key(), "POST", "/api/hooks/brief", params=asked)
     assert (response.status_code, "describe a branch" in response.text) == (400, True)
+
+
+def test_an_agents_key_reports_a_landing_but_leaves_what_was_pinned(repo, team, monkeypatch):
+    repo.switch("main")
+    (celery,) = json.loads(command("list", "--json").stdout)["memories"]
+    repo.switch("spike")
+    (dramatiq,) = json.loads(command("list", "--json").stdout)["memories"]
+    command("correct", dramatiq["id"], "Background jobs run on Dramatiq 2")
+    team.request(team.key(), "POST", f"/api/graph/pin?id={celery['id']}").raise_for_status()
+    monkeypatch.setenv("WAGGLE_API_KEY", team.key(scopes=["graph:read", "graph:write"]))
+    repo.land("spike", "squash")
+    added("start", session="two")
+    memories = json.loads(command("list", "--json").stdout)["memories"]
+    assert [each["status"] for each in memories] == ["disputed"] * 2

@@ -12,7 +12,7 @@ from waggle.web.sockets import address_of, listen
 from waggle.web.team.run import http_server
 from waggle.web.team.tenants import Tenants
 
-EVERY_SCOPE = ("graph:read", "graph:write", "admin:read", "admin:write")
+EVERY_SCOPE = ("graph:read", "graph:write", "graph:review", "admin:read", "admin:write")
 
 
 class Team:

@@ -1,9 +1,10 @@
 """The engine on a team's server, which cannot see its callers' folders."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 from waggle.engine.api import Waggle
 from waggle.engine.core import inputs
@@ -11,8 +12,9 @@ from waggle.engine.core.project_rule import project_of
 from waggle.engine.core.projects import ProjectChoice, ProjectFinder, is_path, named, of_folder
 from waggle.engine.core.withheld import Withheld
 from waggle.model import limits
-from waggle.model.errors import ProjectRequiredError
-from waggle.model.records import Project
+from waggle.model.errors import ProjectRequiredError, ProtectedError
+from waggle.model.records import Memory, Project
+from waggle.model.results import Remembered
 from waggle.model.scope import ROOT, Place, checked_paths
 from waggle.repo.branches import Whereabouts
 from waggle.repo.identity import Identity
@@ -80,6 +82,28 @@ class ServerWaggle(Waggle):
         waggle = copy(self)
         waggle.actor, waggle.finder, waggle.withheld = actor, _NamedProjects(query), withheld
         return waggle
+
+    def remember(self, content: str, **given: Any) -> Remembered:
+        with self._or_proposing(content, given):
+            return super().remember(content, **given)
+
+    def update(self, memory_id: str, **given: Any) -> Memory:
+        with self._or_proposing(given.get("content"), given):
+            return super().update(memory_id, **given)
+
+    @contextmanager
+    def _or_proposing(self, content: str | None, given: Mapping[str, Any]) -> Iterator[None]:
+        """Keeps new words that may not replace a memory as a proposal, and says so."""
+        try:
+            yield
+        except ProtectedError as error:
+            target = self.history(error.memory_id, max_depth=0).memory
+            if not content or content.strip() == target.content:
+                raise
+            reason, agent_id = given.get("reason") or "", given.get("agent_id", "")
+            proposal = self.propose(target.id, content, reason=reason, agent_id=agent_id)
+            message = f"{error} Your words wait for a person as the proposal {proposal.id}."
+            raise ProtectedError(message, target.id) from None
 
     def _actor_for(self, agent: str) -> str:
         """Names the key's holder in the activity log too, since a caller chooses `agent`."""

@@ -21,6 +21,20 @@ class ProjectRequiredError(WaggleError):
     code = "project_required"
 
 
+class ForbiddenError(WaggleError):
+    """The caller's key lacks a scope."""
+
+    code = "insufficient_scope"
+
+
+class ProtectedError(ForbiddenError):
+    """The caller may not change a memory that a person pinned or approved."""
+
+    def __init__(self, message: str, memory_id: str) -> None:
+        super().__init__(message)
+        self.memory_id = memory_id
+
+
 class StateError(WaggleError):
     """The record is not in a state that allows the change."""
 

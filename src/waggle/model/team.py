@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
-KeyScope: TypeAlias = Literal["graph:read", "graph:write", "admin:read", "admin:write"]
+KeyScope: TypeAlias = Literal[
+    "graph:read", "graph:write", "graph:review", "admin:read", "admin:write"
+]
 
 
 @dataclass(frozen=True, slots=True)

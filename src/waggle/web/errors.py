@@ -15,6 +15,7 @@ from waggle.web import schemas
 EXPECTED = (errors.WaggleError, RoutingError, RequestValidationError)
 _STATUSES = (
     (errors.TooLargeError, 413),
+    (errors.ForbiddenError, 403),
     (errors.NotFoundError, 404),
     (errors.StateError, 409),
     (errors.StoreError | errors.ModelUnavailableError, 503),

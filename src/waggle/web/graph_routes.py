@@ -31,11 +31,13 @@ def _default_project(waggle: Waggle, known: list[str]) -> str:
 @router.get("/session")
 def session(access: Granted, request: Request) -> schemas.Session:
     names = [each.name for each in access.waggle.projects()]
+    can_review = access.can_write and access.waggle.may_review
     return schemas.Session(
         mode=request.app.state.mode,
         actor=access.waggle.actor,
         can_write=access.can_write,
-        import_bytes=access.file_bytes if access.can_write else 0,
+        can_review=can_review,
+        import_bytes=access.file_bytes if can_review else 0,
         projects=names,
         default_project=_default_project(access.waggle, names),
     )

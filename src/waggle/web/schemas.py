@@ -138,6 +138,8 @@ class Session(Shape):
     mode: Mode
     actor: str
     can_write: bool
+    can_review: bool
+    """Whether it may approve, keep, pin, erase and import, and change what a person vouched for."""
     import_bytes: int
     """The largest file that may be imported, or 0 if none may."""
     projects: list[str]

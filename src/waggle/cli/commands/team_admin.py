@@ -105,7 +105,11 @@ def create_api_key(
     tenant_id: TenantId,
     name: Annotated[str, typer.Option(help="Who uses it. Activity shows this name.")] = "",
     scopes: Annotated[
-        str, typer.Option(help="Any of graph:read, graph:write, admin:read, admin:write.")
+        str,
+        typer.Option(
+            help="Any of graph:read, graph:write, graph:review, admin:read, admin:write. "
+            "graph:review approves and erases: give it to a person, not to their agents."
+        ),
     ] = "graph:read,graph:write",
     expires_in_days: Annotated[
         float | None, typer.Option(help="How long it lasts.", show_default="until revoked")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from waggle.embedding.encoder import TextEncoder
-from waggle.engine.core import change_log
+from waggle.engine.core import change_log, review_rules
 from waggle.engine.core.change_log import LogEntry, Recording
 from waggle.model.errors import InvalidInputError, NotFoundError
 from waggle.model.passages import IndexPartition, Passage
@@ -67,8 +67,10 @@ def _retired_at(memory: Memory) -> float:
 
 
 class Editor:
-    def __init__(self, tx: WriteTransaction, encoder: TextEncoder, actor: str) -> None:
-        self.tx, self.encoder, self.actor = tx, encoder, actor
+    def __init__(
+        self, tx: WriteTransaction, encoder: TextEncoder, actor: str, may_review: bool = True
+    ) -> None:
+        self.tx, self.encoder, self.actor, self.may_review = tx, encoder, actor, may_review
         self.now = now()
         self._recording: Recording | None = None
         self._logged: dict[str, Memory] = {}
@@ -80,12 +82,30 @@ class Editor:
         """The records as the writer's branch has them now. Never store what it returns."""
         return self.overlay(self.tx)
 
+    def may_change(self, memory: Memory) -> bool:
+        return self.may_review or not memory.protected
+
+    def require_may_change(self, memory: Memory) -> None:
+        if not self.may_change(memory):
+            raise review_rules.protection(memory)
+
+    @contextmanager
+    def as_decided(self) -> Iterator[None]:
+        """Lets any caller carry out what a person or a migration has decided."""
+        before, self.may_review = self.may_review, True
+        try:
+            yield
+        finally:
+            self.may_review = before
+
     @contextmanager
     def recording(self, action: Action, *memory_ids: str) -> Iterator[Recording]:
         """Makes what happens inside one change to these memories, which can be taken back.
 
         Inside another recording, it is part of that one.
         """
+        if not self.may_review and action in review_rules.VERDICTS:
+            raise review_rules.refusal(review_rules.VERDICTS[action])
         recording = Recording(action, list(memory_ids))
         if self._recording:
             yield recording
@@ -145,6 +165,9 @@ class Editor:
         return relation
 
     def delete_relation(self, relation_id: str) -> None:
+        relation = None if self.may_review else self.tx.relation(relation_id)
+        if relation and (relation.relationship == "updates" or relation.waits_for_branch):
+            review_rules.check_replacers(self.tx, [relation.source_id])
         self._note_relation(relation_id)
         self.tx.delete_relation(relation_id)
 
@@ -153,6 +176,8 @@ class Editor:
             self._recording.relations[relation_id] = self.tx.relation(relation_id)
 
     def put_proposal(self, proposal: Proposal) -> Proposal:
+        if not self.may_review:
+            review_rules.check_proposal(self.tx.proposal(proposal.id), proposal)
         if self._recording and (before := self.tx.proposal(proposal.id)):
             self._recording.proposals.setdefault(proposal.id, before)
         self.tx.put_proposal(proposal)
@@ -194,6 +219,8 @@ class Editor:
         return memory
 
     def change(self, before: Memory, after: Memory) -> Memory:
+        if not self.may_review:
+            review_rules.check_change(self.tx, before, after)
         if self._recording and after.id not in self._recording.memories:
             self._recording.memories[after.id] = require_memory(self.tx, after.id)
         if logged := self._logged.get(after.id):

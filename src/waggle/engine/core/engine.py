@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 from waggle.embedding.base import Embedder
 from waggle.embedding.encoder import TextEncoder
 from waggle.embedding.loader import ModelLoader, load_model
-from waggle.engine.core import inputs
+from waggle.engine.core import inputs, review_rules
 from waggle.engine.core.backfill import Backfill
 from waggle.engine.core.editor import ID_PREFIX, Editor, whole_id
 from waggle.engine.core.projects import ProjectChoice, ProjectFinder
@@ -47,6 +47,8 @@ class Engine:
         self.settings = settings = settings or Settings.load()
         self.tenant = settings.default_tenant_id
         self.actor = actor
+        self.may_review = True
+        """False for a team's key without `graph:review`. See `review_rules`."""
         self.store = store or open_store(settings)
         self.models = models or ModelLoader(lambda: load_model(settings.model))
         self.folder = None if folder is None else _existing(folder)
@@ -106,7 +108,14 @@ class Engine:
         if not caught_up:
             self._catch_up()
         encoder, actor = encoder or TextEncoder(None), self._actor_for(agent)
-        return self.store.write(self.tenant, lambda tx: work(Editor(tx, encoder, actor)))
+        return self.store.write(
+            self.tenant, lambda tx: work(Editor(tx, encoder, actor, self.may_review))
+        )
+
+    def require_review(self, doing: str) -> None:
+        """Refuses `doing`, such as "Erasing", to a caller who may not review."""
+        if not self.may_review:
+            raise review_rules.refusal(doing)
 
     def _catch_up(self) -> None:
         """Lets a subclass store what is overdue, so that a write sees what a read would."""

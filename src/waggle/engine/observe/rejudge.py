@@ -139,5 +139,6 @@ def rejudge(editor: Editor, memories: Sequence[Memory]) -> None:
 
 def rejudge_some(editor: Editor) -> bool:
     """Judges one part, so that a kill loses little. Returns whether more may wait."""
-    rejudge(editor, memories := editor.tx.unjudged_memories(_AT_ONCE))
+    with editor.as_decided():
+        rejudge(editor, memories := editor.tx.unjudged_memories(_AT_ONCE))
     return len(memories) == _AT_ONCE

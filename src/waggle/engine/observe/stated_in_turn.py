@@ -58,6 +58,8 @@ def join_stated(
         else:
             continue
         paths = memory.applies_to or (captured and captured.applies_to) or ()
+        if not editor.may_change(memory):
+            reason, paths = memory.reason, memory.applies_to
         editor.change(memory, replace(memory, evidence=evidence, reason=reason, applies_to=paths))
         joined[memory.id] = captured
     return joined

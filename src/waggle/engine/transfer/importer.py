@@ -217,6 +217,7 @@ def import_bundle(
     That project gets copies of what another one here has. What is added is found by keywords until
     it is embedded.
     """
+    engine.require_review("Importing a file, which can pin, approve and replace,")
     check_personal_import(engine, bundle, into, vouched=policy.keep_approvals)
     if into:
         bundle = moved_to(bundle, engine.choose(into).project)

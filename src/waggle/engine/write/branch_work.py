@@ -1,6 +1,7 @@
 """Gives memories to a branch, and stores what has become of branches: landed, or dropped."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -31,7 +32,9 @@ def work_on(editor: Editor, viewpoint: Viewpoint) -> None:
 def confine(editor: Editor, memory_id: str, viewpoint: Viewpoint) -> Memory:
     """Makes a stored memory the branch's, unless it is one's already or this is the default."""
     memory = require_memory(editor.tx, memory_id)
-    confined = memory if memory.branch else viewpoint.confined(memory)
+    confined = memory
+    if not memory.branch and editor.may_change(memory):
+        confined = viewpoint.confined(memory)
     return memory if confined == memory else editor.change(memory, confined)
 
 
@@ -84,6 +87,9 @@ def land(editor: Editor, memory_id: str, *, by_a_person: bool = False) -> list[M
         for relation in waiting:
             old = require_memory(editor.tx, relation.target_id)
             effect = effect_of(editor.tx, new, old, landed=True)
+            for guarded in [each for each in effect.replaced if not editor.may_change(each)]:
+                effect.replaced.remove(guarded)
+                effect.disputed.append(guarded)
             for each in (*effect.replaced, *([old] if effect.disputed and not old.holds else [])):
                 transitions.supersede(editor, new, each, relation.why, automatic=relation.automatic)
             for rival in effect.disputed:
@@ -117,8 +123,9 @@ def store_progress(
         if not (memory and memory.holds and memory.branch and BranchProgress.of(memory) == known):
             continue
         if latest.state == "landed":
-            land(editor, memory_id)
-        elif _is_overdue(latest):
+            with editor.as_decided() if memory.protected else nullcontext():
+                land(editor, memory_id)
+        elif _is_overdue(latest) and editor.may_change(memory):
             drop(editor, memory_id)
         else:
             editor.change(memory, latest.put_on(memory))

@@ -43,6 +43,7 @@ def run_erasure(
     engine: Engine, work: Callable[[Editor], Sequence[Eraser]], *, dry_run: bool
 ) -> tuple[Erasure, Words]:
     """Runs `work`, which returns an eraser for each project in which it erased."""
+    engine.require_review("Erasing")
 
     def finished(editor: Editor) -> tuple[Erasure, Words]:
         erasers = _with_personal(editor, work(editor))

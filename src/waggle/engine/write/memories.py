@@ -76,7 +76,9 @@ def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
         evidence=tuple(dict.fromkeys((*known.evidence, *repeat.evidence))),
         anchors=tuple(anchors.values()),
     )
-    if _outgrows_limits(merged, known):
+    if not editor.may_change(known):
+        merged = replace(known, evidence=merged.evidence)
+    elif _outgrows_limits(merged, known):
         if repeat.origin == "stated":
             raise TooLargeError(
                 f"The memory {known.id} says the same, and its reason, tags or anchors would grow "
@@ -84,7 +86,7 @@ def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
             )
         merged = replace(known, evidence=merged.evidence)
     vouches = repeat.origin in ("stated", "distilled") and known.origin == "captured"
-    if repeat.origin == "approved" or vouches:
+    if repeat.origin == "approved" or (vouches and editor.may_change(known)):
         merged = replace(merged, origin=repeat.origin, node_type=repeat.node_type)
     with editor.recording("repeated", known.id):
         merged = known if merged == known else editor.change(known, merged)
@@ -302,6 +304,7 @@ def successor(editor: Editor, old: Memory, content: str, origin: Origin) -> Memo
 
 def correct(editor: Editor, old: Memory, new: Memory, why: str = "") -> Memory:
     """Replaces `old`. The new memory rests on whatever the old one did that still holds."""
+    editor.require_may_change(old)
     known = holding_repeat(editor, new)
     # The other branches keep both, so this one gets a memory of its own.
     twins = [known] if known and new.branch and not known.branch else []

@@ -142,7 +142,7 @@ def apply_once(engine: Engine, proposal_id: str, agent_id: str = "") -> tuple[Pr
             return proposal, True
         if proposal.status != "approved":
             raise ProposalNotApprovedError(f"The proposal is {proposal.status}, not approved.")
-        with editor.recording("applied", proposal.memory_id):
+        with editor.as_decided(), editor.recording("applied", proposal.memory_id):
             return _apply(editor, proposal), False
 
     return engine.edit(work, TextEncoder(engine.model()), inputs.name(agent_id, "agent_id"))

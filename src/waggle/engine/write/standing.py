@@ -40,8 +40,10 @@ def vouch_for(editor: Editor, memory_id: str) -> Memory:
     memory = require_memory(editor.tx, memory_id)
     answered = (PASSED_OVER, HOLDS_AGAIN_AFTER)
     metadata = {key: value for key, value in memory.metadata.items() if key not in answered}
-    metadata |= {KEPT: True} if memory.origin == "captured" else {}
+    metadata |= {KEPT: True} if memory.origin == "captured" and editor.may_review else {}
     vouched = replace(memory, standing="established", metadata=metadata)
+    if vouched.is_guess:
+        vouched = replace(vouched, origin="stated")  # It is an agent's word, not a person's.
     for relation in editor.tx.relations_of([memory_id]):
         if relation.is_open_challenge and relation.source_id == memory_id:
             transitions.close(editor, relation, f"{memory_id} is established.")
@@ -162,7 +164,7 @@ def give_way(editor: Editor, guess_id: str, better_id: str) -> None:
     guess, better = require_memory(tx, guess_id), require_memory(tx, better_id)
     heir = replace(better, anchors=better.anchors or guess.anchors)
     is_the_branchs = guess.branch and not (better.branch or better.personal)
-    if is_the_branchs and better.valid_from >= guess.valid_from:
+    if is_the_branchs and better.valid_from >= guess.valid_from and editor.may_change(better):
         heir = BranchProgress.of(guess).put_on(heir)
     editor.change(better, heir)
     note = f"{better_id} says it in other words."

@@ -142,6 +142,8 @@ def supersede(
         for relation in waiting_replacements(editor, old.id) if new.branch and old.branch else ():
             _wait(editor, new, relation.target_id, relation.why, relation.automatic)
         if new.branch not in ("", old.branch) and old.holds:
+            if not automatic:
+                editor.require_may_change(old)
             return _wait(editor, new, old.id, why, automatic)
         return _supersede(editor, new, old, why, automatic, at)
 

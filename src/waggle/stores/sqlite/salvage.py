@@ -4,11 +4,13 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias, get_args
 
 from waggle.model.errors import StoreError
 from waggle.model.records import Project
+from waggle.model.team import ApiKey
 from waggle.model.times import now
 from waggle.stores.protocol import LOCK_WAIT_SECONDS
 from waggle.stores.reads import Erasable
@@ -117,7 +119,10 @@ def readable(path: Path, file: bytes, log: bytes) -> dict[str, Remains]:
                 remains[tenant].tombstones[project, kind].append(erased)
             case int(rowid), _ if record := _record(row, columns):
                 found.append((rowid, *record))
+    is_first_format = int.from_bytes(pages[1][60:64]) == 1
     for _, tenant, each in sorted(found, key=lambda entry: entry[0]):
+        if is_first_format and isinstance(each, ApiKey) and "graph:write" in each.scopes:
+            each = replace(each, scopes=(*each.scopes, "graph:review"))
         remains[tenant].records[type(each)].append(each)
     ids, names = indexed.values()
     for number, (tenant, project_id) in ids.items():

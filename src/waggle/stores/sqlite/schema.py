@@ -140,7 +140,11 @@ CREATE INDEX messages_own ON messages (tenant, project_id, julianday(timestamp))
 UPDATE messages SET distilled = 1 WHERE role NOT IN ('user', 'assistant');
 CREATE INDEX messages_undistilled ON messages (tenant, project_id, julianday(timestamp))
     WHERE distilled = 0;
-CREATE INDEX messages_by_batch ON messages (tenant, project_id, batch) WHERE batch != ''
+CREATE INDEX messages_by_batch ON messages (tenant, project_id, batch) WHERE batch != '';
+UPDATE api_keys SET record = json_insert(record, '$.scopes[#]', 'graph:review')
+    WHERE 'graph:write' IN (SELECT value FROM json_each(record, '$.scopes'));
+CREATE TABLE grants (id TEXT PRIMARY KEY, key_id TEXT NOT NULL, record TEXT NOT NULL);
+CREATE INDEX grants_by_key ON grants (key_id)
 """
 
 

@@ -14,6 +14,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp
 
 from waggle.mcp.server import offered_tools
+from waggle.model.errors import ForbiddenError
 from waggle.model.team import KeyScope
 from waggle.web.access import Access, Admit
 from waggle.web.app import workspace_app
@@ -25,7 +26,7 @@ from waggle.web.team.health import Health
 from waggle.web.team.mcp_route import McpRoute
 from waggle.web.team.monitoring import Monitoring
 from waggle.web.team.rate_limits import RateLimits
-from waggle.web.team.request_info import ForbiddenError, visit_of
+from waggle.web.team.request_info import visit_of
 from waggle.web.team.tenants import Tenants
 
 UPLOAD_BYTES = 32 * 2**20
@@ -49,8 +50,11 @@ def _admit(tenants: Tenants, rates: RateLimits, request: Request) -> Access:
     if writes:
         rates.write(visit)
     most, query = tenants.settings.max_payload_bytes, request.query_params
+    waggle = tenants.for_visit(visit, query)
+    # Pruning and merging projects are for admin:write alone to allow.
+    waggle.may_review |= area == "admin"
     return Access(
-        tenants.for_visit(visit, query),
+        waggle,
         can_write=f"{area}:write" in visit.caller.scopes,
         body_bytes=most,
         file_bytes=max(most, UPLOAD_BYTES),

@@ -7,13 +7,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Scope
 
-from waggle.model.errors import WaggleError
+from waggle.model.errors import ForbiddenError
 from waggle.model.team import ApiKey, KeyScope
 from waggle.web.errors import Refusal, failure_response
-
-
-class ForbiddenError(WaggleError):
-    code = "insufficient_scope"
 
 
 @dataclass(slots=True)
