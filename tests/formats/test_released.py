@@ -11,9 +11,11 @@ import pytest
 from tests.exchange.support import entries, open_at, zipped
 from tests.formats import graph, records
 from tests.formats.records import HERE, PASSPHRASE, VERSIONS
+from tests.neo4j_support import cypher
 from tests.repo.support import command
 from tests.support import texts
-from waggle import Waggle, WaggleError
+from waggle import Settings, Waggle, WaggleError
+from waggle.engine.admin.salvage import salvage
 from waggle.engine.transfer.import_plan import Policy
 from waggle.exchange import backups
 from waggle.exchange.archive import import_bytes
@@ -78,6 +80,36 @@ def test_a_project_that_had_the_name_of_personal_memory_stays_a_project(tmp_path
         own = waggle.remember("Answer briefly", personal=True).memory
         assert waggle.memories(project="(personal)") == [own]
         assert waggle.memories(project="(personal)-1")
+
+
+@pytest.mark.parametrize("way", ["opened", "restored", "salvaged"])
+def test_a_key_of_the_first_release_that_wrote_may_still_review(waggle, tmp_path, way):
+    old = shutil.copyfile(HERE / "store-1/waggle.db", tmp_path / "old.db")
+    with closing(sqlite3.connect(old, isolation_level=None)) as connection:
+        connection.execute(
+            "INSERT INTO api_keys SELECT 'k-2', tenant,"
+            " json_set(record, '$.id', 'k-2', '$.scopes[#]', 'graph:write') FROM api_keys"
+        )
+    if way == "restored":
+        command("restore", old, "--yes")
+    elif way == "salvaged":
+        with old.open("r+b") as file:
+            file.seek(-8192, 2)
+            file.write(bytes(8192))
+        salvage(Settings(db_path=old))
+    with open_at(old) as opened:
+        keys = (waggle if way == "restored" else opened).store.admin.keys("acme")
+    assert {each.id: each.scopes for each in keys} == {
+        "k-1": ("graph:read",),
+        "k-2": ("graph:read", "graph:write", "graph:review"),
+    }
+
+
+def test_a_neo4j_key_of_the_first_release_that_wrote_may_still_review(neo4j_settings):
+    graph.load(HERE / "neo4j-1/graph.jsonl")
+    cypher("MATCH (n:ApiKey) SET n.scopes = ['graph:write']")
+    with Waggle(neo4j_settings) as waggle:
+        assert waggle.store.admin.key("k-1").scopes == ("graph:write", "graph:review")
 
 
 @each_version("abhi")

@@ -15,7 +15,7 @@ test("a team's workspace follows the key: its scopes, its tenant and its end", a
     const flags = ["--tenant-id", tenant, "--name", name, "--scopes", scopes, "--json"];
     return JSON.parse(team.run("create-api-key", ...flags));
   };
-  const writer = keyFor("acme", "Ada", "graph:read,graph:write");
+  const writer = keyFor("acme", "Ada", "graph:read,graph:write,graph:review");
   const reader = keyFor("rival", "Grace", "graph:read");
   const auditor = keyFor("acme", "Edsger", "admin:read");
 

@@ -47,6 +47,8 @@ class Engine:
         self.settings = settings = settings or Settings.load()
         self.tenant = settings.default_tenant_id
         self.actor = actor
+        self.person = ""
+        """On a team's server, who holds the key."""
         self.may_review = True
         """False for a team's key without `graph:review`. See `review_rules`."""
         self.store = store or open_store(settings)

@@ -38,6 +38,10 @@ def redact_earlier(editor: Editor, project_id: str, shown: Mapping[str, SecretTr
                 tx.scrub()
         for memory in tx.list_memories(project_id, limit=LOOKED_BACK):
             is_since = memory.created_at >= messages[0].timestamp
-            if is_since and editor.may_change(memory) and (clean := _without(secrets, memory)) != memory:
+            if (
+                is_since
+                and editor.may_change(memory)
+                and (clean := _without(secrets, memory)) != memory
+            ):
                 editor.change(memory, clean)
                 tx.scrub()

@@ -33,7 +33,7 @@ def _as_record(table: Table[Any], named: Mapping[str, Any]) -> object:
     standing = "unjudged" if named.get("origin") == "captured" else "established"
     distilled = named.get("role") not in ("user", "assistant")
     added = {"pinned": 0, "standing": standing, "branch": "", "applies_to": "[]"}
-    added |= {"own": 0, "edited": "[]", "handoff": ""}
+    added |= {"own": 0, "edited": "[]", "handoff": "", "person": ""}
     whole = {**added, "distilled": distilled, "batch": "", "folder": "", "commits": "[]", **named}
     return table.record(tuple(whole[each] for each in table.fields))
 

@@ -136,6 +136,7 @@ ALTER TABLE messages ADD COLUMN commits TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE messages ADD COLUMN own INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE messages ADD COLUMN edited TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE messages ADD COLUMN handoff TEXT NOT NULL DEFAULT '';
+ALTER TABLE messages ADD COLUMN person TEXT NOT NULL DEFAULT '';
 CREATE INDEX messages_own ON messages (tenant, project_id, julianday(timestamp)) WHERE own = 1;
 UPDATE messages SET distilled = 1 WHERE role NOT IN ('user', 'assistant');
 CREATE INDEX messages_undistilled ON messages (tenant, project_id, julianday(timestamp))

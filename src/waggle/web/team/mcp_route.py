@@ -34,7 +34,7 @@ class _RemoteTool(Tool):
         return listing
 
 
-def _guarded(tool: Tool) -> Tool:
+def guarded(tool: Tool) -> Tool:
     def run(waggle: Waggle, arguments: Any) -> Reply:
         assert isinstance(waggle, RemoteWaggle)
         visit = waggle.visit
@@ -51,8 +51,8 @@ def _guarded(tool: Tool) -> Tool:
         visit.memory_id = getattr(arguments, "node_id", written)
         return reply
 
-    guarded = replace(tool, run=run)
-    return _RemoteTool(**{each.name: getattr(guarded, each.name) for each in fields(tool)})
+    checked = replace(tool, run=run)
+    return _RemoteTool(**{each.name: getattr(checked, each.name) for each in fields(tool)})
 
 
 class McpRoute:
@@ -60,7 +60,7 @@ class McpRoute:
         self._tenants, self._rates = tenants, rates
         self._writing = [each.name for each in tools if each.effect != "reads"]
         most_bytes = tenants.settings.max_payload_bytes
-        server = build_server(self._waggle_for, [_guarded(each) for each in tools])
+        server = build_server(self._waggle_for, [guarded(each) for each in tools])
         # Codex reads only the start of the instructions.
         server.instructions = f"{_INSTRUCTIONS} {server.instructions}"
         self.manager = StreamableHTTPSessionManager(

@@ -98,6 +98,7 @@ class Tenants:
         with self._lock:
             withheld = self._withheld[key.id]
         waggle = self.open(key.tenant_id).for_caller(key.name or key.id, query, withheld)
+        waggle.person = key.name or key.id
         waggle.visit, waggle.may_review = visit, "graph:review" in key.scopes
         return waggle
 

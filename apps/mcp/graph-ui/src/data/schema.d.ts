@@ -612,6 +612,8 @@ export interface components {
             actor: string;
             /** Can Write */
             can_write: boolean;
+            /** Can Review */
+            can_review: boolean;
             /** Import Bytes */
             import_bytes: number;
             /** Projects */
