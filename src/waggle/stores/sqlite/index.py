@@ -7,14 +7,15 @@ lists only, and BM25 uses that project's statistics instead of the whole file's.
 import math
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
 from waggle.model.passages import POSITION_BITS, IndexPartition, Passage, SearchFilter
-from waggle.stores.reads import Hits, TermCounts, bm25_weight
-from waggle.stores.sqlite.catalog import SLOT_BITS, Catalog, Catalogs
+from waggle.stores.reads import Hits, TermCounts
+from waggle.stores.sqlite.catalog import SLOT_BITS, Catalogs, SqliteCatalog
 from waggle.stores.sqlite.rows import AMONG, listed
 
 _SELECT = (
@@ -23,21 +24,7 @@ _SELECT = (
     " WHERE shelf = ? AND owner != ''"
 )
 _NO_SHELF = 0
-_POSTINGS_KEPT = 512
 _PASSAGES_KEPT = 4000
-
-
-_NO_POSTINGS = (np.zeros(0, np.int64), np.zeros(0, np.float32))
-
-
-def _counted(instances: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Counts a term's instances in each row. FTS5 lists them by row, so each is one run."""
-    is_last = np.ones(len(instances), bool)
-    is_last[:-1] = instances[1:] != instances[:-1]
-    ends = is_last.nonzero()[0]
-    counts = ends + 1
-    counts[1:] -= ends[:-1] + 1
-    return instances[ends], counts
 
 
 def _shelved(shelf: int, terms: str) -> str:
@@ -50,7 +37,7 @@ class SqliteIndex:
         self._tenant = tenant
         self._catalogs = catalogs
         self._numbers: dict[IndexPartition, int] = {}
-        self._caught_up: dict[int, Catalog] = {}
+        self._caught_up: dict[int, SqliteCatalog] = {}
 
     def _number(self, shelf: IndexPartition) -> int:
         if shelf not in self._numbers:
@@ -63,7 +50,7 @@ class SqliteIndex:
             self._numbers[shelf] = 2 * row[0] + (shelf.kind == "memory")
         return self._numbers[shelf]
 
-    def _catalog(self, shelf: IndexPartition, model: str = "", dimension: int = 0) -> Catalog:
+    def _catalog(self, shelf: IndexPartition, model: str = "", dimension: int = 0) -> SqliteCatalog:
         number = self._number(shelf)
         catalog = self._caught_up.get(number)
         if catalog is None or model not in ("", catalog.model):
@@ -183,39 +170,22 @@ class SqliteIndex:
         )
         return dict(self._db.execute(statement, (self._number(shelf),)))
 
-    def _postings(
-        self, catalog: Catalog, term: str
-    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
-        """The slots that hold the term, and its BM25 weight in each, without the rarity."""
-        if term not in catalog.postings:
-            if len(catalog.postings) > _POSTINGS_KEPT:
-                catalog.postings.clear()
-            (joined,) = self._db.execute(
-                "SELECT group_concat(doc - ?) FROM postings WHERE term = ?",
-                (catalog.shelf << SLOT_BITS, _shelved(catalog.shelf, term)),
-            ).fetchone()
-            if joined is None:
-                return catalog.postings.setdefault(term, _NO_POSTINGS)
-            slots, counts = _counted(np.fromstring(joined, np.int64, sep=","))
-            relative = catalog["length"][slots] * (catalog.passages / max(catalog.total_length, 1))
-            weights = bm25_weight(counts.astype(np.float32), relative)
-            catalog.postings[term] = slots, weights
-        return catalog.postings[term]
+    def _instances(self, number: int, term: str) -> NDArray[np.int64]:
+        (joined,) = self._db.execute(
+            "SELECT group_concat(doc - ?) FROM postings WHERE term = ?",
+            (number << SLOT_BITS, _shelved(number, term)),
+        ).fetchone()
+        return np.fromstring(joined or "", np.int64, sep=",")
 
     def term_counts(self, shelf: IndexPartition, terms: Collection[str]) -> TermCounts:
         catalog = self._catalog(shelf)
-        holding = {term: len(self._postings(catalog, term)[0]) for term in terms}
-        return TermCounts(catalog.passages, catalog.total_length, catalog.last_said_at, holding)
+        return catalog.term_counts(terms, partial(self._instances, catalog.shelf))
 
     def keyword_candidates(
         self, shelf: IndexPartition, scope: SearchFilter, terms: Mapping[str, float], limit: int
     ) -> Hits:
-        catalog, counts = self._catalog(shelf), self.term_counts(shelf, terms)
-        scores = np.zeros(catalog.size, np.float32)
-        for term, factor in terms.items():
-            slots, weights = self._postings(catalog, term)
-            scores[slots] += weights * (factor * counts.rarity(term))
-        return catalog.best(scores > 0, scores, scope, limit)
+        catalog = self._catalog(shelf)
+        return catalog.matching(terms, partial(self._instances, catalog.shelf), scope, limit)
 
     def vector_candidates(
         self,
