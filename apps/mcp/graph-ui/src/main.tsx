@@ -6,12 +6,14 @@ import { CrashGuard } from "./app/crash-guard";
 import { listenForShortcuts } from "./app/shortcuts";
 import { takeTokenFromLink } from "./data/http";
 import { client } from "./data/queries";
+import { guardComposition } from "./lib/composition";
 import { guardDoubleClicks } from "./lib/double-clicks";
 import "./styles/index.css";
 import { registerTools } from "./webmcp/register";
 
 takeTokenFromLink();
 addEventListener("hashchange", () => takeTokenFromLink() && client.resetQueries());
+guardComposition();
 guardDoubleClicks();
 listenForShortcuts();
 void registerTools();

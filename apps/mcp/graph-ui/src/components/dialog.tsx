@@ -1,4 +1,11 @@
-import { type KeyboardEvent, type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 import { t } from "../i18n";
 import { createStore, useStore } from "../lib/store";
 import { Button } from "./controls";
@@ -48,11 +55,13 @@ export function Dialog({ title, bare, children }: Props) {
 
 interface FormProps extends Props {
   submit: string;
-  onSubmit: (text: (name: string) => string) => void;
+  onSubmit: () => void;
   state: { error: Error | null; isPending: boolean };
   danger?: boolean;
   disabled?: boolean;
   extra?: ReactNode;
+  /** Cancel discards it. Leaving in any other way keeps it. */
+  draft?: { exists: boolean; discard: () => void };
 }
 
 function submitOnControlEnter(event: KeyboardEvent<HTMLFormElement>): void {
@@ -68,8 +77,14 @@ export function FormDialog({
   danger,
   disabled,
   extra,
+  draft,
   children,
 }: FormProps) {
+  const [resumed, setResumed] = useState(draft?.exists);
+  const discard = () => {
+    draft?.discard();
+    setResumed(false);
+  };
   return (
     <Dialog title={title}>
       <form
@@ -77,16 +92,28 @@ export function FormDialog({
         onKeyDown={submitOnControlEnter}
         onSubmit={(event) => {
           event.preventDefault();
-          const form = new FormData(event.currentTarget);
-          if (!disabled && !state.isPending) onSubmit((name) => String(form.get(name) ?? ""));
+          if (!disabled && !state.isPending) onSubmit();
         }}
       >
+        {resumed && (
+          <p className="notice plain row">
+            <span className="grow">{t("draft.kept")}</span>
+            <Button onClick={discard}>{t("draft.discard")}</Button>
+          </p>
+        )}
         {children}
         <InlineFailure error={state.error} />
-        <footer className="row">
+        <footer className="row wrap">
           {extra}
           <span className="grow" />
-          <Button onClick={closeDialog}>{t("do.cancel")}</Button>
+          <Button
+            onClick={() => {
+              discard();
+              closeDialog();
+            }}
+          >
+            {t("do.cancel")}
+          </Button>
           <Button
             type="submit"
             tone={danger ? "danger" : "primary"}

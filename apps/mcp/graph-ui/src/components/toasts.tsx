@@ -20,6 +20,9 @@ export function toast(shown: Toast): void {
 
 export const toastFailure = (error: Error) => toast({ text: failureTitle(error), cause: error });
 
+/** A failure is no longer current once something else is tried. */
+export const closeFailure = () => void (current.get()?.cause && current.set(null));
+
 export function Toasts() {
   const shown = useStore(current);
   const close = () => current.set(null);

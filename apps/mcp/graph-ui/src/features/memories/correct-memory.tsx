@@ -1,18 +1,26 @@
 // Correcting a memory. Only the fields that were typed in are sent, with the version that was read.
-import { useState } from "react";
 import { Button, Field } from "../../components/controls";
 import { FormDialog } from "../../components/dialog";
 import { Affected } from "../../components/memory-parts";
+import { useDraft } from "../../data/drafts";
 import { challengedBy, fingerprint, heirs } from "../../data/memory";
 import { useChange, useDetail, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
-import { Failure, type Memory, type MemoryChange, type NodeType } from "../../data/types";
+import { Failure, type Memory, type MemoryChange } from "../../data/types";
 import { t } from "../../i18n";
-import { pathsOf, ScopeFields, showSaved, tagsOf, TypeField } from "./memory-forms";
+import {
+  type MemoryFields,
+  pathsOf,
+  ScopeFields,
+  showSaved,
+  tagsOf,
+  TypeField,
+} from "./memory-forms";
 
-type Draft = Partial<
-  Record<"content" | "reason" | "label" | "tags" | "applies_to" | "node_type", string>
->;
+interface Correction extends MemoryFields {
+  /** The memory as it was when typing began, which a resumed draft is still checked against. */
+  read: Memory;
+}
 
 const isOutdated = (error: Error | null) =>
   error instanceof Failure && ["stale_read", "wrong_state"].includes(error.code);
@@ -39,28 +47,27 @@ function ChangedMeanwhile({ id, onAccept }: { id: string; onAccept: (now: Memory
 
 export function CorrectMemory({ memory: opened }: { memory: Memory }) {
   const { relations, byId } = useProject();
-  const [memory, setMemory] = useState(opened);
-  const [draft, setDraft] = useState<Draft>({});
-  const [personal, setPersonal] = useState<boolean>();
-  const correct = useChange((change: MemoryChange) => edits.correct(memory.id, change), {
+  const kept = useDraft<Correction>(`correct ${opened.id}`);
+  const { read: memory = opened, personal, ...draft } = kept.values;
+  const change = (part: Partial<Correction>) => kept.change({ read: memory, ...part });
+  const correct = useChange((body: MemoryChange) => edits.correct(memory.id, body), {
     done: t("memory.corrected"),
-    then: showSaved,
+    then: (saved) => {
+      kept.discard();
+      showSaved(saved);
+    },
     // After a save that changed nothing, an undo would take back an earlier change.
     undo: (saved) => (saved.version === memory.version ? undefined : saved),
     inline: true,
   });
-  const field = (name: keyof Draft, stored: string) => ({
-    value: draft[name] ?? stored,
-    onChange: ({ target }: { target: { value: string } }) =>
-      setDraft({ ...draft, [name]: target.value }),
-  });
+  const field = (name: keyof MemoryFields, stored: string) =>
+    kept.field(name, stored, { read: memory });
   const reworded = fingerprint(draft.content ?? memory.content) !== fingerprint(memory.content);
   const submit = () =>
     correct.mutate({
       ...draft,
       // A text box changes line ends, which is no correction.
       content: draft.content === memory.content.replace(/\r\n?/g, "\n") ? null : draft.content,
-      node_type: draft.node_type as NodeType | undefined,
       tags: draft.tags === undefined ? null : tagsOf(draft.tags),
       applies_to: personal || draft.applies_to === undefined ? null : pathsOf(draft.applies_to),
       personal,
@@ -68,7 +75,13 @@ export function CorrectMemory({ memory: opened }: { memory: Memory }) {
     });
   const [holding] = isOutdated(correct.error) ? heirs(byId, memory.id) : [];
   return (
-    <FormDialog title={t("memory.correct")} submit={t("do.save")} onSubmit={submit} state={correct}>
+    <FormDialog
+      title={t("memory.correct")}
+      submit={t("do.save")}
+      onSubmit={submit}
+      state={correct}
+      draft={kept}
+    >
       <Field label={t("memory.content")}>
         <textarea required rows={3} data-first {...field("content", memory.content)} />
       </Field>
@@ -79,7 +92,7 @@ export function CorrectMemory({ memory: opened }: { memory: Memory }) {
         <div className="affected">
           <p className="faint">{t("memory.reasonStays")}</p>
           <p className="quoted">{memory.reason}</p>
-          <Button onClick={() => setDraft({ ...draft, reason: memory.reason })}>
+          <Button onClick={() => change({ reason: memory.reason })}>
             {t("memory.reuseReason")}
           </Button>
         </div>
@@ -95,7 +108,7 @@ export function CorrectMemory({ memory: opened }: { memory: Memory }) {
       </div>
       <ScopeFields
         personal={personal ?? memory.personal}
-        onPersonal={setPersonal}
+        onPersonal={(personal) => change({ personal })}
         paths={field("applies_to", memory.applies_to.join(", "))}
       />
       <p className="faint">{t("memory.correctHelp")}</p>
@@ -104,7 +117,7 @@ export function CorrectMemory({ memory: opened }: { memory: Memory }) {
         <ChangedMeanwhile
           id={holding.id}
           onAccept={(now) => {
-            setMemory(now);
+            change({ read: now });
             correct.reset();
           }}
         />

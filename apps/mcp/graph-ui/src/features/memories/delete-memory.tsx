@@ -5,6 +5,7 @@ import { closeDialog, FormDialog } from "../../components/dialog";
 import { Quoted } from "../../components/memory-parts";
 import { Scope } from "../../components/scope";
 import { Loading, Paged } from "../../components/states";
+import { discardDrafts } from "../../data/drafts";
 import { useChange } from "../../data/queries";
 import { edits } from "../../data/server";
 import type { Erasure, Memory } from "../../data/types";
@@ -36,14 +37,15 @@ function Leftovers({ left }: Pick<Erasure, "left">) {
   );
 }
 
-function Consequences({ id, erasure }: { id: string; erasure: Erasure }) {
+/** What erasing the memories with these `ids` does besides. */
+export function Consequences({ ids, erasure }: { ids: string[]; erasure: Erasure }) {
   const counts = COUNTS.filter((name) => erasure[name]);
   const holdingAgain = new Set(erasure.holding_again.map((each) => each.id));
   return (
     <>
       <Quoted
         title={t("erase.memories")}
-        memories={erasure.memories.filter((each) => each.id !== id)}
+        memories={erasure.memories.filter((each) => !ids.includes(each.id))}
       />
       {counts.length > 0 && (
         <ul className="counts">
@@ -69,7 +71,8 @@ export function DeleteMemory({ memory }: { memory: Memory }) {
   const erase = useChange(() => edits.erase(id, withHistory), {
     done: t("memory.deleted"),
     inline: true,
-    then: () => {
+    then: ({ memories }) => {
+      for (const each of memories) discardDrafts(each.id);
       closeDialog();
       openMemory(undefined);
     },
@@ -103,7 +106,7 @@ export function DeleteMemory({ memory }: { memory: Memory }) {
         </label>
       )}
       {preview.isPending && <Loading />}
-      {preview.isSuccess && <Consequences id={id} erasure={preview.data} />}
+      {preview.isSuccess && <Consequences ids={[id]} erasure={preview.data} />}
     </FormDialog>
   );
 }

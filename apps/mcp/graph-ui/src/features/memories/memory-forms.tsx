@@ -1,7 +1,8 @@
 import { Plus } from "lucide-react";
-import { type ComponentProps, useState } from "react";
+import { type ComponentProps } from "react";
 import { Button, Field } from "../../components/controls";
 import { closeDialog, FormDialog, showDialog } from "../../components/dialog";
+import { useDraft } from "../../data/drafts";
 import { PERSONAL } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
@@ -9,7 +10,14 @@ import { type Memory, type NewProposal, NODE_TYPES, type NodeType } from "../../
 import { t } from "../../i18n";
 import { go, openMemory, pageAddress } from "../../lib/address";
 
-type Text = (name: string) => string;
+/** A memory's fields as they are typed. */
+export interface MemoryFields extends Record<
+  "content" | "reason" | "label" | "tags" | "applies_to",
+  string
+> {
+  node_type: NodeType;
+  personal: boolean;
+}
 
 export const tagsOf = (typed: string) =>
   typed
@@ -29,21 +37,16 @@ export function showSaved(memory: Memory): void {
   openMemory(memory.id);
 }
 
-function Claim({ content }: { content?: string }) {
+type TextBox = ComponentProps<"textarea">;
+
+function Claim({ content, reason }: { content: TextBox; reason: TextBox }) {
   return (
     <>
       <Field label={t("memory.content")}>
-        <textarea
-          name="content"
-          required
-          rows={3}
-          data-first
-          placeholder={t("memory.contentHint")}
-          defaultValue={content}
-        />
+        <textarea required rows={3} data-first placeholder={t("memory.contentHint")} {...content} />
       </Field>
       <Field label={t("memory.reason")}>
-        <textarea name="reason" rows={2} />
+        <textarea rows={2} {...reason} />
       </Field>
     </>
   );
@@ -95,28 +98,47 @@ export function ScopeFields({ personal, onPersonal, paths }: ScopeProps) {
 
 export function AddMemory({ type = "decision" }: { type?: NodeType }) {
   const { project } = useProject();
-  const [personal, setPersonal] = useState(project === PERSONAL);
-  const add = useChange(edits.add, { done: t("memory.added"), then: showSaved, inline: true });
-  const submit = (text: Text) =>
+  const draft = useDraft<MemoryFields>("add");
+  const { content = "", reason, tags = "", applies_to = "", node_type = type } = draft.values;
+  const personal = draft.values.personal ?? project === PERSONAL;
+  const add = useChange(edits.add, {
+    done: t("memory.added"),
+    then: (memory) => {
+      draft.discard();
+      showSaved(memory);
+    },
+    inline: true,
+  });
+  const submit = () =>
     add.mutate({
       project,
-      content: text("content"),
-      reason: text("reason"),
-      node_type: text("type") as NodeType,
-      tags: tagsOf(text("tags")),
+      content,
+      reason,
+      node_type,
+      tags: tagsOf(tags),
       personal,
-      applies_to: pathsOf(text("paths")),
+      applies_to: personal ? [] : pathsOf(applies_to),
     });
   return (
-    <FormDialog title={t("do.add")} submit={t("do.save")} onSubmit={submit} state={add}>
-      <Claim />
+    <FormDialog
+      title={t("do.add")}
+      submit={t("do.save")}
+      onSubmit={submit}
+      state={add}
+      draft={draft}
+    >
+      <Claim content={draft.field("content")} reason={draft.field("reason")} />
       <div className="pair">
-        <TypeField name="type" defaultValue={type} />
+        <TypeField {...draft.field("node_type", type)} />
         <Field label={t("memory.tags")}>
-          <input name="tags" autoComplete="off" />
+          <input autoComplete="off" {...draft.field("tags")} />
         </Field>
       </div>
-      <ScopeFields personal={personal} onPersonal={setPersonal} paths={{ name: "paths" }} />
+      <ScopeFields
+        personal={personal}
+        onPersonal={(personal) => draft.change({ personal })}
+        paths={draft.field("applies_to")}
+      />
     </FormDialog>
   );
 }
@@ -132,18 +154,20 @@ export function AddMemoryButton() {
 
 export function ProposeCorrection({ memory }: { memory: Memory }) {
   const { workspace } = useProject();
+  const draft = useDraft<MemoryFields>(`propose ${memory.id}`);
   const propose = useChange((change: NewProposal) => workspace.propose(change, "person"), {
     inline: true,
     then: () => {
+      draft.discard();
       closeDialog();
       go(pageAddress("proposals"));
     },
   });
-  const submit = (text: Text) =>
+  const submit = () =>
     propose.mutate({
       memory_id: memory.id,
-      proposed_content: text("content"),
-      reason: text("reason"),
+      proposed_content: draft.values.content ?? memory.content,
+      reason: draft.values.reason,
     });
   return (
     <FormDialog
@@ -151,8 +175,9 @@ export function ProposeCorrection({ memory }: { memory: Memory }) {
       submit={t("proposal.submit")}
       onSubmit={submit}
       state={propose}
+      draft={draft}
     >
-      <Claim content={memory.content} />
+      <Claim content={draft.field("content", memory.content)} reason={draft.field("reason")} />
     </FormDialog>
   );
 }

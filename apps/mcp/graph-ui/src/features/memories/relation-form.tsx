@@ -3,13 +3,22 @@ import { ArrowDownUp, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Button, IconButton } from "../../components/controls";
 import { closeDialog, FormDialog } from "../../components/dialog";
-import { StandingFlag, TypeIcon } from "../../components/memory-parts";
+import { Affected, StandingFlag, TypeIcon } from "../../components/memory-parts";
 import { Scope } from "../../components/scope";
-import { containing, type EditableRelation, holds } from "../../data/memory";
+import { toast } from "../../components/toasts";
+import { useDraft } from "../../data/drafts";
+import {
+  containing,
+  type EditableRelation,
+  holds,
+  isOpenConflict,
+  isReplacement,
+} from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import { type NewRelation, RELATIONSHIPS, type Relationship } from "../../data/types";
 import { t } from "../../i18n";
+import { useCommitted } from "../../lib/composition";
 
 interface EndProps {
   id: string;
@@ -20,6 +29,7 @@ interface EndProps {
 function End({ id, other, onPick }: EndProps) {
   const { memories, byId } = useProject();
   const [typed, setTyped] = useState("");
+  const committed = useCommitted(typed);
   const chosen = byId.get(id);
   if (chosen) {
     return (
@@ -31,7 +41,9 @@ function End({ id, other, onPick }: EndProps) {
       </div>
     );
   }
-  const offered = containing(memories, typed).filter((each) => holds(each) && each.id !== other);
+  const offered = containing(memories, committed).filter(
+    (each) => holds(each) && each.id !== other,
+  );
   return (
     <Command className="card" label={t("link.target")} shouldFilter={false}>
       <Command.Input
@@ -65,37 +77,53 @@ export function RelationForm({
   from?: string;
   to?: string;
 }) {
-  const [draft, setDraft] = useState<NewRelation>({
-    source_id: relation?.source_id ?? from,
-    relationship: relation?.relationship ?? "relates_to",
-    target_id: relation?.target_id ?? to,
-  });
-  const { source_id, relationship, target_id } = draft;
-  const change = (part: Partial<NewRelation>) => setDraft({ ...draft, ...part });
+  const { relations, byId } = useProject();
+  const draft = useDraft<NewRelation>(`relate ${relation?.id ?? `${from} ${to}`}`);
+  const {
+    source_id = relation?.source_id ?? from,
+    relationship = relation?.relationship ?? "relates_to",
+    target_id = relation?.target_id ?? to,
+  } = draft.values;
+  const { change } = draft;
   const untouched =
     relation?.source_id === source_id &&
     relation.relationship === relationship &&
     relation.target_id === target_id;
-  const save = useChange(() => (relation ? edits.relink(relation.id, draft) : edits.link(draft)), {
-    done: t("link.saved"),
-    then: closeDialog,
+  const wanted = { source_id, relationship, target_id };
+  const write = useChange<() => Promise<unknown>>((request) => request(), {
+    then: () => {
+      draft.discard();
+      closeDialog();
+    },
     inline: true,
   });
-  const remove = useChange(edits.unlink, {
-    done: t("link.removed"),
-    then: closeDialog,
-    inline: true,
-  });
+  const save = async () => {
+    const { id } = await (relation ? edits.relink(relation.id, wanted) : edits.link(wanted));
+    toast({ text: t(relations.some((each) => each.id === id) ? "link.known" : "link.saved") });
+  };
+  const remove = (id: string) => edits.unlink(id).then(() => toast({ text: t("link.removed") }));
+  // What only this relation replaces holds again without it.
+  const released =
+    relation && isReplacement(relation) && byId.get(relation.target_id)?.superseded_by.length === 1
+      ? [relation.target_id]
+      : [];
+  const stillReplaced = relationship === "updates" && released.includes(target_id);
   return (
     <FormDialog
       title={t(relation ? "link.edit" : "link.add")}
       submit={t("do.save")}
-      onSubmit={() => save.mutate()}
-      state={remove.isIdle ? save : remove}
+      onSubmit={() => write.mutate(save)}
+      state={write}
+      draft={draft}
       disabled={!source_id || !target_id || untouched}
       extra={
         relation && (
-          <Button icon={Trash2} tone="quiet" onClick={() => remove.mutate(relation.id)}>
+          <Button
+            icon={Trash2}
+            tone="quiet"
+            disabled={write.isPending}
+            onClick={() => write.mutate(() => remove(relation.id))}
+          >
             {t("link.remove")}
           </Button>
         )
@@ -121,8 +149,19 @@ export function RelationForm({
         />
       </div>
       <End id={target_id} other={source_id} onPick={(id) => change({ target_id: id })} />
-      {(relationship === "updates" || relationship === "contradicts") && (
-        <p className="faint">{t(`link.${relationship}`)}</p>
+      {!untouched && (relationship === "updates" || relationship === "contradicts") && (
+        <p className="notice">{t(`link.${relationship}`)}</p>
+      )}
+      {released.length > 0 && (
+        <div className={`notice ${stillReplaced ? "plain" : ""}`} role="status">
+          <Affected
+            title={t(stillReplaced ? "link.removalReleases" : "link.releases")}
+            ids={released}
+          />
+        </div>
+      )}
+      {relation && isOpenConflict(relation) && (
+        <p className="notice plain">{t("link.endsConflict")}</p>
       )}
     </FormDialog>
   );

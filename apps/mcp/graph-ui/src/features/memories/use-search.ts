@@ -2,13 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import { useDeferredValue, useEffect, useMemo, useState } from "react";
 import { containing, heirs } from "../../data/memory";
 import { keyOf, useProject } from "../../data/queries";
+import { useCommitted } from "../../lib/composition";
 
 const PAUSE_MS = 200;
 
 /** The typed letters match at once. What recall finds by meaning follows when typing pauses. */
 export function useSearch(typed: string, withHistory: boolean) {
   const { workspace, memories, byId } = useProject();
-  const query = useDeferredValue(typed.trim());
+  const query = useDeferredValue(useCommitted(typed).trim());
   const [paused, setPaused] = useState(query);
   useEffect(() => {
     const timer = setTimeout(() => setPaused(query), PAUSE_MS);

@@ -24,12 +24,21 @@ export const en = {
   "private.download": "Download this copy",
   "private.loaded": "Loaded in this tab only",
   "private.reset": "Reset Demo",
-  "private.resetHelp": "Reset Demo erases this tab’s copy, and never your stored memory.",
+  "private.resetHelp": "Reset Demo erases this tab’s copy, and nothing else.",
   "private.wasReset": "Back to the start",
   "skipped.in another project here": "in another project here",
   "skipped.worded differently here": "worded differently here",
   "skipped.corrected here": "corrected here",
   "skipped.deleted here": "deleted here",
+  "unsaved.reset": "Reset the demo?",
+  "unsaved.load": "Open {name} in its place?",
+  "unsaved.copy": "The changes to {name} exist only in this tab, and have not been downloaded.",
+  "unsaved.sample":
+    "The sample goes back to its start, in every tab of this browser. Any changes that you made to it are lost.",
+  "unsaved.replaced":
+    "The agent opened another file in place of {name}, whose changes have not been downloaded.",
+  "unsaved.download": "Download and continue",
+  "unsaved.discard": "Discard changes",
 };
 
 export const ja: typeof en = {
@@ -59,11 +68,19 @@ export const ja: typeof en = {
   "private.download": "このコピーをダウンロード",
   "private.loaded": "このタブにだけ読み込みました",
   "private.reset": "デモをリセット",
-  "private.resetHelp":
-    "「デモをリセット」はこのタブのコピーを消します。保存済みのメモリーは残ります。",
+  "private.resetHelp": "「デモをリセット」はこのタブのコピーだけを消します。",
   "private.wasReset": "最初の状態に戻しました",
   "skipped.in another project here": "ここでは別のプロジェクトにある",
   "skipped.worded differently here": "ここでは文面が異なる",
   "skipped.corrected here": "ここで修正済み",
   "skipped.deleted here": "ここで削除済み",
+  "unsaved.reset": "デモをリセットしますか？",
+  "unsaved.load": "代わりに {name} を開きますか？",
+  "unsaved.copy": "{name} への変更はこのタブにしかなく、まだダウンロードされていません。",
+  "unsaved.sample":
+    "このブラウザのすべてのタブで、サンプルが最初の状態に戻ります。加えた変更は失われます。",
+  "unsaved.replaced":
+    "エージェントが {name} の代わりに別のファイルを開きました。元のファイルへの変更は、まだダウンロードされていません。",
+  "unsaved.download": "ダウンロードして続行",
+  "unsaved.discard": "変更を破棄",
 };

@@ -59,6 +59,8 @@ export const en = {
   "memory.deleted": "Memory deleted",
   "memory.conversation": "Conversation {name}",
   "memory.automatic": "Replaced automatically",
+  "draft.kept": "This is the draft that you left.",
+  "draft.discard": "Discard",
 };
 
 export const ja: typeof en = {
@@ -123,4 +125,6 @@ export const ja: typeof en = {
   "memory.deleted": "メモリーを削除しました",
   "memory.conversation": "会話 {name}",
   "memory.automatic": "自動で置き換え",
+  "draft.kept": "前回の下書きです。",
+  "draft.discard": "破棄",
 };

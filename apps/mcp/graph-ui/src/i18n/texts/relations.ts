@@ -14,7 +14,7 @@ export const en = {
   "link.target": "Other memory",
   "link.swap": "Swap direction",
   "link.remove": "Remove relation",
-  "link.updates": "The second memory becomes history. Removing the relation lets it hold again.",
+  "link.updates": "The second memory becomes history.",
   "link.contradicts": "Both are marked as disputed until you settle it.",
   "link.saved": "Relation saved",
   "link.removed": "Relation removed",
@@ -27,6 +27,10 @@ export const en = {
   "relation.similar_to": "similar to",
   "relation.waits_for_branch": "replaces on its branch",
   "relation.challenges": "challenges",
+  "link.known": "That relation was already there",
+  "link.releases": "Once you save, this memory holds again, and agents get it:",
+  "link.removalReleases": "If you remove the relation, this memory holds again:",
+  "link.endsConflict": "Removing or changing this relation ends their conflict.",
 };
 
 export const ja: typeof en = {
@@ -45,7 +49,7 @@ export const ja: typeof en = {
   "link.target": "相手のメモリー",
   "link.swap": "向きを入れ替える",
   "link.remove": "関係を削除",
-  "link.updates": "下のメモリーは履歴になります。関係を削除すると再び有効になります。",
+  "link.updates": "下のメモリーは履歴になります。",
   "link.contradicts": "解決するまで、どちらも競合中になります。",
   "link.saved": "関係を保存しました",
   "link.removed": "関係を削除しました",
@@ -58,4 +62,8 @@ export const ja: typeof en = {
   "relation.similar_to": "似ている",
   "relation.waits_for_branch": "ブランチ上で置き換え",
   "relation.challenges": "変更を示唆",
+  "link.known": "その関係はすでにあります",
+  "link.releases": "保存すると次のメモリーが再び有効になり、エージェントに渡されます:",
+  "link.removalReleases": "関係を削除すると、次のメモリーが再び有効になります:",
+  "link.endsConflict": "この関係を削除または変更すると、競合はなくなります。",
 };
