@@ -1,14 +1,12 @@
 // What follows from a file's records about each memory, as the server's import works it out.
+import { markDoubts } from "../data/doubts";
 import {
-  heirs,
   holds,
   isEstablished,
-  isOpenChallenge,
   isOpenConflict,
   isReplaced,
   isReplacement,
   PERSONAL,
-  shorten,
 } from "../data/memory";
 import { type Memory, type Relation, RELATIONSHIPS } from "../data/types";
 import { grouped } from "../lib/grouped";
@@ -22,11 +20,6 @@ import {
   readNodes,
   readTranscripts,
 } from "./records";
-
-// A memory whose support was replaced more often than this is flagged without looking further.
-const REPLACEMENTS_FOLLOWED = 200;
-const CHALLENGES_QUOTED = 2;
-const LATER_CHARS = 200;
 
 function relationOf({
   id,
@@ -144,41 +137,7 @@ function settle(byId: Map<string, Memory>, edges: EdgeRecord[]): Relation[] {
     earlier.superseded_by.push(later.id);
     later.supersedes.push(earlier.id);
   }
-  for (const doubt of relations.filter((each) => isOpenConflict(each) || isOpenChallenge(each))) {
-    const over = ends(doubt).find((end) => !holds(end));
-    if (over) doubt.resolved_at = over.valid_to ?? over.valid_from;
-  }
-  for (const [one, other] of relations.filter(isOpenConflict).map(ends)) {
-    one.status = other.status = "disputed";
-    one.conflicts_with.push(other.id);
-    other.conflicts_with.push(one.id);
-  }
-  const latestFirst = relations
-    .filter(isOpenChallenge)
-    .sort((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at));
-  for (const [later, earlier] of latestFirst.map(ends)) {
-    if (earlier.challenged_by.push(later.id) <= CHALLENGES_QUOTED)
-      earlier.later_words.push(shorten(later.content, LATER_CHARS));
-  }
   return relations;
-}
-
-/** Depending on the replacement too shows that someone has looked. */
-function flagForReview(byId: Map<string, Memory>, relations: Relation[]): void {
-  const links = relations.filter(({ relationship }) => relationship === "depends_on");
-  const depends = new Set(links.map((each) => `${each.source_id}\n${each.target_id}`));
-  for (const { source_id, target_id } of links) {
-    const [memory, support] = [byId.get(source_id)!, byId.get(target_id)!];
-    // A guess that gave way to a better wording has handed its dependents over.
-    if (!holds(memory) || holds(support) || support.reworded_as) continue;
-    const looked = heirs(byId, target_id, new Set(), REPLACEMENTS_FOLLOWED).some(
-      (heir) => heir === memory || depends.has(`${source_id}\n${heir.id}`),
-    );
-    if (!looked) memory.needs_review.push(target_id);
-  }
-  for (const memory of byId.values())
-    if (holds(memory) && memory.holds_again_after)
-      memory.needs_review.push(memory.holds_again_after);
 }
 
 function read(copy: Contents) {
@@ -194,7 +153,7 @@ function read(copy: Contents) {
   );
   const byId = new Map(memories.map((memory) => [memory.id, memory]));
   const relations = settle(byId, edges);
-  flagForReview(byId, relations);
+  markDoubts(byId, relations);
   const turns = grouped(
     readTranscripts(copy.transcripts),
     (each) => `${each.turn_index} ${each.session_id}`,

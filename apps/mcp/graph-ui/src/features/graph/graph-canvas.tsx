@@ -1,10 +1,11 @@
-import { Maximize, ZoomIn, ZoomOut } from "lucide-react";
+import { Maximize, Shuffle, ZoomIn, ZoomOut } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
 import { IconButton } from "../../components/controls";
+import type { Graph } from "../../data/past";
 import { t } from "../../i18n";
 import { isDark } from "../../lib/preferences";
-import type { Point, Shape } from "./geometry";
-import type { Graph, Scene } from "./scene";
+import { MOST_IN_RANKS, type Point, type Shape } from "./geometry";
+import type { Scene } from "./scene";
 import { type Handlers, Viewer } from "./viewer";
 
 const PANS: Record<string, [number, number]> = {
@@ -14,19 +15,26 @@ const PANS: Record<string, [number, number]> = {
   ArrowDown: [0, -80],
 };
 
+/** With more new cards than this share of all, the graph is arranged afresh. */
+const MOST_NEW = 1 / 3;
+
 interface Props {
   /** What is laid out. Filters and the date only hide parts of it, so nothing jumps. */
   graph: Graph;
   scene: Scene;
+  /** The status that the scene is narrowed to. */
+  only: string;
   selected?: string;
   matches: Set<string> | null;
   handlers: Handlers;
 }
 
-export function GraphCanvas({ graph, scene, selected, matches, handlers }: Props) {
+export function GraphCanvas({ graph, scene, only, selected, matches, handlers }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const viewer = useRef<Viewer>(null);
   const [layout, setLayout] = useState({ points: new Map<string, Point>(), outline: "" });
+  const places = useRef(layout.points);
+  const [round, setRound] = useState(0);
 
   // As text, so that a refetch that changes no node and no link lays nothing out again.
   const outline = useMemo(() => {
@@ -35,8 +43,8 @@ export function GraphCanvas({ graph, scene, selected, matches, handlers }: Props
     const links = graph.relations
       .map((each) => [numbers.get(each.source_id), numbers.get(each.target_id)])
       .reverse();
-    return JSON.stringify({ ids, links });
-  }, [graph]);
+    return JSON.stringify({ ids, links, round });
+  }, [graph, round]);
 
   useEffect(() => {
     const made = (viewer.current = new Viewer(canvas.current!));
@@ -49,14 +57,20 @@ export function GraphCanvas({ graph, scene, selected, matches, handlers }: Props
 
   useEffect(() => {
     const { ids, links } = JSON.parse(outline) as { ids: string[]; links: Shape["links"] };
+    const known = ids.map((id) => places.current.get(id));
+    const afresh = known.filter((point) => !point).length > ids.length * MOST_NEW;
     const worker = new Worker(new URL("./layout.worker.ts", import.meta.url), { type: "module" });
-    worker.onmessage = ({ data }: MessageEvent<Point[]>) =>
-      setLayout({ points: new Map(ids.map((id, at) => [id, data[at]!])), outline });
+    worker.onmessage = ({ data }: MessageEvent<Point[]>) => {
+      places.current = new Map(ids.map((id, at) => [id, data[at]!]));
+      if (afresh) viewer.current?.letGo();
+      setLayout({ points: places.current, outline });
+    };
     const { clientWidth, clientHeight } = canvas.current!;
     worker.postMessage({
       count: ids.length,
       links,
-      aspect: clientWidth / clientHeight || 1,
+      window: { width: clientWidth || 1, height: clientHeight || 1 },
+      known: afresh ? undefined : known,
     } satisfies Shape);
     return () => worker.terminate();
   }, [outline]);
@@ -67,6 +81,14 @@ export function GraphCanvas({ graph, scene, selected, matches, handlers }: Props
     if (viewer.current) viewer.current.handlers = handlers;
   }, [handlers]);
 
+  useEffect(() => {
+    viewer.current?.fit();
+  }, [only]);
+
+  const rearrange = () => {
+    places.current = new Map();
+    setRound(round + 1);
+  };
   const arranged = layout.outline === outline;
   const pan = (event: KeyboardEvent) => {
     const step = PANS[event.key];
@@ -86,6 +108,7 @@ export function GraphCanvas({ graph, scene, selected, matches, handlers }: Props
       {(!arranged || !scene.nodes.length) && (
         <p className="floating note">{t(arranged ? "graph.none" : "graph.arranging")}</p>
       )}
+      {scene.nodes.length > MOST_IN_RANKS && <p className="faint zoom-hint">{t("graph.zoomHint")}</p>}
       <div className="floating zoom" data-repeats>
         <IconButton
           icon={ZoomIn}
@@ -105,6 +128,7 @@ export function GraphCanvas({ graph, scene, selected, matches, handlers }: Props
           label={t("graph.fit")}
           onClick={() => viewer.current?.fit()}
         />
+        <IconButton icon={Shuffle} label={t("graph.rearrange")} onClick={rearrange} />
       </div>
     </>
   );

@@ -1,59 +1,97 @@
-import { Focus, List, X } from "lucide-react";
+import { Focus, List, ListFilter, X } from "lucide-react";
 import { useMemo, useState } from "react";
 import { IconButton } from "../../components/controls";
 import { showDialog } from "../../components/dialog";
-import { MemoryRows, SearchBox } from "../../components/memory-parts";
+import { SearchBox } from "../../components/memory-parts";
 import { NoMemories } from "../../components/no-memories";
-import { Paged } from "../../components/states";
-import { isEditable } from "../../data/memory";
+import { isDismissed, isEditable } from "../../data/memory";
+import type { Graph } from "../../data/past";
 import { useProject } from "../../data/queries";
+import type { Memory } from "../../data/types";
 import { t } from "../../i18n";
 import { address, adjust, go, openMemory, useAddress } from "../../lib/address";
 import { AddMemoryButton } from "../memories/memory-forms";
 import { RelationForm } from "../memories/relation-form";
 import { useSearch } from "../memories/use-search";
+import { AsOf } from "./as-of";
 import { GraphCanvas } from "./graph-canvas";
-import { Legend, momentOf, TimeSlider } from "./graph-controls";
-import { neighbourhood, sceneOf, withoutDismissed } from "./scene";
+import { Legend, StatusFilter } from "./legend";
+import { Results } from "./results";
+import { filterOf, neighbourhood, part, sceneOf } from "./scene";
+import { TimeSlider } from "./time-slider";
 import type { Handlers } from "./viewer";
 
 const DEPTHS = [1, 2, 3, 4];
 
 const handlersFor = (canEdit: boolean): Handlers => ({
   select: openMemory,
-  focus: (id) => go({ ...address.get(), focus: id }),
+  focus: (id) => go({ ...address.get(), focus: id, status: "" }),
   editRelation: (relation) => {
-    if (!isEditable(relation)) openMemory(relation.source_id);
-    else if (canEdit) showDialog(<RelationForm relation={relation} />);
+    if (canEdit && isEditable(relation)) showDialog(<RelationForm relation={relation} />);
+    else openMemory(relation.source_id);
   },
-  connect: (from, to) => canEdit && showDialog(<RelationForm from={from} to={to} />),
+  connect: (from, to) =>
+    canEdit ? showDialog(<RelationForm from={from} to={to} />) : openMemory(to),
 });
 
-export function GraphPage() {
-  const { memories, relations, byId, canEdit } = useProject();
+function FocusBar({ centre, depth }: { centre: Memory; depth: number }) {
+  return (
+    <div className="banner">
+      <Focus />
+      <span className="grow clamp">{centre.content}</span>
+      <select
+        aria-label={t("graph.depth")}
+        value={depth}
+        onChange={(event) => adjust({ depth: event.target.value })}
+      >
+        {DEPTHS.map((count) => (
+          <option key={count} value={count}>
+            {t("graph.steps", { count })}
+          </option>
+        ))}
+      </select>
+      <IconButton
+        icon={X}
+        label={t("graph.unfocus")}
+        onClick={() => go({ ...address.get(), focus: "", depth: "" })}
+      />
+    </div>
+  );
+}
+
+/** `now` is today's project, and the context has it as of the chosen date. */
+function Studio({ now, found }: { now: Graph; found: Memory[] }) {
+  const then = useProject();
   const here = useAddress();
-  const { q = "", hide = "", focus = "", show } = here;
+  const { q = "", hide, show, status } = here;
   const depth = DEPTHS.find((each) => `${each}` === here.depth) ?? 2;
-  const centre = byId.get(focus);
-  const moment = momentOf(here.at);
-  const hidden = useMemo(() => hide.split(",").filter(Boolean), [hide]);
-  const graph = useMemo(() => {
+  const centre = now.memories.find(({ id }) => id === here.focus);
+  const filter = useMemo(() => filterOf({ hide, show, status }), [hide, show, status]);
+  const withDismissed = !filter.hidden.includes("dismissed");
+  const [graph, laidOut] = useMemo(() => {
     // Distilling dismisses many guesses, which would leave gaps if they were only hidden.
-    const stored = { memories, relations };
-    const whole = show === "dismissed" ? stored : withoutDismissed(stored);
-    return centre ? neighbourhood(whole, centre.id, depth) : whole;
-  }, [memories, relations, show, centre, depth]);
-  const scene = useMemo(() => sceneOf(graph, hidden, moment), [graph, hidden, moment]);
-  const { found } = useSearch(q, true);
+    const placed = (whole: Graph) => part(whole, (each) => withDismissed || !isDismissed(each));
+    if (!centre) return [then, placed(now)];
+    const near = neighbourhood(placed(then), centre.id, depth);
+    return [near, near];
+  }, [now, then, withDismissed, centre, depth]);
+  const scene = useMemo(() => sceneOf(graph, filter), [graph, filter]);
+  // Today's entries stay while the date moves, so that the legend does not jump.
+  const explained = useMemo(
+    () => ({
+      memories: [...now.memories, ...then.memories],
+      relations: [...now.relations.filter((each) => !each.resolved_at), ...graph.relations],
+    }),
+    [now, then, graph],
+  );
   const matches = useMemo(() => (q.trim() ? new Set(found.map(({ id }) => id)) : null), [found, q]);
-  const handlers = useMemo(() => handlersFor(canEdit), [canEdit]);
+  const handlers = useMemo(() => handlersFor(then.canEdit), [then.canEdit]);
   const [listing, setListing] = useState(false);
-  const drawn = useMemo(() => new Set(scene.nodes.map(({ memory }) => memory.id)), [scene]);
-  const listed = found.filter(({ id }) => drawn.has(id));
+  const [legendOpen, setLegendOpen] = useState(false);
 
   return (
-    <div className="studio">
-      <header className="row wrap">
+    <div className={`studio ${legendOpen ? "legend-open" : ""}`}>
+      <header className="row">
         <h1>{t("page.graph")}</h1>
         <SearchBox />
         <IconButton
@@ -62,50 +100,32 @@ export function GraphPage() {
           aria-pressed={listing}
           onClick={() => setListing(!listing)}
         />
+        <IconButton
+          icon={ListFilter}
+          className="legend-toggle"
+          label={t("graph.legend")}
+          aria-pressed={legendOpen}
+          onClick={() => setLegendOpen(!legendOpen)}
+        />
         <span className="grow" />
         <AddMemoryButton />
       </header>
-      {!memories.length ? (
+      {!now.memories.length ? (
         <NoMemories />
       ) : (
         <>
-          {centre && (
-            <div className="banner">
-              <Focus />
-              <span className="grow clamp">{centre.content}</span>
-              <select
-                aria-label={t("graph.depth")}
-                value={depth}
-                onChange={(event) => adjust({ depth: event.target.value })}
-              >
-                {DEPTHS.map((count) => (
-                  <option key={count} value={count}>
-                    {t("graph.steps", { count })}
-                  </option>
-                ))}
-              </select>
-              <IconButton
-                icon={X}
-                label={t("graph.unfocus")}
-                onClick={() => go({ ...here, focus: "", depth: "" })}
-              />
-            </div>
-          )}
-          <Legend graph={graph} hidden={hidden} />
+          {centre && <FocusBar centre={centre} depth={depth} />}
+          <Legend graph={explained} filter={filter}>
+            <StatusFilter graph={graph} filter={filter} />
+          </Legend>
           <div className="workbench">
-            {(listing || matches) && (
-              <section className="results" aria-label={t("graph.list")}>
-                {!listed.length && <p className="none">{t("shell.nothing")}</p>}
-                <Paged items={listed} first={50}>
-                  {(shown) => <MemoryRows detailed memories={shown} />}
-                </Paged>
-              </section>
-            )}
+            {(listing || matches) && <Results found={found} graph={graph} scene={scene} />}
             <div className="stage">
               <GraphCanvas
                 key={centre && `${centre.id} ${depth}`}
-                graph={graph}
+                graph={laidOut}
                 scene={scene}
+                only={filter.only}
                 selected={here.memory}
                 matches={matches}
                 handlers={handlers}
@@ -113,12 +133,21 @@ export function GraphPage() {
             </div>
           </div>
           <TimeSlider
-            graph={graph}
-            moment={moment}
+            memories={now.memories}
             held={scene.nodes.filter(({ held }) => held).length}
           />
         </>
       )}
     </div>
+  );
+}
+
+export function GraphPage() {
+  const now = useProject();
+  const { found } = useSearch(useAddress().q ?? "", true);
+  return (
+    <AsOf>
+      <Studio now={now} found={found} />
+    </AsOf>
   );
 }

@@ -3,10 +3,12 @@ import { expect, test } from "vitest";
 import { CARD } from "./geometry";
 import { arrange } from "./layout";
 
+const window = { width: 1200, height: 750 };
+
 test("no two cards of a small graph overlap", () => {
   const links = fc.array(fc.tuple(fc.nat(29), fc.nat(29)), { maxLength: 45, size: "max" });
   const property = fc.property(links, (pairs) => {
-    const points = arrange({ count: 30, links: pairs, aspect: 1.6 });
+    const points = arrange({ count: 30, links: pairs, window });
     const overlapping = points.filter((a) =>
       points.some(
         (b) => a !== b && Math.abs(a.x - b.x) < CARD.width && Math.abs(a.y - b.y) < CARD.height,
@@ -20,7 +22,7 @@ test("no two cards of a small graph overlap", () => {
 
 test("a large graph puts linked cards nearer than others", () => {
   const links = Array.from({ length: 200 }, (_, at): [number, number] => [at, at + 200]);
-  const points = arrange({ count: 400, links, aspect: 1.6 });
+  const points = arrange({ count: 400, links, window });
   const length = (shift: number) =>
     links.reduce(
       (sum, [a, b]) =>
@@ -35,6 +37,6 @@ test("a large graph puts linked cards nearer than others", () => {
 });
 
 test("a large graph without links is spread out", () => {
-  const points = arrange({ count: 400, links: [], aspect: 1.6 });
+  const points = arrange({ count: 400, links: [], window });
   expect(new Set(points.map(({ x }) => x)).size).toBe(400);
 });

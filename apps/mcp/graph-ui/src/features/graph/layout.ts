@@ -5,9 +5,11 @@ import { packSiblings } from "d3-hierarchy";
 import { UndirectedGraph } from "graphology";
 import louvain from "graphology-communities-louvain";
 import { grouped } from "../../lib/grouped";
-import { CARD, MOST_IN_RANKS, type Point, type Shape } from "./geometry";
+import { boundsOf, CARD, freeSpot, MOST_IN_RANKS, type Point, type Shape, type Size } from "./geometry";
 
-const GAP = { x: 92, y: 16 };
+const GAP = { x: 92, y: 24 };
+const GAP_DOWNWARD = { ranksep: 44, nodesep: 16, edgesep: 8 };
+const NARROW = 640;
 const DISC = 76;
 const MOST_IN_FORCES = 1500;
 
@@ -27,9 +29,9 @@ function components({ count, links }: Shape): number[][] {
   return [...new Set(groups)];
 }
 
-function inRanks(nodes: number[], { links }: Shape): Block {
+function inRanks(nodes: number[], { links }: Shape, downward: boolean): Block {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ rankdir: "LR", ranksep: GAP.x, nodesep: GAP.y, edgesep: GAP.y });
+  graph.setGraph(downward ? { rankdir: "TB", ...GAP_DOWNWARD } : { rankdir: "LR", ranksep: GAP.x, nodesep: GAP.y, edgesep: GAP.y });
   for (const node of nodes) graph.setNode(`${node}`, { ...CARD });
   for (const [from, to] of links) if (nodes.includes(from)) graph.setEdge(`${from}`, `${to}`, {});
   dagre.layout(graph);
@@ -38,32 +40,37 @@ function inRanks(nodes: number[], { links }: Shape): Block {
   return { members, width, height };
 }
 
+const PITCH = CARD.width + GAP.x;
+const columnsOf = (width: number) => Math.ceil((width + GAP.x - 1) / PITCH);
+
 /** Drops each block, the widest first, into the columns where it ends up highest. */
 function pack(blocks: Block[], columns: number) {
-  const pitch = CARD.width + GAP.x;
   const floors = new Array<number>(columns).fill(0);
   const points: Point[] = [];
   for (const { members, width, height } of blocks) {
-    const span = Math.min(columns, Math.round((width + GAP.x) / pitch));
+    const span = Math.min(columns, columnsOf(width));
     const tops = floors
       .slice(0, columns - span + 1)
       .map((_, at) => Math.max(...floors.slice(at, at + span)));
     const top = Math.min(...tops);
     const column = tops.indexOf(top);
-    floors.fill(top + height + 2 * GAP.y, column, column + span);
-    for (const [node, { x, y }] of members) points[node] = { x: x + column * pitch, y: y + top };
+    floors.fill(top + height + GAP.y + 8, column, column + span);
+    for (const [node, { x, y }] of members) points[node] = { x: x + column * PITCH, y: y + top };
   }
-  return { points, width: columns * pitch - GAP.x, height: Math.max(...floors) };
+  return points;
 }
 
+/** The arrangement that fits the window at the largest scale. A narrow one may read downward. */
 function ranked(shape: Shape): Point[] {
-  const blocks = components(shape).map((nodes) => inRanks(nodes, shape));
-  blocks.sort((a, b) => b.width - a.width || b.height - a.height);
-  const fewest = Math.round(((blocks[0]?.width ?? CARD.width) + GAP.x) / (CARD.width + GAP.x));
-  const tries = Array.from({ length: 10 }, (_, more) => pack(blocks, fewest + more));
-  const room = ({ width, height }: { width: number; height: number }) =>
-    Math.max(width / shape.aspect, height);
-  return tries.reduce((best, each) => (room(each) < room(best) ? each : best)).points;
+  const { window } = shape;
+  const tries = (window.width < NARROW ? [false, true] : [false]).flatMap((downward) => {
+    const blocks = components(shape).map((nodes) => inRanks(nodes, shape, downward));
+    blocks.sort((a, b) => b.width - a.width || b.height - a.height);
+    const fewest = columnsOf(blocks[0]?.width ?? CARD.width);
+    return Array.from({ length: 10 }, (_, more) => pack(blocks, fewest + more));
+  });
+  const room = ({ width, height }: Size) => Math.max(width / window.width, height / window.height);
+  return tries.reduce((best, each) => (room(boundsOf(each)) < room(boundsOf(best)) ? each : best));
 }
 
 /** A sunflower spiral, in which no two discs overlap. */
@@ -113,8 +120,28 @@ function islands({ count, links }: Shape): Point[] {
   return placed;
 }
 
+/** Leaves the known cards where they are. A new one goes beside one that it is linked to. */
+function extended({ count, links, known = [] }: Shape): Point[] {
+  const room = { width: PITCH - 1, height: CARD.height + GAP.y - 1 };
+  const step = { width: PITCH, height: CARD.height + GAP.y };
+  const taken = known.flatMap((point) => (point ? { ...room, ...point } : []));
+  const whole = boundsOf(taken);
+  const below = { x: whole.x, y: whole.y + whole.height / 2 + step.height };
+  const points = Array.from({ length: count }, (_, node) => known[node]);
+  for (const [node, point] of points.entries()) {
+    if (point) continue;
+    const link = links.find((ends) => ends.includes(node) && ends.some((end) => points[end]));
+    const other = link?.map((end) => points[end]).find(Boolean);
+    const wished = other ? { x: other.x + (link![0] === node ? -PITCH : PITCH), y: other.y } : below;
+    points[node] = freeSpot({ ...room, ...wished }, taken, step);
+    taken.push({ ...room, ...points[node] });
+  }
+  return points as Point[];
+}
+
 /** The positions, in the order of the nodes. */
 export function arrange(shape: Shape): Point[] {
+  if (shape.known) return extended(shape);
   const small = shape.count <= MOST_IN_RANKS && shape.links.length <= 2 * MOST_IN_RANKS;
   return small ? ranked(shape) : islands(shape);
 }

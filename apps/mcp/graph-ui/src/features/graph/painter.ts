@@ -1,50 +1,16 @@
 // Draws the graph: cards and labelled arrows when they can be read, dots from further away.
 import type { ZoomTransform } from "d3-zoom";
 import { scopeOf } from "../../components/scope";
-import { type Mark, nameOf, shorten } from "../../data/memory";
-import type { Relation, RelationKind } from "../../data/types";
+import { nameOf, shorten } from "../../data/memory";
 import { t } from "../../i18n";
-import { CARD, type Point } from "./geometry";
-import type { SceneNode } from "./scene";
+import { type Arrow, curveOf, type Label, type Placed, placeLabels, roomOf } from "./arrows";
+import { type Box, CARD, type Point } from "./geometry";
+import { LINES, STATUSES } from "./symbols";
 import { wrapped } from "./wrapping";
 
 export const CARDS_FROM_SCALE = 0.4;
 
 const SCOPE_CHARS = 24;
-
-export const LINES: Record<RelationKind, { color: string; dash: number[] }> = {
-  updates: { color: "accent-text", dash: [] },
-  contradicts: { color: "danger", dash: [5, 4] },
-  depends_on: { color: "decision", dash: [] },
-  part_of: { color: "concept", dash: [] },
-  derived_from: { color: "fact", dash: [] },
-  relates_to: { color: "note", dash: [] },
-  similar_to: { color: "note", dash: [2, 4] },
-  challenges: { color: "accent-text", dash: [2, 3] },
-};
-
-const PILLS: Record<Mark, [ink: string, paper: string]> = {
-  superseded: ["faint", "canvas"],
-  dismissed: ["faint", "canvas"],
-  elsewhere: ["faint", "canvas"],
-  dropped: ["faint", "canvas"],
-  unsettled: ["accent-text", "accent-soft"],
-  noticed: ["soft", "line"],
-  disputed: ["danger", "danger-soft"],
-  challenged: ["accent-text", "accent-soft"],
-  check: ["accent-text", "accent-soft"],
-  pinned: ["good", "good-soft"],
-};
-
-export type Placed = SceneNode & Point & { lines?: string[] };
-
-export interface Arrow {
-  relation: Relation;
-  from: Placed;
-  to: Placed;
-  /** How many earlier arrows join the same two cards. */
-  lane: number;
-}
 
 export interface Frame {
   nodes: Placed[];
@@ -59,21 +25,13 @@ export interface Frame {
 
 const FADED = 0.22;
 const MOST_LABELS = 400;
-
-/** A curve from side to side, or from top to bottom for cards above one another. */
-export function curveOf({ from, to, lane }: Arrow) {
-  const across = Math.abs(to.x - from.x) > CARD.width + 24;
-  const [dx, dy] = across ? [Math.sign(to.x - from.x), 0] : [0, Math.sign(to.y - from.y) || 1];
-  const shift = Math.ceil(lane / 2) * (lane % 2 ? 1 : -1) * (across ? 19 : 70);
-  const port = ({ x, y }: Point, side: number) => ({
-    x: x + (side * dx * CARD.width) / 2 + (across ? 0 : shift),
-    y: y + (side * dy * CARD.height) / 2 + (across ? shift : 0),
-  });
-  const [start, end] = [port(from, 1), port(to, -1)];
-  return { start, end, dx, dy, middle: { x: (start.x + end.x) / 2, y: (start.y + end.y) / 2 } };
-}
+const PILL_HEIGHT = 16;
+const SHAPES = new Map(Object.values(STATUSES).map(({ shape }) => [shape, new Path2D(shape)]));
 
 export class Painter {
+  /** Those that have been drawn. They keep their places until a card or an arrow changes. */
+  labels = new Map<Arrow, Label[]>();
+  private taken?: Box[];
   private colors = new Map<string, string>();
   private font = "";
   private painted?: ZoomTransform;
@@ -84,6 +42,11 @@ export class Painter {
   forgetTheme(): void {
     this.colors.clear();
     this.font = getComputedStyle(this.pen.canvas).fontFamily;
+  }
+
+  forgetLabels(): void {
+    this.labels.clear();
+    this.taken = undefined;
   }
 
   private color(name: string): string {
@@ -162,9 +125,10 @@ export class Painter {
         pen.globalAlpha = FADED;
       this.arrow(arrow);
     }
-    for (const arrow of arrows.slice(0, MOST_LABELS)) {
+    const lighted = (arrow: Arrow) => Number(isLit(arrow.from) && isLit(arrow.to));
+    for (const arrow of arrows.sort((a, b) => lighted(b) - lighted(a)).slice(0, MOST_LABELS)) {
       fade(arrow.from, arrow.to);
-      this.label(arrow);
+      this.label(arrow, (this.taken ??= frame.nodes.map(roomOf)));
     }
     for (const node of nodes) {
       fade(node);
@@ -189,40 +153,38 @@ export class Painter {
     }
   }
 
-  private dots(
-    nodes: Placed[],
-    { transform: { k }, selected, lit }: Frame,
-    isLit: (node: Placed) => boolean,
-  ): void {
+  private dots(nodes: Placed[], frame: Frame, isLit: (node: Placed) => boolean): void {
     const { pen } = this;
-    for (const node of nodes) {
-      const { memory, held, x, y } = node;
-      const radius = Math.max(
-        memory.id === selected ? 7 / k : 0,
-        (lit && isLit(node) ? 3 : 1.6) / k,
-        26,
-      );
-      pen.globalAlpha = !isLit(node)
-        ? FADED
-        : !held
-          ? 0.35
-          : memory.standing === "noticed"
-            ? 0.6
-            : 1;
-      pen.fillStyle = this.color(memory.node_type);
-      if (radius * k < 2.5) {
-        pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-        continue;
+    const { k } = frame.transform;
+    const lookOf = ({ marks: [mark] }: Placed) => mark && STATUSES[mark];
+    // What asks for a look is drawn last, so that nothing covers it.
+    const stands = (node: Placed) => Number(lookOf(node)?.stands ?? false);
+    for (const node of nodes.sort((a, b) => stands(a) - stands(b))) {
+      const { memory, x, y } = node;
+      const look = lookOf(node);
+      const least = memory.id === frame.selected ? 7 : look?.stands ? 5.5 : look || (frame.lit && isLit(node)) ? 3 : 1.6;
+      const radius = Math.max(least / k, look?.stands ? 36 : 26);
+      pen.globalAlpha = isLit(node) ? 1 : FADED;
+      pen.fillStyle = pen.strokeStyle = this.color(look?.ink ?? memory.node_type);
+      if (look) {
+        pen.save();
+        pen.transform(radius / 5.5, 0, 0, radius / 5.5, x, y);
+        pen.lineWidth = 2;
+        if (look.stands) pen.fill(SHAPES.get(look.shape)!);
+        else pen.stroke(SHAPES.get(look.shape)!);
+        pen.restore();
+      } else if (radius * k < 2.5) pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
+      else {
+        pen.beginPath();
+        pen.arc(x, y, radius, 0, 2 * Math.PI);
+        pen.fill();
       }
-      pen.beginPath();
-      pen.arc(x, y, radius, 0, 2 * Math.PI);
-      pen.fill();
     }
   }
 
   private arrow(arrow: Arrow): void {
     const { pen } = this;
-    const { start, end, middle, dx, dy } = curveOf(arrow);
+    const { start, end, controls, dx, dy } = curveOf(arrow);
     const { color, dash } = LINES[arrow.relation.relationship];
     const base = { x: end.x - 7 * dx, y: end.y - 7 * dy };
     pen.strokeStyle = pen.fillStyle = this.color(color);
@@ -230,8 +192,7 @@ export class Painter {
     pen.setLineDash(dash);
     pen.beginPath();
     pen.moveTo(start.x, start.y);
-    if (dx) pen.bezierCurveTo(middle.x, start.y, middle.x, end.y, base.x, base.y);
-    else pen.bezierCurveTo(start.x, middle.y, end.x, middle.y, base.x, base.y);
+    pen.bezierCurveTo(controls[0].x, controls[0].y, controls[1].x, controls[1].y, base.x, base.y);
     pen.stroke();
     pen.setLineDash([]);
     pen.beginPath();
@@ -241,12 +202,23 @@ export class Painter {
     pen.fill();
   }
 
-  private label(arrow: Arrow): void {
+  private label(arrow: Arrow, taken: Box[]): void {
     const { pen } = this;
-    const { x, y } = curveOf(arrow).middle;
-    const { relationship } = arrow.relation;
-    this.pill(t(`relation.${nameOf(arrow.relation)}`), x, y, LINES[relationship].color, "canvas");
-    pen.globalAlpha = 1;
+    const text = t(`relation.${nameOf(arrow.relation)}`);
+    const { color } = LINES[arrow.relation.relationship];
+    if (!this.labels.has(arrow)) {
+      const size = { width: this.pillWidth(text), height: PILL_HEIGHT };
+      this.labels.set(arrow, placeLabels(arrow, size, taken));
+    }
+    for (const { x, y, on } of this.labels.get(arrow)!) {
+      pen.strokeStyle = this.color(color);
+      pen.lineWidth = 0.6;
+      pen.beginPath();
+      pen.moveTo(on.x, on.y);
+      pen.lineTo(x, y);
+      pen.stroke();
+      this.pill(text, x, y, color, "canvas");
+    }
   }
 
   private pillWidth(text: string): number {
@@ -261,7 +233,7 @@ export class Painter {
     pen.textBaseline = "middle";
     pen.fillStyle = this.color(paper);
     pen.beginPath();
-    pen.roundRect(x - width / 2, y - 8, width, 16, 5);
+    pen.roundRect(x - width / 2, y - PILL_HEIGHT / 2, width, PILL_HEIGHT, 5);
     pen.fill();
     pen.fillStyle = this.color(ink);
     pen.fillText(text, x, y + 0.5);
@@ -317,7 +289,7 @@ export class Painter {
       const text = t(`status.${mark}`);
       const width = this.pillWidth(text);
       if (right - width < left) break;
-      this.pill(text, right - width / 2, top - 2, ...PILLS[mark]);
+      this.pill(text, right - width / 2, top - 2, STATUSES[mark].ink, STATUSES[mark].paper);
       right -= width + 4;
     }
   }

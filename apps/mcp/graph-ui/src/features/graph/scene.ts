@@ -1,12 +1,9 @@
-// Which part of the stored graph is drawn, and how each memory stands on the chosen date.
-import { instant } from "../../data/days";
-import { heldAt, holds, isAway, isDismissed, type Mark, marksOf } from "../../data/memory";
+// Which part of a graph is drawn.
+import { holds, isDismissed, type Mark, marksOf } from "../../data/memory";
+import type { Graph } from "../../data/past";
 import type { Memory, Relation } from "../../data/types";
-
-export interface Graph {
-  memories: Memory[];
-  relations: Relation[];
-}
+import type { Address } from "../../lib/address";
+import { STATUSES } from "./symbols";
 
 export interface SceneNode {
   memory: Memory;
@@ -19,55 +16,62 @@ export interface Scene {
   relations: Relation[];
 }
 
-function among(relations: Relation[], ids: Set<string>): Relation[] {
-  return relations.filter((each) => ids.has(each.source_id) && ids.has(each.target_id));
+export interface Filter {
+  /** Types, statuses and kinds of relation. */
+  hidden: string[];
+  /** The one status that is shown, if there is one. */
+  only: string;
 }
 
-export function withoutDismissed(graph: Graph): Graph {
-  const memories = graph.memories.filter((memory) => !isDismissed(memory));
-  return { memories, relations: among(graph.relations, new Set(memories.map(({ id }) => id))) };
+export function filterOf({ hide = "", show, status = "" }: Partial<Address>): Filter {
+  const only = Object.hasOwn(STATUSES, status) ? status : "";
+  const hidden = [...hide.split(","), show === "dismissed" ? "" : "dismissed"];
+  return { only, hidden: hidden.filter((name) => name && name !== only) };
 }
 
-export function neighbourhood(
-  { memories, relations }: Graph,
-  centre: string,
-  depth: number,
-): Graph {
+/** The least change to the address that lets a memory through its filter. */
+export function unhiding(memory: Memory, { hide = "", show, status }: Address): Partial<Address> {
+  const names: string[] = [memory.node_type, ...marksOf(memory)];
+  return {
+    hide: hide
+      .split(",")
+      .filter((name) => !names.includes(name))
+      .join(","),
+    show: isDismissed(memory) ? "dismissed" : show,
+    status: names.find((name) => name === status),
+  };
+}
+
+/** Those memories, and the relations that stand between them. */
+export function part({ memories, relations }: Graph, keep: (memory: Memory) => boolean): Graph {
+  const kept = memories.filter(keep);
+  const ids = new Set(kept.map(({ id }) => id));
+  return {
+    memories: kept,
+    relations: relations.filter(
+      (each) => !each.resolved_at && ids.has(each.source_id) && ids.has(each.target_id),
+    ),
+  };
+}
+
+export function neighbourhood(graph: Graph, centre: string, depth: number): Graph {
   const reached = new Set([centre]);
   for (let step = 0; step < depth; step++) {
-    const touching = relations.filter(
+    const touching = graph.relations.filter(
       (each) => reached.has(each.source_id) || reached.has(each.target_id),
     );
     for (const { source_id, target_id } of touching) reached.add(source_id).add(target_id);
   }
+  return part(graph, ({ id }) => reached.has(id));
+}
+
+export function sceneOf(graph: Graph, { hidden, only }: Filter): Scene {
+  const { memories, relations } = part(graph, (memory) => {
+    const names: string[] = [memory.node_type, ...marksOf(memory)];
+    return (!only || names.includes(only)) && !names.some((name) => hidden.includes(name));
+  });
   return {
-    memories: memories.filter(({ id }) => reached.has(id)),
-    relations: among(relations, reached),
+    nodes: memories.map((memory) => ({ memory, held: holds(memory), marks: marksOf(memory) })),
+    relations: relations.filter((each) => !hidden.includes(each.relationship)),
   };
-}
-
-/** Pins and doubts have no date, so the past is drawn without them. */
-function nodeOf(memory: Memory, moment: number | null): SceneNode {
-  if (moment === null || isDismissed(memory) || isAway(memory))
-    return { memory, held: holds(memory), marks: marksOf(memory) };
-  if (!heldAt(memory, moment)) return { memory, held: false, marks: ["superseded"] };
-  return { memory, held: true, marks: memory.standing === "noticed" ? ["noticed"] : [] };
-}
-
-/** `hidden` names types, kinds of relation and marks. A `moment` of null is now. */
-export function sceneOf(
-  { memories, relations }: Graph,
-  hidden: string[],
-  moment: number | null,
-): Scene {
-  const nodes = memories
-    .filter((memory) => moment === null || instant(memory.valid_from) <= moment)
-    .map((memory) => nodeOf(memory, moment))
-    .filter(
-      ({ memory, marks }) => ![memory.node_type, ...marks].some((name) => hidden.includes(name)),
-    );
-  const stood = ({ resolved_at }: Relation) =>
-    !resolved_at || (moment !== null && moment < Date.parse(resolved_at));
-  const drawn = relations.filter((each) => stood(each) && !hidden.includes(each.relationship));
-  return { nodes, relations: among(drawn, new Set(nodes.map(({ memory }) => memory.id))) };
 }

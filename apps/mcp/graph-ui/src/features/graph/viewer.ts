@@ -2,8 +2,9 @@
 import { pointer, select } from "d3-selection";
 import { zoom, zoomIdentity, type ZoomTransform } from "d3-zoom";
 import type { Relation } from "../../data/types";
-import { CARD, MOST_IN_RANKS, type Point } from "./geometry";
-import { type Arrow, CARDS_FROM_SCALE, curveOf, Painter, type Placed } from "./painter";
+import type { Arrow, Placed } from "./arrows";
+import { boundsOf, type Box, CARD, MOST_IN_RANKS, type Point } from "./geometry";
+import { CARDS_FROM_SCALE, Painter } from "./painter";
 import type { Scene } from "./scene";
 
 export interface Handlers {
@@ -13,22 +14,26 @@ export interface Handlers {
   connect(from: string, to: string): void;
 }
 
-const MARGIN = 28;
+const MARGIN = 20;
 const REST_MS = 120;
 const LEGIBLE_SCALE = 0.62;
+/** How far beside a card or label a press still means it, in pixels of the screen. */
+const SLACK = { mouse: 3, finger: 18 };
 
 export class Viewer {
   handlers?: Handlers;
   private painter: Painter;
   private nodes: Placed[] = [];
   private arrows: Arrow[] = [];
-  private moved = new Map<string, Point>();
+  private points = new Map<string, Point>();
+  private place?: DOMRect;
   private transform = zoomIdentity;
   private selected?: string;
   private matches: Set<string> | null = null;
   private lit: Set<string> | null = null;
-  private bounds: Point[] = [];
+  /** The person has chosen what to look at, so the view no longer fits itself. */
   private steered = false;
+  private byFinger = false;
   private frame = 0;
   private stale = true;
   private rest?: ReturnType<typeof setTimeout>;
@@ -37,7 +42,7 @@ export class Viewer {
   private zoom = zoom<HTMLCanvasElement, unknown>()
     .scaleExtent([0.01, 2.5])
     .clickDistance(4)
-    .filter((event) => !event.button && (event.type !== "mousedown" || !this.nodeAt(event)))
+    .filter((event) => !event.button && (event.type !== "mousedown" || !this.at(event).node))
     .on("zoom", ({ transform, sourceEvent }: { transform: ZoomTransform; sourceEvent?: Event }) => {
       this.transform = transform;
       this.steered ||= Boolean(sourceEvent);
@@ -65,10 +70,11 @@ export class Viewer {
     this.redraw();
   }
 
+  /** Draws a scene. Dragging a card writes its new place into `points`. */
   show({ nodes, relations }: Scene, points: Map<string, Point>): void {
     const placed = new Map<string, Placed>();
     for (const node of nodes) {
-      const point = this.moved.get(node.memory.id) ?? points.get(node.memory.id);
+      const point = points.get(node.memory.id);
       if (point) placed.set(node.memory.id, { ...node, x: point.x, y: point.y });
     }
     const lanes = new Map<string, number>();
@@ -80,51 +86,62 @@ export class Viewer {
       lanes.set(pair, lane + 1);
       return from && to ? [{ relation, from, to, lane }] : [];
     });
-    this.bounds = [...points.values()];
+    const isNew = !this.points.has(this.selected ?? "");
+    this.points = points;
+    this.painter.forgetLabels();
     this.light();
-    if (!this.steered) this.fit(true);
+    if (!this.steered) this.open();
+    else if (isNew) this.reveal();
   }
 
   highlight(selected: string | undefined, matches: Set<string> | null): void {
     const changed = selected !== this.selected;
     [this.selected, this.matches] = [selected, matches];
     this.light();
-    if (changed) this.reveal();
+    if (!changed || !this.points.size) return;
+    this.steered = true;
+    this.reveal();
   }
 
-  /** At first a small graph stays readable, even if it then does not all fit. */
-  fit(legibly = false): void {
-    if (!this.bounds.length) return;
-    const { clientWidth: width, clientHeight: height } = this.canvas;
-    const span = (values: number[], size: number) => {
-      const [low, high] = [Math.min(...values), Math.max(...values)];
-      return { low: low - size / 2, middle: (low + high) / 2, size: high - low + size };
-    };
-    const across = span(
-      this.bounds.map(({ x }) => x),
-      CARD.width,
-    );
-    const down = span(
-      this.bounds.map(({ y }) => y),
-      CARD.height,
-    );
-    const fitting = Math.min(
-      1.1,
-      (width - 2 * MARGIN) / across.size,
-      (height - 2 * MARGIN) / down.size,
-    );
-    const scale = Math.max(
-      fitting,
-      legibly && this.bounds.length <= MOST_IN_RANKS ? LEGIBLE_SCALE : 0.01,
-    );
-    const offset = (room: number, { low, middle }: typeof across) =>
-      Math.max(room / 2 - middle * scale, MARGIN - low * scale);
+  /** The next arrangement is a new picture, in which the old viewpoint means nothing. */
+  letGo(): void {
+    this.steered = false;
+  }
+
+  /** Brings all that is drawn into view. */
+  fit(): void {
+    if (!this.nodes.length) return;
+    const box = boundsOf(this.nodes);
+    this.steered = true;
+    this.view(box, this.fitting(box));
+  }
+
+  /** The first view. A small graph stays readable, even if it then does not all fit. */
+  private open(): void {
+    if (!this.points.size) return;
+    const box = boundsOf([...this.points.values()]);
+    const fitting = this.fitting(box);
+    const tooSmall = this.points.size <= MOST_IN_RANKS && fitting < CARDS_FROM_SCALE * 1.2;
+    this.view(box, tooSmall ? LEGIBLE_SCALE : fitting);
+    this.reveal();
+    this.steered = Boolean(this.selected);
+  }
+
+  private fitting({ width, height }: Box): number {
+    const { clientWidth, clientHeight } = this.canvas;
+    const scales = [(clientWidth - 2 * MARGIN) / width, (clientHeight - 2 * MARGIN) / height];
+    return Math.max(0.01, Math.min(1.1, ...scales));
+  }
+
+  /** Centres a box, or shows its upper left corner if it does not fit. */
+  private view({ x, y, width, height }: Box, scale: number): void {
+    const offset = (room: number, middle: number, size: number) =>
+      Math.max(room / 2, MARGIN + (size * scale) / 2) - middle * scale;
+    const { clientWidth, clientHeight } = this.canvas;
     select(this.canvas).call(
       this.zoom.transform,
-      zoomIdentity.translate(offset(width, across), offset(height, down)).scale(scale),
+      zoomIdentity.translate(offset(clientWidth, x, width), offset(clientHeight, y, height)).scale(scale),
     );
-    this.steered = !legibly;
-    if (legibly) this.reveal();
   }
 
   zoomBy(factor: number): void {
@@ -134,30 +151,33 @@ export class Viewer {
 
   panBy(x: number, y: number): void {
     this.steered = true;
+    this.shift(x, y);
+  }
+
+  private shift(x: number, y: number): void {
     select(this.canvas).call(this.zoom.translateBy, x / this.transform.k, y / this.transform.k);
   }
 
-  /** Centres the selected card, unless it and its neighbours can already be read. */
+  /** Moves as little as it takes to read the selected card, with its neighbours if they fit. */
   private reveal(): void {
     const node = this.nodes.find(({ memory }) => memory.id === this.selected);
     if (!node) return;
-    const { k } = this.transform;
-    const within = (at: number, room: number, size: number) =>
-      Math.abs(at - room / 2) < (room - size * k) / 2;
-    const beside = this.arrows
-      .filter(({ from, to }) => from === node || to === node)
-      .flatMap(({ from, to }) => [from, to]);
-    const seen = [node, ...beside].every((each) => {
-      const [x, y] = this.transform.apply([each.x, each.y]);
-      return (
-        within(x, this.canvas.clientWidth, CARD.width) &&
-        within(y, this.canvas.clientHeight, CARD.height)
-      );
-    });
-    if (seen && k >= CARDS_FROM_SCALE) return;
-    select(this.canvas)
-      .call(this.zoom.scaleTo, Math.max(k, LEGIBLE_SCALE))
-      .call(this.zoom.translateTo, node.x, node.y);
+    const { clientWidth, clientHeight } = this.canvas;
+    const missing = (box: Box) => {
+      const [x, y] = this.transform.apply([box.x, box.y]);
+      const inward = (at: number, size: number, room: number) => {
+        const half = Math.min(room / 2, (size * this.transform.k + MARGIN) / 2);
+        return Math.max(half, Math.min(room - half, at)) - at;
+      };
+      return [inward(x, box.width, clientWidth), inward(y, box.height, clientHeight)] as const;
+    };
+    const card = boundsOf([node]);
+    const [x, y] = missing(card).map(Math.abs) as [number, number];
+    if (this.transform.k < CARDS_FROM_SCALE || x > clientWidth / 2 || y > clientHeight / 2)
+      this.view(card, Math.max(this.transform.k, LEGIBLE_SCALE));
+    const beside = this.arrows.flatMap(({ from, to }) => (from === node ? to : to === node ? from : []));
+    const around = boundsOf([node, ...beside]);
+    this.shift(...missing(this.fitting(around) >= Math.min(1.1, this.transform.k) ? around : card));
   }
 
   private light(): void {
@@ -173,11 +193,17 @@ export class Viewer {
   }
 
   private resize(): void {
+    const [was, now] = [this.place, this.canvas.getBoundingClientRect()];
+    if (!now.width) return;
+    this.place = now;
     this.canvas.width = this.canvas.clientWidth * devicePixelRatio;
     this.canvas.height = this.canvas.clientHeight * devicePixelRatio;
-    // Opening a memory narrows the canvas, and the card should stay under the pointer.
-    if (this.steered || this.selected) this.reveal();
-    else this.fit(true);
+    if (!this.steered) this.open();
+    else if (was) {
+      // The picture stays where it is on the screen, when a list or a bar takes or gives room.
+      this.shift(was.left - now.left, was.top - now.top);
+      if (now.width < was.width || now.height < was.height) this.reveal();
+    }
     this.paint();
   }
 
@@ -216,28 +242,23 @@ export class Viewer {
     });
   }
 
-  private pointOf(event: MouseEvent): Point {
+  /** The card or label nearest to a press, if one is near enough. */
+  private at(event: MouseEvent): { node?: Placed; arrow?: Arrow } {
+    const { k } = this.transform;
     const [x, y] = this.transform.invert(pointer(event, this.canvas));
-    return { x, y };
-  }
-
-  private nodeAt(event: MouseEvent): Placed | undefined {
-    const { x, y } = this.pointOf(event);
-    const dot = Math.max(30, 4 / this.transform.k);
-    const [across, down] =
-      this.transform.k < CARDS_FROM_SCALE ? [dot, dot] : [CARD.width / 2, CARD.height / 2];
-    return this.nodes.findLast(
-      (node) => Math.abs(node.x - x) < across && Math.abs(node.y - y) < down,
-    );
-  }
-
-  private arrowAt(event: MouseEvent): Arrow | undefined {
-    if (this.transform.k < CARDS_FROM_SCALE) return undefined;
-    const { x, y } = this.pointOf(event);
-    return this.arrows.find((arrow) => {
-      const { middle } = curveOf(arrow);
-      return Math.abs(middle.x - x) < 36 && Math.abs(middle.y - y) < 10;
-    });
+    const asDots = k < CARDS_FROM_SCALE;
+    const size = asDots ? { width: 0, height: 0 } : CARD;
+    let nearest = SLACK[this.byFinger ? "finger" : "mouse"] / k + (asDots ? Math.max(30, 3 / k) : 0);
+    let found = {};
+    const consider = (at: Point, { width, height }: typeof CARD, what: object) => {
+      const beside = (distance: number, extent: number) => Math.max(0, Math.abs(distance) - extent / 2);
+      const distance = Math.hypot(beside(at.x - x, width), beside(at.y - y, height));
+      if (distance <= nearest) [nearest, found] = [distance, what];
+    };
+    for (const [arrow, labels] of asDots ? [] : this.painter.labels)
+      for (const label of labels) consider(label, label, { arrow });
+    for (const node of this.nodes) consider(node, size, { node });
+    return found;
   }
 
   private listen(): void {
@@ -247,9 +268,11 @@ export class Viewer {
       handle: (event: HTMLElementEventMap[Name]) => void,
     ) => canvas.addEventListener(name, handle, { signal: this.stop.signal });
     let held: Placed | undefined;
+    let clicked: string | undefined;
     let travelled = 0;
     on("pointerdown", (event) => {
-      held = event.pointerType === "mouse" ? this.nodeAt(event) : undefined;
+      this.byFinger = event.pointerType !== "mouse";
+      held = this.byFinger ? undefined : this.at(event).node;
       travelled = 0;
     });
     on("pointermove", (event) => {
@@ -257,23 +280,27 @@ export class Viewer {
         travelled += Math.hypot(event.movementX, event.movementY);
         held.x += event.movementX / this.transform.k;
         held.y += event.movementY / this.transform.k;
-        this.moved.set(held.memory.id, { x: held.x, y: held.y });
+        this.points.set(held.memory.id, { x: held.x, y: held.y });
+        this.steered = true;
+        this.painter.forgetLabels();
         return this.redraw();
       }
       if (event.buttons) return;
-      const node = this.nodeAt(event);
+      held = undefined;
+      const { node, arrow } = this.at(event);
       canvas.title = node?.memory.content ?? "";
-      canvas.style.cursor = node || this.arrowAt(event) ? "pointer" : "";
+      canvas.style.cursor = node || arrow ? "pointer" : "";
     });
     on("click", (event) => {
       if (travelled > 4 || event.detail > 1) return;
-      const id = this.nodeAt(event)?.memory.id;
-      const arrow = id ? undefined : this.arrowAt(event);
+      const { node, arrow } = this.at(event);
+      const id = (clicked = node?.memory.id);
       if (arrow) this.handlers?.editRelation(arrow.relation);
       else if (event.shiftKey && id && this.selected && id !== this.selected)
         this.handlers?.connect(this.selected, id);
       else this.handlers?.select(id);
     });
-    on("dblclick", () => this.selected && this.handlers?.focus(this.selected));
+    // By the second click, the panel has moved the picture.
+    on("dblclick", () => clicked && this.handlers?.focus(clicked));
   }
 }

@@ -16,6 +16,14 @@ export const en = {
   "graph.arranging": "Arranging…",
   "graph.none": "Nothing to show for this date and filter.",
   "graph.zoomHint": "Zoom in to read the cards",
+  "graph.rearrange": "Arrange afresh",
+  "graph.only": "Show only",
+  "graph.anyStatus": "Every status",
+  "graph.hidden": "Outside this view",
+  "graph.later": "After this date: leads back to now",
+  "past.notice": "As of {date}. The past cannot be changed.",
+  "past.notYet": "This memory did not exist yet on {date}.",
+  "past.back": "Back to now",
 };
 
 export const ja: typeof en = {
@@ -36,4 +44,12 @@ export const ja: typeof en = {
   "graph.arranging": "配置中…",
   "graph.none": "この日付と条件に該当するものはありません。",
   "graph.zoomHint": "拡大するとカードを読めます",
+  "graph.rearrange": "配置し直す",
+  "graph.only": "状態で絞り込む",
+  "graph.anyStatus": "すべての状態",
+  "graph.hidden": "この表示の範囲外",
+  "graph.later": "この日付より後（選ぶと現在に戻ります）",
+  "past.notice": "{date} 時点の表示です。過去の内容は変更できません。",
+  "past.notYet": "このメモリーは {date} にはまだありませんでした。",
+  "past.back": "現在に戻る",
 };
