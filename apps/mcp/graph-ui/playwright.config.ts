@@ -7,6 +7,26 @@ const onPath = (name: string) =>
 const chromium =
   process.env.CHROMIUM ?? ["chromium", "google-chrome"].flatMap(onPath).find(existsSync);
 
+const firefox = process.env.FIREFOX ?? ["firefox-esr", "firefox"].flatMap(onPath).find(existsSync);
+
+// Beyond what Playwright turns off, so that a test run sends nothing anywhere.
+const QUIET_FIREFOX = {
+  "toolkit.telemetry.enabled": false,
+  "toolkit.telemetry.unified": false,
+  "app.normandy.enabled": false,
+  "app.shield.optoutstudies.enabled": false,
+  "browser.region.network.url": "",
+  "browser.region.update.enabled": false,
+  "browser.topsites.contile.enabled": false,
+  "dom.push.connection.enabled": false,
+  "extensions.blocklist.enabled": false,
+  "extensions.systemAddon.update.enabled": false,
+  "network.captive-portal-service.enabled": false,
+  "network.trr.mode": 5,
+  // Some services have no switch. Without names to resolve, they reach nothing.
+  "network.dns.disabled": true,
+};
+
 export default defineConfig({
   workers: 1,
   timeout: 120_000,
@@ -20,6 +40,18 @@ export default defineConfig({
   },
   projects: [
     { name: "tests", testDir: "e2e", testMatch: "*.spec.ts" },
+    {
+      name: "firefox",
+      testDir: "e2e",
+      testMatch: "*.spec.ts",
+      grep: /@firefox/,
+      use: {
+        // A stock Firefox, driven over WebDriver BiDi.
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: { executablePath: firefox, firefoxUserPrefs: QUIET_FIREFOX },
+      },
+    },
     { name: "screenshots", testDir: "e2e", testMatch: "screenshots.ts" },
     { name: "benchmark", testDir: "e2e", testMatch: "benchmark.ts" },
   ],

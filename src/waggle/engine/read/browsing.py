@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from waggle.engine.core import change_log
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.neighbours import neighbour
 from waggle.engine.read.view import View, read_memory, read_project
@@ -15,6 +16,7 @@ from waggle.model.records import (
     Proposal,
     Relation,
 )
+from waggle.model.results import Change
 from waggle.stores.protocol import Transaction
 
 _EXCERPTS = 12
@@ -34,6 +36,17 @@ def relations(engine: Engine, project: str) -> list[Relation]:
 
 def activity(engine: Engine, project_id: str, limit: int) -> list[Activity]:
     return engine.read(lambda tx: tx.list_activity(project_id, limit))
+
+
+def changes_in_place(engine: Engine, project: str) -> list[Change]:
+    """Lists the changes that overwrote a field of a memory, personal ones too, the oldest first."""
+
+    def work(view: View) -> list[Change]:
+        memories = [*view.list_memories(()), *view.personal_memories(())]
+        made = (change for each in memories for change in change_log.changes(each))
+        return sorted((each for each in made if each.before), key=lambda each: each.at)
+
+    return read_project(engine, project, work)
 
 
 def proposals(engine: Engine, project: str) -> list[tuple[Proposal, Memory]]:

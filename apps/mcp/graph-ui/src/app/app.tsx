@@ -1,15 +1,19 @@
 import { useQuery } from "@tanstack/react-query";
 import { Fragment, useEffect, useMemo } from "react";
 import { Failed, Loading } from "../components/states";
-import { Toasts } from "../components/toasts";
+import { toast, Toasts } from "../components/toasts";
+import { wasRenewed } from "../data/http";
 import { needsKey, sessionQuery } from "../data/queries";
 import { serverWorkspace } from "../data/server";
+import { t } from "../i18n";
 import { adjust, useAddress } from "../lib/address";
 import { language } from "../lib/preferences";
 import { useStore } from "../lib/store";
 import { privateWorkspace, savedCopy } from "../private/tab";
 import { Shell } from "./shell";
 import { SignIn } from "./sign-in";
+
+wasRenewed.subscribe(() => toast({ text: t("sample.renewed") }));
 
 function Entrance() {
   const isPrivate = useStore(savedCopy) !== null;

@@ -4,6 +4,7 @@ import { type ComponentType, useEffect, useMemo, useState } from "react";
 import { Button, IconButton } from "../components/controls";
 import { Dialogs, showDialog } from "../components/dialog";
 import { Failed, Loading } from "../components/states";
+import { hasExpired } from "../data/http";
 import { client, keyOf, ProjectContext, useChange, useLiveUpdates } from "../data/queries";
 import type { Session, Workspace } from "../data/types";
 import { ActivityPage } from "../features/activity/activity-page";
@@ -11,10 +12,13 @@ import { AgentPage } from "../features/agent/agent-page";
 import { ContextPage } from "../features/context/context-page";
 import { FilesPage } from "../features/files/files-page";
 import { download } from "../features/files/actions";
+import { AsOf } from "../features/graph/as-of";
 import { GraphPage } from "../features/graph/graph-page";
 import { MemoriesPage } from "../features/memories/memories-page";
 import { MemoryPanel } from "../features/memories/memory-panel";
 import { ProposalsPage } from "../features/proposals/proposals-page";
+import { Expired } from "../features/sample/expired";
+import { Tour, Welcome } from "../features/sample/tour";
 import { failureTitle, t } from "../i18n";
 import { type Address, type Page, useAddress } from "../lib/address";
 import { useStore } from "../lib/store";
@@ -69,6 +73,7 @@ export function Shell({ workspace, session }: { workspace: Workspace; session?: 
       canReview: canEdit || workspace.isPrivate,
     };
   }, [data, workspace, session, canEdit]);
+  const isSample = project && session?.mode === "demo";
   // Any move closes the menu, since the address is then another one.
   const [menuOpenAt, setMenuOpenAt] = useState<Address>();
   const menuOpen = menuOpenAt === address;
@@ -78,6 +83,7 @@ export function Shell({ workspace, session }: { workspace: Workspace; session?: 
     document.title = title;
   }, [title]);
 
+  if (hasExpired(outage ?? error)) return <Expired />;
   return (
     <ProjectContext value={project}>
       <div className={`shell ${menuOpen ? "menu-open" : ""}`}>
@@ -99,6 +105,7 @@ export function Shell({ workspace, session }: { workspace: Workspace; session?: 
           />
         </header>
         <Sidebar workspace={workspace} session={session} connected={!outage} />
+        {isSample && <Tour />}
         <div className="sheet">
           <main tabIndex={-1}>
             {workspace.isPrivate && <PrivateBanner workspace={workspace} />}
@@ -112,6 +119,7 @@ export function Shell({ workspace, session }: { workspace: Workspace; session?: 
               <p className="banner">{t("shell.omitted", { count: project.omitted })}</p>
             ) : null}
             <div className="view" key={`${keyOf(workspace)} ${address.page}`}>
+              {isSample && address.page === "context" && <Welcome />}
               <CrashGuard>
                 {project ? (
                   <View />
@@ -123,7 +131,11 @@ export function Shell({ workspace, session }: { workspace: Workspace; session?: 
               </CrashGuard>
             </div>
           </main>
-          {project && address.memory && <MemoryPanel key={address.memory} id={address.memory} />}
+          {project && address.memory && (
+            <AsOf>
+              <MemoryPanel key={address.memory} id={address.memory} />
+            </AsOf>
+          )}
         </div>
         {project && <Dialogs />}
       </div>

@@ -1,4 +1,5 @@
 // Requests to the server, and the token that they carry.
+import { createStore } from "../lib/store";
 import { Failure, type Session } from "./types";
 
 const KEY = "waggle.token";
@@ -82,17 +83,37 @@ export function beginVisit(): Promise<void> {
   return beginning;
 }
 
+const EXPIRED = "demo_expired";
+
+export const hasExpired = (error: Error | null) =>
+  error instanceof Failure && error.code === EXPIRED;
+
+/** The page came with the token of an expired copy of the sample, and got a fresh one. */
+export const wasRenewed = createStore(false);
+
+let wasAnswered = false;
+
 export async function request(method: string, path: string, options: Options = {}) {
   await linkTaken;
   const used = token();
   if (!used && (await serverMode()) === "demo") await beginVisit();
   try {
-    return await send(method, `api/${path}`, options);
+    const response = await send(method, `api/${path}`, options);
+    wasAnswered = true;
+    return response;
   } catch (error) {
-    const expired = error instanceof Failure && error.code === "unauthorized";
-    // Polling alone must not keep a place on the hosted sample.
-    if (!expired || path === "revision" || (await serverMode()) !== "demo") throw error;
-    if (token() === used) await beginVisit();
+    const refused = error instanceof Failure && error.code === "unauthorized";
+    if (!refused || (await serverMode()) !== "demo") throw error;
+    if (token() === used) {
+      // What is on the screen, and whatever was about to change, belonged to the old copy.
+      if (wasAnswered)
+        throw new Failure(
+          EXPIRED,
+          "This copy of the sample has expired. Start a fresh one in the page.",
+        );
+      await beginVisit();
+      wasRenewed.set(true);
+    }
     return send(method, `api/${path}`, options);
   }
 }

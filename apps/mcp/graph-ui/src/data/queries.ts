@@ -65,6 +65,8 @@ interface OpenProject extends Snapshot {
   /** May add, correct and delete directly. */
   canEdit: boolean;
   canReview: boolean;
+  /** Set where the project is shown as of a past date. */
+  moment?: number;
 }
 
 export const ProjectContext = createContext<OpenProject | null>(null);
@@ -98,8 +100,7 @@ export function useLiveUpdates(workspace: Workspace, session?: Session): Error |
     refetchInterval: session?.mode === "team" ? TEAM_POLL_MS : POLL_MS,
     enabled: !isPrivate,
   });
-  // Asking for the session again would take a new place on the hosted sample.
-  const signedOut = needsKey(error) && session?.mode !== "demo";
+  const signedOut = needsKey(error);
   useEffect(() => {
     if (signedOut) void client.invalidateQueries(sessionQuery);
   }, [signedOut]);

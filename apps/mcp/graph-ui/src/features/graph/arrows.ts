@@ -44,7 +44,12 @@ export function curveOf({ from, to, lane }: Course) {
 }
 
 /** A card with the pills on its upper and lower edge. */
-export const roomOf = ({ x, y }: Point): Box => ({ x, y, width: CARD.width, height: CARD.height + 20 });
+export const roomOf = ({ x, y }: Point): Box => ({
+  x,
+  y,
+  width: CARD.width,
+  height: CARD.height + 20,
+});
 
 /** Finds an arrow's labels places that overlap nothing in `taken`, and adds them to it. */
 export function placeLabels(course: Course, size: Size, taken: Box[]): Label[] {

@@ -28,7 +28,10 @@ export const overlap = (a: Box, b: Box) =>
 /** The least box that holds a card at each point. */
 export function boundsOf(points: Point[]): Box {
   const span = (values: number[]) => [Math.min(...values), Math.max(...values)] as const;
-  const [[left, right], [top, bottom]] = [span(points.map(({ x }) => x)), span(points.map(({ y }) => y))];
+  const [[left, right], [top, bottom]] = [
+    span(points.map(({ x }) => x)),
+    span(points.map(({ y }) => y)),
+  ];
   return {
     x: (left + right) / 2,
     y: (top + bottom) / 2,
@@ -48,7 +51,12 @@ export function freeSpot(box: Box, taken: Box[], step: Size): Point {
     const near = taken.filter((each) => overlap(each, reach));
     const spots: Point[] = [];
     for (let at = -ring; at <= ring; at++)
-      for (const [x, y] of [[at, ring], [at, -ring], [ring, at], [-ring, at]] as const)
+      for (const [x, y] of [
+        [at, ring],
+        [at, -ring],
+        [ring, at],
+        [-ring, at],
+      ] as const)
         spots.push({ x: box.x + x * step.width, y: box.y + y * step.height });
     const distance = ({ x, y }: Point) => Math.hypot(x - box.x, y - box.y);
     const free = spots

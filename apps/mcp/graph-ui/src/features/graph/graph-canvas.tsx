@@ -108,7 +108,9 @@ export function GraphCanvas({ graph, scene, only, selected, matches, handlers }:
       {(!arranged || !scene.nodes.length) && (
         <p className="floating note">{t(arranged ? "graph.none" : "graph.arranging")}</p>
       )}
-      {scene.nodes.length > MOST_IN_RANKS && <p className="faint zoom-hint">{t("graph.zoomHint")}</p>}
+      {scene.nodes.length > MOST_IN_RANKS && (
+        <p className="faint zoom-hint">{t("graph.zoomHint")}</p>
+      )}
       <div className="floating zoom" data-repeats>
         <IconButton
           icon={ZoomIn}

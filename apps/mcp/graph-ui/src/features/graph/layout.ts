@@ -5,7 +5,15 @@ import { packSiblings } from "d3-hierarchy";
 import { UndirectedGraph } from "graphology";
 import louvain from "graphology-communities-louvain";
 import { grouped } from "../../lib/grouped";
-import { boundsOf, CARD, freeSpot, MOST_IN_RANKS, type Point, type Shape, type Size } from "./geometry";
+import {
+  boundsOf,
+  CARD,
+  freeSpot,
+  MOST_IN_RANKS,
+  type Point,
+  type Shape,
+  type Size,
+} from "./geometry";
 
 const GAP = { x: 92, y: 24 };
 const GAP_DOWNWARD = { ranksep: 44, nodesep: 16, edgesep: 8 };
@@ -31,7 +39,11 @@ function components({ count, links }: Shape): number[][] {
 
 function inRanks(nodes: number[], { links }: Shape, downward: boolean): Block {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph(downward ? { rankdir: "TB", ...GAP_DOWNWARD } : { rankdir: "LR", ranksep: GAP.x, nodesep: GAP.y, edgesep: GAP.y });
+  graph.setGraph(
+    downward
+      ? { rankdir: "TB", ...GAP_DOWNWARD }
+      : { rankdir: "LR", ranksep: GAP.x, nodesep: GAP.y, edgesep: GAP.y },
+  );
   for (const node of nodes) graph.setNode(`${node}`, { ...CARD });
   for (const [from, to] of links) if (nodes.includes(from)) graph.setEdge(`${from}`, `${to}`, {});
   dagre.layout(graph);
@@ -132,7 +144,9 @@ function extended({ count, links, known = [] }: Shape): Point[] {
     if (point) continue;
     const link = links.find((ends) => ends.includes(node) && ends.some((end) => points[end]));
     const other = link?.map((end) => points[end]).find(Boolean);
-    const wished = other ? { x: other.x + (link![0] === node ? -PITCH : PITCH), y: other.y } : below;
+    const wished = other
+      ? { x: other.x + (link![0] === node ? -PITCH : PITCH), y: other.y }
+      : below;
     points[node] = freeSpot({ ...room, ...wished }, taken, step);
     taken.push({ ...room, ...points[node] });
   }

@@ -162,7 +162,14 @@ export class Painter {
     for (const node of nodes.sort((a, b) => stands(a) - stands(b))) {
       const { memory, x, y } = node;
       const look = lookOf(node);
-      const least = memory.id === frame.selected ? 7 : look?.stands ? 5.5 : look || (frame.lit && isLit(node)) ? 3 : 1.6;
+      const least =
+        memory.id === frame.selected
+          ? 7
+          : look?.stands
+            ? 5.5
+            : look || (frame.lit && isLit(node))
+              ? 3
+              : 1.6;
       const radius = Math.max(least / k, look?.stands ? 36 : 26);
       pen.globalAlpha = isLit(node) ? 1 : FADED;
       pen.fillStyle = pen.strokeStyle = this.color(look?.ink ?? memory.node_type);

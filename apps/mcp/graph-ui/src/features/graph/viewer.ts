@@ -140,7 +140,9 @@ export class Viewer {
     const { clientWidth, clientHeight } = this.canvas;
     select(this.canvas).call(
       this.zoom.transform,
-      zoomIdentity.translate(offset(clientWidth, x, width), offset(clientHeight, y, height)).scale(scale),
+      zoomIdentity
+        .translate(offset(clientWidth, x, width), offset(clientHeight, y, height))
+        .scale(scale),
     );
   }
 
@@ -175,7 +177,9 @@ export class Viewer {
     const [x, y] = missing(card).map(Math.abs) as [number, number];
     if (this.transform.k < CARDS_FROM_SCALE || x > clientWidth / 2 || y > clientHeight / 2)
       this.view(card, Math.max(this.transform.k, LEGIBLE_SCALE));
-    const beside = this.arrows.flatMap(({ from, to }) => (from === node ? to : to === node ? from : []));
+    const beside = this.arrows.flatMap(({ from, to }) =>
+      from === node ? to : to === node ? from : [],
+    );
     const around = boundsOf([node, ...beside]);
     this.shift(...missing(this.fitting(around) >= Math.min(1.1, this.transform.k) ? around : card));
   }
@@ -248,10 +252,12 @@ export class Viewer {
     const [x, y] = this.transform.invert(pointer(event, this.canvas));
     const asDots = k < CARDS_FROM_SCALE;
     const size = asDots ? { width: 0, height: 0 } : CARD;
-    let nearest = SLACK[this.byFinger ? "finger" : "mouse"] / k + (asDots ? Math.max(30, 3 / k) : 0);
+    let nearest =
+      SLACK[this.byFinger ? "finger" : "mouse"] / k + (asDots ? Math.max(30, 3 / k) : 0);
     let found = {};
     const consider = (at: Point, { width, height }: typeof CARD, what: object) => {
-      const beside = (distance: number, extent: number) => Math.max(0, Math.abs(distance) - extent / 2);
+      const beside = (distance: number, extent: number) =>
+        Math.max(0, Math.abs(distance) - extent / 2);
       const distance = Math.hypot(beside(at.x - x, width), beside(at.y - y, height));
       if (distance <= nearest) [nearest, found] = [distance, what];
     };

@@ -6,20 +6,15 @@ import { Flags, MemoryLink, TypeIcon } from "../../components/memory-parts";
 import { Section } from "../../components/page";
 import { Scope } from "../../components/scope";
 import { Failed, Loading } from "../../components/states";
-import {
-  holds,
-  isAway,
-  isDismissed,
-  isEstablished,
-  isReplaced,
-  needsCheck,
-  PERSONAL,
-} from "../../data/memory";
+import { holds, isAway, isEstablished, isReplaced, needsCheck, PERSONAL } from "../../data/memory";
+import { detailAt } from "../../data/past";
 import { useChange, useDetail, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import type { Detail, Memory } from "../../data/types";
 import { day, t } from "../../i18n";
-import { go, openMemory, pageAddress } from "../../lib/address";
+import { address, go, openMemory, pageAddress } from "../../lib/address";
+import { PastNotice } from "../graph/as-of";
+import { unhiding } from "../graph/scene";
 import { CorrectMemory } from "./correct-memory";
 import { DeleteMemory } from "./delete-memory";
 import { Changes, UndoReplacement } from "./memory-changes";
@@ -156,9 +151,23 @@ function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail)
   );
 }
 
+/** In Graph Studio this keeps the date, and the filters that let the memory through. */
+function focusOn(memory: Memory): void {
+  const here = address.get().page === "graph" ? address.get() : pageAddress("graph");
+  go({
+    ...here,
+    ...unhiding(memory, here),
+    status: "",
+    q: "",
+    focus: memory.id,
+    memory: memory.id,
+  });
+}
+
 export function MemoryPanel({ id }: { id: string }) {
-  const { canEdit } = useProject();
-  const { data, error, refetch } = useDetail(id);
+  const { canEdit, byId, moment } = useProject();
+  const { data: now, error, refetch } = useDetail(id);
+  const data = now && moment !== undefined ? detailAt(now, byId, moment) : now;
   const memory = error ? undefined : data?.memory;
   const panel = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -179,14 +188,7 @@ export function MemoryPanel({ id }: { id: string }) {
             icon={Focus}
             data-key="f"
             label={t("memory.inGraph")}
-            onClick={() =>
-              go({
-                ...pageAddress("graph"),
-                focus: id,
-                memory: id,
-                show: isDismissed(memory) ? "dismissed" : "",
-              })
-            }
+            onClick={() => focusOn(memory)}
           />
         )}
         {memory && canEdit && (
@@ -205,7 +207,14 @@ export function MemoryPanel({ id }: { id: string }) {
         />
       </header>
       <div className="panel-body">
-        {error ? <Failed error={error} retry={refetch} /> : data ? <Body {...data} /> : <Loading />}
+        <PastNotice text={data === null ? "past.notYet" : "past.notice"} />
+        {error ? (
+          <Failed error={error} retry={refetch} />
+        ) : data ? (
+          <Body {...data} />
+        ) : (
+          !now && <Loading />
+        )}
       </div>
     </aside>
   );

@@ -8,6 +8,7 @@ import * as list from "./list";
 import * as memory from "./memory";
 import * as proposals from "./proposals";
 import * as relations from "./relations";
+import * as sample from "./sample";
 import * as shell from "./shell";
 import * as terms from "./terms";
 
@@ -22,6 +23,7 @@ export const en = {
   ...memory.en,
   ...proposals.en,
   ...relations.en,
+  ...sample.en,
   ...shell.en,
   ...terms.en,
 };
@@ -37,6 +39,7 @@ export const ja: typeof en = {
   ...memory.ja,
   ...proposals.ja,
   ...relations.ja,
+  ...sample.ja,
   ...shell.ja,
   ...terms.ja,
 };
