@@ -22,6 +22,7 @@ interface Props {
   /** What is laid out. Filters and the date only hide parts of it, so nothing jumps. */
   graph: Graph;
   scene: Scene;
+  focused: boolean;
   /** The status that the scene is narrowed to. */
   only: string;
   selected?: string;
@@ -29,7 +30,7 @@ interface Props {
   handlers: Handlers;
 }
 
-export function GraphCanvas({ graph, scene, only, selected, matches, handlers }: Props) {
+export function GraphCanvas({ graph, scene, focused, only, selected, matches, handlers }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const viewer = useRef<Viewer>(null);
   const [layout, setLayout] = useState({ points: new Map<string, Point>(), outline: "" });
@@ -47,13 +48,13 @@ export function GraphCanvas({ graph, scene, only, selected, matches, handlers }:
   }, [graph, round]);
 
   useEffect(() => {
-    const made = (viewer.current = new Viewer(canvas.current!));
+    const made = (viewer.current = new Viewer(canvas.current!, focused));
     const unsubscribe = isDark.subscribe(() => made.restyle());
     return () => {
       unsubscribe();
       made.destroy();
     };
-  }, []);
+  }, [focused]);
 
   useEffect(() => {
     const { ids, links } = JSON.parse(outline) as { ids: string[]; links: Shape["links"] };

@@ -125,6 +125,7 @@ function Studio({ now, found }: { now: Graph; found: Memory[] }) {
                 key={centre && `${centre.id} ${depth}`}
                 graph={laidOut}
                 scene={scene}
+                focused={Boolean(centre)}
                 only={filter.only}
                 selected={here.memory}
                 matches={matches}

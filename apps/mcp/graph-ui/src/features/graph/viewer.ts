@@ -49,7 +49,11 @@ export class Viewer {
       this.move();
     });
 
-  constructor(private canvas: HTMLCanvasElement) {
+  /** In a `focused` graph every card matters, so none fades for being far from the selected one. */
+  constructor(
+    private canvas: HTMLCanvasElement,
+    private focused: boolean,
+  ) {
     this.painter = new Painter(canvas.getContext("2d")!);
     select(canvas).call(this.zoom).on("dblclick.zoom", null);
     this.resizes.observe(canvas);
@@ -189,7 +193,7 @@ export class Viewer {
     const { selected } = this;
     const isDrawn = this.nodes.some(({ memory }) => memory.id === selected);
     const around =
-      selected && isDrawn
+      selected && isDrawn && !this.focused
         ? new Set([selected, ...ends.filter((pair) => pair.includes(selected)).flat()])
         : null;
     this.lit = this.matches ? new Set([...this.matches, ...(around ?? [])]) : around;

@@ -20,7 +20,7 @@ export const en = {
   "graph.only": "Show only",
   "graph.anyStatus": "Every status",
   "graph.hidden": "Outside this view",
-  "graph.later": "After this date: leads back to now",
+  "graph.later": "After this date (opens today)",
   "past.notice": "As of {date}. The past cannot be changed.",
   "past.notYet": "This memory did not exist yet on {date}.",
   "past.back": "Back to now",
