@@ -84,6 +84,41 @@ def test_two_windows_that_take_turns(tmp_path):
     assert not any(each.rewound for each in files.latest_rounds(session.path))
 
 
+WINDOW = {"type": "api-request-route"}
+WENT_BACK = {"type": "last-prompt", "explicit": True}
+
+
+def note(session, record):
+    with session.path.open("a") as file:
+        print(json.dumps(record), file=file)
+
+
+@pytest.mark.parametrize("sign", ["route", "hook"])
+def test_the_first_prompt_of_a_second_window(waggle, session, sign):
+    session.rewind()
+    if sign == "hook":
+        session.write("attachment", attachment={"hookEvent": "SessionStart"})
+    else:
+        note(session, WINDOW)
+    session.turn(INDEX, "Added.")
+    assert_both_hold(waggle, session)
+    assert stored(waggle)[4:] == [INDEX, "Added."]
+
+
+@pytest.mark.parametrize("went_back", [False, True])
+def test_a_prompt_beside_a_second_windows_first(waggle, session, went_back):
+    note(session, WINDOW)
+    session.turn(INDEX, "Added.")
+    session.ingest()
+    session.rewind()
+    session.ask("Go on.")
+    if went_back:
+        note(session, WENT_BACK)
+    session.reply("Done.")
+    assert_both_hold(waggle, session)
+    assert stored(waggle)[4:] == [*([] if went_back else [INDEX, "Added."]), "Go on.", "Done."]
+
+
 def test_a_scripts_prompt_in_a_persons_conversation(waggle, session):
     parent = records(session)[2]["uuid"]
     session.write("user", "Sum it up.", parentUuid=parent, promptId="x", entrypoint="sdk-cli")

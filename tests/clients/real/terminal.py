@@ -12,7 +12,7 @@ import time
 from contextlib import contextmanager
 
 PATIENCE_SECONDS = 200
-DOWN, ENTER = "\x1b[B", "\r"
+UP, DOWN, ENTER = "\x1b[A", "\x1b[B", "\r"
 _DRAWING = re.compile(r"\x1b\[[0-9;?<>=]*[ -/]*[@-~]|\s")
 # Keys that come at once count as pasted text.
 _BETWEEN_KEYS_SECONDS = 1

@@ -18,6 +18,8 @@ Kind: TypeAlias = Literal[
     "hook_reason",  # A stop hook's, which comes again as the next prompt.
     "system",  # The client's own prompt, which follows the first prompt that it serves.
     "rewind",
+    "went_back",  # The prompt before it came after a rewind.
+    "window",  # The next prompt may be another window's first.
     "compaction",
     "header",
     "subagent",
@@ -173,6 +175,11 @@ def _claude_code_line(record: Record) -> Line | None:
             return Line("user", text if typed else "", at, None, session, cwd)
         case {"type": "system", "subtype": "compact_boundary", "uuid": _}:
             return Line("compaction")
+        case {"type": "last-prompt", "explicit": True}:
+            return Line("went_back")
+        case {"type": "api-request-route"} | {"attachment": {"hookEvent": "SessionStart"}}:
+            # A window writes these before its first prompt, and the route now and then after.
+            return Line("window")
         case {"uuid": str(), "parentUuid": _}:
             return Line("header")
     return None

@@ -52,6 +52,8 @@ class Round:
     """The person sent it, if only a picture."""
     is_aside: bool = False
     """A notice or a command, which a window that was left open also writes. It proves no rewind."""
+    may_open_a_window: bool = False
+    """It may be the first prompt of another window, which knows only what was said before."""
 
     def finished(self) -> list[Turn]:
         return [
@@ -74,7 +76,7 @@ class Pairing:
         self._held: deque[Round] = deque()
         self._start = Round([])
         """Stands for all that is before the held rounds."""
-        self._is_chained = False
+        self._is_chained = self._window_opened = False
         self.unreadable_lines = 0
 
     def rounds(self, lines: Iterable[Line]) -> Iterator[Round]:
@@ -112,6 +114,12 @@ class Pairing:
         line = line._replace(text=line.text[:TEXT_CHARS].strip())
         if line.role == "rewind":
             self._rewind(line)
+        elif line.role == "went_back":
+            for each in list(self._held)[-1:]:
+                self._leave_behind(each, is_certain=True)
+        elif line.role == "window":
+            self._window_opened = bool(self._held)
+            self._work(line._replace(role="header"))
         elif line.role == "system":
             for each in list(self._held)[-1:]:
                 each.turns = [replace(turn, scripted=self._scripted) for turn in each.turns]
@@ -155,7 +163,7 @@ class Pairing:
         if not new.is_aside:
             self._leave_behind(new)
 
-    def _leave_behind(self, new: Round) -> None:
+    def _leave_behind(self, new: Round, *, is_certain: bool = False) -> None:
         """Rewinds the other rounds that grew from where this one goes on."""
         way = [new]
         while (way[-1] is new or way[-1].is_aside) and (before := way[-1].branches_from):
@@ -165,6 +173,12 @@ class Pairing:
             for each in self._held:
                 each.rewound = False
             return
+        others = [each for each in self._held if each not in way and each.branches_from in way]
+        if any(each.may_open_a_window for each in (*way[:-1], *others)):
+            # Two windows fork a conversation just as a rewind does, so the client has to say so.
+            live = [each for each in others if not (each.rewound or each.is_aside)]
+            if not is_certain or len(live) > 1:
+                return
         grown = set(way)
         for each in self._held:
             if each not in grown and each.branches_from in grown:
@@ -194,6 +208,7 @@ class Pairing:
         turns = [replace(each, asked_between=line.between) for each in turns]
         new = Round(turns, turn_id, typed, sent, line.needs_reply, line.rewound)
         new.is_prompt = line.role == "user"
+        new.may_open_a_window, self._window_opened = self._window_opened, False
         self._place(new, line)
         new.nodes.update(filter(None, [_name(line.node)]))
         self._held.append(new)
@@ -243,7 +258,7 @@ class Pairing:
         current.turns[-1] = replace(turn, reply=text, answered_at=self._at, ended_on=self._position)
         if current.needs_reply:
             self._leave_behind(current)
-        self._reply_id, current.needs_reply = line.part_of, False
+        self._reply_id, current.needs_reply, self._window_opened = line.part_of, False, False
 
     def _dialog(self, current: Round, call_id: str, dialog: Dialog) -> None:
         # Gemini CLI writes a message again as each of its calls ends.
