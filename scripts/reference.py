@@ -21,7 +21,7 @@ def _cell(*parts: str) -> str:
 
 
 def _tool(tool: Tool) -> Iterator[str]:
-    schema = tool.listing().input_schema
+    schema = tool.listing()["inputSchema"]
     yield f"\n### {tool.name}\n\n{tool.description}"
     if schema.get("properties"):
         yield "\n| Argument | Type | Notes |\n|---|---|---|"

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, suppress
 from mcp import Client, StdioServerParameters
 
 from waggle import Memory, NewMessage
-from waggle.mcp.server import build_server
+from waggle.mcp.sdk import build_server
 
 WAGGLE = [sys.executable, "-m", "waggle"]
 _PASSED_ON = ("HOME", "USERPROFILE", "PATH", "SYSTEMROOT", "HF_", "SSL_", "TZ", "WAGGLE_")

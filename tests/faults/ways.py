@@ -22,7 +22,7 @@ from waggle.clients.hooks.backlog import store_all
 from waggle.mcp.default_tools import DEFAULT_TOOLS
 from waggle.mcp.file_tools import FILE_TOOLS
 from waggle.mcp.more_tools import MORE_TOOLS
-from waggle.mcp.server import build_server
+from waggle.mcp.sdk import build_server
 from waggle.model.times import now
 from waggle.web.local import local_app
 

@@ -23,7 +23,7 @@ def example(schema):
 
 @pytest.mark.parametrize("tool", TOOLS, ids=lambda tool: tool.name)
 def test_json_text_is_the_value_but_text_stays_text(tool):
-    native = example(tool.listing().input_schema)
+    native = example(tool.listing()["inputSchema"])
     as_text = {k: v if isinstance(v, str) else f" {json.dumps(v)} " for k, v in native.items()}
     assert tool.parse(as_text).model_dump() == tool.parse(native).model_dump()
     for name, value in native.items():

@@ -49,7 +49,7 @@ def _schema(owner, schema):
 
 def tools():
     for tool in offered_tools("all"):
-        yield from _schema(tool.name, tool.listing().input_schema)
+        yield from _schema(tool.name, tool.listing()["inputSchema"])
     yield from (f"{tool.name} is listed by default" for tool in offered_tools("default"))
     yield from (f"resource {uri}" for uri in RESOURCES)
     yield f"prompt {POLICY_PROMPT}"

@@ -39,7 +39,7 @@ def client_folder(given: str = "") -> str:
 
 def serve_client(settings: Settings, given_folder: str = "") -> NoReturn:
     folder = client_folder(given_folder)
-    # Importing the SDK builds many objects and frees none; collecting meanwhile only costs time.
+    # Importing builds many objects and frees none; collecting meanwhile only costs time.
     gc.disable()
     if uses_team(settings, folder):
         from waggle.clients.remote.bridge import serve

@@ -1,21 +1,19 @@
-"""Runs a server on standard input and output, and leaves when the client does."""
+"""Runs a session on standard input and output, and leaves when the client does."""
 
 import json
 import os
 import re
 import sys
-from collections.abc import Awaitable, Callable
+import threading
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import NoReturn, TextIO
 
-import anyio
-from anyio import to_thread
-from mcp import types
-from mcp.server import Server
-from mcp.server.stdio import stdio_server
-from mcp.shared.message import SessionMessage
+from pydantic_core import from_json, to_json
 
 from waggle.exchange.json_lines import MOST_TOKENS, has_too_many_tokens
+from waggle.mcp.server import Json, Methods, ProtocolError
+from waggle.mcp.session import INVALID_REQUEST, PARSE_ERROR, Session
 
 # Room for the largest call that the engine takes, with every character escaped.
 LINE_CHARS = 100_000_000
@@ -25,67 +23,72 @@ _ID = r'"id": ?(-?\d{1,18}|"[\w .:-]*")'
 _FIRST_ID, _LAST_ID = re.compile(rf"\A\{{[^{{]*?{_ID}"), re.compile(rf"{_ID}[^}}]*\}}\s*\Z")
 
 
-class _Requests(anyio.AsyncFile[str]):
-    """Standard input with a limit on a line, which the SDK's own reader lacks."""
-
-    send: Callable[[SessionMessage], Awaitable[None]]
-
-    def _next(self) -> tuple[str, bool]:
-        """Reads a line, or only the two ends of one that is too long."""
-        line = self.wrapped.readline(LINE_CHARS)
-        is_whole = len(line) < LINE_CHARS or line.endswith("\n")
-        if is_whole and not has_too_many_tokens(line.encode()):
-            return line, True
-        start, end = line[:_EDGE_CHARS], line[-_EDGE_CHARS:]
-        while not end.endswith("\n") and (line := self.wrapped.readline(2**20)):
-            end = (end + line)[-_EDGE_CHARS:]
-        return start + end, False
-
-    async def readline(self) -> str:
-        while True:
-            line, whole = await to_thread.run_sync(self._next)
-            if whole:
-                return line
-            await self.send(SessionMessage(_too_long(line)))
+def _next_line(wire: TextIO) -> tuple[str, bool]:
+    """Reads a line, or only the two ends of one that is too long."""
+    line = wire.readline(LINE_CHARS)
+    is_whole = len(line) < LINE_CHARS or line.endswith("\n")
+    if is_whole and not has_too_many_tokens(line.encode()):
+        return line, True
+    start, end = line[:_EDGE_CHARS], line[-_EDGE_CHARS:]
+    while not end.endswith("\n") and (line := wire.readline(2**20)):
+        end = (end + line)[-_EDGE_CHARS:]
+    return start + end, False
 
 
-def _too_long(ends: str) -> types.JSONRPCError:
-    found, request_id = _FIRST_ID.search(ends) or _LAST_ID.search(ends), None
+def _id_at_an_end(line: str) -> object:
+    """The id of a request that cannot be parsed, so that its client does not wait for ever."""
+    found = _FIRST_ID.search(line[:_EDGE_CHARS]) or _LAST_ID.search(line[-_EDGE_CHARS:])
     with suppress(ValueError):
-        request_id = json.loads(found[1]) if found else None
-    message = (
-        f"The request is over {LINE_CHARS:,} characters or {MOST_TOKENS:,} JSON tokens. "
-        "Send less at once."
-    )
-    error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
-    return types.JSONRPCError(jsonrpc="2.0", id=request_id, error=error)
+        return json.loads(found[1]) if found else None
+    return None
+
+
+def _parsed(line: str, *, is_whole: bool) -> object:
+    if not is_whole:
+        raise ProtocolError(
+            INVALID_REQUEST,
+            f"The request is over {LINE_CHARS:,} characters or {MOST_TOKENS:,} JSON tokens. "
+            "Send less at once.",
+        )
+    try:
+        return from_json(line) if line.strip() else None
+    except ValueError as error:
+        raise ProtocolError(PARSE_ERROR, f"The request is not valid JSON: {error}") from error
 
 
 def _leave() -> NoReturn:
-    # Threads may be inside the model, the network or a read of standard input, and none can be
-    # interrupted. Acknowledged writes are on disk, and the store discards an unfinished one.
+    # Threads may be inside the model or the network, and none can be interrupted. Acknowledged
+    # writes are on disk, and the store discards an unfinished one.
     with suppress(OSError):
         sys.stderr.flush()
     os._exit(0)
 
 
-def run_on_pipes(server: Server[Any]) -> NoReturn:
-    async def run() -> None:
-        # As the SDK does: children must not inherit a pipe that is being read, or Windows hangs.
-        wire = os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        async with stdio_server(requests := _Requests(wire)) as (incoming, outgoing):
-            requests.send = outgoing.send
-            try:
-                await server.run(incoming, outgoing, server.create_initialization_options())
-            except anyio.get_cancelled_exc_class():
-                # Output broke, and the transport would now wait for input for ever.
-                _leave()
-        _leave()
+def run_on_pipes(methods: Methods, on_listed: Callable[[], None] = lambda: None) -> NoReturn:
+    """`on_listed` runs once the client has the tools, which ends its wait for the server."""
+    # Children and stray prints must reach neither pipe. On Windows, a child would hang.
+    incoming = os.fdopen(os.dup(0), encoding="utf-8-sig", errors="replace")
+    outgoing, sending = os.fdopen(os.dup(1), "wb"), threading.Lock()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2 if sys.stderr else os.open(os.devnull, os.O_WRONLY), 1)
 
-    with suppress(KeyboardInterrupt):
+    def send(message: Json) -> None:
+        line = to_json({"jsonrpc": "2.0", **message}, inf_nan_mode="null") + b"\n"
         try:
-            anyio.run(run)
-        except* OSError:
-            pass  # The client has gone.
+            with sending:
+                outgoing.write(line)
+                outgoing.flush()
+        except OSError:
+            _leave()
+        if "tools" in message.get("result", ()):
+            on_listed()
+
+    session = Session(methods, send)
+    with suppress(KeyboardInterrupt, OSError):
+        while (read := _next_line(incoming))[0]:
+            line, is_whole = read
+            try:
+                session.receive(_parsed(line, is_whole=is_whole))
+            except ProtocolError as error:
+                session.refuse(_id_at_an_end(line), error)
     _leave()

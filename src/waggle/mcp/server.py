@@ -1,19 +1,14 @@
-"""Binds the tools, resources and prompt to the SDK's server, for any transport."""
+"""Answers MCP's requests for tools, resources and the prompt as plain JSON, on any transport."""
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from mcp import types
-from mcp.server import Server, ServerRequestContext
-from mcp.shared.exceptions import MCPError
-
-from waggle import __version__
 from waggle.mcp.default_tools import DEFAULT_TOOLS
 from waggle.mcp.guidance import INSTRUCTIONS, POLICY_PROMPT, RESOURCES
 from waggle.mcp.tool import Tool
-from waggle.mcp.workspace import RootsWantedError, in_a_thread, in_workspace
+from waggle.mcp.workspace import Roots, RootsWantedError
 from waggle.model.errors import NotFoundError, WaggleError
 from waggle.text.quoting import one_line, shorten
 
@@ -21,20 +16,33 @@ if TYPE_CHECKING:
     from waggle.engine import Waggle
 
 logger = logging.getLogger(__name__)
-Context = ServerRequestContext[Any]
+Json: TypeAlias = dict[str, Any]
+
+METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32601, -32602, -32603
+SLOW_METHODS = ("tools/call", "resources/read")
+"""These open the store, so they belong in a worker thread."""
+_PROMPT_ARGUMENTS = ("project", "agent_id", "session_id")
 
 
-def _result(data: dict[str, Any], text: str, *, failed: bool = False) -> types.CallToolResult:
-    content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
-    return types.CallToolResult(content=content, structured_content=data, is_error=failed)
+class ProtocolError(Exception):
+    """Becomes a JSON-RPC error. A tool's own failure is a result instead."""
+
+    def __init__(self, code: int, message: str, data: object = None) -> None:
+        super().__init__(message)
+        self.code, self.data = code, data
 
 
-def failure(error: Exception) -> types.CallToolResult:
+def tool_result(data: Mapping[str, Any], text: str, *, failed: bool = False) -> Json:
+    content = [{"type": "text", "text": text}]
+    return {"content": content, "structuredContent": data, "isError": failed}
+
+
+def failure(error: Exception) -> Json:
     if not isinstance(error, WaggleError):
         logger.error("A tool failed.", exc_info=error)
         error = WaggleError(f"Waggle failed with {type(error).__name__}. Its log has the details.")
     data = {"error": str(error), "error_type": type(error).__name__, "error_code": error.code}
-    return _result(data, str(error), failed=True)
+    return tool_result(data, str(error), failed=True)
 
 
 def offered_tools(which: str, *, files: bool = True) -> Sequence[Tool]:
@@ -48,102 +56,100 @@ def offered_tools(which: str, *, files: bool = True) -> Sequence[Tool]:
     return [each for each in every if files or not each.touches_files]
 
 
-def build_server(
-    waggle_for: Callable[[Context], "Waggle"],
-    tools: Sequence[Tool] = DEFAULT_TOOLS,
-    on_listed: Callable[[], None] = lambda: None,
-) -> Server[Any]:
-    """Builds the server. `waggle_for` runs in a worker thread, `on_listed` after the handshake."""
-    by_name = {each.name: each for each in tools}
+@dataclass(frozen=True)
+class Methods:
+    """What a server offers. A store is behind `call` and `read`, or a team's server is."""
 
-    @cache
-    def listings() -> list[types.Tool]:
-        return [each.listing() for each in tools]
+    tools: Sequence[Tool]
+    call: Callable[[str, Json, Roots], Json]
+    """Takes a tool's name and arguments."""
+    read: Callable[[str, Roots], Json]
+    """Takes a resource's address."""
 
-    async def list_tools(_: Context, __: object) -> types.ListToolsResult:
-        result = types.ListToolsResult(tools=listings())
-        on_listed()
-        return result
+    def answer(self, method: str, params: Mapping[str, Any], roots: Roots) -> Json:
+        arguments = {} if params.get("arguments") is None else params["arguments"]
+        match method, params, arguments:
+            case "tools/call", {"name": str(name)}, dict():
+                try:
+                    return self.call(name, arguments, roots)
+                except RootsWantedError:
+                    raise
+                except Exception as error:
+                    return failure(error)
+            case "resources/read", {"uri": str(uri)}, _:
+                return self._resource(uri, roots)
+            case "prompts/get", {"name": str(name)}, dict():
+                return _prompt(name, arguments)
+            case (("tools/call" | "resources/read" | "prompts/get"), _, _):
+                raise ProtocolError(INVALID_PARAMS, f"The parameters of {method} are malformed.")
+            case "tools/list", _, _:
+                return {"tools": [each.listing() for each in self.tools]}
+        if method not in _LISTS:
+            raise ProtocolError(METHOD_NOT_FOUND, "Method not found", shorten(method, 60))
+        return _LISTS[method]
 
-    def call(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+    def _resource(self, uri: str, roots: Roots) -> Json:
+        if uri not in RESOURCES:
+            message = f"The resources are {', '.join(RESOURCES)}."
+            raise ProtocolError(INVALID_PARAMS, message, {"uri": uri})
         try:
-            if (tool := by_name.get(params.name)) is None:
-                name = one_line(shorten(params.name, 60))
-                raise NotFoundError(
-                    f"There is no tool named {name}. List the tools to see them. A server offers "
-                    "more than the default ones only with WAGGLE_TOOLS=all."
-                )
-            arguments = tool.parse(params.arguments or {})
-            reply = tool.run(in_workspace(waggle_for(context), context), arguments)
-        except RootsWantedError:
-            raise
-        except Exception as error:
-            return failure(error)
-        return _result(reply.data, reply.text)
-
-    async def list_resources(_: Context, __: object) -> types.ListResourcesResult:
-        return types.ListResourcesResult(
-            resources=[
-                types.Resource(
-                    uri=uri,
-                    name=uri.partition("//")[2],
-                    description=each.description,
-                    mime_type="text/plain",
-                )
-                for uri, each in RESOURCES.items()
-            ]
-        )
-
-    def read(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        if (resource := RESOURCES.get(str(params.uri))) is None:
-            raise MCPError(
-                types.INVALID_PARAMS,
-                f"The resources are {', '.join(RESOURCES)}.",
-                {"uri": str(params.uri)},
-            )
-        try:
-            text = resource.read(in_workspace(waggle_for(context), context))
+            return self.read(uri, roots)
         except WaggleError as error:
-            raise MCPError(types.INTERNAL_ERROR, str(error)) from error
-        contents = types.TextResourceContents(uri=params.uri, mime_type="text/plain", text=text)
-        return types.ReadResourceResult(contents=[contents])
-
-    return Server(
-        "waggle",
-        version=__version__,
-        instructions=INSTRUCTIONS,
-        on_list_tools=list_tools,
-        on_call_tool=partial(in_a_thread, call),
-        on_list_resources=list_resources,
-        on_list_resource_templates=_no_templates,
-        on_read_resource=partial(in_a_thread, read),
-        on_list_prompts=_list_prompts,
-        on_get_prompt=_get_prompt,
-    )
+            raise ProtocolError(INTERNAL_ERROR, str(error)) from error
 
 
-async def _no_templates(_: Context, __: object) -> types.ListResourceTemplatesResult:
-    return types.ListResourceTemplatesResult(resource_templates=[])
+def store_methods(waggle_for: Callable[[Roots], "Waggle"], tools: Sequence[Tool]) -> Methods:
+    """The methods of a server that has the store itself."""
+
+    def call(name: str, arguments: Json, roots: Roots) -> Json:
+        if (tool := next((each for each in tools if each.name == name), None)) is None:
+            raise NotFoundError(
+                f"There is no tool named {one_line(shorten(name, 60))}. List the tools to see "
+                "them. A server offers more than the default ones only with WAGGLE_TOOLS=all."
+            )
+        given = tool.parse(arguments)
+        reply = tool.run(waggle_for(roots), given)
+        return tool_result(reply.data, reply.text)
+
+    def read(uri: str, roots: Roots) -> Json:
+        text = RESOURCES[uri].read(waggle_for(roots))
+        return {"contents": [{"uri": uri, "mimeType": "text/plain", "text": text}]}
+
+    return Methods(tools, call, read)
 
 
-async def _list_prompts(_: Context, __: object) -> types.ListPromptsResult:
-    prompt = types.Prompt(
-        name=POLICY_PROMPT,
-        description="When to read and write this project's memory.",
-        arguments=[
-            types.PromptArgument(name=name) for name in ("project", "agent_id", "session_id")
-        ],
-    )
-    return types.ListPromptsResult(prompts=[prompt])
-
-
-async def _get_prompt(_: Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
-    if params.name != POLICY_PROMPT:
-        raise MCPError(types.INVALID_PARAMS, f"The only prompt is {POLICY_PROMPT}.")
+def _prompt(name: str, arguments: Json) -> Json:
+    if name != POLICY_PROMPT:
+        raise ProtocolError(INVALID_PARAMS, f"The only prompt is {POLICY_PROMPT}.")
     scope = [
-        f"Pass {name}={one_line(shorten(value, 200))!r} to the tools that write."
-        for name, value in (params.arguments or {}).items()
-        if value and name in ("project", "agent_id", "session_id")
+        f"Pass {each}={one_line(shorten(str(value), 200))!r} to the tools that write."
+        for each, value in arguments.items()
+        if value and each in _PROMPT_ARGUMENTS
     ]
-    content = types.TextContent(type="text", text="\n".join([INSTRUCTIONS, *scope]))
-    return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
+    content = {"type": "text", "text": "\n".join([INSTRUCTIONS, *scope])}
+    return {"messages": [{"role": "user", "content": content}]}
+
+
+_LISTS: Mapping[str, Json] = {
+    "resources/list": {
+        "resources": [
+            {
+                "uri": uri,
+                "name": uri.partition("//")[2],
+                "description": each.description,
+                "mimeType": "text/plain",
+            }
+            for uri, each in RESOURCES.items()
+        ]
+    },
+    "resources/templates/list": {"resourceTemplates": []},
+    "prompts/list": {
+        "prompts": [
+            {
+                "name": POLICY_PROMPT,
+                "description": "When to read and write this project's memory.",
+                "arguments": [{"name": each} for each in _PROMPT_ARGUMENTS],
+            }
+        ]
+    },
+}

@@ -5,7 +5,8 @@ import threading
 from typing import TYPE_CHECKING, NoReturn
 
 from waggle.mcp.pipes import run_on_pipes
-from waggle.mcp.server import build_server, offered_tools
+from waggle.mcp.server import offered_tools, store_methods
+from waggle.mcp.workspace import in_workspace
 from waggle.model.errors import WaggleError
 from waggle.settings import Settings
 
@@ -61,8 +62,9 @@ class _LazyWaggle:
 
 def serve(settings: Settings, folder: str) -> NoReturn:
     logging.basicConfig(level=logging.WARNING, format="waggle: %(message)s")
-    # Only our own logger: the SDK's debug lines quote whole requests, secrets included.
+    # Only our own logger: a library's debug lines may quote whole requests, secrets included.
     logging.getLogger("waggle").setLevel(settings.log_level.upper())
     waggle = _LazyWaggle(settings, folder)
     tools = offered_tools(settings.tools)
-    run_on_pipes(build_server(lambda _: waggle.get(), tools, on_listed=waggle.warm_up_soon))
+    methods = store_methods(lambda roots: in_workspace(waggle.get(), roots), tools)
+    run_on_pipes(methods, on_listed=waggle.warm_up_soon)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -13,8 +14,6 @@ from waggle.replies.fitting import fitted
 from waggle.text.quoting import one_line, shorten
 
 if TYPE_CHECKING:
-    from mcp import types
-
     from waggle.engine import Waggle
 
 Effect: TypeAlias = Literal["reads", "adds", "destroys"]
@@ -60,6 +59,11 @@ def _decoded(text: str, name: str) -> Any:
         raise ValueError(f"{name} is text, not valid JSON. Send a list or object") from error
 
 
+@cache
+def _schema(arguments: type[Arguments]) -> dict[str, Any]:
+    return arguments.model_json_schema()
+
+
 def _compact(schema: Any, definitions: Mapping[str, Any]) -> Any:
     """Drops a schema's titles, empty defaults and references, which only cost tokens."""
     if "$ref" in schema:
@@ -86,24 +90,20 @@ class Tool:
     touches_files: bool = False
     """It reads or writes a path that the caller names, so a remote server must not offer it."""
 
-    def listing(self) -> "types.Tool":
-        # Commands run tools too, and must not wait a second for the SDK.
-        from mcp import types
-
-        schema = self.arguments.model_json_schema()
-        annotations = types.ToolAnnotations(
-            read_only_hint=self.effect == "reads", open_world_hint=False
-        )
+    def listing(self) -> dict[str, Any]:
+        """Its entry in `tools/list`."""
+        schema = _schema(self.arguments)
+        hints = {"readOnlyHint": self.effect == "reads", "openWorldHint": False}
         if self.effect != "reads":
-            annotations.destructive_hint = self.effect == "destroys"
-        return types.Tool(
-            name=self.name,
-            description=self.description,
-            input_schema=_compact(schema, schema.get("$defs", {})),
-            annotations=annotations,
+            hints["destructiveHint"] = self.effect == "destroys"
+        return {
+            "name": self.name,
+            "description": self.description,
+            "inputSchema": _compact(schema, schema.get("$defs", {})),
+            "annotations": hints,
             # Claude Code hides other tools until the model searches for them.
-            _meta={"anthropic/alwaysLoad": True} if self.always_loaded else None,
-        )
+            **({"_meta": {"anthropic/alwaysLoad": True}} if self.always_loaded else {}),
+        }
 
     def parse(self, arguments: Mapping[str, Any]) -> Arguments:
         try:

@@ -3,12 +3,7 @@
 So no client's configuration holds the key, and the project comes from the laptop's repository.
 """
 
-from functools import partial
-from typing import Any, NoReturn
-
-from mcp import types
-from mcp.server import Server
-from mcp.shared.exceptions import MCPError
+from typing import NoReturn
 
 from waggle.clients.remote.consent import STORING_TURNS, kept_out
 from waggle.clients.remote.personal import PersonalMemory
@@ -22,18 +17,14 @@ from waggle.clients.remote.server import (
 )
 from waggle.engine import Withheld
 from waggle.mcp.pipes import run_on_pipes
-from waggle.mcp.server import Context, build_server, failure, offered_tools
-from waggle.mcp.workspace import in_a_thread, workspace
+from waggle.mcp.server import Json, Methods, offered_tools
+from waggle.mcp.workspace import Roots, workspace
 from waggle.model.errors import WaggleError
 from waggle.repo.consent import is_excluded
 from waggle.settings import Settings
 
 
-def _no_local_store(_: Context) -> NoReturn:
-    raise WaggleError("This machine uses a team's server.")
-
-
-def build_bridge(settings: Settings, folder: str) -> Server[Any]:
+def build_bridge(settings: Settings, folder: str) -> Methods:
     """Builds the relay. It lists the tools itself, so a client starts while the server is away."""
     team, withheld = TeamServer(settings, CALL_SECONDS), Withheld(settings)
 
@@ -45,42 +36,22 @@ def build_bridge(settings: Settings, folder: str) -> Server[Any]:
             raise WaggleError("That project is excluded, so nothing of it goes to the team.")
         return place
 
-    def call(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        arguments = dict(params.arguments or {})
-        place, project = workspace(folder, context), arguments.get("project")
-        try:
-            (arguments,) = withheld.stated(arguments.get("session_id"), arguments)
-            if params.name in STORING_TURNS and (refused := kept_out(place, project)):
-                return refused
-            shared(place)
-            if isinstance(project, str):
-                shared(str(given_folder(project, place) or place))
-                arguments["project"] = given_name(project, place)
-            result = Router(team, personal, place).call(
-                params.name, arguments, shared_name(settings, place)
-            )
-        except WaggleError as error:
-            return failure(error)
-        return types.CallToolResult.model_validate(result)
+    def call(name: str, arguments: Json, roots: Roots) -> Json:
+        place, project = workspace(folder, roots), arguments.get("project")
+        (arguments,) = withheld.stated(arguments.get("session_id"), arguments)
+        if name in STORING_TURNS and (refused := kept_out(place, project)):
+            return refused
+        shared(place)
+        if isinstance(project, str):
+            shared(str(given_folder(project, place) or place))
+            arguments["project"] = given_name(project, place)
+        return Router(team, personal, place).call(name, arguments, shared_name(settings, place))
 
-    def read(context: Context, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
-        try:
-            project = shared_name(settings, place := shared(workspace(folder, context)))
-            result = team.called_from(place).request(
-                "resources/read", {"uri": str(params.uri)}, project
-            )
-        except WaggleError as error:
-            raise MCPError(types.INTERNAL_ERROR, str(error)) from error
-        return types.ReadResourceResult.model_validate(result)
+    def read(uri: str, roots: Roots) -> Json:
+        project = shared_name(settings, place := shared(workspace(folder, roots)))
+        return team.called_from(place).request("resources/read", {"uri": uri}, project)
 
-    server = build_server(_no_local_store, offered_tools(settings.tools, files=False))
-    server.add_request_handler(
-        "tools/call", types.CallToolRequestParams, partial(in_a_thread, call)
-    )
-    server.add_request_handler(
-        "resources/read", types.ReadResourceRequestParams, partial(in_a_thread, read)
-    )
-    return server
+    return Methods(offered_tools(settings.tools, files=False), call, read)
 
 
 def serve(settings: Settings, folder: str) -> NoReturn:

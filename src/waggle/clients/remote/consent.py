@@ -1,15 +1,13 @@
 """A turn of a pause or of an excluded project never leaves for the team's server."""
 
-from mcp import types
-
-from waggle.mcp.server import failure
+from waggle.mcp.server import Json, failure, tool_result
 from waggle.model.errors import WaggleError
 from waggle.settings import Settings, expanded
 
 STORING_TURNS = ("observe_conversation", "decompose_and_store")
 
 
-def kept_out(folder: str, project: object) -> types.CallToolResult | None:
+def kept_out(folder: str, project: object) -> Json | None:
     """The answer to give in the server's place, if any."""
     from waggle.model.results import Observation
     from waggle.replies.writes import observation_reply
@@ -24,5 +22,4 @@ def kept_out(folder: str, project: object) -> types.CallToolResult | None:
     if not reason:
         return None
     reply = observation_reply(Observation(name, 0, 0, notices=(reason,)))
-    text = types.TextContent(type="text", text=reply.text)
-    return types.CallToolResult(content=[text], structured_content=dict(reply.data))
+    return tool_result(reply.data, reply.text)
