@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
 from waggle.mcp.pipes import run_on_pipes
@@ -11,7 +12,7 @@ from waggle.model.errors import WaggleError
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
-    from waggle.engine import Waggle
+    from waggle.engine import ModelLoader, Waggle
 
 logger = logging.getLogger(__name__)
 
@@ -60,11 +61,17 @@ class _LazyWaggle:
             logger.error("%s", error)
 
 
-def serve(settings: Settings, folder: str) -> NoReturn:
+def serve(
+    settings: Settings,
+    folder: str,
+    on_start: Callable[[Callable[[], "ModelLoader"]], None] = lambda _: None,
+) -> NoReturn:
+    """`on_start` is given the way to the server's model, which others may share."""
     logging.basicConfig(level=logging.WARNING, format="waggle: %(message)s")
     # Only our own logger: a library's debug lines may quote whole requests, secrets included.
     logging.getLogger("waggle").setLevel(settings.log_level.upper())
     waggle = _LazyWaggle(settings, folder)
     tools = offered_tools(settings.tools)
     methods = store_methods(lambda roots: in_workspace(waggle.get(), roots), tools)
+    on_start(lambda: waggle.get().models)
     run_on_pipes(methods, on_listed=waggle.warm_up_soon)

@@ -5,14 +5,13 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
-from mcp import types
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from waggle.engine import Waggle
-from waggle.mcp.server import Context, build_server
+from waggle.mcp.sdk import Context, build_server
 from waggle.mcp.tool import Tool
 from waggle.replies.budget import Reply
 from waggle.web.bodies import replayed
@@ -27,9 +26,9 @@ _INSTRUCTIONS = "This is a team's server: always give project, as its name or it
 
 
 class _RemoteTool(Tool):
-    def listing(self) -> types.Tool:
+    def listing(self) -> dict[str, Any]:
         listing = super().listing()
-        if project := listing.input_schema.get("properties", {}).get("project"):
+        if project := listing["inputSchema"].get("properties", {}).get("project"):
             project["description"] = _PROJECT
         return listing
 
