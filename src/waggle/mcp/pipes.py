@@ -43,7 +43,7 @@ def _id_at_an_end(line: str) -> object:
     return None
 
 
-def _parsed(line: str, *, is_whole: bool) -> object:
+def _parsed(line: str, *, is_whole: bool) -> Json:
     if not is_whole:
         raise ProtocolError(
             INVALID_REQUEST,
@@ -51,9 +51,12 @@ def _parsed(line: str, *, is_whole: bool) -> object:
             "Send less at once.",
         )
     try:
-        return from_json(line) if line.strip() else None
+        message = from_json(line) if line.strip() else {}
     except ValueError as error:
         raise ProtocolError(PARSE_ERROR, f"The request is not valid JSON: {error}") from error
+    if not isinstance(message, dict):
+        raise ProtocolError(INVALID_REQUEST, "Send one JSON object a line.")
+    return message
 
 
 def _leave() -> NoReturn:

@@ -70,7 +70,7 @@ class Session:
         fault = {"code": error.code, "message": str(error), **data}
         self._send({"id": request_id if is_id(request_id) else None, "error": fault})
 
-    def receive(self, message: object) -> None:
+    def receive(self, message: Json) -> None:
         match message:
             case {"method": "notifications/cancelled", "params": {"requestId": str() | int() as n}}:
                 self._awaited.discard(n)
