@@ -17,6 +17,7 @@ from waggle.clients.headless.run import ReaderError
 from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.backfill import is_behind
 from waggle.engine.read import survey
+from waggle.engine.write import tending
 from waggle.exchange.archive import import_bytes
 from waggle.model import limits
 from waggle.model.errors import StoreBusyError
@@ -67,6 +68,19 @@ def test_a_field(waggle, field, most, of_size):
     with refused(most):
         waggle.remember("The cache is Redis.", **{field: of_size(most + 1)})
     assert waggle.remember("The cache is Redis.", **{field: of_size(most)}).created
+
+
+@row("Memories that are kept, dismissed, pinned or erased at once", "model.limits.REVIEWED_AT_ONCE")
+def test_memories_at_once(waggle):
+    most, one = limits.REVIEWED_AT_ONCE, [waggle.remember("The cache is Redis.").memory.id]
+
+    def tend(ids):
+        return tending.tend(waggle, [tending.Step("dismiss", ids)])
+
+    for verdict in (waggle.keep, tend, waggle.erase):
+        with refused(most):
+            verdict(one * (most + 1))
+        assert verdict(one * most)
 
 
 @row("Messages in one call", "model.limits.MESSAGES_PER_CALL")

@@ -37,6 +37,8 @@ class Fuzzer:
     def _text(self, name, schema):
         if name.startswith("project"):
             return "shop"
+        if name.endswith("branch") and self.chance.random() < 0.5:
+            return ""
         if schema.get("format") == "date-time" or name in ("as_of", "since", "valid_from"):
             return self.chance.choice(TIMES)
         if name.startswith(("proposal", "edge")):

@@ -5,10 +5,14 @@ The browser's tests use it too, in apps/mcp/graph-ui/e2e.
 
 import random
 from contextlib import suppress
+from dataclasses import replace
 
+from tests.branches.support import Repo
+from waggle.engine.branches.progress import BranchProgress
 from waggle.engine.write import standing, transitions
 from waggle.model.errors import WaggleError
-from waggle.model.records import Memory, new_id
+from waggle.model.passages import IndexPartition
+from waggle.model.records import LASTING_CHANCE, Evidence, Memory, Message, new_id
 
 
 def notice(waggle, content, challenging=None):
@@ -75,3 +79,46 @@ def wander(waggle, steps):
     for _ in range(steps):
         with suppress(WaggleError):
             chance.choice(changes)()
+
+
+def fill_inbox(waggle):
+    """Makes the working folder a repository, with one question of each kind in the inbox."""
+
+    def state(content, **options):
+        return waggle.remember(content, **options).memory
+
+    repo = Repo.new(".")
+    state("Retries are limited to three.", anchors=["jobs.py:1-1"])
+    repo.commit("jobs.py", "import rq\n")
+    notice(waggle, "Try 8200 for now.", state("Staging uses port 8100."))
+    notice(waggle, "Leave the footer alone today.")
+    waggle.link(state("Prices are in euros.").id, "contradicts", state("Prices are in yen.").id)
+    waggle.propose(state("Logs are kept a week.").id, "Logs are kept a month.", agent_id="codex")
+    for project in ("", "blog", "docs"):
+        state("Never force-push.", node_type="constraint", project=project)
+    # A branch of a clone that is gone: git cannot tell what became of it.
+    gone = BranchProgress("spike", 1.0, ("0" * 40,), state="unknown")
+    lost = state("Mail goes out through Postfix.")
+    waggle.edit(lambda editor: editor.change(lost, gone.put_on(lost)))
+
+
+def chores(waggle, each):
+    """Two conversations, with so many noticed memories each, numbered from the most promising."""
+
+    def work(editor):
+        project = waggle.finder.choose(editor.tx, "").saved(editor.tx)
+        partition = IndexPartition(project.id, "message")
+        for number in range(1, 2 * each + 1):
+            words, session = f"Chore {number} can wait.", "monday" if number <= each else "friday"
+            for role, text in (("user", f"Well. {words}"), ("assistant", "Noted.")):
+                said = Message(project.id, session, f"{role}-{number}", role, text, editor.now)
+                editor.tx.put_messages([said])
+                editor.tx.add_passages(partition, editor.message_passages(said))
+            quote = Evidence(
+                session, f"user-{number}", 6, 6 + len(words), words, "user", editor.now
+            )
+            chore = Memory(new_id("m"), project.id, "fact", words, "captured", *[editor.now] * 2)
+            promise = {LASTING_CHANCE: 1 / number}
+            editor.add(replace(chore, standing="noticed", evidence=(quote,), metadata=promise))
+
+    waggle.edit(work)

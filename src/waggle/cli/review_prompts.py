@@ -97,7 +97,8 @@ def _questions(inbox: Json, project: str) -> Iterator[Question]:
         yield Question(each["id"], title, {"memories": [each]}, choices)
     for each in inbox["needs_review"]:
         title = "Something around this changed. Does it still hold?"
-        yield Question(each["id"], title, {"memories": [each]}, usual(each))
+        choices = usual(each) | {"k": verdict("it still holds", "confirm", each["id"])}
+        yield Question(each["id"], title, {"memories": [each]}, choices)
     for each in inbox["noticed"]:
         yield Question(each["id"], "Worth remembering?", {"memories": [each]}, usual(each))
 

@@ -52,6 +52,13 @@ _HABITS = {
 }
 
 
+def loading_clients() -> dict[str, str]:
+    """The title of each client that loads instruction files, by its name."""
+    from waggle.clients.known import all_clients
+
+    return {each.name: each.title for each in all_clients() if each.name in _HABITS}
+
+
 def _paths(habits: _Habits, checkout: Checkout) -> Iterator[Path]:
     here = checkout.here
     above = [each for each in reversed(here.parents) if each.is_relative_to(checkout.top)]

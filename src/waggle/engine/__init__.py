@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from waggle.engine.observe.personal_turns import hold_back_personal
     from waggle.engine.read import browsing, survey
     from waggle.engine.read.browsing import CitedMessage
+    from waggle.engine.read.left_out import Omission, brief_contents
+    from waggle.engine.read.places import places, standing_in
     from waggle.engine.read_api import ReadingWaggle
     from waggle.engine.scopes import states_a_personal_rule
     from waggle.engine.server_api import ServerWaggle
@@ -63,6 +65,7 @@ if TYPE_CHECKING:
     from waggle.engine.transfer.importer import Receipt, import_bundle
     from waggle.engine.transfer.move import Moved
     from waggle.engine.transfer.redaction import redacted_bundle
+    from waggle.engine.write import tending
     from waggle.engine.write.branch_work import store_news, take_report
     from waggle.engine.write.proposals import apply_once
     from waggle.engine.write.relations import relink
@@ -104,6 +107,8 @@ _NAMES_BY_MODULE = {
     "engine.observe.personal_turns": "hold_back_personal",
     "engine.read": "browsing survey",
     "engine.read.browsing": "CitedMessage",
+    "engine.read.left_out": "Omission brief_contents",
+    "engine.read.places": "places standing_in",
     "engine.read_api": "ReadingWaggle",
     "engine.scopes": "states_a_personal_rule",
     "engine.server_api": "ServerWaggle",
@@ -123,6 +128,7 @@ _NAMES_BY_MODULE = {
     "engine.transfer.importer": "Receipt import_bundle",
     "engine.transfer.move": "Moved",
     "engine.transfer.redaction": "redacted_bundle",
+    "engine.write": "tending",
     "engine.write.branch_work": "store_news take_report",
     "engine.write.proposals": "apply_once",
     "engine.write.relations": "relink",

@@ -24,7 +24,9 @@ RelationKind: TypeAlias = Literal[Relationship, "challenges"]
 """Only the engine makes a challenge."""
 RetrievalMode: TypeAlias = Literal["hybrid", "graph", "verbatim"]
 ProposalStatus: TypeAlias = Literal["pending", "approved", "rejected", "applied", "stale"]
-Verdict: TypeAlias = Literal["keep", "dismiss", "pin", "unpin", "approve", "reject", "drop"]
+Verdict: TypeAlias = Literal[
+    "keep", "confirm", "dismiss", "pin", "unpin", "approve", "reject", "drop"
+]
 BranchState: TypeAlias = Literal["", "elsewhere", "unshared", "dropped", "unknown"]
 """Why a branch's memory does not hold for a caller. `unshared` is of a team file that they lack."""
 Action: TypeAlias = Literal[
@@ -40,6 +42,7 @@ Action: TypeAlias = Literal[
     "pinned",
     "unpinned",
     "dismissed",
+    "restored",
     "demoted",
     "approved",
     "rejected",

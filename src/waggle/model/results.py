@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from waggle.model.handoff import Handoff
 from waggle.model.records import Action, Memory, Message, NodeType, Proposal, Relation
@@ -89,6 +89,13 @@ class Change:
     undone: bool = False
 
 
+class LoggedChange(NamedTuple):
+    """A change that can be taken back, and the memory whose log has all of it."""
+
+    memory_id: str
+    id: str
+
+
 @dataclass(frozen=True, slots=True)
 class Undone:
     memory: Memory
@@ -156,6 +163,7 @@ class Inbox:
     conflicts: tuple[Conflict, ...]
     proposals: tuple[tuple[Proposal, Memory], ...]
     needs_review: tuple[Memory, ...]
+    """What they rest on has changed: another memory, or the code at an anchor."""
     noticed: tuple[Memory, ...]
     branches: tuple[Memory, ...] = ()
     """Of branches that are gone, where git cannot tell whether their work landed."""
@@ -205,6 +213,8 @@ class Brief:
     """The ids of personal memories that are left out, since the project has its own rule."""
     in_files: tuple[str, ...] = ()
     """The ids of those that are left out, since the client has loaded a file that has them."""
+    repeats: tuple[str, ...] = ()
+    """The ids of those that are left out, since a better one says the same."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,6 +24,7 @@ CHANGE_NAMES: dict[Action, str] = {
     "pinned": "a pin",
     "unpinned": "the removal of a pin",
     "dismissed": "a dismissal",
+    "restored": "the end of a dismissal",
     "demoted": "a demotion to noticed",
     "approved": "a proposal's approval",
     "rejected": "a proposal's rejection",

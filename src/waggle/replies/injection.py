@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from waggle.model.loaded import LoadedFile
 from waggle.model.records import Memory
+from waggle.model.results import Brief
 from waggle.replies.briefing import brief_reply, most_items
-from waggle.replies.budget import Page, memory_forms
+from waggle.replies.budget import Page, Reply, memory_forms
 from waggle.replies.json_shapes import source_of
 from waggle.replies.lines import notice_line
 
@@ -52,6 +53,26 @@ def catch_up_notice(turns: int) -> str:
     )
 
 
+def fitted_brief(
+    waggle: "ReadingWaggle", session_id: str = "", loaded: Sequence[LoadedFile] = ()
+) -> tuple[Brief, Reply]:
+    """What the brief draws on, and as much of that as a hook has room for."""
+    moved = (chosen := waggle.choose()).move_notices
+    budget = BRIEF_TOKENS
+    found = waggle.brief(per_type=most_items(budget), loaded=loaded)
+    handoff = waggle.handoff(session_id=session_id) if session_id else None
+    # A project that is new needs no list of the others.
+    found = replace(
+        found, notices=tuple(n for n in found.notices if n in moved or n not in chosen.notices)
+    )
+    if not (found.total or found.elsewhere or handoff):
+        return found, Reply({}, "\n".join(map(notice_line, found.notices if loaded else moved)))
+    fitted = partial(brief_reply, found, handoff=handoff, text_only=True)
+    while len((reply := fitted(budget)).text) > BRIEF_CHARS:
+        budget = budget * 4 // 5
+    return found, reply
+
+
 def brief(
     waggle: "ReadingWaggle", session_id: str = "", loaded: Sequence[LoadedFile] = ()
 ) -> Injection:
@@ -59,25 +80,11 @@ def brief(
     from waggle.engine import UnclearFolderError
 
     try:
-        moved = (chosen := waggle.choose()).move_notices
+        found, reply = fitted_brief(waggle, session_id, loaded)
     except UnclearFolderError as error:
         return Injection(notice_line(f"Memory is off in this folder. {error}"))
-    budget = BRIEF_TOKENS
-    found = waggle.brief(per_type=most_items(budget), loaded=loaded)
-    waiting = waggle.turns_to_distill()
-    handoff = waggle.handoff(session_id=session_id) if session_id else None
-    # A project that is new needs no list of the others.
-    found = replace(
-        found, notices=tuple(n for n in found.notices if n in moved or n not in chosen.notices)
-    )
-    if not (found.total or found.elsewhere or handoff):
-        said = found.notices if loaded else moved
-        return Injection("\n".join(map(notice_line, said)), found.in_files, waiting)
-    fitted = partial(brief_reply, found, handoff=handoff, text_only=True)
-    while len((reply := fitted(budget)).text) > BRIEF_CHARS:
-        budget = budget * 4 // 5
     ids = [*reply.ids, *found.overruled, *found.in_files]
-    return Injection(reply.text, ids, waiting, bool(found.elsewhere))
+    return Injection(reply.text, ids, waggle.turns_to_distill(), bool(found.elsewhere))
 
 
 def personal_brief(waggle: "ReadingWaggle") -> Injection:

@@ -17,6 +17,7 @@ _HEADINGS = {
     "keep": "Kept",
     "dismiss": "Dismissed; `waggle-mcp undo ID` takes that back",
     "drop": "Tried, and dropped",
+    "confirm": "Still holds",
     "pin": "Pinned",
     "unpin": "Unpinned",
 }

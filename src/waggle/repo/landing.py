@@ -70,7 +70,7 @@ class Landing:
         self._branches = branches
         self._answers: dict[tuple[str, ...], str | None] = {}
         self._arrivals: dict[tuple[str, ...], dict[str, _Commit]] = {}
-        self._default_files: dict[str, set[str]] = {}
+        self._files: dict[tuple[str, str], set[str]] = {}
         self._is_shallow = bool(stamp(f"{branches.refs.shared}/shallow"))
 
     def _git(self, *arguments: str) -> str:
@@ -116,14 +116,18 @@ class Landing:
 
     def default_has(self, file: str) -> bool:
         """Whether the default branch has a file, here or at a remote."""
-        if (folder := posixpath.dirname(file)) not in self._default_files:
-            found = set()
-            for tip in self._branches.default_tips:
-                with suppress(_GitFailedError):
-                    listed = self._git("ls-tree", "--name-only", "-z", tip, "--", f"{folder}/")
-                    found.update(listed.split("\0"))
-            self._default_files[folder] = found
-        return file in self._default_files[folder]
+        return self.has_file(self._branches.default_tips, file)
+
+    def has_file(self, tips: Sequence[str], file: str) -> bool:
+        """Whether any of these commits has a file."""
+        folder = posixpath.dirname(file)
+        for tip in (each for each in tips if (each, folder) not in self._files):
+            found = set[str]()
+            with suppress(_GitFailedError):
+                listed = self._git("ls-tree", "--name-only", "-z", tip, "--", f"{folder}/")
+                found.update(listed.split("\0"))
+            self._files[tip, folder] = found
+        return any(file in self._files[tip, folder] for tip in tips)
 
     def has_reached(self, work: Work, trail: Trail, target: str) -> Answer:
         """Whether the branch `target` has taken the work in since it began."""

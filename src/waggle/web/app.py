@@ -3,7 +3,16 @@
 from fastapi import FastAPI
 from starlette.middleware.gzip import GZipMiddleware
 
-from waggle.web import errors, file_routes, graph_routes, page, schemas, webmcp_routes
+from waggle.web import (
+    brief_routes,
+    errors,
+    file_routes,
+    graph_routes,
+    page,
+    review_routes,
+    schemas,
+    webmcp_routes,
+)
 from waggle.web.access import Admit
 
 
@@ -16,7 +25,8 @@ def workspace_app(admit: Admit, mode: schemas.Mode) -> FastAPI:
         responses={"default": {"model": schemas.Failure, "description": "A failure"}},
     )
     app.state.admit, app.state.mode = admit, mode
-    for routes in (graph_routes, webmcp_routes, file_routes, page):
+    app.state.instruction_files = brief_routes.InstructionFiles()
+    for routes in (graph_routes, brief_routes, review_routes, webmcp_routes, file_routes, page):
         app.include_router(routes.router)
     for kind in errors.EXPECTED:
         app.add_exception_handler(kind, errors.failure_response)

@@ -33,8 +33,10 @@ def ui(
     """See and correct what your agents believe, in a browser."""
     import webbrowser
 
+    from waggle.clients.loaded_files import loaded_files, loading_clients
     from waggle.engine import ModelLoader, Waggle, load_model
     from waggle.web import local
+    from waggle.web.brief_routes import InstructionFiles
     from waggle.web.demo import Visits, demo_app
     from waggle.web.sockets import LOOPBACK, address_of, listen
 
@@ -59,6 +61,7 @@ def ui(
             waggle.models.get(patience=0)
             token = secrets.token_urlsafe(24)
             app = local.local_app(waggle, token)
+            app.state.instruction_files = InstructionFiles(loading_clients(), loaded_files)
             link += f"#token={token}"
         print(link, flush=True)
         print("The workspace is running. Press Ctrl+C to stop it.", file=sys.stderr)

@@ -60,6 +60,8 @@ class _Repository:
 class _Said:
     position: Position
     at: float
+    is_visit: bool = False
+    """Nothing was said: a person looks at a branch that is not checked out."""
 
 
 class Viewpoint:
@@ -83,9 +85,9 @@ class Viewpoint:
         self._said: _Said | None = None
         self._others: dict[_Said, Viewpoint] = {}
 
-    def at(self, position: Position, moment: datetime) -> "Viewpoint":
+    def at(self, position: Position, moment: datetime, *, is_visit: bool = False) -> "Viewpoint":
         """The viewpoint of someone who spoke there and then."""
-        said = _Said(position, moment.timestamp())
+        said = _Said(position, moment.timestamp(), is_visit)
         if said not in self._others:
             other = self._others[said] = Viewpoint(self.engine, self.project)
             other._repository, other._said = self._repository, said
@@ -103,6 +105,14 @@ class Viewpoint:
         if branch == self._told.default:
             return self.at(Position(branch), now())
         raise self._unknown(branch)
+
+    def visiting(self, branch: str, branch_memories: Sequence[Memory]) -> "Viewpoint":
+        """Like `on`, for a read. Without a repository, a branch is known by its memories."""
+        made_there = (BranchProgress.of(m).commits for m in branch_memories if m.branch == branch)
+        if not self.repository and (commits := next(made_there, ())):
+            return self.at(Position(branch, commits), now())
+        there = self.on(branch)
+        return self if there is self else self.at(there.position, now(), is_visit=True)
 
     def _unknown(self, branch: str) -> InvalidInputError:
         shown = brief_name(branch)
@@ -204,6 +214,8 @@ class Viewpoint:
     def has(self, progress: BranchProgress) -> bool:
         """Whether this is the branch of the work, was started from it or has taken it in."""
         tracker = self._repository.tracker
+        if progress.file and tracker and self._said and self._said.is_visit:
+            return tracker.landing.has_file(self.position.commits[:1], progress.file)
         if progress.file:
             return bool(
                 (here := self.checked_out) and here.refs.watch(f"{here.top}/{progress.file}")

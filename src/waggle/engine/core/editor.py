@@ -23,6 +23,7 @@ from waggle.model.records import (
     RelationKind,
     new_id,
 )
+from waggle.model.results import LoggedChange
 from waggle.model.times import now
 from waggle.stores.protocol import Transaction, WriteTransaction
 from waggle.text.quoting import brief_name
@@ -72,6 +73,8 @@ class Editor:
     ) -> None:
         self.tx, self.encoder, self.actor, self.may_review = tx, encoder, actor, may_review
         self.now = now()
+        self.changes: list[LoggedChange] = []
+        """Those that it has logged, oldest first."""
         self._recording: Recording | None = None
         self._logged: dict[str, Memory] = {}
         """A caller's copy of a memory may be older than its log."""
@@ -150,6 +153,7 @@ class Editor:
             sorted(key for key, each in parts.items() if each != blank or key in reached)
         )
         parts[lead] = replace(whole, members=members, added=added)
+        self.changes.append(LoggedChange(lead, blank.id))
         for key in members:
             entry = replace(parts[key], named=key in named or key in added)
             self.put_log(change_log.appended(stored[key], entry))

@@ -64,12 +64,12 @@ def name(value: object, field: str, *, required: bool = False) -> str:
     return text
 
 
-def names(values: Iterable[object], field: str) -> tuple[str, ...]:
+def names(values: Iterable[object], field: str, most: int = limits.LIST_ITEMS) -> tuple[str, ...]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InvalidInputError(f"{field} must be a list, not one value.")
     listed = list(values)
-    if len(listed) > limits.LIST_ITEMS:
-        raise TooLargeError(f"{field} has {len(listed):,} items; the limit is {limits.LIST_ITEMS}.")
+    if len(listed) > most:
+        raise TooLargeError(f"{field} has {len(listed):,} items; the limit is {most:,}.")
     return tuple(dict.fromkeys(filter(None, (name(each, field).strip() for each in listed))))
 
 

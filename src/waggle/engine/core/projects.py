@@ -3,10 +3,12 @@
 import os
 import re
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from waggle.engine.core import earlier_projects, inputs
 from waggle.engine.core.project_keys import seen_in
@@ -176,10 +178,19 @@ class ProjectFinder:
 
     keeps_personal = True
     """False on a team's server, whose store is not one person's."""
+    asked_folder = asked_branch = ""
+    """Where a person asks to look from, in place of where they stand."""
 
     def __init__(self, folder: Path | None, default_name: str) -> None:
         self._path = folder and Path(os.path.realpath(folder))
         self._default_name = default_name
+
+    def moved(self, project: str, folder: str, branch: str) -> Self:
+        """Copies it with another default project, folder or branch, for each that is given."""
+        finder = copy(self)
+        finder._default_name = project or self._default_name
+        finder.asked_folder, finder.asked_branch = folder, branch
+        return finder
 
     @property
     def folder(self) -> Folder | None:

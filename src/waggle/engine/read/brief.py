@@ -149,6 +149,7 @@ def brief(
             elsewhere=elsewhere,
             overruled=tuple(left_out),
             in_files=tuple(files.in_files),
+            repeats=tuple(sorted({m.id for m in rest} - {m.id for m in ranked})),
         )
 
     return read_project(engine, project, work)

@@ -8,7 +8,7 @@ from waggle.engine.read.brief import worth
 from waggle.engine.read.promotions import promotions
 from waggle.engine.read.view import View, read_project
 from waggle.model.records import LASTING_CHANCE, PASSED_OVER, PERSONAL, Memory
-from waggle.model.results import Inbox
+from waggle.model.results import Conflict, Inbox
 
 
 def _promise(memory: Memory) -> float:
@@ -18,6 +18,15 @@ def _promise(memory: Memory) -> float:
 
 def _is_open_question(memory: Memory) -> bool:
     return memory.branch_state == "unknown" and memory.established
+
+
+def _is_flagged(memory: Memory) -> bool:
+    is_stale = any(each.state != "intact" for each in memory.anchors)
+    return memory.established and (is_stale or bool(memory.needs_review))
+
+
+def _weightiest_first(pairs: list[Conflict]) -> tuple[Conflict, ...]:
+    return tuple(sorted(pairs, key=lambda each: worth(each.target), reverse=True))
 
 
 def _waiting(view: View) -> Inbox:
@@ -36,10 +45,10 @@ def _waiting(view: View) -> Inbox:
         if not (each.established or each.id in challengers or each.metadata.get(PASSED_OVER))
     ]
     return Inbox(
-        challenges=tuple(view.with_ends(challenges)),
-        conflicts=tuple(view.conflicts()),
+        challenges=_weightiest_first(view.with_ends(challenges)),
+        conflicts=_weightiest_first(view.conflicts()),
         proposals=tuple(view.proposals(only_pending=True)),
-        needs_review=tuple(m for m in holding.values() if m.established and m.needs_review),
+        needs_review=tuple(sorted(filter(_is_flagged, holding.values()), key=worth, reverse=True)),
         branches=tuple(view.show(m for m in view.branch_memories() if _is_open_question(m))),
         noticed=tuple(sorted(noticed, key=_promise, reverse=True)),
     )

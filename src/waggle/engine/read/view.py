@@ -54,6 +54,8 @@ class View:
         """`given` is the caller's `project`, which may be a path. `adopt` is `checkout_of`'s."""
         self.engine, self.choice, self.as_of = engine, choice, as_of
         self.viewpoint = Viewpoint(engine, choice.project, given, found_by=choice.folder)
+        if branch := engine.finder.asked_branch:
+            self.viewpoint = self.viewpoint.visiting(branch, tx.branch_memories(choice.project.id))
         self.tx = seen_in_a_read(self.viewpoint, tx)
         self.project_id, self._stored = choice.project.id, tx
         self._given, self._adopt = given, adopt
@@ -65,7 +67,10 @@ class View:
     @cached_property
     def folder(self) -> str:
         """Where the caller stands, from the repository's root."""
-        return folder_in(self.checkout) if self.checkout else self.engine.finder.place.folder
+        finder = self.engine.finder
+        return finder.asked_folder or (
+            folder_in(self.checkout) if self.checkout else finder.place.folder
+        )
 
     @cached_property
     def applied_paths(self) -> dict[str, tuple[str, ...]]:

@@ -82,8 +82,8 @@ def _record(engine: Engine, tx: Transaction, given: str) -> Memory | Message | P
 
 def _checked_ids(given: Sequence[str]) -> list[str]:
     ids = [given] if isinstance(given, str) else list(given)
-    if len(ids) > limits.LIST_ITEMS:
-        raise TooLargeError(f"That is {len(ids):,} ids; the limit is {limits.LIST_ITEMS}.")
+    if len(ids) > limits.REVIEWED_AT_ONCE:
+        raise TooLargeError(f"That is {len(ids):,} ids; the limit is {limits.REVIEWED_AT_ONCE:,}.")
     if not ids:
         raise InvalidInputError("Give the id of at least one memory.")
     most = 2 * limits.NAME_CHARS + 1

@@ -114,7 +114,8 @@ def _copy(editor: Editor, memory: Memory) -> Memory:
         reason=memory.reason,
         tags=memory.tags,
     )
-    return editor.add(new)
+    with editor.recording("edited", new.id):
+        return editor.add(new)
 
 
 def make_personal(editor: Editor, memory: Memory) -> Memory:
@@ -129,7 +130,8 @@ def make_personal(editor: Editor, memory: Memory) -> Memory:
         _move(editor, line, PERSONAL)
         standing.vouch_for(editor, memory.id)
     if known:
-        standing.give_way(editor, memory.id, known.id)
+        with editor.recording("merged", memory.id):
+            standing.give_way(editor, memory.id, known.id)
     return require_memory(editor.tx, (known or memory).id)
 
 

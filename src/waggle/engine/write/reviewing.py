@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from waggle.engine.core.editor import Editor, require_memory
+from waggle.engine.core import inputs
+from waggle.engine.core.editor import Editor, require_memory, whole_id
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import described
 from waggle.engine.write import branch_work, proposals, standing, transitions
-from waggle.engine.write.confirm import rest_on_what_holds
+from waggle.engine.write.confirm import confirm, rest_on_what_holds
+from waggle.model import limits
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import Action, Memory, Proposal, Verdict
 from waggle.model.results import Reviewed
@@ -21,12 +23,15 @@ def _each(
     action: Action,
     change: Callable[[Editor, Memory, Sequence[str]], Changed],
 ) -> Reviewed:
-    ids = engine.memory_ids([given] if isinstance(given, str) else given, "ids")
-    if not ids:
+    named = inputs.names(
+        [given] if isinstance(given, str) else given, "ids", limits.REVIEWED_AT_ONCE
+    )
+    if not named:
         raise InvalidInputError("Give the id of at least one memory.")
 
     def work(editor: Editor) -> Reviewed:
         tx, changed = editor.tx, []
+        ids = tuple(dict.fromkeys(whole_id(tx, each) for each in named))
         for memory_id in ids:
             with editor.recording(action, memory_id):
                 changed += [m.id for m in change(editor, require_memory(tx, memory_id), ids)]
@@ -83,6 +88,15 @@ def dismiss(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
     return _each(engine, memory_ids, "dismissed", change)
 
 
+def bring_back(engine: Engine, memory_ids: Sequence[str]) -> Reviewed:
+    """Ends dismissals. Unlike `keep`, it leaves each memory the standing that it had."""
+
+    def change(editor: Editor, memory: Memory, _: Sequence[str]) -> Changed:
+        return standing.bring_back(editor, memory) if memory.status == "dismissed" else []
+
+    return _each(engine, memory_ids, "restored", change)
+
+
 def pin(engine: Engine, memory_ids: Sequence[str], *, pinned: bool = True) -> Reviewed:
     """Keeps memories, and puts them first in the brief. With `pinned` false, takes the pin off."""
 
@@ -112,6 +126,8 @@ def give_verdict(engine: Engine, verdict: Verdict, ids: Sequence[str]) -> Review
     """Applies a verdict to memories, or for `approve` and `reject` to one proposal."""
     if verdict in ("approve", "reject"):
         return proposals.review(engine, "".join(ids[:1]), approve=verdict == "approve", apply=True)
+    if verdict == "confirm":
+        return Reviewed(tuple(confirm(engine, each) for each in inputs.names(ids, "ids")))
     if verdict in ("pin", "unpin"):
         return pin(engine, ids, pinned=verdict == "pin")
     return {"keep": keep, "dismiss": dismiss, "drop": drop}[verdict](engine, ids)

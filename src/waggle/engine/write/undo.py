@@ -1,6 +1,7 @@
 """Chooses what an undo takes back, from the change log or, where that is silent, the relations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from waggle.engine.write import branch_work, rescoping, standing, transitions
 from waggle.engine.write.revert import replacements_of, revert, settle
 from waggle.model.errors import StateError
 from waggle.model.records import Action, Memory, Relation
-from waggle.model.results import Undone
+from waggle.model.results import LoggedChange, Undone
 
 
 class _Logged(NamedTuple):
@@ -27,7 +28,7 @@ def _is_a_verdict_alone(own: LogEntry, change: LogEntry) -> bool:
 
 class _Undoing:
     def __init__(self, editor: Editor, recording: Recording, keep_both: bool) -> None:
-        self._editor, self._tx, self._recording = editor, editor.tx, recording
+        self._editor, self._tx, self.recording = editor, editor.tx, recording
         self._keep_both, self._note = keep_both, f"Undone by {editor.actor}."
         self.action: Action | None = None
 
@@ -36,7 +37,7 @@ class _Undoing:
     ) -> _Logged | None:
         """The latest change in force that `fits`, which gets the memory's entry and the lead's."""
         for own in change_log.in_force(change_log.entries(memory)):
-            if own.id in self._recording.undoes or (own.undoes and not undos):
+            if own.id in self.recording.undoes or (own.undoes and not undos):
                 continue
             lead = memory if own.lead == memory.id else self._tx.memories([own.lead]).get(own.lead)
             if lead is None or lead.project_id != memory.project_id:
@@ -54,8 +55,8 @@ class _Undoing:
         lead, change = logged
         if change.action == "moved":
             lead = rescoping.move_back(self._editor, lead)
-        self._recording.undoes.append(change.id)
-        self._recording.reached.update(change.members)
+        self.recording.undoes.append(change.id)
+        self.recording.reached.update(change.members)
         relations = list(filter(None, map(self._tx.relation, change.made)))
         made = list(filter(is_replacement, relations))
         waiting = [each for each in relations if each.waits_for_branch]
@@ -69,7 +70,7 @@ class _Undoing:
         else:
             for memory in self._tx.memories(change.added).values():
                 self.hold_again(memory.id)
-            revert(self._editor, lead, change, self._recording.undoes, self._note)
+            revert(self._editor, lead, change, self.recording.undoes, self._note)
         self.action = change.action
 
     def _won_conflict(self, replacement: Relation) -> Relation | None:
@@ -86,7 +87,7 @@ class _Undoing:
         else:
             standing.close_with(editor, replacement, new_id, self._note)
         transitions.release(editor, old_id)
-        self._recording.reached.add(new_id)
+        self.recording.reached.add(new_id)
         self.action = "resolved" if conflict else "replaced"
         if self._keep_both:
             return
@@ -188,6 +189,21 @@ class _Undoing:
             self.hold_again(relation.target_id)
 
 
+@contextmanager
+def _undoing(editor: Editor, memory: Memory, keep_both: bool = False) -> Iterator[_Undoing]:
+    """Logs what is taken back inside as one change to the memory."""
+    with editor.recording("undone", memory.id) as recording:
+        try:
+            yield (undoing := _Undoing(editor, recording, keep_both))
+        except ValueError as error:
+            raise StateError(
+                f"The record of that change to {memory.id} is damaged, so nothing was changed. "
+                "Correct the memory instead."
+            ) from error
+    if undoing.action:
+        editor.log(memory.project_id, "undone", memory.id)
+
+
 def _undo(
     engine: Engine, editor: Editor, record_id: str, keep_both: bool, expected_version: str
 ) -> Undone:
@@ -199,23 +215,14 @@ def _undo(
     memory = memory or require_memory(tx, owner)
     branch_work.work_on(editor, branch_work.viewpoint_of(engine, editor, memory.id))
     transitions.require_version(editor.seen.memories([memory.id])[memory.id], expected_version)
-    with editor.recording("undone", memory.id) as recording:
-        undoing = _Undoing(editor, recording, keep_both)
-        try:
-            if proposal:
-                undoing.take_back(undoing.latest(memory, lambda _, c: record_id in c.proposals))
-            elif relation:
-                undoing.of_relation(relation)
-            else:
-                undoing.of_memory(memory)
-        except ValueError as error:
-            raise StateError(
-                f"The record of that change to {memory.id} is damaged, so nothing was changed. "
-                "Correct the memory instead."
-            ) from error
-    if undoing.action:
-        editor.log(memory.project_id, "undone", memory.id)
-    seen = editor.seen
+    with _undoing(editor, memory, keep_both) as undoing:
+        if proposal:
+            undoing.take_back(undoing.latest(memory, lambda _, c: record_id in c.proposals))
+        elif relation:
+            undoing.of_relation(relation)
+        else:
+            undoing.of_memory(memory)
+    seen, recording = editor.seen, undoing.recording
     reached = seen.memories({*recording.memories, *recording.reached} - {memory.id}).values()
     memory, proposal = described(seen, memory.id), proposal and seen.proposal(proposal.id)
     others = describe(seen, (each for each in reached if each.project_id == memory.project_id))
@@ -233,6 +240,15 @@ def undo(
     record_id = inputs.name(record_id, "node_id", required=True).strip()
     expected_version = inputs.name(expected_version, "expected_version").strip()
     return engine.edit(lambda editor: _undo(engine, editor, record_id, keep_both, expected_version))
+
+
+def undo_logged(editor: Editor, change: LoggedChange) -> bool:
+    """Takes back this very change, and says whether it was still in force."""
+    if not (memory := editor.tx.memories([change.memory_id]).get(change.memory_id)):
+        return False
+    with _undoing(editor, memory) as undoing:
+        undoing.take_back(undoing.latest(memory, lambda own, _: own.id == change.id))
+    return undoing.action is not None
 
 
 def restore(engine: Engine, memory_id: str, *, keep_both: bool = False) -> Memory:

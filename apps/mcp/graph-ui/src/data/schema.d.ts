@@ -18,6 +18,23 @@ export interface components {
             /** Other Id */
             other_id: string;
         };
+        /** AgentsBrief */
+        AgentsBrief: {
+            /** Text */
+            text: string;
+            /** Tokens */
+            tokens: number;
+            /** Budget */
+            budget: number;
+            /** Sections */
+            sections: components["schemas"]["BriefSection"][];
+            /** Conflicts */
+            conflicts: components["schemas"]["Relation"][];
+            /** Has Handoff */
+            has_handoff: boolean;
+            /** Left Out */
+            left_out: components["schemas"]["LeftOut"][];
+        };
         /** Anchor */
         Anchor: {
             /** Target */
@@ -83,6 +100,16 @@ export interface components {
             /** Project Id */
             project_id: string;
         };
+        /** BriefSection */
+        BriefSection: {
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "goals" | "constraints" | "decisions" | "preferences" | "open_questions" | "facts";
+            /** Memories */
+            memories: components["schemas"]["Memory"][];
+        };
         /** Cause */
         Cause: {
             /** Code */
@@ -104,7 +131,7 @@ export interface components {
              * Action
              * @enum {string}
              */
-            action: "replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "moved" | "undone";
+            action: "replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "restored" | "demoted" | "approved" | "rejected" | "applied" | "moved" | "undone";
             /**
              * Before
              * @default {}
@@ -132,6 +159,16 @@ export interface components {
              * @default []
              */
             changes: components["schemas"]["Change"][];
+        };
+        /** Erasing */
+        Erasing: {
+            /** Ids */
+            ids: string[];
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
         };
         /** Erasure */
         Erasure: {
@@ -170,6 +207,16 @@ export interface components {
         Failure: {
             error: components["schemas"]["Cause"];
         };
+        /** LeftOut */
+        LeftOut: {
+            /**
+             * Cause
+             * @enum {string}
+             */
+            cause: "no_room" | "in_files" | "repeat" | "overruled" | "other_folder" | "other_branch" | "noticed";
+            /** Ids */
+            ids: string[];
+        };
         /** Leftover */
         Leftover: {
             /** Kind */
@@ -180,6 +227,18 @@ export interface components {
             text: string;
             /** How */
             how: string;
+        };
+        /** MadeChange */
+        MadeChange: {
+            /** Memory Id */
+            memory_id: string;
+            /** Id */
+            id: string;
+        };
+        /** MadeChanges */
+        MadeChanges: {
+            /** Changes */
+            changes: components["schemas"]["MadeChange"][];
         };
         /** Memory */
         Memory: {
@@ -413,6 +472,23 @@ export interface components {
             text: string;
             /** Cited */
             cited: boolean;
+        };
+        /** Places */
+        Places: {
+            /** Branch */
+            branch: string;
+            /** Folder */
+            folder: string;
+            /** Branches */
+            branches: string[];
+            /** Folders */
+            folders: string[];
+            /** Has Repository */
+            has_repository: boolean;
+            /** Clients */
+            clients: {
+                [key: string]: string;
+            };
         };
         /** ProjectName */
         ProjectName: {
@@ -655,6 +731,32 @@ export interface components {
             /** Activity */
             activity: components["schemas"]["Activity"][];
         };
+        /** Step */
+        Step: {
+            /**
+             * Act
+             * @enum {string}
+             */
+            act: "keep" | "dismiss" | "drop" | "pin" | "unpin" | "bring_back" | "confirm" | "rescope" | "approve" | "reject" | "settle" | "replace";
+            /** Ids */
+            ids: string[];
+            /**
+             * Winner
+             * @default
+             */
+            winner?: string;
+            /** Personal */
+            personal?: boolean | null;
+            /** Applies To */
+            applies_to?: string[] | null;
+            /** Branch */
+            branch?: string | null;
+        };
+        /** Steps */
+        Steps: {
+            /** Steps */
+            steps: components["schemas"]["Step"][];
+        };
         /** Target */
         Target: {
             /** Memory Id */
@@ -663,6 +765,15 @@ export interface components {
             current_content: string;
             /** Version */
             version: string;
+        };
+        /** Tended */
+        Tended: {
+            /** Changes */
+            changes: components["schemas"]["MadeChange"][];
+            /** Replaced */
+            replaced: number;
+            /** Holding Again */
+            holding_again: number;
         };
         /** Turn */
         Turn: {
@@ -683,7 +794,7 @@ export interface components {
         /** Undone */
         Undone: {
             /** Action */
-            action: ("replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "demoted" | "approved" | "rejected" | "applied" | "moved" | "undone") | null;
+            action: ("replaced" | "edited" | "repeated" | "merged" | "linked" | "unlinked" | "resolved" | "kept" | "confirmed" | "pinned" | "unpinned" | "dismissed" | "restored" | "demoted" | "approved" | "rejected" | "applied" | "moved" | "undone") | null;
             memory: components["schemas"]["Memory"];
             /** Others */
             others: components["schemas"]["Memory"][];
@@ -702,6 +813,34 @@ export interface components {
              * @default
              */
             review_note?: string;
+        };
+        /** Waiting */
+        Waiting: {
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "challenge" | "conflict" | "proposal" | "branch" | "promotion" | "flagged" | "noticed";
+            /** Id */
+            id: string;
+            /** Memory Id */
+            memory_id: string;
+            /**
+             * Earlier Id
+             * @default
+             */
+            earlier_id: string;
+            proposal: components["schemas"]["Proposal"] | null;
+            /**
+             * Excerpts
+             * @default []
+             */
+            excerpts: components["schemas"]["Turn"][][];
+            /**
+             * Projects
+             * @default []
+             */
+            projects: string[];
         };
     };
     responses: never;
