@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from waggle.model.errors import WaggleError
@@ -20,6 +21,16 @@ def _serve_quickly() -> None:
         serve_client(settings)
 
 
+def _await_pending_turns() -> None:
+    """Lets a command that follows a stop hook find its turn stored."""
+    from waggle import pending_turns
+    from waggle.settings import Settings
+
+    # The command says what is wrong with the settings, or mends it.
+    with suppress(WaggleError):
+        pending_turns.wait_for(Settings.load().db_path)
+
+
 def main() -> None:
     # Our matrices are small, and the idle threads of NumPy's BLAS spin on a whole core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -30,12 +41,13 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
         # The framework is slow, and its exit code for a usage error would block the user's prompt.
-        from waggle.clients.hooks.entry import run_hook
+        from waggle.clients.hooks.command import run_hook
 
         run_hook(sys.argv[2:])
     try:
         if sys.argv[1:] in _SERVE_ON_STDIO:
             _serve_quickly()
+        _await_pending_turns()
         from waggle.cli.app import app
 
         # On Windows the framework would expand * and %NAME% in every argument, a memory's too.

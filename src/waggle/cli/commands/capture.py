@@ -22,7 +22,7 @@ def hook(
     client: Annotated[str, typer.Option(help="Which client runs it.")] = "",
 ) -> None:
     """Run a client's hook. It reads the client's JSON on standard input, and always exits 0."""
-    from waggle.clients.hooks.entry import run_hook
+    from waggle.clients.hooks.command import run_hook
 
     run_hook([event, "--client", client])
 

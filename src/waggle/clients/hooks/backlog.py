@@ -1,18 +1,23 @@
 """Moves the turns that wait into the store. A turn leaves the backlog only once it is there."""
 
-import os
-import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from waggle.clients.hooks.sources import Source, destination, open_source
+from waggle.clients.hooks.background import start_background
 from waggle.clients.hooks.state import State
-from waggle.clients.hooks.waiting import Waiting
+from waggle.clients.hooks.waiting import Waiting, destination
+from waggle.clients.hooks.worker import IN_FULL
+from waggle.clients.known import client_named
 from waggle.model.errors import ProjectRequiredError, StoreError
 from waggle.repo.consent import is_excluded, paused_at
 from waggle.settings import Settings
+
+if TYPE_CHECKING:
+    from waggle.clients.hooks.sources import Source
 
 INLINE_CHARS = 20_000
 INLINE_SECONDS = 1.0
@@ -20,17 +25,15 @@ INLINE_SECONDS = 1.0
 _INLINE_TRIES, _BACKGROUND_TRIES = 2, 4
 
 
-def _store(state: State, source: Source, waiting: Waiting) -> str:
-    """Stores one turn that waits, and returns what the person may be told of it."""
-    notice = ""
-    turn, settings = waiting.turn, source.settings
+def _store(state: State, source: "Source", waiting: Waiting) -> None:
+    """Stores one turn that waits, and keeps what the person may be told of it."""
+    stored: Sequence[str] = ()
+    turn, settings, notice = waiting.turn, source.settings, ""
     # Counted first, since the hook may be ended in the middle.
     state.turns.count_try(waiting.number, 1)
     try:
         if not paused_at(settings, turn.asked_at) and not is_excluded(settings, turn.folder):
             stored, notice = source.deliver(replace(turn, edited=state.turns.edits(waiting.number)))
-            # The conversation need not be told what it has just said.
-            state.shown.claim(turn.session_id, stored)
     except ProjectRequiredError:
         pass
     except StoreError:
@@ -38,36 +41,66 @@ def _store(state: State, source: Source, waiting: Waiting) -> str:
         raise
     except Exception as error:  # One bad turn must not hold up those behind it.
         state.note_failure("stop", f"A turn could not be stored: {error}")
-        return ""
-    state.turns.drop(waiting.number)
-    return notice
+        return
+    with state.turns.alone():
+        # The conversation need not be told what it has just said.
+        state.shown.claim(turn.session_id, stored)
+        if notice and (client := client_named(turn.client)) and client.shows_messages:
+            state.notices.keep(turn, notice)
+        state.turns.drop(waiting.number)
 
 
-def store_quickly(state: State, source: Source) -> dict[str, list[str]]:
-    """Stores the turns that wait, oldest first. What would take long goes to the background.
+def size_waiting(state: State, settings: Settings) -> int:
+    """About how many characters wait to be stored."""
+    is_off = settings.capture == "off"
+    return 0 if is_off else state.turns.size_due(destination(settings), _BACKGROUND_TRIES)
 
-    Returns what the person may be told, by conversation.
-    """
-    notices: dict[str, list[str]] = {}
+
+def _store_short_ones(state: State, source: "Source") -> bool:
+    """Stores turns, oldest first, while that is quick. Returns whether none is left."""
     if source.settings.capture == "off":
-        return notices
-    target, until, left = destination(source.settings), time.monotonic() + INLINE_SECONDS, False
-    for waiting in state.turns.due(target, _BACKGROUND_TRIES):
+        return True
+    until, is_done = time.monotonic() + INLINE_SECONDS, True
+    for waiting in state.turns.due(destination(source.settings), _BACKGROUND_TRIES):
         if waiting.turn.size > INLINE_CHARS or waiting.tries >= _INLINE_TRIES:
-            left = True
+            is_done = False
         elif time.monotonic() < until and source.is_ready():
-            if notice := _store(state, source, waiting):
-                notices.setdefault(waiting.turn.session_id, []).append(notice)
+            _store(state, source, waiting)
         else:
-            left = True
-            break
-    if left and state.turns.claim_background(target):
+            return False
+    return is_done
+
+
+def store_quickly(state: State, source: "Source") -> None:
+    """Stores the turns that wait. What would take long goes to the background."""
+    is_done = _store_short_ones(state, source)
+    if not is_done and state.turns.claim_background(destination(source.settings)):
         start_background("hook", "flush")
-    return notices
+
+
+def finish_quickly(source: "Source") -> bool:
+    """A server's share of a finisher's work. Returns whether none is left."""
+    with closing(State()) as state:
+        return _store_short_ones(state, source)
+
+
+def finish(settings: Settings) -> None:
+    """A finisher's work. It gives up on a store that is away as soon as a hook would."""
+    with closing(State()) as state:
+        if not size_waiting(state, settings):
+            return
+        with IN_FULL.source(settings) as source:
+            if _store_short_ones(state, source):
+                return
+        if not state.turns.claim_background(destination(settings)):
+            return
+    store_all(settings, in_background=True)
 
 
 def store_all(settings: Settings, *, in_background: bool = False) -> None:
     """Stores every turn that waits, however long that takes."""
+    from waggle.clients.hooks.sources import open_source
+
     if settings.capture == "off":
         return
     target = destination(settings)
@@ -80,17 +113,3 @@ def store_all(settings: Settings, *, in_background: bool = False) -> None:
                 _store(state, source, waiting)
         finally:
             state.turns.end_background(target)
-
-
-def start_background(*arguments: str, folder: str | None = None) -> None:
-    """Starts a Waggle command that outlives the hook."""
-    subprocess.Popen(
-        # -P, so that a `waggle` folder in the user's project is never imported.
-        [sys.executable, "-P", "-m", "waggle", *arguments],
-        cwd=folder,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=os.name == "posix",
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )

@@ -15,8 +15,6 @@ from waggle.settings import Settings
 CATCH_UP_TURNS = 20
 _CHARS_WEIGHED = 20_000
 _FILE_MARK = "file:"
-_MORE_FOR_FILES = f"{_FILE_MARK}more"
-"""Marks a conversation in which a file is worth a call to the team's server."""
 
 
 def distills_by_itself(client: Client) -> bool:
@@ -37,7 +35,7 @@ def brief(source: Source, state: State, event: Event, occasion: str, *, may_ask:
     mark = hashlib.sha256(ascii((occasion, found.text)).encode()).hexdigest()
     if not state.shown.claim_brief(event.listener, mark):
         return ""
-    state.shown.claim(event.listener, [*found.ids, *[_MORE_FOR_FILES] * found.has_more_for_files])
+    state.shown.claim(event.listener, found.ids)
     notice = _catch_up(state, event, found.waiting_turns) if may_ask else ""
     return "\n".join(filter(None, (found.text, notice)))
 
@@ -58,16 +56,16 @@ def for_prompt(source: Source, state: State, event: Event, with_nearest: bool) -
     )
 
 
+def not_looked_up(state: State, event: Event, paths: Sequence[str]) -> list[str]:
+    shown = state.shown.ids(event.listener)
+    return [each for each in paths if _FILE_MARK + each not in shown]
+
+
 def for_files(source: Source, state: State, event: Event, paths: Sequence[str]) -> str:
     """The decisions behind these files that the conversation has not seen, or nothing."""
     shown = state.shown.ids(event.listener)
-    # A file that was looked up once needs no second look.
-    if not (fresh := [each for each in paths if _FILE_MARK + each not in shown]):
-        return ""
-    if source.is_remote and _MORE_FOR_FILES not in shown:
-        return ""
     ids = {each for each in shown if not each.startswith(_FILE_MARK)}
     claim = partial(state.shown.claim, event.listener)
-    text = source.behind(event.folder, fresh, ids, claim, event.client.name)
-    claim([_FILE_MARK + each for each in fresh])
+    text = source.behind(event.folder, paths, ids, claim, event.client.name)
+    claim([_FILE_MARK + each for each in paths])
     return text

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from waggle.clients.description import Client, SetupTarget
+from waggle.clients.hooks.caller import caller
 from waggle.clients.known import all_clients, claude_code, client_named, opencode
 from waggle.engine import inputs
 from waggle.exchange.transcripts.opencode_prompts import typed_words
@@ -84,11 +85,11 @@ class Event:
     def folder(self) -> str:
         """The project's folder, or the worktree of it that the agent is in."""
         # The agent may have moved elsewhere, while the variable still names the project.
-        given = os.environ.get(self.client.folder_variable)
+        given = caller().environment.get(self.client.folder_variable)
         path = given or self.text("workspace_roots", "workspacePaths", "cwd")
         if _NOT_IN_A_PATH.search(path):
             raise InvalidInputError("The hook's input names a folder that cannot exist.")
-        return str(working_tree(Path(path).absolute(), self.text("cwd")))
+        return str(working_tree(Path(caller().folder, path).absolute(), self.text("cwd")))
 
     @cached_property
     def prompt(self) -> str:
@@ -107,6 +108,6 @@ class Event:
 
     @property
     def transcript(self) -> Path | None:
-        path = Path(self.text("transcript_path", "transcriptPath"))
+        path = Path(caller().folder, self.text("transcript_path", "transcriptPath"))
         path = opencode.database(SetupTarget()) if self.client is opencode.CLIENT else path
         return path if os.path.isfile(path) else None  # noqa: PTH113 (Path's raises on odd names)

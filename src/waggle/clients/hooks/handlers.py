@@ -1,22 +1,25 @@
 """What each hook does."""
 
-import os
 from collections.abc import Callable, Mapping
-from contextlib import closing, suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from waggle.clients.hooks import context, team_folder
-from waggle.clients.hooks.backlog import start_background, store_quickly
+from waggle import pending_turns
+from waggle.clients.hooks import context
+from waggle.clients.hooks.background import start_background
+from waggle.clients.hooks.backlog import size_waiting, store_quickly
+from waggle.clients.hooks.caller import caller
 from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.recording import Recorder
 from waggle.clients.hooks.redaction import Conversation
-from waggle.clients.hooks.sources import Source, destination, open_source
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.unattended import is_unattended
-from waggle.clients.hooks.waiting import ANY_STORE
+from waggle.clients.hooks.waiting import ANY_STORE, destination
+from waggle.clients.hooks.worker import Worker
 from waggle.engine import Withheld
 from waggle.exchange.transcripts.tool_calls import EDITING, files_of
 from waggle.model.errors import ProjectRequiredError, StoreError, WaggleError
@@ -24,47 +27,83 @@ from waggle.model.times import now
 from waggle.repo.consent import READER_VARIABLE, is_excluded, paused_at
 from waggle.settings import Settings
 
+if TYPE_CHECKING:
+    from waggle.clients.hooks.sources import Source
+
+FINISHER_WAIT_SECONDS = 1.5
+
 
 class HookOutput(NamedTuple):
     for_the_model: str = ""
     for_the_person: str = ""
+    unfinished: str = ""
+    """The path of the store that a finisher is to put the queued turns in."""
 
 
 @dataclass(frozen=True)
 class Call:
     event: Event
     state: State
-    source: Source
+    settings: Settings
     paused: bool
     conversation: Conversation
+    worker: Worker
+    opened: ExitStack
+
+    @cached_property
+    def source(self) -> "Source":
+        return self.opened.enter_context(self.worker.source(self.settings))
 
     @property
     def may_ask(self) -> bool:
         """Whether the agent may be asked to write memories."""
         is_heard = not (self.paused or self.event.subagent or self.event.scripted)
-        return self.source.settings.capture == "on" and is_heard
+        return self.settings.capture == "on" and is_heard
 
     def record(self, step: Callable[[Recorder], None]) -> None:
-        if self.source.settings.capture != "off" and not self.event.subagent:
-            target = destination(self.source.settings)
+        if self.settings.capture != "off" and not self.event.subagent:
+            target = destination(self.settings)
             step(Recorder(self.state, self.event, target, self.conversation.clean))
 
     def brief(self, occasion: str) -> str:
         return context.brief(self.source, self.state, self.event, occasion, may_ask=self.may_ask)
 
+    def notices(self, folder: str | None = None) -> str:
+        """What was remembered from earlier turns, that the person has not been told."""
+        if self.event.subagent or not self.event.client.shows_messages:
+            return ""
+        return "\n".join(self.state.notices.take(self.event.session_id, folder))
+
+
+def _await_finishers(call: Call) -> bool:
+    """Waits for the turns that are being stored. Returns whether some have still to be."""
+    db_path = call.settings.db_path
+    if not pending_turns.announced(db_path):
+        return False
+    call.source.prepare()
+    pending_turns.wait_for(db_path, FINISHER_WAIT_SECONDS)
+    return pending_turns.clear_killed(db_path) or bool(pending_turns.announced(db_path))
+
+
+def _store_before_reading(hook: str, call: Call) -> None:
+    try:
+        store_quickly(call.state, call.source)
+    except StoreError as error:
+        # A store that takes no writes may still be read.
+        call.state.note_failure(hook, str(error))
+
 
 def _start(call: Call) -> HookOutput:
+    from waggle.clients.hooks import team_folder
+
     call.conversation.resume(call.event)
     news = team_folder.TeamNews()
     # Antigravity runs it before every call of the model, and counts those of a turn.
     if not call.event.payload.get("invocationNum"):
-        try:
-            store_quickly(call.state, call.source)
-        except StoreError as error:
-            # A store that takes no writes may still be read.
-            call.state.note_failure("start", str(error))
+        _await_finishers(call)
+        _store_before_reading("start", call)
         if not call.event.subagent:
-            news = team_folder.catch_up(call.source.settings, call.state, call.event.folder)
+            news = team_folder.catch_up(call.settings, call.state, call.event.folder)
     if call.event.client.forgets_context:
         brief = call.source.brief(
             call.event.folder, call.event.newcomer, call.event.client.name
@@ -78,12 +117,20 @@ def _start(call: Call) -> HookOutput:
     may_be_lost = call.event.text("source") in client.drops_start_context
     if news.is_coming or may_be_lost or not client.hears_prompt_hook:
         call.state.shown.owe_brief(call.event.listener)
-    return HookOutput("\n".join(filter(None, (brief, news.for_the_model))), news.for_the_person)
+    told = (call.notices(call.event.folder), news.for_the_person)
+    return HookOutput(_lines(brief, news.for_the_model), _lines(*told))
+
+
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
 
 
 def _prompt(call: Call) -> HookOutput:
     call.record(Recorder.withhold_prompt if call.paused else Recorder.keep_prompt)
-    return HookOutput(_recall(call, call.event) if call.event.client.hears_prompt_hook else "")
+    if _await_finishers(call):
+        _store_before_reading("prompt", call)
+    recalled = _recall(call, call.event) if call.event.client.hears_prompt_hook else ""
+    return HookOutput(recalled, call.notices())
 
 
 def _recall(call: Call, event: Event) -> str:
@@ -94,7 +141,7 @@ def _recall(call: Call, event: Event) -> str:
         recalled = call.brief("owed")
     else:
         recalled = event.prompt and context.for_prompt(call.source, state, event, bool(request))
-    return "\n".join(filter(None, (recalled, request)))
+    return _lines(recalled, request)
 
 
 def _late_recall(call: Call) -> str:
@@ -107,14 +154,19 @@ def _late_recall(call: Call) -> str:
     return _recall(call, replace(event, payload={**event.payload, "prompt": prompt}))
 
 
+def _behind_files(call: Call, paths: list[str]) -> str:
+    fresh = context.not_looked_up(call.state, call.event, paths)
+    return context.for_files(call.source, call.state, call.event, fresh) if fresh else ""
+
+
 def _file(call: Call) -> HookOutput:
     event = call.event
     here = Path(event.text("cwd") or event.folder)
     paths = [str(here / each) for each in files_of(event.payload.get("tool_input"))]
     if event.text("tool_name") in EDITING:
         call.state.turns.note_edits(event.session_id, paths)
-    added = (_late_recall(call), context.for_files(call.source, call.state, event, paths))
-    return HookOutput("\n".join(filter(None, added)))
+    added = (_late_recall(call), _behind_files(call, paths))
+    return HookOutput(_lines(*added))
 
 
 def _stop(call: Call) -> HookOutput:
@@ -122,12 +174,16 @@ def _stop(call: Call) -> HookOutput:
         call.state.turns.stop_expecting(call.event.session_id)
     else:
         call.record(Recorder.keep_reply)
-    notices = store_quickly(call.state, call.source)
-    return HookOutput(for_the_person="\n".join(notices.get(call.event.session_id, ())))
+    if (size := size_waiting(call.state, call.settings)) > call.worker.stop_chars:
+        return HookOutput("", call.notices(), str(call.settings.db_path))
+    if size:
+        store_quickly(call.state, call.source)
+    return HookOutput(for_the_person=call.notices())
 
 
 def _undo(call: Call) -> HookOutput:
     call.record(Recorder.keep_undone)
+    _await_finishers(call)
     store_quickly(call.state, call.source)
     return HookOutput()
 
@@ -180,14 +236,14 @@ def _is_scripted(event: Event, state: State) -> bool:
     return state.is_a_script(event.session_id)
 
 
-def handle(hook: str, event: Event, state: State) -> HookOutput:
-    if os.environ.get(READER_VARIABLE):
+def handle(hook: str, event: Event, state: State, worker: Worker) -> HookOutput:
+    if caller().environment.get(READER_VARIABLE):
         return HookOutput()
     if hook == "start":
         # Noted first, so that the next prompt brings the brief however this hook ends.
         state.shown.owe_brief(event.listener, unless_just_given=True)
     try:
-        settings = Settings.load()
+        settings = Settings.load(caller().environment)
         paused = paused_at(settings, now())
     except WaggleError:
         if not event.subagent:
@@ -198,6 +254,7 @@ def handle(hook: str, event: Event, state: State) -> HookOutput:
         conversation = Conversation(hook, event.session_id, Withheld(settings), state)
         scripted = not settings.capture_scripts and _is_scripted(event, state)
         event = replace(conversation.cleaned(event), scripted=scripted)
-        with suppress(ProjectRequiredError), closing(open_source(settings, hurried=True)) as source:
-            return HANDLERS[hook](Call(event, state, source, paused, conversation))
+        with suppress(ProjectRequiredError), ExitStack() as opened:
+            call = Call(event, state, settings, paused, conversation, worker, opened)
+            return HANDLERS[hook](call)
     return HookOutput()

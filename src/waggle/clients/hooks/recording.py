@@ -183,7 +183,7 @@ class Recorder:
             if asked:
                 if not (still := turns.unanswered(heard.session_id)) or still.turn != began:
                     return
-                turns.remove(asked.number)
+                turns.drop(asked.number)
             for turn in (*map(placed, rewound), *map(completed, said)):
                 if turn.size:
                     turns.keep(turn, self.destination, finished=True)

@@ -6,9 +6,11 @@ It has a file of its own, because it is needed most when the store is locked or 
 import sqlite3
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from waggle.clients.hooks.caller import caller
 from waggle.clients.hooks.clones import Clones
+from waggle.clients.hooks.notices import Notices
 from waggle.clients.hooks.shown import Shown
 from waggle.clients.hooks.waiting import Turns
 from waggle.exchange.transcripts.turns import storable
@@ -19,6 +21,7 @@ from waggle.text.quoting import one_line, shorten
 _LOCK_WAIT_SECONDS = 1.0
 _SCRIPT_KEPT_SECONDS = 30 * 24 * 3600
 _FAILURE_CHARS = 500
+_TO_THE_MINUTE = len("2000-01-01T00:00")
 _SCHEMA = """
 PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS turns (
@@ -36,6 +39,7 @@ CREATE TABLE IF NOT EXISTS background (destination PRIMARY KEY, at REAL);
 CREATE TABLE IF NOT EXISTS clones (destination, clone, synced, PRIMARY KEY (destination, clone));
 CREATE TABLE IF NOT EXISTS team_folders (
     destination, folder, stamp, news, waiting, idle, PRIMARY KEY (destination, folder));
+CREATE TABLE IF NOT EXISTS notices (session, folder, text, at REAL);
 CREATE TABLE IF NOT EXISTS runs (client PRIMARY KEY, at);
 CREATE TABLE IF NOT EXISTS failure (only PRIMARY KEY, at, hook, message, count);
 """
@@ -69,23 +73,34 @@ def _created(path: Path) -> Path:
     return path
 
 
+class _Connection(sqlite3.Connection):
+    def execute(self, statement: str, values: Any = (), /) -> sqlite3.Cursor:
+        # A server that was suspended would otherwise answer a later prompt with an old reply.
+        if caller().has_taken_over():
+            raise TimeoutError("The hook has done this itself.")
+        return super().execute(statement, values)
+
+
 class State:
     def __init__(self, *, in_memory: bool = False) -> None:
         path = ":memory:" if in_memory else _created(hooks_path())
-        self._db = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None)
+        self._db = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, factory=_Connection)
         try:
             self._db.executescript(_SCHEMA)
         except sqlite3.Error:
             self.close()
             raise
         self.turns, self.shown = Turns(self._db), Shown(self._db)
-        self.clones = Clones(self._db)
+        self.clones, self.notices = Clones(self._db), Notices(self._db)
 
     def close(self) -> None:
         self._db.close()
 
     def note_run(self, client: str) -> None:
-        self._db.execute("REPLACE INTO runs VALUES (?, ?)", (client, _this_second()))
+        """Notes the time, but only once a minute, since each write waits for the disk."""
+        moment = _this_second()
+        if self.last_runs().get(client, "")[:_TO_THE_MINUTE] != moment[:_TO_THE_MINUTE]:
+            self._db.execute("REPLACE INTO runs VALUES (?, ?)", (client, moment))
 
     def note_script(self, session: str) -> None:
         """Remembers that no person is in this conversation, which Cursor says only at its start."""

@@ -12,6 +12,9 @@ class StateTable:
     @contextmanager
     def alone(self) -> Iterator[None]:
         """Takes the write lock, since two clients may run the same hook at once."""
+        if self._db.in_transaction:
+            yield
+            return
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield

@@ -7,9 +7,10 @@ import time
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from waggle.clients.hooks.backlog import start_background
+from waggle.clients.hooks.background import start_background
 from waggle.clients.hooks.clones import Reading
-from waggle.clients.hooks.sources import LOCK_WAIT_SECONDS, destination
+from waggle.clients.hooks.sources import LOCK_WAIT_SECONDS
+from waggle.clients.hooks.waiting import destination
 from waggle.clients.hooks.state import State
 from waggle.model.errors import WaggleError
 from waggle.replies import sharing

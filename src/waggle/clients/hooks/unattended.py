@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from waggle.clients.hooks.caller import caller
 from waggle.clients.hooks.event import Event
 from waggle.exchange.transcripts.codex_files import header_of
 from waggle.exchange.transcripts.formats import FORMATS, is_headless_claude
@@ -41,7 +42,7 @@ def _process(pid: int) -> Process:
 
 def _ancestors() -> Iterator[Process]:
     """The processes above this one, as far as they can be seen. On Windows there are none."""
-    pid = os.getppid()
+    pid = caller().parent
     with suppress(OSError, ValueError, subprocess.SubprocessError):
         for _ in range(_MOST_ANCESTORS if os.name == "posix" else 0):
             yield (process := _process(pid))
@@ -66,7 +67,7 @@ def _was_started_headless(program: str) -> bool:
 def is_unattended(event: Event) -> bool:
     match event.client.name:
         case "claude-code":
-            return is_headless_claude(os.environ.get("CLAUDE_CODE_ENTRYPOINT"))
+            return is_headless_claude(caller().environment.get("CLAUDE_CODE_ENTRYPOINT"))
         case "codex" if event.transcript:
             header = FORMATS["codex"](header_of(event.transcript))
             return bool(header and header.scripted)

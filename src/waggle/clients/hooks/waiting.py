@@ -14,6 +14,7 @@ from waggle.model.errors import TooLargeError
 from waggle.model.records import Position
 from waggle.model.times import now
 from waggle.model.turns import Turn
+from waggle.settings import Settings
 
 ANY_STORE = ""
 """The destination of a turn that arrived while the settings could not be read."""
@@ -22,6 +23,11 @@ BACKLOG_BYTES = 256_000_000
 _ABANDONED_SECONDS = 3600
 _BACKGROUND_SILENCE_SECONDS = 120
 _TURN = "client, session, folder, id, prompt, asked_at, reply, answered_at"
+
+
+def destination(settings: Settings) -> str:
+    """Names the store that a turn is meant for, since projects may have their own settings."""
+    return f"{settings.store_name} {settings.project}".strip()
 
 
 class Waiting(NamedTuple):
@@ -149,6 +155,15 @@ class Turns(StateTable):
             number = row[0]
             yield self._waiting(row)
 
+    def size_due(self, destination: str, most_tries: int) -> int:
+        """How many characters `due` would yield, and one more for each turn."""
+        (size,) = self._db.execute(
+            "SELECT total(length(prompt) + length(reply) + 1) FROM turns"
+            " WHERE destination IN (?, ?) AND due < ? AND tries < ?",
+            (destination, ANY_STORE, time.time(), most_tries),
+        ).fetchone()
+        return int(size)
+
     def count_due(self) -> dict[str, int]:
         """Counts the turns that are ready to store, by destination."""
         query = "SELECT destination, count(*) FROM turns WHERE due < ? GROUP BY destination"
@@ -156,13 +171,9 @@ class Turns(StateTable):
 
     def drop(self, number: int) -> None:
         with self.alone():
-            self.remove(number)
-
-    def remove(self, number: int) -> None:
-        """Drops a turn, for a caller that has the write lock."""
-        self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
-        for table in ("edits", "positions", "scripted", "rewound"):
-            self._db.execute(f"DELETE FROM {table} WHERE turn = ?", (number,))
+            self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
+            for table in ("edits", "positions", "scripted", "rewound"):
+                self._db.execute(f"DELETE FROM {table} WHERE turn = ?", (number,))
 
     def count_try(self, number: int, step: int) -> None:
         self._db.execute("UPDATE turns SET tries = tries + ? WHERE number = ?", (step, number))
