@@ -5,8 +5,8 @@ import sqlite3
 from contextlib import closing
 
 from waggle.clients.hooks.channel import INPUT_BYTES, Answer
-from waggle.clients.hooks.failures import report
 from waggle.clients.hooks.event import Event
+from waggle.clients.hooks.failures import report
 from waggle.clients.hooks.handlers import HANDLERS, HookOutput, handle
 from waggle.clients.hooks.state import State, set_aside_if_damaged
 from waggle.clients.hooks.worker import IN_FULL, Worker
@@ -14,6 +14,7 @@ from waggle.exchange.json_lines import check_tokens
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.permissions import may_not_write
 from waggle.settings import hooks_path
+
 
 def _handled(hook: str, event: Event, worker: Worker) -> HookOutput:
     try:

@@ -84,7 +84,9 @@ class _Connection(sqlite3.Connection):
 class State:
     def __init__(self, *, in_memory: bool = False) -> None:
         path = ":memory:" if in_memory else _created(hooks_path())
-        self._db = sqlite3.connect(path, _LOCK_WAIT_SECONDS, isolation_level=None, factory=_Connection)
+        self._db = sqlite3.connect(
+            path, _LOCK_WAIT_SECONDS, isolation_level=None, factory=_Connection
+        )
         try:
             self._db.executescript(_SCHEMA)
         except sqlite3.Error:

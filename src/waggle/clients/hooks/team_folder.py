@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from waggle.clients.hooks.background import start_background
 from waggle.clients.hooks.clones import Reading
 from waggle.clients.hooks.sources import LOCK_WAIT_SECONDS
-from waggle.clients.hooks.waiting import destination
 from waggle.clients.hooks.state import State
+from waggle.clients.hooks.waiting import destination
 from waggle.model.errors import WaggleError
 from waggle.replies import sharing
 from waggle.replies.lines import notice_line
