@@ -141,9 +141,10 @@ def test_input_that_is_too_deep_or_large_is_refused(raw):
 
 
 STALLED = """
-import time, waggle.clients.hooks.entry as entry, waggle.clients.hooks.sources as sources
+import time, waggle.clients.hooks.command as command, waggle.clients.hooks.sources as sources
 sources.LocalSource.is_ready = lambda _: True
-sources.LocalSource.brief = sources.LocalSource.deliver = lambda *_: entry._give_up("stalled")
+sources.LocalSource.brief = sources.LocalSource.deliver = lambda *_: command._give_up("stalled")
+import waggle.clients.hooks.worker as worker; worker.QUEUE_ONLY = worker.IN_FULL
 """
 
 
@@ -159,7 +160,7 @@ def test_a_hook_that_is_ended_at_its_deadline_loses_nothing(waggle):
 
 def test_a_hook_whose_input_never_ends_leaves_by_itself():
     script = (
-        "import waggle.clients.hooks.entry as e; e.LAST_RESORT_SECONDS = 0; e.run_hook(['stop'])"
+        "import waggle.clients.hooks.command as e; e.LAST_RESORT_SECONDS = 0; e.run_hook(['stop'])"
     )
     command = [sys.executable, "-c", script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=cleared_environment()) as process:

@@ -197,7 +197,7 @@ def test_bad_input_exits_0_says_nothing_and_is_noted(arguments, given):
         assert state.last_failure().times == 1
 
 
-def test_hooks_import_neither_the_sdk_nor_the_framework():
+def test_the_stop_hook_imports_no_sdk_framework_or_engine(waggle):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "waggle", "hook", "stop"],
         input=json.dumps({"prompt": CLAIM}),
@@ -206,8 +206,9 @@ def test_hooks_import_neither_the_sdk_nor_the_framework():
         env=cleared_environment(),
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "waggle.engine.observe.messages" in imported
-    assert not imported & {"mcp", "typer", "pydantic", "tomlkit"}
+    assert "waggle.clients.hooks.recording" in imported
+    assert not imported & {"mcp", "typer", "pydantic", "tomlkit", "numpy", "waggle.replies"}
+    assert stored(waggle) == [CLAIM]
 
 
 def test_a_pause_stops_capture_but_not_recall(waggle):

@@ -135,10 +135,10 @@ def test_what_takes_long_waits(waggle, db_path, monkeypatch):
     assert CLAIM in stored(waggle)
 
 
-@row("A hook in all", "clients.hooks.entry.LAST_RESORT_SECONDS")
+@row("A hook in all", "clients.hooks.command.LAST_RESORT_SECONDS")
 def test_a_hook_whose_input_never_ends(lowered):
-    seconds = lowered("clients.hooks.entry.LAST_RESORT_SECONDS", 0.01)
-    script = f"import waggle.clients.hooks.entry as e; e.LAST_RESORT_SECONDS = {seconds}"
+    seconds = lowered("clients.hooks.command.LAST_RESORT_SECONDS", 0.01)
+    script = f"import waggle.clients.hooks.command as e; e.LAST_RESORT_SECONDS = {seconds}"
     command = [sys.executable, "-c", f"{script}; e.run_hook(['stop'])"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=cleared_environment()) as process:
         assert process.wait() == 0

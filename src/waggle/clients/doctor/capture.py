@@ -6,9 +6,8 @@ from contextlib import closing
 
 from waggle.clients.doctor.finding import RUN_FIX, Finding
 from waggle.clients.hooks.backlog import store_all
-from waggle.clients.hooks.sources import destination
 from waggle.clients.hooks.state import State
-from waggle.clients.hooks.waiting import ANY_STORE
+from waggle.clients.hooks.waiting import ANY_STORE, destination
 from waggle.model.times import local, now, parse_time
 from waggle.repo.consent import paused_at
 from waggle.settings import Settings, hooks_path

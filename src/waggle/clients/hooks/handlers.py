@@ -80,7 +80,7 @@ def _await_finishers(call: Call) -> bool:
     db_path = call.settings.db_path
     if not pending_turns.announced(db_path):
         return False
-    call.source.prepare()
+    call.source.prepare(call.event.folder)
     pending_turns.wait_for(db_path, FINISHER_WAIT_SECONDS)
     return pending_turns.clear_killed(db_path) or bool(pending_turns.announced(db_path))
 

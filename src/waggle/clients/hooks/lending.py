@@ -51,6 +51,12 @@ def _git(environment: Mapping[str, str]) -> str | None:
     return found and os.path.realpath(found)
 
 
+def _is_a_folder_here(model: str) -> bool:
+    """Whether a model's name is a path from the hook's working folder, or from the server's."""
+    places = (Path(caller().folder, model), Path(model))
+    return not Path(model).is_absolute() and any(each.is_dir() for each in places)
+
+
 def _reads_alike(theirs: Mapping[str, str], settings: Settings) -> bool:
     """Whether this process has the hook's value of every variable that is not passed along."""
     written = [value for name, value in theirs.items() if name.upper().startswith("WAGGLE_")]
@@ -78,14 +84,12 @@ class Lender:
         """How long the calling hook should wait for its answer, or 0 if it gets none here."""
         if hook not in _SERVED:
             return 0
-        from waggle.engine import is_folder
-
         settings = Settings.load(caller().environment)
-        paths = [settings.db_path, *[Path(settings.model).expanduser()] * is_folder(settings.model)]
+        is_relative = not settings.db_path.is_absolute() or _is_a_folder_here(settings.model)
         if not (
             settings.model == self._model_name
             and bool(settings.url) == (self._models is None)
-            and (all(map(Path.is_absolute, paths)) or Path.cwd() == Path(caller().folder))
+            and (not is_relative or Path.cwd() == Path(caller().folder))
             and _reads_alike(caller().environment, settings)
         ):
             return 0
@@ -100,7 +104,7 @@ class Lender:
     def _keep(self, settings: Settings) -> "Callable[[], Source]":
         from waggle.clients.hooks.sources import lasting_source
 
-        return lasting_source(settings, self._models)
+        return lasting_source(settings, self._models() if self._models else None)
 
     def _source(self, settings: Settings) -> "AbstractContextManager[Source]":
         return nullcontext(self._kept(settings)())

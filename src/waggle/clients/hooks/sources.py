@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from waggle.clients.loaded_files import loaded_files, sources_for_file
@@ -30,17 +30,15 @@ _LAST_CALL_SECONDS = 0.3
 _UNHURRIED_SECONDS = 15.0
 
 
-def destination(settings: Settings) -> str:
-    """Names the store that a turn is meant for, since projects may have their own settings."""
-    return f"{settings.store_name} {settings.project}".strip()
-
-
 class LocalSource:
     """One store and one model for any folder, each opened at its first use."""
 
     is_remote = False
 
-    def __init__(self, settings: Settings, *, hurried: bool) -> None:
+    def __init__(
+        self, settings: Settings, *, hurried: bool, models: "ModelLoader | None" = None
+    ) -> None:
+        self._given_models = models
         # How long a hook waits for the model is not the server's choice.
         self.settings = replace(settings, startup_mode="normal")
         self._lock_wait = LOCK_WAIT_SECONDS if hurried else _UNHURRIED_SECONDS
@@ -56,7 +54,8 @@ class LocalSource:
     def _models(self) -> "ModelLoader":
         from waggle.engine import ModelLoader, load_model
 
-        return ModelLoader(lambda: load_model(self.settings.model, download=False))
+        own = partial(load_model, self.settings.model, download=False)
+        return self._given_models or ModelLoader(own)
 
     def _reading(self, folder: str) -> "ReadingWaggle":
         from waggle.engine import ReadingWaggle
@@ -88,6 +87,10 @@ class LocalSource:
         loaded = {each for path in paths for each in sources_for_file(client, folder, path)}
         return injection.behind_files(self._reading(folder), paths, shown, claim, loaded).text
 
+    def prepare(self, folder: str) -> None:
+        """Starts on what a search needs, for a hook that has to wait anyway."""
+        self._reading(folder).models.get(patience=0)
+
     def is_ready(self) -> bool:
         """Waits a little for the model, which capture is better with. False if it still loads."""
         return bool(self._models.get(self._patience) or self._models.failure)
@@ -107,10 +110,13 @@ class TeamSource:
 
     is_remote = True
 
-    def __init__(self, settings: Settings, *, hurried: bool) -> None:
+    def __init__(
+        self, settings: Settings, *, hurried: bool, personal: PersonalMemory | None = None
+    ) -> None:
         self.settings = settings
         self._until = time.monotonic() + NETWORK_SECONDS if hurried else None
-        self._personal = PersonalMemory(settings, "hook", LOCK_WAIT_SECONDS if hurried else None)
+        wait = LOCK_WAIT_SECONDS if hurried else None
+        self._personal = personal or PersonalMemory(settings, "hook", wait)
 
     def _ask(self, route: str, folder: str, body: object) -> dict[str, Any]:
         from waggle.clients.remote.server import CALL_SECONDS, TeamServer, shared_name
@@ -175,6 +181,9 @@ class TeamSource:
         answer = self._ask("files", folder, {"paths": inside, "shown": list(shown)})
         return str(answer["text"]) if claim(answer["ids"]) else ""
 
+    def prepare(self, folder: str) -> None:
+        """There is nothing to load."""
+
     def is_ready(self) -> bool:
         return True
 
@@ -204,3 +213,12 @@ Source: TypeAlias = LocalSource | TeamSource
 
 def open_source(settings: Settings, *, hurried: bool) -> Source:
     return (TeamSource if settings.url else LocalSource)(settings, hurried=hurried)
+
+
+def lasting_source(settings: Settings, models: "ModelLoader | None") -> Callable[[], Source]:
+    """Gives the source for each of many hooks, and keeps the store and the model between them."""
+    if settings.url:
+        personal = PersonalMemory(settings, "hook", LOCK_WAIT_SECONDS)
+        return partial(TeamSource, settings, hurried=True, personal=personal)
+    source = LocalSource(settings, hurried=True, models=models)
+    return lambda: source

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
 
+from waggle import pending_turns
 from waggle.embedding.base import Embedder
 from waggle.embedding.encoder import TextEncoder
 from waggle.embedding.loader import ModelLoader, load_model
@@ -93,6 +94,7 @@ class Engine:
         return model
 
     def read(self, work: Callable[[Transaction], T]) -> T:
+        self._await_pending_turns()
         return self.store.read(self.tenant, work)
 
     def edit(
@@ -108,6 +110,7 @@ class Engine:
         A caller who has done the work of `_catch_up` within its own read says `caught_up`.
         """
         if not caught_up:
+            self._await_pending_turns()
             self._catch_up()
         encoder, actor = encoder or TextEncoder(None), self._actor_for(agent)
         return self.store.write(
@@ -118,6 +121,11 @@ class Engine:
         """Refuses `doing`, such as "Erasing", to a caller who may not review."""
         if not self.may_review:
             raise review_rules.refusal(doing)
+
+    def _await_pending_turns(self) -> None:
+        """Lets what follows a stop hook find its turn. Hooks have a shorter wait of their own."""
+        if self.actor != "hook":
+            pending_turns.wait_for(self.settings.db_path)
 
     def _catch_up(self) -> None:
         """Lets a subclass store what is overdue, so that a write sees what a read would."""

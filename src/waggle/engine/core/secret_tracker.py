@@ -10,7 +10,6 @@ from itertools import accumulate
 from os import urandom
 from typing import NamedTuple
 
-from waggle.engine.core.revealing_values import revealing_values
 from waggle.text.markers import ERASED, PRIVATE, REDACTED
 from waggle.text.secrets import Redaction, asks_for_secret, in_conversation
 from waggle.text.secrets.detection import plain
@@ -124,4 +123,9 @@ class SecretTracker:
 
 
 def values_of(redactions: Iterable[Redaction]) -> list[tuple[str, str]]:
-    return list(dict.fromkeys(value for each in redactions for value in revealing_values(each)))
+    if not (found := [each for each in redactions if each.secrets or each.private]):
+        return []
+    # Few turns hold a secret, and every hook would wait for this.
+    from waggle.engine.core.revealing_values import revealing_values
+
+    return list(dict.fromkeys(value for each in found for value in revealing_values(each)))

@@ -65,6 +65,9 @@ def _rewrite(
             if not any(left):
                 db.execute("DELETE FROM edits WHERE turn = ?", (number,))
                 db.execute("DELETE FROM turns WHERE number = ? AND due = 0", (number,))
+        # What the person has yet to be told quotes memories. An older file has no such table.
+        with suppress(sqlite3.OperationalError):
+            db.execute("DELETE FROM notices")
         db.execute("ROLLBACK" if dry_run else "COMMIT")
     return changed
 
