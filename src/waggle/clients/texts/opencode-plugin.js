@@ -22,7 +22,7 @@ function run(event, input) {
 }
 
 /** The conversations of one folder. `describe` gives OpenCode's record of a session. */
-function conversations(folder, describe) {
+function conversations(folder, describe, tell = () => {}) {
   const known = new Map();
 
   /** Takes a conversation's steps in order, since OpenCode does not wait for each. */
@@ -35,7 +35,9 @@ function conversations(folder, describe) {
       own.session ??= await describe(id);
       const { parentID, permission } = own.session;
       const who = parentID ? { session_id: parentID, agent_id: id } : { session_id: id };
-      return run(event, { ...who, cwd: folder, permission, ...own.turn, ...input });
+      const answer = await run(event, { ...who, cwd: folder, permission, ...own.turn, ...input });
+      if (answer.systemMessage) await tell(answer.systemMessage);
+      return answer;
     };
     own.queue = own.queue.then(() => step(hook, own)).catch(() => {});
     return own.queue;
@@ -67,10 +69,9 @@ function conversations(folder, describe) {
     stop: (id, finalReply) =>
       known.has(id) &&
       inOrder(id, async (hook, own) => {
-        if (!own.turn) return undefined;
-        const answer = await hook("stop", { last_assistant_message: await finalReply() });
+        if (!own.turn) return;
+        await hook("stop", { last_assistant_message: await finalReply() });
         own.turn = undefined;
-        return answer.systemMessage;
       }),
     undo: (id, messageID) =>
       known.has(id) &&
@@ -99,15 +100,18 @@ function finalReply(messages) {
 /** OpenCode 1. */
 async function server({ client, directory }) {
   const data = async (request) => (await request).data;
-  const all = conversations(directory, (id) => data(client.session.get({ path: { id } })));
+  const all = conversations(
+    directory,
+    (id) => data(client.session.get({ path: { id } })),
+    (message) => client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {}),
+  );
   const latest = (id, limit) => data(client.session.messages({ path: { id }, query: { limit } }));
 
   async function stop(id) {
-    const message = await all.stop(id, async () => {
+    await all.stop(id, async () => {
       const said = (await latest(id, 50)).filter((each) => each.info.summary !== true);
       return finalReply(said.map((each) => ({ role: each.info.role, text: textOf(each.parts) })));
     });
-    if (message) await client.tui.showToast({ body: { message, variant: "info" } }).catch(() => {});
   }
 
   return {
