@@ -1,8 +1,27 @@
 """Failures that a caller can act on. Each message names the cause and the mend."""
 
+from typing import Literal, TypeAlias
+
+Problem: TypeAlias = Literal[
+    "",
+    "applied",
+    "bad_paths",
+    "empty",
+    "no_personal",
+    "other_paths",
+    "outgrown",
+    "personal_pair",
+    "personal_place",
+]
+"""Tells the failures of one code apart, for a page that words them in its reader's language."""
+
 
 class WaggleError(Exception):
     code = "error"
+
+    def __init__(self, message: str, problem: Problem = "") -> None:
+        super().__init__(message)
+        self.problem = problem
 
 
 class InvalidInputError(WaggleError):

@@ -59,7 +59,8 @@ def split_glob(pattern: str) -> tuple[str, str]:
 def leaves_the_repository(given: str) -> InvalidInputError:
     return InvalidInputError(
         f"applies_to: {given!r} leads out of the repository. Give a folder or glob inside it, "
-        "such as apps/web or src/**/*.sql."
+        "such as apps/web or src/**/*.sql.",
+        "bad_paths",
     )
 
 
@@ -72,7 +73,9 @@ def checked_paths(given: Iterable[str]) -> tuple[str, ...]:
         if each[0] in "/\\" or any(map(_OUTSIDE.match, _alternatives(path))):
             raise leaves_the_repository(each)
         if path.startswith("!"):
-            raise InvalidInputError("applies_to takes no exclusions. Name where it does apply.")
+            raise InvalidInputError(
+                "applies_to takes no exclusions. Name where it does apply.", "bad_paths"
+            )
         path = posixpath.normpath(path)
         paths.add(re.sub(r"(?:/\*\*)+(?:/\*)?$", "", path))
     return () if paths.intersection(_WHOLE_PROJECT) else tuple(sorted(paths))

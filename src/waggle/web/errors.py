@@ -58,4 +58,7 @@ def failure_response(request: Request, error: Exception) -> JSONResponse:
     refusal = refusal_for(error)
     request.state.error = refusal.code
     body = schemas.Failure(error=schemas.Cause(code=refusal.code, message=refusal.detail))
-    return JSONResponse(body.model_dump(), refusal.status_code, refusal.headers)
+    shown = body.model_dump()
+    if isinstance(error, errors.WaggleError) and error.problem:
+        shown["error"]["problem"] = error.problem
+    return JSONResponse(shown, refusal.status_code, refusal.headers)

@@ -84,6 +84,12 @@ def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
     )
 
 
+@router.get("/graph/changes")
+def changes(waggle: Caller, project: str) -> list[schemas.Change]:
+    """What was overwritten in place, from which the page works out a past date."""
+    return [views.change(each) for each in browsing.changes_in_place(waggle, project)]
+
+
 @router.post("/graph/query")
 def search(waggle: Caller, asked: schemas.Search) -> list[schemas.Memory]:
     found = waggle.search(

@@ -59,7 +59,7 @@ RELATION_STATE = (
 )
 VERDICT = (
     *("status", "reviewed_at", "reviewed_by", "review_note", "approved_content", "applied_at"),
-    "result_memory_id",
+    *("result_memory_id", "reason"),
 )
 
 

@@ -242,6 +242,7 @@ def import_bundle(
             editor.tx.put_project(project)
         for memory in plan.changed.values():
             editor.change(plan.here[memory.id], memory)
+            editor.log(memory.project_id, "imported", memory.id)
         _add_records(editor, plan, progress)
         _restore_messages(editor, plan)
         _erase_deleted_words(editor, plan)

@@ -82,7 +82,8 @@ def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
         if repeat.origin == "stated":
             raise TooLargeError(
                 f"The memory {known.id} says the same, and its reason, tags or anchors would grow "
-                "past their limit. Update that memory instead."
+                "past their limit. Update that memory instead.",
+                "outgrown",
             )
         merged = replace(known, evidence=merged.evidence)
     vouches = repeat.origin in ("stated", "distilled") and known.origin == "captured"
@@ -90,6 +91,8 @@ def fold(editor: Editor, known: Memory, repeat: Memory) -> Memory:
         merged = replace(merged, origin=repeat.origin, node_type=repeat.node_type)
     with editor.recording("repeated", known.id):
         merged = known if merged == known else editor.change(known, merged)
+        if merged.version != known.version:
+            editor.log(known.project_id, "repeated", known.id)
         if repeat.established and not repeat.is_guess and not known.established:
             return standing.vouch_for(editor, known.id)
     return merged

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from waggle.embedding.encoder import TextEncoder
-from waggle.engine.core import inputs
+from waggle.engine.core import change_log, inputs
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.write import transitions
@@ -15,6 +15,7 @@ from waggle.model.errors import (
     ProposalNotApprovedError,
     ProposalNotPendingError,
     ProposalStaleError,
+    StateError,
 )
 from waggle.model.records import Memory, Proposal, new_id
 from waggle.text.quoting import brief_name
@@ -78,16 +79,18 @@ def review(
     *,
     approve: bool,
     content: str | None = None,
+    reason: str | None = None,
     note: str = "",
     apply: bool = False,
 ) -> Proposal:
-    """Records a person's verdict, with their own wording if they give one. No tool calls this.
+    """Records a person's verdict, with their own wording and reason if they give them.
 
-    With `apply`, an approved proposal is applied in the same change.
+    With `apply`, an approved proposal is applied in the same change. No tool calls this.
     """
     proposal_id = inputs.name(proposal_id, "proposal_id", required=True)
-    content, note = engine.withheld.stated("", content, note)
+    content, reason, note = engine.withheld.stated("", content, reason, note)
     content = None if content is None else inputs.content(content, "approved_content")
+    reason = None if reason is None or not approve else inputs.reason(reason)
     note = inputs.reason(note, "note")
 
     def work(editor: Editor) -> Proposal:
@@ -98,6 +101,7 @@ def review(
             proposal,
             status="approved" if approve else "rejected",
             approved_content=(content or proposal.proposed_content) if approve else "",
+            reason=proposal.reason if reason is None else reason,
             reviewed_at=editor.now,
             reviewed_by=editor.actor,
             review_note=note,
@@ -110,6 +114,39 @@ def review(
             return _apply(editor, proposal) if approve and apply else proposal
 
     return engine.edit(work, TextEncoder(engine.model() if approve and apply else None))
+
+
+def withdraw_verdict(engine: Engine, proposal_id: str) -> Proposal:
+    """Lets an approved or rejected proposal wait again as it was made. Refuses an applied one."""
+    proposal_id = inputs.name(proposal_id, "proposal_id", required=True)
+
+    def work(editor: Editor) -> Proposal:
+        proposal = _require_fresh(editor, proposal_id)
+        if proposal.status == "applied":
+            raise StateError("The proposal is already applied. Undo it instead.", "applied")
+        if proposal.status == "pending":
+            return proposal
+        target = require_memory(editor.tx, proposal.memory_id)
+        log = change_log.in_force(change_log.entries(target))
+        verdicts = [e for e in log if e.action == proposal.status and proposal.id in e.proposals]
+        # A verdict that came in another program's file has no entry.
+        earlier = verdicts[0].proposals[proposal.id] if verdicts else {}
+        waiting = replace(
+            proposal,
+            status="pending",
+            reason=str(earlier.get("reason", proposal.reason)),
+            approved_content="",
+            reviewed_at=None,
+            reviewed_by="",
+            review_note="",
+        )
+        with editor.recording("undone", target.id) as recording:
+            recording.undoes += [each.id for each in verdicts[:1]]
+            editor.put_proposal(waiting)
+        editor.log(proposal.project_id, "proposal_withdrawn", target.id, proposal.id)
+        return waiting.against(target)
+
+    return engine.edit(work)
 
 
 def _apply(editor: Editor, proposal: Proposal) -> Proposal:

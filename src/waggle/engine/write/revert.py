@@ -176,8 +176,8 @@ def revert(
         if (earlier := _earlier(memory, change.id, undone, quotes)) != memory:
             editor.change(memory, earlier)
     reached = _revert_relations(editor, change, lead.project_id, note) | members.keys()
-    for proposal in tx.list_proposals(lead.project_id, lead.id) if change.proposals else ():
-        if values := change.proposals.get(proposal.id):
+    for proposal_id, values in change.proposals.items():
+        if (proposal := tx.proposal(proposal_id)) and proposal.memory_id in {lead.id, *members}:
             editor.put_proposal(overwritten(proposal, values, change_log.VERDICT))
     back = {*change.altered, *(each.id for each in change.removed)}
     for memory_id in members:

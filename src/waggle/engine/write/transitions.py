@@ -27,7 +27,8 @@ def check_pair(one: Memory, other: Memory) -> None:
         raise InvalidInputError(
             f"{personal.id or 'The new memory'} is personal and {own.id or 'the new one'} a "
             "project's, so neither can replace or rest on the other. To move a memory in or out of "
-            "personal memory, update it with personal."
+            "personal memory, update it with personal.",
+            "personal_pair",
         )
     if one.project_id != other.project_id:
         raise InvalidInputError(f"The memory {other.id} belongs to another project.")

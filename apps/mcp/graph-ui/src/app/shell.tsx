@@ -11,6 +11,7 @@ import { ActivityPage } from "../features/activity/activity-page";
 import { AgentPage } from "../features/agent/agent-page";
 import { ContextPage } from "../features/context/context-page";
 import { FilesPage } from "../features/files/files-page";
+import { ReplacedCopies } from "../features/files/unsaved-changes";
 import { download } from "../features/files/actions";
 import { AsOf } from "../features/graph/as-of";
 import { GraphPage } from "../features/graph/graph-page";
@@ -39,7 +40,7 @@ const VIEWS: Record<Page, ComponentType> = {
 
 function PrivateBanner({ workspace }: { workspace: Workspace }) {
   const name = useStore(savedCopy)?.fileName ?? "";
-  const save = useChange(() => download(workspace, ""));
+  const save = useChange(() => download(workspace));
   return (
     <div className="banner private">
       <Lock />
@@ -109,6 +110,7 @@ export function Shell({ workspace, session }: { workspace: Workspace; session?: 
         <div className="sheet">
           <main tabIndex={-1}>
             {workspace.isPrivate && <PrivateBanner workspace={workspace} />}
+            <ReplacedCopies />
             {outage && project && (
               <div className="banner danger" role="alert">
                 <strong className="grow">{failureTitle(outage)}</strong>

@@ -1,6 +1,12 @@
-import { QueryClient, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import {
+  type Query,
+  QueryClient,
+  queryOptions,
+  useMutation,
+  useQuery,
+} from "@tanstack/react-query";
 import { createContext, use, useEffect } from "react";
-import { toast, toastFailure } from "../components/toasts";
+import { closeFailure, toast, toastFailure } from "../components/toasts";
 import { t } from "../i18n";
 import { address, openMemory } from "../lib/address";
 import { privateWorkspace, savedCopy } from "../private/tab";
@@ -85,6 +91,10 @@ export function useDetail(id: string) {
   });
 }
 
+/** A read that got no answer is tried again once the server answers. */
+const wasCutOff = ({ queryKey, state: { error } }: Query) =>
+  queryKey[0] !== "revision" && error instanceof Failure && error.code === "unreachable";
+
 /** Refetches whenever anyone writes to the project. Returns why it cannot, if it cannot. */
 export function useLiveUpdates(workspace: Workspace, session?: Session): Error | null {
   const { project, isPrivate } = workspace;
@@ -95,6 +105,7 @@ export function useLiveUpdates(workspace: Workspace, session?: Session): Error |
       const shown = client.getQueryData<Snapshot>(keyOf(workspace));
       // A slow fetch is left to finish, or steady writes would keep starting it over.
       if (shown && shown.revision !== revision) void refresh(false);
+      else void client.invalidateQueries({ predicate: wasCutOff }, { cancelRefetch: false });
       return revision;
     },
     refetchInterval: session?.mode === "team" ? TEAM_POLL_MS : POLL_MS,
@@ -142,6 +153,7 @@ export function useChange<Input = void, Result = unknown>(
 ) {
   return useMutation({
     mutationFn: change,
+    onMutate: closeFailure,
     onSuccess: (result) => {
       const target = undo?.(result);
       if (done) toast({ text: done, action: target && undoButton(target) });
