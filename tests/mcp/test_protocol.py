@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 from contextlib import contextmanager
 
 import pytest
@@ -137,6 +138,26 @@ def test_a_cancelled_call_gets_no_answer():
         talk.receive(request("tools/call", STATELESS | {"name": name}, name))
     talk._workers.shutdown()
     assert [each["id"] for each in sent] == ["quick"]
+
+
+def test_an_id_may_be_used_again_as_soon_as_it_is_answered():
+    def send(answer):
+        sent.append(answer)
+        if len(sent) == 1:
+            talk.receive(call)
+
+    def slowly(*_):
+        assert not sent or first_ended.wait(60)
+        return {}
+
+    sent, first_ended = [], threading.Event()
+    call = request("tools/call", STATELESS | {"name": "any"})
+    talk = session.Session(Methods((), slowly, dict), send)
+    talk._awaited[1] = True
+    talk._respond(1, call["method"], call["params"])
+    first_ended.set()
+    talk._workers.shutdown()
+    assert len(sent) == 2
 
 
 NAMES = st.sampled_from(["name", "uri", "arguments", "_meta", "requestId", VERSION, CAPABILITIES])

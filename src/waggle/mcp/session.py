@@ -58,7 +58,7 @@ class Session:
     def __init__(self, methods: Methods, send: Callable[[Json], None]) -> None:
         self._methods, self._send = methods, send
         self._workers = ThreadPoolExecutor(_WORKERS, "waggle-call")
-        self._awaited: set[object] = set()
+        self._awaited: dict[object, bool] = {}
         """The ids of the calls that are running and not cancelled."""
         self._questions: dict[object, Future[object]] = {}
         self._question_ids = count(1)
@@ -73,7 +73,7 @@ class Session:
     def receive(self, message: Json) -> None:
         match message:
             case {"method": "notifications/cancelled", "params": {"requestId": str() | int() as n}}:
-                self._awaited.discard(n)
+                self._awaited.pop(n, None)
             case {"method": str(method)} if method.startswith("notifications/"):
                 pass
             case {"id": request_id, "method": _}:
@@ -87,25 +87,28 @@ class Session:
         if not (is_shaped and is_id(request_id) and message.get("jsonrpc") == "2.0"):
             self.refuse(request_id, ProtocolError(INVALID_REQUEST, "Invalid request"))
             return
-        self._awaited.add(request_id)
+        self._awaited[request_id] = True
         if method in SLOW_METHODS:
             self._workers.submit(self._respond, request_id, method, params or {})
         else:
             self._respond(request_id, method, params or {})
 
     def _respond(self, request_id: object, method: str, params: Json) -> None:
+        meta = params.get("_meta")
+        is_stateless = method != "initialize" and isinstance(meta, dict) and _VERSION in meta
         try:
-            meta = params.get("_meta")
-            is_stateless = method != "initialize" and isinstance(meta, dict) and _VERSION in meta
-            result = (self._stateless if is_stateless else self._with_handshake)(method, params)
-            if request_id in self._awaited:
+            try:
+                result = (self._stateless if is_stateless else self._with_handshake)(method, params)
+            finally:
+                # Before the answer leaves, since a client may then use the id again.
+                is_awaited = self._awaited.pop(request_id, False)
+            if is_awaited:
                 self._send({"id": request_id, "result": result})
         except ProtocolError as error:
             self.refuse(request_id, error)
         except Exception:
             logger.exception("A request failed.")
             self.refuse(request_id, ProtocolError(INTERNAL_ERROR, "Internal server error"))
-        self._awaited.discard(request_id)
 
     def _with_handshake(self, method: str, params: Json) -> Json:
         match method, params:
