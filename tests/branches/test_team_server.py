@@ -73,7 +73,7 @@ def test_a_stated_replacement_is_the_branchs_and_another_branch_is_refused(repo)
 @pytest.mark.parametrize("told", ["x", "[]", '["a",["--all"],[],"",""]', "[1,2,3,4,5]"])
 def test_a_bad_description_is_refused(repo, team, told):
     asked = {"project": "shop", "branch": told}
-    response = team.request(team.key(), "POST", "/api/hooks/brief", params=asked)
+    response = team.request(team.key(), "POST", "/api/laptop/hook_brief", params=asked, json={})
     assert (response.status_code, "describe a branch" in response.text) == (400, True)
 
 

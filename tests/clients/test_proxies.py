@@ -59,7 +59,7 @@ class Mock(BaseHTTPRequestHandler):
         self.rfile.read(int(self.headers["Content-Length"]))
         if self.headers["Authorization"] != "Bearer good":
             return self.send(b'{"error": {"message": "This key is revoked."}}', 401)
-        result = {"content": [{"text": "From the team"}], "structuredContent": {}}
+        result = {"text": "From the team", "data": {}}
         return self.send(json.dumps({"result": result}).encode())
 
 

@@ -39,7 +39,7 @@ def test_a_decision_from_remembering_to_forgetting_on_the_server(team, db_path):
     assert "Redis" in command("brief").stdout
     assert CLAIM in command("history", new["id"]).stdout
     assert answer("conflicts")["conflicts"] == []
-    assert answer("projects") == {"projects": [{"name": "store"}]}
+    assert [each["name"] for each in answer("projects")["projects"]] == ["store"]
     assert answer("undo", old["id"])["status"] == "current"
     answer("forget", new["id"])
     assert [m.content for m in team.tenants.open("acme").memories(project="store")] == [CLAIM]
@@ -54,12 +54,9 @@ def test_a_server_on_this_machine_needs_no_scheme(address):
 def test_a_failure_names_the_server_and_the_mend(team):
     with pytest.raises(WaggleError, match=f"{team.url}: No memory has the id"):
         command("forget", "m-1")
-    with pytest.raises(WaggleError, match="WAGGLE_TOOLS=all"):
-        command("topics")
 
 
 def test_what_stays_on_this_machine_says_so(team, monkeypatch):
-    assert "this machine's store" in command("clear-all", "--yes").stderr
     command("exclude")
     assert "this machine's store" in command("remember", CLAIM).stderr
     command("exclude", "--undo")

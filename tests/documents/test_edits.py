@@ -7,7 +7,7 @@ import pytest
 from tests.documents.support import by_start, contents, ingest
 from tests.repo.support import command
 from tests.support import repository
-from waggle.engine import Document, DocumentStatement, checkout_of, follow
+from waggle.engine import Document, DocumentStatement, follow
 from waggle.model.records import Anchor
 from waggle.text.quoting import shorten
 
@@ -17,8 +17,7 @@ TESTING = "## Testing\n\n- Use pytest\n- Never mock the database\n- Prefer small
 def as_the_release_stored(waggle, source, *texts, kind="items"):
     """It kept only advice, with no heading and no paths, under ids made from that content."""
     said = [DocumentStatement("preference", each) for each in texts]
-    checkout = checkout_of(waggle, waggle.choose().project, adopt=True)
-    follow(waggle, "", checkout, [Document(source, Anchor(source), said, kind, True, None)], [])
+    follow(waggle, "", [Document(source, Anchor(source), said, kind, True, None)], [])
 
 
 @pytest.fixture(autouse=True)

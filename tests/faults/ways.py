@@ -149,13 +149,14 @@ class TeamHooks(OnTeamServer):
         at = at or now().isoformat()
         names = {"client": "codex", "session_id": "one", "id": str(next(self.numbers))}
         said = {"prompt": user, "asked_at": at, "reply": assistant, "answered_at": at}
-        self.request("POST", f"/api/hooks/turns?project={PROJECT}", json=names | said)
+        self.call("hook_turns", turns=[names | said | {"folder": ""}])
+
+    def call(self, name, **arguments):
+        path = f"/api/laptop/{name}?project={PROJECT}"
+        return self.request("POST", path, json={"arguments": arguments})["result"]
 
     def reads(self, query):
-        return [
-            self.request("POST", f"/api/hooks/{path}?project={PROJECT}", json=body)["text"]
-            for path, body in (("brief", {}), ("matches", {"query": query}))
-        ]
+        return [self.call("hook_brief")["text"], self.call("hook_matches", query=query)["text"]]
 
 
 class Pages(Way):

@@ -20,6 +20,7 @@ CLAIM = "We chose SQLite for the cache."
 
 def join(url, key=""):
     options = ["--yes", "--no-run-doctor", "--clients", "all", "--url", url]
+    options.append("--agents-may-approve")
     return command("setup", *options, stdin=f"{key}\n").output
 
 
@@ -173,5 +174,7 @@ def test_moving_a_project_on_the_server_needs_an_admin(team, key, tmp_path, monk
 
 @pytest.mark.parametrize("folder", ["x", "[]", "[1]", '[{"clone":"1"}]', '[{"remotes":1}]', "[{}]"])
 def test_a_bad_description_of_a_folder_is_refused(team, folder):
-    answer = team.request(team.key(), "POST", "/api/hooks/brief", params={"folder": folder})
+    answer = team.request(
+        team.key(), "POST", "/api/laptop/hook_brief", params={"folder": folder}, json={}
+    )
     assert answer.status_code == 400

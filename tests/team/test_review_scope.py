@@ -85,7 +85,11 @@ def requests(ids):
         ("DELETE", f"/api/graph/nodes?id={ids['plain']}", None),
         ("DELETE", f"/api/graph/edges?id={ids['replacement']}", None),
         *(
-            ("POST", "/api/hooks/verdict", {"verdict": verdict, "ids": [ids[name]]})
+            (
+                "POST",
+                "/api/laptop/give_verdict",
+                {"arguments": {"verdict": verdict, "ids": [ids[name]]}},
+            )
             for verdict, name in [("approve", "pending"), ("keep", "plain"), ("dismiss", "pinned")]
         ),
     ]

@@ -1,6 +1,5 @@
 """With a team's server, the laptop keeps personal memory, and the server is told the folder."""
 
-import json
 from contextlib import chdir
 from pathlib import Path
 
@@ -9,34 +8,24 @@ import pytest
 from tests.clients.support import added, command, hook
 from tests.scope.support import BRITISH, RULE, monorepo
 from tests.support import git, over_stdio
+from tests.team.laptops import as_json, unhurried, wire
 from tests.team.test_laptop import join, team
 from waggle import WaggleError
-from waggle.clients.hooks import backlog, sources
 from waggle.clients.remote.server import TeamServer
 from waggle.settings import Settings
 
-__all__ = ["team"]
+__all__ = ["team", "unhurried", "wire"]
 pytestmark = pytest.mark.sqlite
 
 
 @pytest.fixture
-def arrived(team, monkeypatch):
+def arrived(team, wire):
     """Everything that this process sends to the server from now on."""
     git(monorepo(Path.cwd()), "remote", "add", "origin", "https://example.com/acme/store.git")
     command("remember", "--personal", "Never use emoji in commit messages")
     join(team.url, team.key())
-    sent, call = [], TeamServer.call
-
-    def noting(self, path, body=None, project=""):
-        sent.append(json.dumps(body))
-        return call(self, path, body, project)
-
-    monkeypatch.setattr(TeamServer, "call", noting)
-    return sent
-
-
-def as_json(*arguments):
-    return json.loads(command(*arguments, "--json").stdout)
+    wire.clear()
+    return wire
 
 
 def test_commands_keep_personal_memory_here_and_show_it_beside_the_teams(arrived):
@@ -64,16 +53,19 @@ def test_nothing_moves_between_the_two(arrived):
 
 
 def test_the_server_itself_keeps_none(arrived):
-    server = TeamServer(Settings.load(), 60)
+    def call(name, arguments):
+        server = TeamServer(Settings.load(), 60, project="store")
+        return server.request("tools/call", {"name": name, "arguments": arguments})
+
     for arguments in (
         {"content": RULE, "personal": True},
         {"content": RULE, "project": "(personal)"},
     ):
-        refused = server.call_tool("store_node", arguments, "store")
+        refused = call("store_node", arguments)
         assert "keeps no personal memory" in refused["content"][0]["text"]
-    said = server.call_tool("observe_conversation", {"user_message": BRITISH}, "store")
+    said = call("observe_conversation", {"user_message": BRITISH})
     assert "left out" in said["content"][0]["text"]
-    found = server.call_tool("query_graph", {"query": "British spelling"}, "store")
+    found = call("query_graph", {"query": "British spelling"})
     assert found["structuredContent"]["results"] == []
 
 
@@ -106,13 +98,6 @@ async def test_the_relay_does_the_same_for_an_agent(arrived):
     assert "keeps no personal memory" in answered["refused"][0]["why"]
 
 
-@pytest.fixture
-def unhurried(monkeypatch):
-    for name in ("NETWORK_SECONDS", "LOCK_WAIT_SECONDS"):
-        monkeypatch.setattr(sources, name, 60)
-    monkeypatch.setattr(backlog, "INLINE_SECONDS", 60)
-
-
 def test_hooks_send_the_turn_without_the_personal_rule(arrived, unhurried):
     hook("prompt", prompt=f"We chose Postgres for orders. {BRITISH}")
     told = hook("stop", last_assistant_message="I will use British spelling in comments and docs.")
@@ -125,12 +110,8 @@ def test_hooks_send_the_turn_without_the_personal_rule(arrived, unhurried):
     assert "British" not in str(arrived)
 
 
-def test_a_file_asks_the_server_only_if_the_brief_left_paths_out(arrived, unhurried):
+def test_a_file_brings_what_applies_to_it(arrived, unhurried):
     touched = {"tool_name": "Read", "tool_input": {"file_path": "apps/web/src/main.ts"}}
-    added("start")
-    calls = len(arrived)
-    assert (added("file", **touched), len(arrived)) == ("", calls)
-
     command("remember", "Use vitest", "--applies-to", "apps/web")
     assert "vitest" not in added("start", session="two")
     assert "only in apps/web] Use vitest" in added("file", session="two", **touched)

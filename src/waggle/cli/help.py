@@ -7,6 +7,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from waggle.cli.team_commands import check_may_run
+
 PANELS = ("Set up", "Run", "Read", "Write", "Repository", "Move", "Host a team")
 EVERYDAY = (
     *("setup", "doctor", "ui"),
@@ -45,6 +47,10 @@ def _options(command: Any, context: Any) -> Iterator[tuple[str, str]]:
 
 
 class Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        check_may_run(self.name or "")
+        return super().invoke(ctx)
+
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return ["[OPTIONS]", *usage_of(self)]
 

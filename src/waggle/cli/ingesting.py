@@ -90,7 +90,7 @@ def read_files(
     sizes = {each: each.stat().st_size for each in transcripts}
     console = Console(stderr=True)
     bar = Progress(console=console, transient=True, disable=not console.is_terminal)
-    with open_waggle() as waggle, bar:
+    with open_waggle(project) as waggle, bar:
         task, done = bar.add_task("Reading", total=sum(sizes.values())), 0
 
         def progress(position: int) -> None:

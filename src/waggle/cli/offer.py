@@ -19,7 +19,6 @@ from waggle.clients.description import SetupTarget
 from waggle.clients.distilling import READER_BUDGET, estimate
 from waggle.clients.existing import Existing, find_existing
 from waggle.clients.headless import installed_readers
-from waggle.clients.serve import uses_team
 from waggle.model.errors import InvalidInputError, NotFoundError, StateError, WaggleError
 from waggle.model.times import now
 from waggle.replies.budget import Reply
@@ -38,8 +37,6 @@ def why_not_offered(settings: Settings, checkout: Checkout) -> str:
         return "This folder is no project. Run `waggle-mcp ingest` in one, to read what it has."
     if is_excluded(settings, str(checkout.top)):
         return "This project is excluded, so nothing of it is read."
-    if uses_team(settings, str(checkout.top)):
-        return "This project's memory is on the team's server, so nothing is read from here."
     if paused_at(settings, now()):
         return "Capture is paused, so nothing is read. Run `waggle-mcp resume` first."
     return ""
@@ -98,7 +95,9 @@ class Offer:
 
         def wanted(kind: str, count: int) -> bool:
             question = f"Read the {counted({kind: count})} into Waggle?"
-            return count > 0 and (not ask or agrees(question, default=True))
+            if url := Settings.load().url:
+                question = f"Send the {counted({kind: count})} to {url}, for all the team to read?"
+            return count > 0 and (not ask or agrees(question, default=not url))
 
         transcripts = found.transcripts if wanted("conversation", found.conversations) else []
         documents = found.files if wanted("document", len(found.files)) else []

@@ -25,8 +25,8 @@ def print_settings(values: Mapping[str, str], server: str, before: Settings) -> 
         print(f"Every project on this machine will keep its memory and its turns on {server}.")
         print("To keep a project away from it, run `waggle-mcp exclude` there.")
     if server and not before.url and before.db_path.exists():
-        print("What this machine remembers stays here. To share a project, run `waggle-mcp export`")
-        print("in it, and import the file in the server's workspace.")
+        print("What this machine remembers stays here. To share a project, run in its folder")
+        print("`WAGGLE_URL=local waggle-mcp export FILE.abhi`, then `waggle-mcp import FILE.abhi`.")
     elif before.url and not server:
         print(f"This machine will use its own store again. What is on {before.url} stays there.")
 

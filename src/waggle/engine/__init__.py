@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from waggle.engine.core.editor import memory_text
     from waggle.engine.core.engine import Engine
     from waggle.engine.core.lineage import describe, is_replacement
-    from waggle.engine.core.projects import UnclearFolderError, of_folder
+    from waggle.engine.core.projects import ProjectChoice, UnclearFolderError, of_folder
     from waggle.engine.core.secret_tracker import SecretTracker
     from waggle.engine.core.withheld import Withheld
     from waggle.engine.observe.messages import deliver
@@ -69,6 +69,7 @@ if TYPE_CHECKING:
     from waggle.engine.write.branch_work import store_news, take_report
     from waggle.engine.write.proposals import apply_once
     from waggle.engine.write.relations import relink
+    from waggle.engine.write.server_erasure import after_clearing, after_erasing
     from waggle.stores import open_store
     from waggle.stores.admin import Admin, EventField
     from waggle.stores.protocol import (
@@ -100,7 +101,7 @@ _NAMES_BY_MODULE = {
     "engine.core.editor": "memory_text",
     "engine.core.engine": "Engine",
     "engine.core.lineage": "describe is_replacement",
-    "engine.core.projects": "UnclearFolderError of_folder",
+    "engine.core.projects": "ProjectChoice UnclearFolderError of_folder",
     "engine.core.secret_tracker": "SecretTracker",
     "engine.core.withheld": "Withheld",
     "engine.observe.messages": "deliver",
@@ -132,6 +133,7 @@ _NAMES_BY_MODULE = {
     "engine.write.branch_work": "store_news take_report",
     "engine.write.proposals": "apply_once",
     "engine.write.relations": "relink",
+    "engine.write.server_erasure": "after_clearing after_erasing",
     "stores": "open_store",
     "stores.admin": "Admin EventField",
     "stores.protocol": "Database LOCK_WAIT_SECONDS Store Transaction WriteTransaction",

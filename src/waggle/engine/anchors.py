@@ -12,7 +12,16 @@ from waggle.repo import anchors
 from waggle.repo.checkout import Checkout, Target
 from waggle.repo.identity import Folder, is_not_a_project
 from waggle.repo.places import place_in
+from waggle.repo.told_checkout import ToldCheckout
 from waggle.stores.protocol import WriteTransaction
+
+
+def _is_callers(engine: Engine, project: Project, given: str, adopt: bool) -> bool:
+    """Whether a team's project is that of the checkout from which a laptop calls."""
+    if (folder := engine.finder.identity_for("")) is None:
+        return given in ("", ".")
+    found = project_of([project], folder)
+    return found.folder is folder if found else adopt and not project.keys
 
 
 def checkout_of(
@@ -22,6 +31,8 @@ def checkout_of(
 
     With `adopt`, a project that is known only by name is taken to be about the working folder.
     """
+    if engine.told_checkout:
+        return engine.told_checkout if _is_callers(engine, project, given, adopt) else None
     working = engine.finder.folder
     if working is None or project.id == PERSONAL:
         return None
@@ -56,7 +67,7 @@ def no_checkout(project: Project) -> InvalidInputError:
 
 def save_root(tx: WriteTransaction, project: Project, checkout: Checkout | None) -> Project:
     """Gives a project that was known only by name the folder that its anchors point into."""
-    if checkout and not project.root:
+    if checkout and not (project.root or isinstance(checkout, ToldCheckout)):
         tx.put_project(project := replace(project, root=str(checkout.top)))
     return project
 
@@ -64,9 +75,8 @@ def save_root(tx: WriteTransaction, project: Project, checkout: Checkout | None)
 def make_anchors(checkout: Checkout | None, targets: Sequence[str]) -> tuple[Anchor, ...]:
     if checkout is None:
         return tuple(Anchor(str(Target.parse(each))) for each in targets)
-    # Lines are read in the worktree that the caller names.
-    places = {checkout.target(each): checkout.worktree_of(each.strip()) for each in targets}
-    return tuple(anchors.anchor_at(tree, each) for each, tree in places.items())
+    places = {checkout.target(each): each for each in targets}
+    return tuple(anchors.anchor_for(checkout, each) for each in places.values())
 
 
 def with_anchor_states(checkout: Checkout | None, memory: Memory) -> Memory:

@@ -11,7 +11,7 @@ from waggle.model.errors import InvalidInputError
 from waggle.model.records import PERSONAL, Memory
 from waggle.model.scope import Place, checked_paths, may_overlap
 from waggle.repo.checkout import Checkout
-from waggle.repo.places import paths_from_root
+from waggle.repo.places import folder_named, paths_from_root
 from waggle.text.clauses import own_sentences
 
 _CHARS_READ = 2000
@@ -31,13 +31,13 @@ def paths_in_words(text: str, place: Place, checkout: Checkout | None) -> tuple[
     if words is None or words.kind == "everywhere":
         return words and ()
     folder = place.package if words.kind == "package" else place.folder
+    if words.kind == "named":
+        found = checkout and folder_named(checkout, words.name)
+        return checked_paths([found]) if found else None
     try:
-        if words.kind != "named":
-            return checked_paths([folder]) or None
-        paths = paths_from_root(checkout, [words.name])
+        return checked_paths([folder]) or None
     except InvalidInputError:
         return None
-    return paths if checkout and paths and (checkout.top / paths[0]).is_dir() else None
 
 
 def states_a_personal_rule(content: str) -> bool:

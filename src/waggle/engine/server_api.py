@@ -57,6 +57,7 @@ class _NamedProjects(ProjectFinder):
         return _described(self._description) if self._description and not given else None
 
     def choose(self, tx: Transaction, given: str) -> ProjectChoice:
+        given = "" if given == "." else given  # A laptop says so for the folder that it describes.
         if folder := self.identity_for(given.strip()):
             return of_folder(tx.projects(), folder)
         given = given.strip() or self._default

@@ -10,10 +10,10 @@ from pydantic import ValidationError
 
 from waggle.engine import (
     Bundle,
-    Engine,
     Policy,
     Receipt,
     Selection,
+    Waggle,
     export_bundle,
     import_bundle,
     redacted_bundle,
@@ -99,7 +99,7 @@ def read_archive(
 
 @gc_paused()
 def export_bytes(
-    engine: Engine,
+    engine: Waggle,
     selection: Selection = Selection(),  # noqa: B008 (frozen)
     *,
     redact: Sequence[str] = (),
@@ -108,7 +108,7 @@ def export_bytes(
     progress: Progress = silently,
 ) -> ArchiveBytes:
     """An `.abhi` file of the selection. `redact` holds regular expressions to blank out."""
-    bundle = export_bundle(engine, selection)
+    bundle = engine.run(export_bundle, selection)
     if redact:
         bundle = redacted_bundle(bundle, redact, progress)
     return write_archive(bundle, passphrase=passphrase, key_folder=key_folder, progress=progress)
@@ -116,7 +116,7 @@ def export_bytes(
 
 @gc_paused()
 def import_bytes(
-    engine: Engine,
+    engine: Waggle,
     data: bytes,
     policy: Policy = Policy(),  # noqa: B008 (frozen)
     *,
@@ -128,6 +128,6 @@ def import_bytes(
 ) -> Receipt:
     """Imports an `.abhi` file. Records keep their projects, unless `into` names one for all."""
     archive = read_archive(data, passphrase, progress, most_expanded)
-    return import_bundle(
-        engine, archive.bundle, policy, into=into, dry_run=dry_run, progress=progress
+    return engine.run(
+        import_bundle, archive.bundle, policy, into=into, dry_run=dry_run, progress=progress
     ).noting(archive.warnings)

@@ -119,7 +119,9 @@ def import_file(
     else:
         archive = _opened(path, passphrase, signed, public_key, progress)
         bundle, notices = archive.bundle, archive.warnings
-    receipt = import_bundle(waggle, bundle, policy, into=into, dry_run=dry_run, progress=progress)
+    receipt = waggle.run(
+        import_bundle, bundle, policy, into=into, dry_run=dry_run, progress=progress
+    )
     return receipt.noting(notices)
 
 

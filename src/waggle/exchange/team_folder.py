@@ -1,7 +1,9 @@
 """Shares a project's memories through its repository."""
 
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from waggle.engine import (
@@ -17,7 +19,7 @@ from waggle.engine import (
     save_root,
     store_news,
 )
-from waggle.exchange.team_contents import read_contents
+from waggle.exchange.team_contents import Contents, read_contents
 from waggle.exchange.team_files import GUIDE, file_digest, file_text
 from waggle.exchange.team_idle import Idle, stamps
 from waggle.model.errors import InvalidInputError
@@ -26,7 +28,7 @@ from waggle.model.results import Erasure
 from waggle.repo.checkout import TEAM_FOLDER, Checkout
 from waggle.repo.git import git
 from waggle.repo.sparse_checkout import not_checked_out
-from waggle.repo.team_folder import GUIDE_NAME, memory_files, unmerged_files
+from waggle.repo.team_folder import GUIDE_NAME, Unmerged, memory_files, unmerged_files
 
 _NOTICES = 10
 _READABLE_BY_ALL = 0o644
@@ -72,7 +74,7 @@ def _write(path: Path, data: bytes, *, durable: bool = True) -> None:
         draft.chmod(_READABLE_BY_ALL)
 
 
-def _git_notices(checkout: Checkout) -> list[str]:
+def git_notices(checkout: Checkout) -> list[str]:
     if not checkout.has_git:
         return [f"{checkout.top} is not a git repository, so the files stay on this machine."]
     if git(checkout.top, "check-ignore", f"{TEAM_FOLDER}/{GUIDE_NAME}"):
@@ -80,36 +82,48 @@ def _git_notices(checkout: Checkout) -> list[str]:
     return []
 
 
-class _Syncing:
+def checked_files(checkout: Checkout) -> list[os.DirEntry[str]]:
+    """Lists the folder's files, and refuses a checkout that leaves the folder out."""
+    files = memory_files(checkout)
+    if not files and not_checked_out(checkout, [TEAM_FOLDER]):
+        raise InvalidInputError(
+            f"This sparse checkout leaves out {TEAM_FOLDER}. "
+            f"Run `git sparse-checkout add {TEAM_FOLDER}` first."
+        )
+    return files
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    if not folder.exists():
+        _write(folder / GUIDE_NAME, GUIDE.encode())
+    for name, text in files.items():
+        _write(folder / name, text.encode(), durable=len(files) <= _FILES_WAITED_FOR)
+
+
+class Syncing:
     """The steps of a sync. It has read the folder and the store once it is made."""
 
-    def __init__(self, engine: Engine, project: str) -> None:
-        self._engine, self._project = engine, project
-        chosen, self.checkout = require_checkout(engine, project)
-        files = memory_files(self.checkout)
-        if not files and not_checked_out(self.checkout, [TEAM_FOLDER]):
-            raise InvalidInputError(
-                f"This sparse checkout leaves out {TEAM_FOLDER}. "
-                f"Run `git sparse-checkout add {TEAM_FOLDER}` first."
-            )
-        if files and not (chosen.root and engine.choose(project).exists):
-            chosen = engine.edit(
-                lambda e: save_root(
-                    e.tx, engine.finder.choose(e.tx, project).saved(e.tx), self.checkout
-                )
-            )
+    def __init__(
+        self,
+        engine: Engine,
+        project: str,
+        unmerged: Unmerged,
+        read: Callable[[SyncState], Contents],
+        write: Callable[[Mapping[str, str]], None],
+    ) -> None:
+        """`read` and `write` reach the folder. `write` takes each file's text by its name."""
+        self._engine, self._write = engine, write
         store_news(engine)
-        viewpoint = Viewpoint(engine, chosen, project, adopt=True)
-        branch = BranchFiles(viewpoint, unmerged_files(self.checkout, files))
-        self.state = engine.read(lambda tx: SyncState(tx, branch))
-        self.contents = read_contents(files, self.state.unchanged() if files else {})
+        viewpoint = Viewpoint(engine, engine.choose(project).project, project, adopt=True)
+        self.state = engine.read(lambda tx: SyncState(tx, BranchFiles(viewpoint, unmerged)))
+        self.contents = read(self.state)
         self.waiting = self._waiting_for_the_branch()
         self.theirs = [
             each for each in self.contents.records.values() if each.id not in self.waiting
         ]
         self.contents.broken.update(self.contents.names[each] for each in self.waiting)
         engine.read(lambda tx: self.state.find_cleared(tx, self.theirs))
-        self.sync = Sync(self.checkout.top / TEAM_FOLDER, problems=self.contents.problems)
+        self.sync = Sync(Path(TEAM_FOLDER), problems=self.contents.problems)
 
     def _waiting_for_the_branch(self) -> set[str]:
         """The ids of the records that are neither read nor written over until it has landed."""
@@ -214,26 +228,43 @@ class _Syncing:
             sync.to_erase = to_erase
 
     def write(self) -> None:
-        folder, outgoing = self.sync.folder, self.sync.outgoing
-        if not folder.exists():
-            _write(folder / GUIDE_NAME, GUIDE.encode())
-        names, written = self.contents.names_for(outgoing), []
-        for record in outgoing:
-            name, data = names[record.id], file_text(record).encode()
-            _write(folder / name, data, durable=len(outgoing) <= _FILES_WAITED_FOR)
-            written.append(replace(record, file_digest=file_digest(name, data)))
+        outgoing = self.sync.outgoing
+        names = self.contents.names_for(outgoing)
+        files = {names[each.id]: file_text(each) for each in outgoing}
+        self._write(files)
+        digests = {name: file_digest(name, text.encode()) for name, text in files.items()}
+        written = [replace(each, file_digest=digests[names[each.id]]) for each in outgoing]
         incoming.note_written(self._engine, self.state, written)
+
+
+def _syncing(engine: Engine, project: str) -> Syncing:
+    """Begins a sync with the folder of this machine's checkout."""
+    chosen, checkout = require_checkout(engine, project)
+    files, folder = checked_files(checkout), checkout.top / TEAM_FOLDER
+    if files and not (chosen.root and engine.choose(project).exists):
+        engine.edit(
+            lambda e: save_root(e.tx, engine.finder.choose(e.tx, project).saved(e.tx), checkout)
+        )
+
+    def read(state: SyncState) -> Contents:
+        return read_contents(files, state.unchanged() if files else {})
+
+    run = Syncing(
+        engine, project, unmerged_files(checkout, files), read, partial(write_files, folder)
+    )
+    run.sync.folder = folder
+    return run
 
 
 def read_folder(engine: Engine, project: str) -> Sync:
     """Takes in what the files say. Writes and erases nothing."""
-    run = _Syncing(engine, project)
+    run = _syncing(engine, project)
     if incoming.has_news(run.state, run.theirs):
         run.take_in()
     return replace(run.sync, to_erase=run.to_erase())
 
 
-def _complete(run: _Syncing, agree: Callable[[Sync], bool]) -> None:
+def _complete(run: Syncing, agree: Callable[[Sync], bool]) -> None:
     """Shows what is to be written and erased, and does it if `agree` says so."""
     sync = run.sync
     if sync.to_erase:
@@ -251,6 +282,20 @@ def _complete(run: _Syncing, agree: Callable[[Sync], bool]) -> None:
             run.write()
 
 
+def run_sync(
+    run: Syncing, agree: Callable[[Sync], bool], leave_out: Sequence[str], share: Sequence[str]
+) -> Sync:
+    if leave_out or share:
+        run.choose(leave_out, share)
+    if run.has_work():
+        run.take_in()
+        run.renew()
+    run.plan()
+    run.sync.notices += [*run.branch_notices(), *run.loose_ends()]
+    _complete(run, agree)
+    return run.sync
+
+
 def sync_folder(
     engine: Engine,
     project: str,
@@ -264,22 +309,15 @@ def sync_folder(
     leave_out = engine.memory_ids(leave_out, "--leave-out")
     share = engine.memory_ids(share, "--share")
     chosen, checkout = require_checkout(engine, project)
-    before, notices = stamps(engine, chosen.id, checkout), _git_notices(checkout)
+    before, notices = stamps(engine, chosen.id, checkout), git_notices(checkout)
     if last and last[:2] == before and not (leave_out or share):
         folder = checkout.top / TEAM_FOLDER
         return Sync(folder, left_out=last.left_out, applied=True, notices=notices, idle=last)
-    run = _Syncing(engine, project)
-    if leave_out or share:
-        run.choose(leave_out, share)
-    if run.has_work():
-        run.take_in()
-        run.renew()
-    run.plan()
-    sync = run.sync
-    sync.notices = [*notices, *run.branch_notices(), *run.loose_ends()]
-    _complete(run, agree)
+    run = _syncing(engine, project)
+    run.sync.notices = list(notices)
+    sync = run_sync(run, agree, leave_out, share)
     if sync.applied and not sync.problems and sync.notices == notices:
         after = stamps(engine, run.state.project_id, checkout)
-        if after == before or _Syncing(engine, project).is_idle():
+        if after == before or _syncing(engine, project).is_idle():
             sync.idle = Idle(*after, sync.left_out)
     return sync

@@ -12,10 +12,10 @@ from typing import cast, get_args
 
 from waggle.engine import (
     Bundle,
-    Engine,
     Policy,
     Receipt,
     Selection,
+    Waggle,
     derived_id,
     export_bundle,
     import_bundle,
@@ -91,9 +91,9 @@ def _keep_out_of_git(root: Path) -> None:
             draft.write_bytes(b"\n".join([*before.splitlines(), _EXPORTED.encode(), b""]))
 
 
-def export_vault(engine: Engine, root: Path, selection: Selection) -> Reply:
+def export_vault(engine: Waggle, root: Path, selection: Selection) -> Reply:
     """Replaces the notes of an earlier export, unless one has an edit that was not imported."""
-    bundle = export_bundle(engine, selection)
+    bundle = engine.run(export_bundle, selection)
     before = {each.id: each for each in _exported(root).memories}
     stale = [each for each in _notes(root) if each.text("id") in before] if before else []
     _refuse_edits(stale, before, bundle)
@@ -187,7 +187,7 @@ def _new_links(
 
 
 def import_vault(
-    engine: Engine, root: Path, project: str, policy: Policy, *, dry_run: bool = False
+    engine: Waggle, root: Path, project: str, policy: Policy, *, dry_run: bool = False
 ) -> Receipt:
     """Imports notes: an edit corrects its memory, and a new one adds one. Nothing is deleted."""
     if not root.is_dir():
@@ -196,7 +196,7 @@ def import_vault(
     exported = moved_to(_exported(root), default()) if project else _exported(root)
     projects = {each.name: each for each in exported.projects}
     memories, relations = {each.id: each for each in exported.memories}, list(exported.relations)
-    stored = export_bundle(engine, Selection(None, messages=False, with_personal=True)).memories
+    stored = engine.run(export_bundle, Selection(None, messages=False, with_personal=True)).memories
     # A note that is edited again replaces its own last import.
     last = {(m.project_id, str(m.metadata.get(_NOTE_KEY))): m for m in stored if m.holds}
     read = []
@@ -225,4 +225,4 @@ def import_vault(
     bundle = replace(
         exported, projects=list(projects.values()), memories=final, relations=relations
     )
-    return import_bundle(engine, bundle, policy, into=project, dry_run=dry_run).noting(notices)
+    return engine.run(import_bundle, bundle, policy, into=project, dry_run=dry_run).noting(notices)

@@ -56,6 +56,15 @@ def offered_tools(which: str, *, files: bool = True) -> Sequence[Tool]:
     return [each for each in every if files or not each.touches_files]
 
 
+def tool_named(tools: Sequence[Tool], name: str) -> Tool:
+    if (tool := next((each for each in tools if each.name == name), None)) is None:
+        raise NotFoundError(
+            f"There is no tool named {one_line(shorten(name, 60))}. List the tools to see them. "
+            "A server offers more than the default ones only with WAGGLE_TOOLS=all."
+        )
+    return tool
+
+
 @dataclass(frozen=True)
 class Methods:
     """What a server offers. A store is behind `call` and `read`, or a team's server is."""
@@ -102,11 +111,7 @@ def store_methods(waggle_for: Callable[[Roots], "Waggle"], tools: Sequence[Tool]
     """The methods of a server that has the store itself."""
 
     def call(name: str, arguments: Json, roots: Roots) -> Json:
-        if (tool := next((each for each in tools if each.name == name), None)) is None:
-            raise NotFoundError(
-                f"There is no tool named {one_line(shorten(name, 60))}. List the tools to see "
-                "them. A server offers more than the default ones only with WAGGLE_TOOLS=all."
-            )
+        tool = tool_named(tools, name)
         given = tool.parse(arguments)
         reply = tool.run(waggle_for(roots), given)
         return tool_result(reply.data, reply.text)

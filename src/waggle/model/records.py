@@ -160,11 +160,13 @@ class Message:
     """The package that its conversation ran in, from the repository's root. Empty for the root."""
     # These serve the handoff, and never leave the store.
     own: bool = False
-    """It is from this person's own conversation: not imported, a script's or a team's."""
+    """It is from a person's own conversation: not imported, and not a script's."""
     edited: tuple[str, ...] = ()
     """The files that were changed in its turn, from the repository's root."""
     handoff: str = ""
     """A reader's summary of where the conversation stood at this message."""
+    person: str = ""
+    """On a team's server, the holder of the key that sent it."""
 
     @property
     def position(self) -> Position:

@@ -1,7 +1,7 @@
 """A prompt with its final reply, as a hook or a transcript gives it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from waggle.model.records import NewMessage, Position
@@ -33,6 +33,8 @@ class Turn:
     """The person went back to before it. It is not stored, and is taken back if it was."""
     asked_between: tuple[datetime, datetime] | None = None
     """All that is known of the time, where `asked_at` is a guess."""
+    message_ids: tuple[str, str] | None = None
+    """The ids of its prompt and reply, where its texts have changed since they gave them."""
 
     @property
     def size(self) -> int:
@@ -69,6 +71,13 @@ class Turn:
         back_on_default = not ended.commits and (began.commits or ended.branch in USUAL_DEFAULTS)
         return began if back_on_default else ended
 
+    def reworded(self, prompt: str, reply: str) -> "Turn":
+        """Copies it with other texts, whose messages keep their ids."""
+        ids = self._message_id("user", self.prompt), self._message_id("assistant", self.reply)
+        return replace(self, prompt=prompt, reply=reply, message_ids=ids)
+
     def _message_id(self, role: str, text: str) -> str:
+        if self.message_ids:
+            return self.message_ids[role != "user"]
         said = f"{self.id or self.asked_at.timestamp()} {role} {text}"
         return TURN_ID_PREFIX + hashlib.sha256(said.encode()).hexdigest()[:12]

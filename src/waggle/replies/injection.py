@@ -42,8 +42,6 @@ class Injection(NamedTuple):
     """The memories that it shows, or that have given way to those."""
     waiting_turns: int = 0
     """Beside a brief: how many turns no reader has distilled."""
-    has_more_for_files: bool = False
-    """Beside a brief: whether it left out memories for other folders and files."""
 
 
 def catch_up_notice(turns: int) -> str:
@@ -84,7 +82,7 @@ def brief(
     except UnclearFolderError as error:
         return Injection(notice_line(f"Memory is off in this folder. {error}"))
     ids = [*reply.ids, *found.overruled, *found.in_files]
-    return Injection(reply.text, ids, waggle.turns_to_distill(), bool(found.elsewhere))
+    return Injection(reply.text, ids, waggle.turns_to_distill())
 
 
 def personal_brief(waggle: "ReadingWaggle") -> Injection:

@@ -11,8 +11,9 @@ from waggle.model.errors import InvalidInputError
 from waggle.model.records import Anchor
 from waggle.repo.checkout import Checkout, Stamp, Target, read_text
 from waggle.repo.git import git
-from waggle.repo.moves import only_file_named, present_path
+from waggle.repo.moves import changed_since, only_file_named, present_path
 from waggle.repo.sparse_checkout import not_checked_out
+from waggle.repo.told_checkout import question
 
 OUTSIDE = "outside"
 """Marks a document that was read from another place, and so cannot be checked here."""
@@ -87,6 +88,13 @@ def anchor_at(checkout: Checkout, target: Target) -> Anchor:
     )
 
 
+@question(lambda given: Anchor(str(Target.parse(given))))
+def anchor_for(checkout: Checkout, given: str) -> Anchor:
+    """Anchors what a caller typed. Lines are read in the worktree that it names."""
+    return anchor_at(checkout.worktree_of(given.strip()), checkout.target(given))
+
+
+@question(lambda anchor: Target.parse(anchor.target))
 def locate(checkout: Checkout, anchor: Anchor) -> Target | None:
     """Where the anchored code is now, or `None` once it has changed or gone."""
     target = Target.parse(anchor.target)
@@ -104,6 +112,7 @@ def _place_in(checkout: Checkout, target: Target, remembered: str) -> Target | N
     return Target(target.path, *lines) if lines else None
 
 
+@question(lambda anchor: replace(anchor, state="intact"))
 def checked(checkout: Checkout, anchor: Anchor) -> Anchor:
     if anchor.details.get(OUTSIDE):
         return anchor
@@ -115,6 +124,7 @@ def checked(checkout: Checkout, anchor: Anchor) -> Anchor:
     return Anchor(str(target), "intact" if same else "changed", anchor.details)
 
 
+@question(lambda anchor: anchor)
 def renewed(checkout: Checkout, anchor: Anchor) -> Anchor | None:
     """The anchor on the code as it is now. Changed lines are found by the first of them."""
     if (anchor := checked(checkout, anchor)).state == "missing":
@@ -131,23 +141,47 @@ def renewed(checkout: Checkout, anchor: Anchor) -> Anchor | None:
         return Anchor(target.path)
 
 
-def was_in(checkout: Checkout, anchor: Anchor, commit: str) -> bool:
+def _was_in(checkout: Checkout, anchor: Anchor, commit: str) -> bool:
     """Whether the anchored lines stood in the file at that commit."""
     text = git(checkout.top, "cat-file", "blob", f"{commit}:{Target.parse(anchor.target).path}")
     return _find(_code((text or "").removeprefix("\ufeff")), _remembered(anchor), 0) is not None
+
+
+def _with_folders(paths: Sequence[str]) -> set[str]:
+    parts = [each.split("/") for each in paths]
+    return {"/".join(each[:count]) or "." for each in parts for count in range(len(each) + 1)}
+
+
+@question(lambda ref, anchors: [False] * len(anchors))
+def touched_since(checkout: Checkout, ref: str, anchors: Sequence[Anchor]) -> list[bool]:
+    """For each anchor, whether this branch has changed its code since it left `ref`."""
+    base, paths = changed_since(checkout, ref)
+    changed = _with_folders(paths)
+
+    def is_touched(anchor: Anchor) -> bool:
+        stored = Target.parse(anchor.target).path
+        if changed.isdisjoint({stored, present_path(checkout, stored)}):
+            return False
+        # A change elsewhere in the file leaves anchored lines alone.
+        return not (locate(checkout, anchor) and _was_in(checkout, anchor, base))
+
+    return list(map(is_touched, anchors))
+
+
+@question(lambda word: None)
+def anchor_named(checkout: Checkout, word: str) -> Anchor | None:
+    """An anchor for the file or folder that a word names, if the checkout has it."""
+    try:
+        target = checkout.target(word)
+        path = target.path if checkout.has(target.path) else None
+        path = path or only_file_named(checkout, Target.parse(word).path)
+        return anchor_at(checkout, target._replace(path=path)) if path and path != "." else None
+    except InvalidInputError:
+        return None
 
 
 def named_in(checkout: Checkout, text: str) -> list[Anchor]:
     """Anchors for the files and folders of this checkout that a text names."""
     words = (each.rstrip(".") for each in _WORD.findall(text) if len(each) <= _LONGEST_PATH)
     paths = [each for each in dict.fromkeys(words) if _LIKE_A_PATH.match(each.partition(":")[0])]
-    anchors = []
-    for word in paths[:_WORDS_TRIED]:
-        try:
-            target = checkout.target(word)
-            path = target.path if checkout.has(target.path) else None
-            if (path := path or only_file_named(checkout, Target.parse(word).path)) and path != ".":
-                anchors.append(anchor_at(checkout, target._replace(path=path)))
-        except InvalidInputError:
-            continue
-    return anchors
+    return [found for word in paths[:_WORDS_TRIED] if (found := anchor_named(checkout, word))]

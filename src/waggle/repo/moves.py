@@ -12,6 +12,7 @@ from waggle.model.errors import InvalidInputError
 from waggle.repo.checkout import Checkout, Stamp, covers, stamp
 from waggle.repo.git import git
 from waggle.repo.sparse_checkout import not_checked_out
+from waggle.repo.told_checkout import question
 from waggle.text.quoting import one_line
 
 _MOST_RENAMES = 20
@@ -108,6 +109,7 @@ def _answers(top: Path, state: Stamp) -> dict[tuple[str, Stamp], _Place]:
     return {}
 
 
+@question(lambda paths: {path: path for path in paths})
 def present_paths(checkout: Checkout, paths: Collection[str]) -> dict[str, str]:
     """Where those files are that the repository still has, checked out or not."""
     found = {path: path for path in paths if checkout.has(path)}
@@ -148,6 +150,12 @@ def only_file_named(checkout: Checkout, ending: str) -> str | None:
     named = _by_name(checkout.top, _state(checkout.top)).get(ending.rpartition("/")[2], ())
     found = [each for each in named if each.endswith(f"/{ending}")]
     return found[0] if len(found) == 1 and checkout.has(found[0]) else None
+
+
+@question(lambda paths: sorted(paths))
+def tracked(checkout: Checkout, paths: Collection[str]) -> list[str]:
+    """Those of these files that git tracks."""
+    return sorted(set(paths).intersection(_listed(checkout.top, "ls-files", "-z")))
 
 
 def changed_since(checkout: Checkout, ref: str) -> tuple[str, list[str]]:

@@ -5,8 +5,10 @@ import posixpath
 from collections.abc import Iterable
 from pathlib import Path
 
+from waggle.model.errors import InvalidInputError
 from waggle.model.scope import ROOT, Place, checked_paths, leaves_the_repository, split_glob
 from waggle.repo.checkout import Checkout
+from waggle.repo.told_checkout import ToldCheckout, question
 
 _MANIFESTS = (
     *("package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml", "pom.xml"),
@@ -15,6 +17,7 @@ _MANIFESTS = (
 )
 
 
+@question(lambda path: None)
 def package_of(checkout: Checkout, path: str) -> str | None:
     """The nearest folder below the root that holds the path and has a package's manifest."""
     while path not in ("", ROOT):
@@ -26,18 +29,22 @@ def package_of(checkout: Checkout, path: str) -> str | None:
 
 def folder_in(checkout: Checkout) -> str:
     """Where the caller stands, from the root. Both are real paths, so no file is read."""
+    if isinstance(checkout, ToldCheckout):
+        return checkout.place.folder
     inside = checkout.here.is_relative_to(checkout.top)
     return checkout.here.relative_to(checkout.top).as_posix() if inside else ROOT
 
 
 def place_in(checkout: Checkout) -> Place:
+    if isinstance(checkout, ToldCheckout):
+        return checkout.place
     folder = folder_in(checkout)
     return Place(folder, package_of(checkout, folder) or folder)
 
 
 def _from_root(checkout: Checkout, given: str) -> str:
     folder, rest = split_glob(given := given.strip().replace("\\", "/"))
-    if not folder:
+    if not folder or isinstance(checkout, ToldCheckout):
         return given
     typed = Path(os.path.expanduser(folder))  # noqa: PTH111 (Path's raises for an unknown user)
     from_here = folder.partition("/")[0] in (".", "..")
@@ -52,3 +59,13 @@ def _from_root(checkout: Checkout, given: str) -> str:
 def paths_from_root(checkout: Checkout | None, given: Iterable[str]) -> tuple[str, ...]:
     """Takes folders and globs as a caller typed them: absolute, from the root, or from `./`."""
     return checked_paths(_from_root(checkout, each) if checkout else each for each in given)
+
+
+@question(lambda name: None)
+def folder_named(checkout: Checkout, name: str) -> str | None:
+    """The path from the root, if the checkout has such a folder."""
+    try:
+        paths = paths_from_root(checkout, [name])
+    except InvalidInputError:
+        return None
+    return paths[0] if paths and (checkout.top / paths[0]).is_dir() else None

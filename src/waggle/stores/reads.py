@@ -137,8 +137,9 @@ class MessageReads(Protocol):
         since: datetime,
         until: datetime,
         but_sessions: Collection[str],
+        person: str = "",
     ) -> Message | None:
-        """The `own` one that was said last. No `branches` means any."""
+        """The person's `own` one that was said last. No `branches` means any."""
 
     def scan_messages(self, project_id: str) -> Iterator[Message]:
         """Yields every message, in the order of writing."""

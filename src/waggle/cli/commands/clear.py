@@ -1,4 +1,4 @@
-"""Commands that erase many records at once. They never touch a team's server."""
+"""Commands that erase many records at once."""
 
 import sys
 from typing import Annotated
@@ -18,7 +18,7 @@ commands = typer.Typer()
 def _clear(
     project: str | None, session_id: str | None, dry_run: bool, yes: bool, as_json: bool
 ) -> None:
-    with open_waggle() as waggle:
+    with open_waggle(project or "") as waggle:
         if not (yes or dry_run):
             would = waggle.clear(project, session_id, dry_run=True)
             if not sys.stdin.isatty():

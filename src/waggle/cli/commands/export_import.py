@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from waggle.cli.dispatch import open_waggle
+from waggle.cli.dispatch import open_waggle, team_for
 from waggle.cli.file_options import (
     PANEL,
     File,
@@ -86,7 +86,7 @@ def export(
     project = PERSONAL if personal else project
     passphrase = new_passphrase(passphrase_env) if encrypt or passphrase_env else ""
     since = parse_time(since_date, "--since-date", typed=True) if since_date else None
-    with open_waggle() as waggle, progress_shown() as progress:
+    with open_waggle(project) as waggle, progress_shown() as progress:
         one = project or scope != "all"
         reply = export_file(
             waggle,
@@ -154,10 +154,11 @@ def import_(
                 progress=progress,
             )
 
-    with open_waggle() as waggle:
+    with open_waggle(PERSONAL if personal else into) as waggle:
         receipt = unlocked(passphrase_env, work)
         show(receipt_reply(receipt, most=None), as_json)
-        if embed and not dry_run:
+        # A team's server makes its own vectors.
+        if embed and not (dry_run or team_for(PERSONAL if personal else into)):
             try:
                 with progress_shown() as progress:
                     _embed(waggle, receipt.projects, progress)

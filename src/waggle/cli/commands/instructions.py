@@ -58,8 +58,8 @@ def instructions(
     from waggle.exchange.files import named
 
     check_budget(token_budget)
-    with open_waggle() as waggle:
-        shared = shared_memories(waggle, project=project)
+    with open_waggle(project) as waggle:
+        shared = waggle.run(shared_memories, project=project)
     # An empty store must not wipe what a teammate wrote.
     if write and not shared.project_exists:
         raise InvalidInputError(

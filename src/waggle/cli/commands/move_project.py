@@ -1,11 +1,11 @@
 """The command that gives a project's memory to another name or folder."""
 
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waggle.cli.dispatch import Team, open_waggle, team_for
+from waggle.cli.dispatch import open_waggle, team_for
 from waggle.cli.file_options import PANEL, DryRun
 from waggle.cli.options import AsJson, Yes
 from waggle.cli.output import print_for_person, show
@@ -14,21 +14,24 @@ from waggle.model.errors import InvalidInputError
 from waggle.replies.budget import Reply
 from waggle.replies.receipts import moved_reply
 
+if TYPE_CHECKING:
+    from waggle.clients.remote.server import TeamServer
+
 commands = typer.Typer()
 
 
-def _on_the_server(team: Team, old: str, new: str, dry_run: bool) -> Reply:
-    from waggle.clients.remote.server import given_folder, given_name
+def _on_the_server(team: "TeamServer", old: str, new: str, dry_run: bool) -> Reply:
+    from waggle.clients.remote.calls import run_call
 
-    if given_folder(old, "."):
-        old = team.server.call("/api/hooks/project", {}, given_name(old, "."))["name"]
-    body = {"old": old, "new": "" if given_folder(new, ".") else team.project, "dry_run": dry_run}
-    answer = team.server.call("/api/admin/move-project", body, team.project)
-    return Reply(answer["data"], answer["text"])
+    there, name = team.naming(old, ".")
+    old = run_call(there, "doctor_project", {})["name"] if name == "." else name
+    team, name = team.naming(new, ".")
+    body = {"old": old, "new": "" if name == "." else name, "dry_run": dry_run}
+    return Reply(**team.call("/api/admin/move-project", body))
 
 
 def _here(old: str, new: str, dry_run: bool) -> Reply:
-    with open_waggle() as waggle:
+    with open_waggle(new) as waggle:
         return moved_reply(waggle.move_project(old, new, dry_run=dry_run))
 
 

@@ -1,10 +1,10 @@
 """Commands that read memory."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from waggle.cli.dispatch import open_waggle, run_route, run_tool, team_for
+from waggle.cli.dispatch import open_waggle, run_tool
 from waggle.cli.options import (
     AnyProject,
     AsJson,
@@ -21,9 +21,6 @@ from waggle.model.times import with_offset
 from waggle.replies import briefing, reads
 from waggle.replies.budget import DEFAULT_BUDGET, Reply
 from waggle.text.quoting import one_line
-
-if TYPE_CHECKING:
-    from waggle.engine import Waggle
 
 commands = typer.Typer()
 PANEL = "Read"
@@ -89,18 +86,12 @@ def list_memories(
     as_json: AsJson = False,
 ) -> None:
     """List every memory of the project, and your personal ones, the latest first."""
-
-    def here(waggle: "Waggle") -> Reply:
+    with open_waggle(project) as waggle:
         memories = waggle.memories(
             project=project, include_superseded=everything, include_personal=True
         )
-        return reads.list_reply(memories, waggle.choose(project).notices)
-
-    show(
-        run_route("list", project, here, include_superseded=everything),
-        as_json,
-        budget=token_budget,
-    )
+        reply = reads.list_reply(memories, waggle.choose(project).notices)
+    show(reply, as_json, budget=token_budget)
 
 
 @commands.command(rich_help_panel=PANEL)
@@ -143,22 +134,17 @@ def conflicts(
 @commands.command(rich_help_panel=PANEL)
 def stats(project: ProjectName = "", as_json: AsJson = False) -> None:
     """Count the project's memories, relations and messages."""
-
-    def here(waggle: "Waggle") -> Reply:
-        return reads.statistics_reply(waggle.statistics(project=project))
-
-    show(run_route("stats", project, here), as_json, budget=DEFAULT_BUDGET)
+    with open_waggle(project) as waggle:
+        reply = reads.statistics_reply(waggle.statistics(project=project))
+    show(reply, as_json, budget=DEFAULT_BUDGET)
 
 
 @commands.command(rich_help_panel=PANEL)
 def projects(token_budget: OptionalBudget = None, as_json: AsJson = False) -> None:
     """List the projects in the store."""
-    if team := team_for(""):
-        found = [{"name": each} for each in team.server.call("/api/session")["projects"]]
-    else:
-        with open_waggle() as waggle:
-            found = [{"id": p.id, "name": p.name, "root": p.root} for p in waggle.projects()]
-    text = "\n".join(one_line(f"{each['name']} {each.get('root', '')}") for each in found)
+    with open_waggle("") as waggle:
+        found = [{"id": p.id, "name": p.name, "root": p.root} for p in waggle.projects()]
+    text = "\n".join(one_line(f"{each['name']} {each['root']}") for each in found)
     show(
         Reply({"projects": found}, text or "The store has no project yet."),
         as_json,

@@ -27,7 +27,7 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Show the decisions behind a file or folder, with reasons, dates and history."""
-    with open_waggle() as waggle:
+    with open_waggle(project) as waggle:
         show(repository.why_reply(waggle.why(paths, project=project), token_budget), as_json)
 
 
@@ -47,7 +47,7 @@ def check(
 ) -> None:
     """List memories that need a second look. Exits 1 if there are any, and 2 if it cannot check."""
     try:
-        with open_waggle() as waggle:
+        with open_waggle(project) as waggle:
             checkup = waggle.check(since=since, project=project)
     except WaggleError as error:
         print(f"Error: {error}", file=sys.stderr)
@@ -70,5 +70,5 @@ def confirm(
     as_json: AsJson = False,
 ) -> None:
     """Say that a memory still holds, and anchor it to the code as it is now."""
-    with open_waggle() as waggle:
+    with open_waggle("") as waggle:
         show(writes.memory_reply(waggle.confirm(memory_id, anchors=anchors or None)), as_json)

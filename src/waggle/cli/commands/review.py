@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from waggle.cli.dispatch import give_verdict, run_route
+from waggle.cli.dispatch import give_verdict, open_waggle
 from waggle.cli.options import AnyProject, AsJson, OptionalBudget, ProjectName
 from waggle.cli.output import show
 from waggle.replies import reviewing
@@ -24,9 +24,8 @@ def review(
     """Keep, edit or dismiss what waits for you, a key each."""
 
     def waiting() -> Reply:
-        return run_route(
-            "review", project, lambda w: reviewing.inbox_reply(w.inbox(project=project))
-        )
+        with open_waggle(project) as waggle:
+            return reviewing.inbox_reply(waggle.inbox(project=project))
 
     if as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         show(waiting(), as_json, budget=token_budget)

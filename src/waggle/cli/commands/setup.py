@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import typer
@@ -13,7 +14,7 @@ from waggle.cli import setup_report
 from waggle.cli.commands.doctor import findings_json, print_findings
 from waggle.cli.options import AsJson, Yes
 from waggle.cli.output import print_json
-from waggle.cli.prompts import agrees
+from waggle.cli.prompts import agrees, can_ask
 from waggle.clients.config.edits import Part
 from waggle.clients.config.files import ConfigError
 from waggle.clients.description import Client, SetupTarget
@@ -92,6 +93,11 @@ def _auto_distill(given: bool | None, clients: Sequence[Client], may_ask: bool) 
     return agrees("Do that by itself?") or None
 
 
+def _agents_may_approve(given: bool, *, may_ask: bool) -> bool:
+    question = "This key may approve and erase, and your agents would too. Save it anyway?"
+    return given or (may_ask and agrees(question))
+
+
 def _finish(place: SetupTarget, settings: Settings, run_doctor: bool) -> list[dict[str, object]]:
     from waggle.clients.doctor import examine
     from waggle.clients.doctor.store import fetch_model
@@ -126,6 +132,10 @@ def setup(
     url: Annotated[
         str, typer.Option(help="A team's server, for every client. `local` goes back.")
     ] = "",
+    agents_may_approve: Annotated[
+        bool,
+        typer.Option("--agents-may-approve", help="With --url, save a key that has graph:review."),
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the plan.")] = False,
     uninstall: Annotated[
         bool, typer.Option("--uninstall", help="Remove what setup added. Memories stay.")
@@ -158,7 +168,8 @@ def setup(
     values = {} if uninstall else _given_settings(db, model)
     settings = Settings() if uninstall else Settings.load()
     server = join.chosen_url(url) if url and not uninstall else settings.url
-    key = join.checked_key(server) if url and server and not dry_run else ""
+    may_approve = partial(_agents_may_approve, agents_may_approve, may_ask=not yes and can_ask())
+    key = join.checked_key(server, may_approve) if url and server and not dry_run else ""
     place = _place(project, values)
     chosen = [c for c in _chosen([*filter(None, names)], place, uninstall) if c.edits(place)]
     left_out: dict[Part, bool] = {"hooks": not hooks, "instructions": not project_instructions}

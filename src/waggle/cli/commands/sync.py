@@ -1,11 +1,12 @@
 """The command that shares memory through git."""
 
 import sys
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from waggle.cli.dispatch import open_waggle
+from waggle.cli.dispatch import open_waggle, team_for
 from waggle.cli.options import AsJson, ProjectName
 from waggle.cli.output import print_text, show
 from waggle.cli.prompts import can_ask
@@ -13,6 +14,7 @@ from waggle.replies.lines import memory_lines
 from waggle.replies.sharing import preview, sync_reply
 
 if TYPE_CHECKING:
+    from waggle.engine import Waggle
     from waggle.exchange.team_folder import Sync
 
 commands = typer.Typer()
@@ -32,6 +34,29 @@ def _ask(pending: "Sync") -> bool:
     return answer in ("y", "p")
 
 
+def _sync_here(
+    waggle: "Waggle",
+    project: str,
+    agree: Callable[["Sync"], bool],
+    leave_out: Sequence[str],
+    share: Sequence[str],
+) -> "Sync":
+    from waggle.clients.hooks.team_folder import last_idle, note_synced
+    from waggle.engine import require_checkout
+    from waggle.exchange.team_folder import sync_folder
+
+    checkout = require_checkout(waggle, project)[1]
+    last = last_idle(waggle.settings, checkout)
+    done = sync_folder(waggle, project, agree, leave_out=leave_out, share=share, last=last)
+    # The hook reads into the folder's own project, which may not be the one that was named.
+    if (
+        not project
+        or waggle.choose(str(checkout.top)).project.id == waggle.choose(project).project.id
+    ):
+        note_synced(waggle.settings, checkout, done)
+    return done
+
+
 @commands.command(rich_help_panel="Repository")
 def sync(
     yes: Annotated[
@@ -49,9 +74,6 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Read your teammates' memories from the repository, and write yours into it."""
-    from waggle.clients.hooks.team_folder import last_idle, note_synced
-    from waggle.engine import require_checkout
-    from waggle.exchange.team_folder import sync_folder
 
     def agree(pending: "Sync") -> bool:
         if as_json:
@@ -62,18 +84,14 @@ def sync(
         except typer.Abort:
             return False
 
-    with open_waggle() as waggle:
-        checkout = require_checkout(waggle, project)[1]
-        last = last_idle(waggle.settings, checkout)
-        done = sync_folder(
-            waggle, project, agree, leave_out=leave_out or (), share=share or (), last=last
-        )
-        # The hook reads into the folder's own project, which may not be the one that was named.
-        if (
-            not project
-            or waggle.choose(str(checkout.top)).project.id == waggle.choose(project).project.id
-        ):
-            note_synced(waggle.settings, checkout, done)
+    chosen = {"leave_out": leave_out or (), "share": share or ()}
+    with open_waggle(project) as waggle:
+        if team_for(project):
+            from waggle.exchange.team_folder_served import sync_with_server
+
+            done = sync_with_server(waggle, project, agree, **chosen)
+        else:
+            done = _sync_here(waggle, project, agree, **chosen)
     show(sync_reply(done), as_json)
     if done.problems:
         sys.exit(1)

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from waggle.cli.dispatch import team_for
 from waggle.model.errors import InvalidInputError
 from waggle.settings import Settings
 
@@ -49,24 +50,32 @@ def ui(
         for listener in listeners:
             stack.enter_context(listener)
         link = f"http://{address_of(listeners)}/"
+        token, team = secrets.token_urlsafe(24), None
         if demo:
             models = ModelLoader(lambda: load_model(settings.model))
             app = demo_app(stack.enter_context(closing(Visits(models))))
             if host == LOOPBACK:
                 local.only_loopback_names(app)
+        elif team := team_for(project):
+            from waggle.clients.remote.workspace import relay_app
+
+            team, name = team.naming(project, ".")
+            team = team if name in ("", ".") else replace(team, folder="", project=name)
+            team.call("/api/session")  # A server that is away is reported here, not in the page.
+            app = relay_app(team, token)
         else:
             settings = replace(settings, project=project or settings.project)
             waggle = stack.enter_context(Waggle(settings, actor=local.PERSON, patience=10))
             waggle.projects()  # A store that cannot be opened is reported here, not in the page.
             waggle.models.get(patience=0)
-            token = secrets.token_urlsafe(24)
             app = local.local_app(waggle, token)
             app.state.instruction_files = InstructionFiles(loading_clients(), loaded_files)
-            link += f"#token={token}"
+        link += "" if demo else f"#token={token}"
         print(link, flush=True)
         print("The workspace is running. Press Ctrl+C to stop it.", file=sys.stderr)
         if settings.url and not demo:
-            print(f"It shows the local store. Your team's is at {settings.url}", file=sys.stderr)
+            shown = settings.url if team else f"this machine's store, not {settings.url}"
+            print(f"It shows {shown}.", file=sys.stderr)
         if open_browser:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         local.run(app, listeners)

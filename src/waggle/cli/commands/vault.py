@@ -31,7 +31,7 @@ def export_markdown_vault(
     from waggle.exchange.vault import export_vault
 
     root, chosen = path_of(folder, root_path), Selection(project, session_id, agent_id)
-    with open_waggle() as waggle:
+    with open_waggle(project) as waggle:
         show(export_vault(waggle, root, chosen), as_json)
 
 
@@ -47,7 +47,7 @@ def import_markdown_vault(
     from waggle.engine import Policy
     from waggle.exchange.vault import import_vault
 
-    with open_waggle() as waggle:
+    with open_waggle(project) as waggle:
         receipt = import_vault(
             waggle, path_of(folder, root_path), project, Policy(), dry_run=dry_run
         )

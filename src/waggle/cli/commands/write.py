@@ -192,7 +192,7 @@ def reindex(as_json: AsJson = False) -> None:
     """Fetch the model if need be, and embed all text that it has not read."""
     from rich.console import Console
 
-    with open_waggle() as waggle, Console(stderr=True).status("Embedding") as status:
+    with open_waggle("") as waggle, Console(stderr=True).status("Embedding") as status:
         done = 0
 
         def progress(count: int) -> None:

@@ -37,10 +37,11 @@ def _git(folder: Folder) -> Iterator[Finding]:
 
 
 def _on_the_server(settings: Settings, folder: Folder) -> Iterator[Finding]:
-    from waggle.clients.remote.server import CHECK_SECONDS, TeamServer, shared_name
+    from waggle.clients.remote.calls import run_call
+    from waggle.clients.remote.server import CHECK_SECONDS, TeamServer
 
-    server = TeamServer(settings, CHECK_SECONDS)
-    found = server.call("/api/hooks/project", {}, shared_name(settings, str(folder.path)))
+    server = TeamServer(settings, CHECK_SECONDS).called_from(str(folder.path))
+    found = run_call(server, "doctor_project", {})
     yield from _findings(settings, folder, found["name"], found["why"], found["notices"])
 
 

@@ -119,6 +119,7 @@ def team_server(settings: Settings) -> Finding:
         mend = f"For a new key or address, run `waggle-mcp setup --url {settings.url}`."
         return Finding("store", "problem", str(error), mend)
     if session.get("can_write") or paused_at(settings, now()):
-        return Finding("store", "ok", f"{settings.url} accepts this machine's key.")
+        more = " With it, agents may approve and erase." * bool(session.get("can_review"))
+        return Finding("store", "ok", f"{settings.url} accepts this machine's key.{more}")
     mend = "Ask for a key with graph:write, or run `waggle-mcp pause`."
     return Finding("store", "problem", "This key may only read, so turns would pile up.", mend)

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from waggle.clients.loaded_files import loaded_files, sources_for_file
 from waggle.clients.remote.personal import PersonalMemory, without_personal_rules
-from waggle.model.errors import ProjectRequiredError, StoreError
+from waggle.model.errors import ForbiddenError, ProjectRequiredError, StoreError, WaggleError
 from waggle.model.turns import Turn
 from waggle.replies import injection
 from waggle.replies.injection import Injection
@@ -16,6 +16,7 @@ from waggle.replies.reviewing import Delivered, delivered
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
+    from waggle.clients.remote.server import TeamServer
     from waggle.engine import ModelLoader, ReadingWaggle, Store
 
 W = TypeVar("W", bound="ReadingWaggle")
@@ -32,8 +33,6 @@ _UNHURRIED_SECONDS = 15.0
 
 class LocalSource:
     """One store and one model for any folder, each opened at its first use."""
-
-    is_remote = False
 
     def __init__(
         self, settings: Settings, *, hurried: bool, models: "ModelLoader | None" = None
@@ -108,8 +107,6 @@ class LocalSource:
 class TeamSource:
     """The team's server, and beside it this machine's personal memory."""
 
-    is_remote = True
-
     def __init__(
         self, settings: Settings, *, hurried: bool, personal: PersonalMemory | None = None
     ) -> None:
@@ -118,14 +115,21 @@ class TeamSource:
         wait = LOCK_WAIT_SECONDS if hurried else None
         self._personal = personal or PersonalMemory(settings, "hook", wait)
 
-    def _ask(self, route: str, folder: str, body: object) -> dict[str, Any]:
-        from waggle.clients.remote.server import CALL_SECONDS, TeamServer, shared_name
+    def _server(self, folder: str) -> "TeamServer":
+        from waggle.clients.remote.server import CALL_SECONDS, TeamServer
 
-        if not (project := shared_name(self.settings, folder)):
-            raise ProjectRequiredError("The folder does not say which project this is.")
         left = self._until - time.monotonic() if self._until else CALL_SECONDS
-        server = TeamServer(self.settings, max(left, _LAST_CALL_SECONDS)).called_from(folder)
-        return server.call(f"/api/hooks/{route}", body, project)
+        server = TeamServer(
+            self.settings, max(left, _LAST_CALL_SECONDS), is_patient=not self._until
+        )
+        if not (server := server.called_from(folder)).project:
+            raise ProjectRequiredError("The folder does not say which project this is.")
+        return server
+
+    def _ask(self, call: str, folder: str, **arguments: object) -> Any:
+        from waggle.clients.remote.calls import run_call
+
+        return run_call(self._server(folder), call, arguments)
 
     def _report_branches(self, folder: str, answer: dict[str, Any]) -> bool:
         """Tells the server any news of the branches that its answer asks about."""
@@ -136,16 +140,18 @@ class TeamSource:
         if not (news := news_for_the_server(folder, waiting)):
             return False
         try:
-            self._ask("branches", folder, {"branches": news})
-        except StoreError:
+            self._ask("hook_branches", folder, branches=news)
+        except (StoreError, ForbiddenError):
             return False  # A key may only read. The next hook tries again.
         return True
 
     def brief(self, folder: str, session_id: str = "", client: str = "") -> Injection:
-        """Asks for the brief. A team's server gives no handoff, so it is not told the session."""
-        answer = self._ask("brief", folder, {})
+        from waggle.clients.remote.instruction_files import shared_files
+
+        asked = {"session_id": session_id, "loaded": shared_files(client, folder)}
+        answer = self._ask("hook_brief", folder, **asked)
         if self._report_branches(folder, answer):
-            answer = self._ask("brief", folder, {})
+            answer = self._ask("hook_brief", folder, **asked)
         own = Injection()
         if self._personal.established_ids():
             own = injection.personal_brief(self._personal.waggle)
@@ -153,7 +159,6 @@ class TeamSource:
             _joined(answer["text"], own.text),
             [*answer["ids"], *own.ids],
             answer.get("waiting_turns", 0),
-            answer.get("has_more_for_files", False),
         )
 
     def matches(
@@ -163,7 +168,7 @@ class TeamSource:
         personal, shareable = self._personal.established_ids(), without_personal_rules(query)
         if shareable.strip():
             asked = {"query": shareable, "shown": list(set(shown) - personal)}
-            answer = self._ask("matches", folder, asked | {"with_nearest": with_nearest})
+            answer = self._ask("hook_matches", folder, **asked, with_nearest=with_nearest)
             theirs = str(answer["text"]) if claim(answer["ids"]) or with_nearest else ""
         if not personal.issubset(shown) or (personal and shareable != query):
             waggle = self._personal.waggle
@@ -173,12 +178,13 @@ class TeamSource:
     def behind(
         self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim, client: str
     ) -> str:
-        """Asks for what is behind files, by paths from the root: the server has no checkout."""
+        """Asks for what is behind files, by paths from the root: which is all that leaves."""
         from waggle.repo.checkout import checkout_at
 
         if not (inside := list(filter(None, map(checkout_at(folder).named, paths)))):
             return ""
-        answer = self._ask("files", folder, {"paths": inside, "shown": list(shown)})
+        loaded = {each for path in paths for each in sources_for_file(client, folder, path)}
+        answer = self._ask("hook_files", folder, paths=inside, shown=shown, loaded=loaded)
         return str(answer["text"]) if claim(answer["ids"]) else ""
 
     def prepare(self, folder: str) -> None:
@@ -188,16 +194,23 @@ class TeamSource:
         return True
 
     def deliver(self, turn: Turn) -> Delivered:
-        texts, kept = self._personal.hold_back(said := turn.messages(), agent_id=turn.client)
-        sides = {message.role: text for message, text in zip(said, texts, strict=True)}
-        turn = replace(turn, prompt=sides.get("user", ""), reply=sides.get("assistant", ""))
-        # This machine's paths are nobody else's business.
-        body = {key: each for key, each in asdict(turn).items() if key not in ("folder", "edited")}
-        times = {"asked_at": turn.asked_at.isoformat(), "answered_at": turn.answered_at.isoformat()}
-        capture = {"capture": self.settings.capture == "on"}
-        answer = self._ask("turns", turn.folder, body | times | capture)
+        from waggle.clients.remote.server import NoAnswerError
+        from waggle.clients.remote.turns import leaving
+
+        sent, kept = leaving(self._personal, self._server(turn.folder).checkout, [turn])
+        capture = self.settings.capture == "on"
+        try:
+            answer = self._ask("hook_turns", turn.folder, turns=sent, capture=capture)
+        except ForbiddenError as error:
+            raise StoreError(str(error)) from None  # It waits for a key that may write.
+        except NoAnswerError as error:
+            if self._until:
+                raise
+            # If the server answers this, the fault is the turn's, and the others may go first.
+            self._ask("doctor_project", turn.folder)
+            raise WaggleError(str(error)) from None
         self._report_branches(turn.folder, answer)
-        own = delivered(kept)
+        own = delivered(next(iter(kept), None))
         return Delivered([*answer["ids"], *own.ids], _joined(answer.get("notice", ""), own.notice))
 
     def close(self) -> None:

@@ -5,19 +5,14 @@ So no client's configuration holds the key, and the project comes from the lapto
 
 from typing import NoReturn
 
+from waggle import pending_turns
 from waggle.clients.remote.consent import STORING_TURNS, kept_out
 from waggle.clients.remote.personal import PersonalMemory
 from waggle.clients.remote.routing import Router
-from waggle.clients.remote.server import (
-    CALL_SECONDS,
-    TeamServer,
-    given_folder,
-    given_name,
-    shared_name,
-)
+from waggle.clients.remote.server import CALL_SECONDS, TeamServer, given_folder
 from waggle.engine import Withheld
 from waggle.mcp.pipes import run_on_pipes
-from waggle.mcp.server import Json, Methods, offered_tools
+from waggle.mcp.server import Json, Methods, offered_tools, tool_named, tool_result
 from waggle.mcp.workspace import Roots, workspace
 from waggle.model.errors import WaggleError
 from waggle.repo.consent import is_excluded
@@ -26,8 +21,7 @@ from waggle.settings import Settings
 
 def build_bridge(settings: Settings, folder: str) -> Methods:
     """Builds the relay. It lists the tools itself, so a client starts while the server is away."""
-    team, withheld = TeamServer(settings, CALL_SECONDS), Withheld(settings)
-
+    team, tools = TeamServer(settings, CALL_SECONDS), offered_tools(settings.tools)
     personal = PersonalMemory(settings, "mcp")
 
     def shared(place: str) -> str:
@@ -38,20 +32,23 @@ def build_bridge(settings: Settings, folder: str) -> Methods:
 
     def call(name: str, arguments: Json, roots: Roots) -> Json:
         place, project = workspace(folder, roots), arguments.get("project")
-        (arguments,) = withheld.stated(arguments.get("session_id"), arguments)
+        tool_named(tools, name)
+        pending_turns.wait_for(settings.db_path)
         if name in STORING_TURNS and (refused := kept_out(place, project)):
+            # The conversation may go on after a pause, and repeat a secret that was said in it.
+            Withheld(settings).stated(arguments.get("session_id"), arguments)
             return refused
         shared(place)
         if isinstance(project, str):
             shared(str(given_folder(project, place) or place))
-            arguments["project"] = given_name(project, place)
-        return Router(team, personal, place).call(name, arguments, shared_name(settings, place))
+        reply = Router(team, personal, place).call(name, arguments)
+        return tool_result(reply.data, reply.text)
 
     def read(uri: str, roots: Roots) -> Json:
-        project = shared_name(settings, place := shared(workspace(folder, roots)))
-        return team.called_from(place).request("resources/read", {"uri": uri}, project)
+        place = shared(workspace(folder, roots))
+        return team.called_from(place).request("resources/read", {"uri": uri})
 
-    return Methods(offered_tools(settings.tools, files=False), call, read)
+    return Methods(tools, call, read)
 
 
 def serve(settings: Settings, folder: str) -> NoReturn:

@@ -3,6 +3,7 @@
 import getpass
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 
 from waggle.clients.config.toml import save_settings
@@ -16,7 +17,7 @@ def chosen_url(given: str) -> str:
     return "" if given.strip().lower() == LOCAL else server_url(given)
 
 
-def checked_key(url: str) -> str:
+def checked_key(url: str, agents_may_approve: Callable[[], bool]) -> str:
     """Asks for the key and tries it. It is never an argument, which others could see."""
     saved = Settings.load({})
     # A saved key goes only to the server that it was saved for.
@@ -30,7 +31,13 @@ def checked_key(url: str) -> str:
             "Setup needs the whole key from `waggle-mcp create-api-key`. Paste it at the prompt, "
             "pipe it in, or set WAGGLE_API_KEY."
         )
-    TeamServer(replace(saved, url=url, api_key=key), CHECK_SECONDS).call("/api/session")
+    session = TeamServer(replace(saved, url=url, api_key=key), CHECK_SECONDS).call("/api/session")
+    if session.get("can_review") and key != kept and not agents_may_approve():
+        raise SettingsError(
+            "This key has graph:review, and agents can read the key that setup saves, so they "
+            "could approve their own proposals and erase. Give one that `create-api-key` made "
+            "without --scopes, or add --agents-may-approve. Nothing was changed."
+        )
     return key
 
 

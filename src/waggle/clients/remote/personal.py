@@ -5,12 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from waggle.model.records import PERSONAL, Memory, NewMessage
+from waggle.model.records import PERSONAL, Memory, NewMessage, Project
 from waggle.model.results import Observation
+from waggle.model.times import now
+from waggle.model.turns import Turn
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
-    from waggle.engine import Store, Waggle
+    from waggle.engine import ProjectChoice, Store, Waggle
 
 
 def without_personal_rules(text: str) -> str:
@@ -67,16 +69,37 @@ class PersonalMemory:
         return bool(given) and any(each.id.startswith(given) for each in self.memories())
 
     def hold_back(
-        self, messages: Sequence[NewMessage], session_id: str = "", agent_id: str = ""
+        self,
+        messages: Sequence[NewMessage],
+        session_id: str = "",
+        agent_id: str = "",
+        *,
+        keep: bool = True,
     ) -> tuple[list[str], Observation | None]:
-        """Stores what is personal in the messages, and returns their texts without it."""
+        """Returns the messages' texts without what is personal. With `keep`, it stores that."""
         texts = [each.text for each in messages]
         says_so = any(without_personal_rules(each) != each for each in texts)
         if not (says_so or self.memories()):
             return texts, None
         from waggle.engine import hold_back_personal
 
-        return hold_back_personal(self.waggle, messages, session_id=session_id, agent_id=agent_id)
+        return hold_back_personal(
+            self.waggle, messages, session_id=session_id, agent_id=agent_id, keep=keep
+        )
+
+    def take_back(self, turn: Turn) -> None:
+        """Takes back what a rewound turn made here."""
+        if self.memories():
+            from waggle.engine import deliver
+
+            deliver(self.waggle, [turn])
+
+    def choice(self) -> "ProjectChoice":
+        from waggle.engine import ProjectChoice
+
+        if self.memories():
+            return self.waggle.choose()
+        return ProjectChoice(Project(PERSONAL, PERSONAL, now()), ())
 
     def close(self) -> None:
         if "waggle" in vars(self):

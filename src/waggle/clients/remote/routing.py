@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from waggle.clients.remote.calls import run_call
+from waggle.clients.remote.paths import with_root_paths
 from waggle.clients.remote.personal import PersonalMemory
 from waggle.clients.remote.server import TeamServer
+from waggle.engine import Withheld
 from waggle.mcp.default_tools import DEFAULT_TOOLS
+from waggle.mcp.file_tools import FILE_TOOLS
 from waggle.mcp.more_tools import MORE_TOOLS
 from waggle.model import limits
 from waggle.model.errors import InvalidInputError
@@ -15,14 +19,16 @@ from waggle.replies.budget import Reply
 from waggle.replies.json_shapes import Json
 from waggle.replies.writes import observation_reply
 from waggle.repo.checkout import checkout_at
-from waggle.repo.places import paths_from_root
+from waggle.text.secrets import redact
 from waggle.text.tokens import estimate_tokens
 
-_TOOLS = {each.name: each for each in (*DEFAULT_TOOLS, *MORE_TOOLS)}
+_TOOLS = {each.name: each for each in (*DEFAULT_TOOLS, *MORE_TOOLS, *FILE_TOOLS)}
 _ID_FIELDS = (
     *("node_id", "more_ids", "supersedes", "depends_on", "source_id", "target_id", "edge_id"),
     *("winner", "canonical_id", "node_ids"),
 )
+_ERASING = ("delete_node", "clear_session", "clear_project")
+"""They run here, since this machine's waiting turns and files may have the words too."""
 _READS_BOTH = ("prime_context", "query_graph", "build_context")
 _TEXT_FIELDS = {"user_message": "user", "content": "user", "assistant_response": "assistant"}
 _PERSONAL_RESULTS = 3
@@ -30,11 +36,7 @@ _PERSONAL_SHARE = 4
 """Personal memory may take one part in this many of a reply's budget."""
 
 
-def _result(reply: Reply) -> Json:
-    return {"content": [{"type": "text", "text": reply.text}], "structuredContent": reply.data}
-
-
-def with_personal(team: Reply, personal: Reply) -> Reply:
+def _with_personal(team: Reply, personal: Reply) -> Reply:
     """Joins two replies. The team's comes first, since a project's own rule wins."""
     data = dict(team.data)
     for name, value in personal.data.items():
@@ -55,21 +57,37 @@ def _ids(arguments: Json) -> list[object]:
     return [each for value in values for each in (value if isinstance(value, list) else [value])]
 
 
+def _redacted(value: Any, depth: int = 0) -> Any:
+    """Takes secrets out of every text. What is too long or deep is left to be refused."""
+    if isinstance(value, str) and len(value) <= limits.TEXT_CHARS:
+        return redact(value)
+    if isinstance(value, list) and depth < limits.DEPTH:
+        return [_redacted(each, depth + 1) for each in value]
+    if isinstance(value, dict) and depth < limits.DEPTH:
+        return {key: _redacted(each, depth + 1) for key, each in value.items()}
+    return value
+
+
 @dataclass(frozen=True)
 class Router:
     team: TeamServer
     personal: PersonalMemory
     folder: str
 
-    def call(self, name: str, given: Json, project: str) -> Json:
-        """Returns an MCP result. `project` is the server's name for the folder's project."""
-        if (tool := _TOOLS.get(name)) is None:
-            return self.team.call_tool(name, given, project)
+    def call(self, name: str, given: Json) -> Reply:
+        """Answers a tool call from the folder, or from the one that its `project` names."""
+        tool = _TOOLS[name]
         # Parsed here, so that no spelling of an argument carries something personal past.
         parsed = tool.parse(given)
         arguments = parsed.model_dump(exclude_unset=True)
         if self._is_personal(name, arguments):
-            return _result(self._run_here(name, arguments))
+            return self._run_here(name, arguments)
+        if tool.touches_files or name in _ERASING:
+            from waggle.clients.remote.team_waggle import TeamWaggle
+
+            team = self.team.called_from(self.folder)
+            return tool.run(TeamWaggle(team, self.personal, self.folder), parsed)
+        (arguments,) = Withheld(self.team.settings).stated(arguments.get("session_id"), arguments)
         own = None
         if name in _READS_BOTH:
             own = self._read_here(name, arguments, parsed.model_dump()["token_budget"])
@@ -77,15 +95,12 @@ class Router:
             own = self._hold_back_turn(arguments)
         elif name == "distill_conversation" and "memories" in arguments:
             arguments["memories"] = list(map(_without_personal_words, arguments["memories"]))
-        elif arguments.get("applies_to"):
-            paths = paths_from_root(checkout_at(self.folder), arguments["applies_to"])
-            arguments["applies_to"] = paths or ["**"]
         team = self.team.called_from(self.folder)
-        result = team.call_tool(name, arguments, project)
-        if own is None or result.get("isError"):
-            return result
-        theirs = Reply(result["structuredContent"], result["content"][0]["text"])
-        return _result(with_personal(theirs, own))
+        if arguments.get("project"):
+            team, arguments["project"] = team.naming(arguments["project"], self.folder)
+        arguments = with_root_paths(checkout_at(team.folder or self.folder), arguments)
+        theirs = Reply(**run_call(team, name, _redacted(arguments)))
+        return _with_personal(theirs, own) if own else theirs
 
     def _is_personal(self, name: str, arguments: Json) -> bool:
         from waggle.engine import states_a_personal_rule

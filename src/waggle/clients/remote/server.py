@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from http.client import HTTPException
+from dataclasses import dataclass, field, replace
+from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
@@ -13,11 +15,18 @@ from urllib.parse import urlencode, urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from waggle.clients.remote.socks import SocksHandler
-from waggle.model.errors import InvalidInputError, SettingsError, StoreError
-from waggle.model.scope import Place
+from waggle.model import errors
+from waggle.model.errors import (
+    ForbiddenError,
+    InvalidInputError,
+    SettingsError,
+    StoreError,
+    TooLargeError,
+    WaggleError,
+)
 from waggle.model.zones import ZONE_HEADER, own_zone
 from waggle.repo.branches import describe_whereabouts
-from waggle.repo.checkout import checkout_at
+from waggle.repo.checkout import Checkout, checkout_at
 from waggle.repo.identity import Folder, folder_at, is_not_a_project, normalise_remote
 from waggle.repo.places import place_in
 from waggle.settings import Settings, expanded
@@ -28,7 +37,10 @@ CHECK_SECONDS = 10
 CALL_SECONDS = 50
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _DESCRIBED = "\0"
-_REPLY_BYTES = 16 * 2**20
+_REPLY_BYTES = 512 * 2**20
+_ERROR_BYTES = 2**20
+_WAITS = 5
+_LONGEST_WAIT_SECONDS = 60
 _ORIGIN = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?", re.ASCII)
 
 
@@ -52,11 +64,6 @@ def shared_name(settings: Settings, place: str) -> str:
     if settings.project:
         return given_name(settings.project, place)
     return _name_of(folder_at(Path(place)))
-
-
-def place_at(folder: str) -> Place:
-    """Where the folder lies in its repository, which the server cannot see."""
-    return place_in(checkout_at(folder))
 
 
 def given_folder(project: str, place: str) -> Path | None:
@@ -87,73 +94,157 @@ class _NoRedirects(HTTPRedirectHandler):
         """Refuses, since the key would follow to wherever it points."""
 
 
-def _explanation(error: HTTPError) -> str:
-    with suppress(OSError, HTTPException, ValueError, LookupError, TypeError), error:
-        return one_line(shorten(str(json.loads(error.read(_REPLY_BYTES))["error"]["message"]), 400))
-    return "Check that this is the Waggle server's address."
+class ProxyLimitError(TooLargeError):
+    """Something in front of the server takes less than it does."""
+
+
+class RateLimitError(StoreError):
+    def __init__(self, cause: str, seconds: int) -> None:
+        super().__init__(cause)
+        self.seconds = seconds
+
+
+class NoAnswerError(StoreError):
+    """The server is away, or could not do this in time."""
+
+
+def _error_for(url: str, reply: HTTPError) -> WaggleError:
+    """A `StoreError` if the same call may work later, or else the server's own kind of error."""
+    code, message = "", "Check that this is the Waggle server's address."
+    with suppress(OSError, HTTPException, ValueError, LookupError, TypeError), reply:
+        told = json.loads(reply.read(_ERROR_BYTES))["error"]
+        message, code = one_line(shorten(str(told["message"]), 2000)), str(told["code"])
+    answered = f"{url} answered {reply.code}. {message}"
+    if reply.code == 429:
+        seconds = reply.headers.get("Retry-After", "")
+        return RateLimitError(answered, int(seconds) if seconds.isdecimal() else 1)
+    if reply.code > 500:
+        return NoAnswerError(answered)
+    if (reply.code, message) == (404, "Not Found"):
+        return StoreError(f"{url} runs another version of Waggle. Give both the same.")
+    if reply.code == 413 and not code:
+        return ProxyLimitError(f"{url} answered 413. A proxy in front of it takes too little.")
+    for kind in vars(errors).values():
+        if isinstance(kind, type) and vars(kind).get("code") == code and reply.code != 401:
+            return kind(f"{url}: {message}")  # type: ignore[no-any-return]
+    return (InvalidInputError if reply.code in (400, 500) else StoreError)(answered)
+
+
+@dataclass
+class OwnKey:
+    """A person's own key, for what the saved one may not do. It is asked for once, never saved."""
+
+    ask: Callable[[str], str]
+    """Takes the refusal and returns a key, or raises."""
+    secret: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
 class TeamServer:
     settings: Settings
     seconds: float
-    place: Place = Place()  # noqa: RUF009 (a tuple)
-    branch: str = ""
-    """What `describe_whereabouts` says of the caller's folder."""
+    folder: str = ""
+    """Where the caller stands, if that is in a project."""
+    project: str = ""
+    """What `shared_name` says of it."""
+    is_patient: bool = False
+    """Whether it waits when the key's rate is used up."""
+    own_key: OwnKey | None = None
+
+    @property
+    def url(self) -> str:
+        return server_url(self.settings.url)
+
+    @property
+    def checkout(self) -> Checkout | None:
+        return checkout_at(self.folder) if self.folder else None
 
     def called_from(self, folder: str) -> "TeamServer":
-        """Copies it, to tell the server the folder's place in its repository and its branch."""
-        return replace(self, place=place_at(folder), branch=describe_whereabouts(folder))
+        """Copies it, to tell the server the folder's project, its place in that and its branch."""
+        inside = "" if is_not_a_project(Path(os.path.realpath(folder))) else folder
+        return replace(self, folder=inside, project=shared_name(self.settings, folder))
 
-    def call(self, path: str, body: object = None, project: str = "") -> dict[str, Any]:
-        """Calls a route. Raises `StoreError` if it may work later, else `InvalidInputError`."""
-        url, key = server_url(self.settings.url), self.settings.api_key
-        if not re.fullmatch(r"\w+", key, re.ASCII):
-            raise StoreError(
-                f"There is no usable key for {url}. Run `waggle-mcp setup --url {url}`."
-            )
-        query = dict(zip(("project", "folder"), project.split(_DESCRIBED), strict=False))
-        if self.place != Place():
-            query |= {"here": self.place.folder, "package": self.place.package}
-        query |= {"branch": self.branch} if self.branch else {}
-        request = Request(
-            f"{url}{path}?{urlencode(query, errors='replace')}",
-            None if body is None else json.dumps(body, ensure_ascii=False).encode(errors="replace"),
-            {
-                "Authorization": f"Bearer {key}",
-                "Content-Type": "application/json",
-                "Accept": "application/json, text/event-stream",
-                ZONE_HEADER: own_zone(),
-            },
-        )
-        is_here = urlsplit(url).hostname in _LOOPBACK
+    def naming(self, project: str, place: str) -> tuple["TeamServer", str]:
+        """Takes a caller's `project`. A path is called from, and named `.`"""
+        if path := given_folder(project, place):
+            return replace(self.called_from(str(path)), project=_name_of(folder_at(path))), "."
+        return self, given_name(project, place)
+
+    def query(self, **more: object) -> str:
+        """The query of a call, which describes the caller's folder."""
+        query = dict(zip(("project", "folder"), self.project.split(_DESCRIBED), strict=False))
+        if checkout := self.checkout:
+            place, branch = place_in(checkout), describe_whereabouts(self.folder)
+            query |= {"here": place.folder, "package": place.package}
+            query |= {"branch": branch} if branch else {}
+        return urlencode(query | more, errors="replace")
+
+    def open(self, request: Request) -> HTTPResponse:
+        """Sends a request as it is, through the proxy that applies. It follows no redirect."""
+        is_here = urlsplit(self.url).hostname in _LOOPBACK
         proxies = ProxyHandler({}) if is_here else SocksHandler(_REPLY_BYTES)
         try:
-            with build_opener(_NoRedirects, proxies).open(request, timeout=self.seconds) as reply:
+            reply: HTTPResponse = build_opener(_NoRedirects, proxies).open(
+                request, timeout=self.seconds
+            )
+        except HTTPError:
+            raise
+        except (OSError, HTTPException, ValueError) as error:
+            raise self._no_answer(error) from None
+        return reply
+
+    def _no_answer(self, error: Exception) -> NoAnswerError:
+        cause = one_line(shorten(str(getattr(error, "reason", error)), 200))
+        return NoAnswerError(
+            f"{self.url} gave no answer ({cause}). Check the address and the network."
+        )
+
+    def _call_once(self, address: str, body: bytes | None) -> dict[str, Any]:
+        key = (self.own_key and self.own_key.secret) or self.settings.api_key
+        if not re.fullmatch(r"\w+", key, re.ASCII):
+            raise StoreError(
+                f"There is no usable key for {self.url}. Run `waggle-mcp setup --url {self.url}`."
+            )
+        headers = {
+            "Authorization": f"Bearer {key}",
+            "Content-Type": "application/json",
+            "Accept": "application/json, text/event-stream",
+            ZONE_HEADER: own_zone(),
+        }
+        try:
+            with self.open(Request(address, body, headers)) as reply:
                 answer = json.loads(reply.read(_REPLY_BYTES))
         except HTTPError as error:
-            kind = InvalidInputError if error.code in (400, 413) else StoreError
-            raise kind(f"{url} answered {error.code}. {_explanation(error)}") from None
+            raise _error_for(self.url, error) from None
         except (OSError, HTTPException, ValueError) as error:
-            cause = one_line(shorten(str(getattr(error, "reason", error)), 200))
-            raise StoreError(
-                f"{url} gave no answer ({cause}). Check the address and the network."
-            ) from None
+            raise self._no_answer(error) from None
         if not isinstance(answer, dict):
-            raise StoreError(f"{url} does not answer as Waggle does. Check the address.")
+            raise StoreError(f"{self.url} does not answer as Waggle does. Check the address.")
         return answer
 
-    def request(self, method: str, params: dict[str, Any], project: str) -> dict[str, Any]:
+    def call(self, path: str, body: object = None, **query: object) -> dict[str, Any]:
+        """Calls a route with JSON or bytes. Raises `StoreError` if the same may work later."""
+        address = f"{self.url}{path}?{self.query(**query)}"
+        if not isinstance(body, bytes | None):
+            body = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        for _ in range(_WAITS):
+            try:
+                return self._call_once(address, body)
+            except RateLimitError as error:
+                if not self.is_patient:
+                    raise
+                time.sleep(min(error.seconds, _LONGEST_WAIT_SECONDS))
+            except ForbiddenError as error:
+                if not (own := self.own_key) or own.secret:
+                    raise
+                own.secret = own.ask(str(error))
+        return self._call_once(address, body)
+
+    def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         """Sends an MCP request, and returns its result."""
-        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        match self.call("/mcp", body, project):
+        match self.call("/mcp", {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}):
             case {"result": dict(result)}:
                 return result
             case {"error": {"message": str(message)}}:
                 raise InvalidInputError(one_line(shorten(message, 400)))
-        raise StoreError(f"{self.settings.url} does not answer as Waggle does. Check the address.")
-
-    def call_tool(self, name: str, arguments: dict[str, Any], project: str) -> dict[str, Any]:
-        if _DESCRIBED in str(arguments.get("project")):
-            project, arguments = arguments["project"], arguments | {"project": ""}
-        return self.request("tools/call", {"name": name, "arguments": arguments}, project)
+        raise StoreError(f"{self.url} does not answer as Waggle does. Check the address.")

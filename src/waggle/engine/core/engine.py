@@ -18,6 +18,7 @@ from waggle.engine.core.projects import ProjectChoice, ProjectFinder
 from waggle.engine.core.withheld import Withheld
 from waggle.model.errors import ModelUnavailableError, NotFoundError
 from waggle.model.records import Project
+from waggle.repo.told_checkout import ToldCheckout
 from waggle.settings import Settings
 from waggle.stores import open_store
 from waggle.stores.protocol import Store, Transaction
@@ -52,6 +53,8 @@ class Engine:
         """On a team's server, who holds the key."""
         self.may_review = True
         """False for a team's key without `graph:review`. See `review_rules`."""
+        self.told_checkout: ToldCheckout | None = None
+        """On a team's server, what the calling laptop tells of its checkout."""
         self.store = store or open_store(settings)
         self.models = models or ModelLoader(lambda: load_model(settings.model))
         self.folder = None if folder is None else _existing(folder)

@@ -274,7 +274,7 @@ def answer_batch(
         if {(m.key, m.text) for m in messages} != {(m.key, m.text) for m in offered}:
             raise NotFoundError("Words of this batch were erased meanwhile. Ask for the next one.")
         tx.put_messages([replace(each, distilled=True) for each in messages if not each.distilled])
-        if handoff:
+        if handoff and last.person == engine.person:
             keep_handoff(tx, last, handoff)
         own = {index: each for index, each in accepted.items() if not each.personal}
         personal = {index: each for index, each in accepted.items() if each.personal}

@@ -41,7 +41,8 @@ def _turns(messages: Sequence[Message]) -> Iterator[list[Message]]:
     """Groups messages into turns: a prompt with the reply that directly follows it."""
     turn: list[Message] = []
     for message in messages:
-        answers = [(m.role, m.session_id) for m in turn] == [("user", message.session_id)]
+        asked = [(m.role, m.session_id, m.person) for m in turn]
+        answers = asked == [("user", message.session_id, message.person)]
         if turn and not (answers and message.role == "assistant" and message.id != turn[0].id):
             yield turn
             turn = []
@@ -51,7 +52,8 @@ def _turns(messages: Sequence[Message]) -> Iterator[list[Message]]:
 
 def _reply_before(tx: Transaction, message: Message) -> str:
     before = neighbour(tx, message, after=False)
-    return before.text if before and before.role == "assistant" else ""
+    is_theirs = before and (before.role, before.person) == ("assistant", message.person)
+    return before.text if before and is_theirs else ""
 
 
 def _fitting(tx: Transaction, waiting: Sequence[Message], room: int) -> list[BatchMessage]:

@@ -18,7 +18,12 @@ from waggle.engine.observe.extraction import CONTEXT_MESSAGES, Extraction, find_
 from waggle.engine.observe.file_anchors import CapturedAnchors
 from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.placing import Placer
-from waggle.engine.observe.retries import undelivered, without_retries
+from waggle.engine.observe.retries import (
+    apart_from_teammates,
+    is_same_person,
+    undelivered,
+    without_retries,
+)
 from waggle.engine.observe.rewinds import take_back
 from waggle.engine.write import branch_work
 from waggle.engine.write.memories import SAME_TURN
@@ -102,9 +107,12 @@ def _look(
     if words.pieces and not engine.finder.keeps_personal:
         notices += ("A rule for all your projects was left out: a team's server keeps none.",)
     messages = undelivered(tx, project_id, messages, turns)
+    # A turn's ids come of its words, so only an agent's own can clash.
+    messages = messages if turns else apart_from_teammates(tx, project_id, messages)
     new = without_retries(tx, project_id, messages)
     sessions = {each.session_id for each in new}
     context = [m for each in sessions for m in tx.last_messages(project_id, each, CONTEXT_MESSAGES)]
+    context = [each for each in context if is_same_person(each, new[0])]
     return _Arrival(choice, messages, words, new, context, notices)
 
 
@@ -122,6 +130,7 @@ def _observe(
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id, arrived = inputs.name(agent_id, "agent_id"), now()
     checked = checked_messages(engine.withheld, given, session_id, agent_id, arrived)
+    checked = [replace(each, person=engine.person) for each in checked]
     (choice, admitted, words, expected, context, notices), watched = engine.read(
         lambda tx: (_look(engine, tx, checked, project, turns), branch_work.watched_memories(tx))
     )

@@ -10,19 +10,31 @@ from waggle.engine.core.engine import Engine
 from waggle.engine.observe.message_checks import checked_messages
 from waggle.engine.observe.personal import just_stated, keep_personal, without_personal
 from waggle.engine.write.personal_repeats import PersonalRepeats
-from waggle.model.records import DEFAULT_SESSION, PERSONAL, NewMessage, new_id
+from waggle.model.records import DEFAULT_SESSION, PERSONAL, Memory, NewMessage, new_id
 from waggle.model.results import Observation
 from waggle.model.times import now
+from waggle.stores.protocol import Transaction
 
 
 def hold_back_personal(
-    engine: Engine, given: Sequence[NewMessage], *, session_id: str = "", agent_id: str = ""
+    engine: Engine,
+    given: Sequence[NewMessage],
+    *,
+    session_id: str = "",
+    agent_id: str = "",
+    keep: bool = True,
 ) -> tuple[list[str], Observation]:
-    """Stores the personal words, and returns each message's text as it may leave."""
+    """Returns each message's text as it may leave. With `keep`, it stores the personal words."""
     session_id = inputs.name(session_id, "session_id") or DEFAULT_SESSION
     agent_id = inputs.name(agent_id, "agent_id")
     said = checked_messages(engine.withheld, given, session_id, agent_id, now())
-    shareable, words = without_personal(said, engine.read(just_stated))
+
+    def stated(tx: Transaction) -> list[Memory]:
+        # A turn that is sent again has by now become the evidence of what the agent stored in it.
+        citing = tx.memories_citing(PERSONAL, [each.key for each in said if each.id])
+        return [*just_stated(tx), *(each for each in citing if each.origin == "stated")]
+
+    shareable, words = without_personal(said, engine.read(stated))
     repeats = PersonalRepeats(engine.read(lambda tx: tx.list_memories(PERSONAL)))
 
     def leaving(texts: Iterable[str]) -> list[str]:
@@ -39,5 +51,7 @@ def hold_back_personal(
         new = [m for m in named if m.key not in seen or seen[m.key].timestamp != m.timestamp]
         return keep_personal(editor, new, words, capture=engine.settings.capture == "on")
 
-    observation, texts = engine.edit(work, TextEncoder(engine.model()), "capture"), iter(shareable)
+    observation, texts = Observation(PERSONAL, 0, 0), iter(shareable)
+    if keep:
+        observation = engine.edit(work, TextEncoder(engine.model()), "capture")
     return leaving(next(texts).text if m.text.strip() else m.text for m in given), observation

@@ -31,7 +31,6 @@ class Placer:
         """`edited` gives, by a message's id, the files that were changed in its turn."""
         self._checkout = checkout_of(engine, project, given)
         self._place, self._edited = callers_place(engine, self._checkout), edited
-        self._is_one_persons = engine.finder.keeps_personal
 
     def _place_of(self, message: Message) -> Place:
         """Places a message. From the root, that is the package in which its turn changed files."""
@@ -42,8 +41,8 @@ class Placer:
         return Place(ROOT, packages.pop()) if len(packages) == 1 else self._place
 
     def _for_handoff(self, message: Message) -> Message:
-        if not (message.own and self._is_one_persons):
-            return replace(message, own=False)
+        if not message.own:
+            return message
         given, checkout = self._edited.get(message.id, ())[-limits.LIST_ITEMS :], self._checkout
         paths = (checkout.named(checkout.here / each) for each in given) if checkout else ()
         return replace(message, edited=tuple(redact(each) for each in paths if each))

@@ -1,8 +1,10 @@
 """Tells which messages are stored already: hooks, transcripts and the agent may all bring them."""
 
+import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from waggle.engine.core.lineage import label_messages
 from waggle.model.passages import IndexPartition, SearchFilter
@@ -15,6 +17,28 @@ from waggle.text.terms import fingerprint, index_terms
 _SLACK_SECONDS = 20
 _OPENING_CHARS = 200
 _CANDIDATES = 20
+
+
+def is_same_person(stored: Message, message: Message) -> bool:
+    """On a team's server, tells teammates apart. An imported message may be anyone's."""
+    return stored.person in ("", message.person) or not message.person
+
+
+def apart_from_teammates(
+    tx: Transaction, project_id: str, messages: Sequence[Message]
+) -> list[Message]:
+    """Renames a message whose session and id a teammate has used for other words."""
+    keys = [each.key for each in messages if each.id and each.person]
+    stored = tx.messages(project_id, keys) if keys else {}
+
+    def apart(message: Message) -> Message:
+        other = stored.get(message.key)
+        if not other or is_same_person(other, message) or other.text == message.text:
+            return message
+        digest = hashlib.sha256(f"{message.person} {message.id}".encode()).hexdigest()
+        return replace(message, id=f"t-{digest[:12]}")
+
+    return list(map(apart, messages))
 
 
 def _twins(tx: Transaction, project_id: str, turn: Turn, message: Message) -> list[Message]:
@@ -36,6 +60,7 @@ def _twins(tx: Transaction, project_id: str, turn: Turn, message: Message) -> li
         each
         for each in tx.messages(project_id, owners).values()
         if each.role == message.role and fingerprint(each.text) == words
+        if is_same_person(each, message)
     ]
     # To say again what has since been replaced is a change of mind.
     return [
@@ -68,8 +93,8 @@ def undelivered(
     return [each for each in messages if each.id not in known]
 
 
-def _words(messages: Sequence[Message]) -> list[tuple[str, str]]:
-    return [(each.role, each.text.strip()) for each in messages]
+def _words(messages: Sequence[Message]) -> list[tuple[str, str, str]]:
+    return [(each.role, each.text.strip(), each.person) for each in messages]
 
 
 def without_retries(tx: Transaction, project_id: str, messages: Sequence[Message]) -> list[Message]:

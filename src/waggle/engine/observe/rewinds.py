@@ -12,10 +12,18 @@ from waggle.model.records import KEPT, PERSONAL, Memory, Message
 from waggle.model.times import now
 from waggle.model.turns import Turn
 from waggle.stores.protocol import Transaction
+from waggle.text.markers import BETWEEN_PIECES
 
 _SLACK = timedelta(seconds=20)
 """A hook and a transcript give one message slightly different times."""
 _MESSAGES_SEARCHED = 1000
+
+
+def _has_words_of(said: Message, stored: Message) -> bool:
+    """A personal twin keeps only pieces of what was said."""
+    if stored.project_id == PERSONAL:
+        return all(each in said.text for each in stored.text.split(BETWEEN_PIECES))
+    return stored.text == said.text
 
 
 def _stored_key(tx: Transaction, project_id: str, turn: Turn, message: Message) -> str | None:
@@ -26,7 +34,7 @@ def _stored_key(tx: Transaction, project_id: str, turn: Turn, message: Message) 
     same = [
         (abs(each.timestamp - message.timestamp), each.key)
         for each in latest
-        if (each.role, each.text) == (message.role, message.text)
+        if each.role == message.role and _has_words_of(message, each)
     ]
     return min(same)[1] if same and min(same)[0] < _SLACK else None
 
@@ -59,7 +67,8 @@ def take_back(engine: Engine, turns: Sequence[Turn], project: str) -> None:
     def find(tx: Transaction) -> tuple[str, set[str]]:
         project_id = engine.finder.choose(tx, project).project.id
         found = (_stored_key(tx, project_id, turn, m) for turn, messages in said for m in messages)
-        return project_id, set(filter(None, found))
+        stored = tx.messages(project_id, set(filter(None, found))).values()
+        return project_id, {each.key for each in stored if each.person == engine.person}
 
     project_id, keys = engine.read(find)
 

@@ -14,7 +14,7 @@ from waggle.model.results import Checkup, Reasons
 from waggle.model.scope import cover
 from waggle.repo import anchors
 from waggle.repo.checkout import Checkout, Target, covers
-from waggle.repo.moves import changed_since, present_path, present_paths
+from waggle.repo.moves import present_paths
 from waggle.repo.team_folder import has_memory_files
 
 _LINES, _FILE, _FOLDER = range(3)
@@ -129,22 +129,6 @@ def _reasons(view: View, given: Sequence[str], strict: bool) -> Reasons:
     )
 
 
-def _touched(checkout: Checkout, memory: Memory, base: str, changed: set[str]) -> bool:
-    for anchor in memory.anchors:
-        stored = Target.parse(anchor.target)
-        if changed.isdisjoint({stored.path, present_path(checkout, stored.path)}):
-            continue
-        # A change elsewhere in the file leaves anchored lines alone.
-        if not (anchors.locate(checkout, anchor) and anchors.was_in(checkout, anchor, base)):
-            return True
-    return False
-
-
-def _with_folders(paths: Sequence[str]) -> set[str]:
-    parts = [each.split("/") for each in paths]
-    return {"/".join(each[:count]) or "." for each in parts for count in range(len(each) + 1)}
-
-
 def check(engine: Engine, *, since: str = "", project: str = "") -> Checkup:
     """What needs a person's look. With `since`, only among what this branch's changes touch."""
     since = inputs.name(since, "since").strip()
@@ -158,9 +142,9 @@ def _checkup(view: View, since: str) -> Checkup:
     if since:
         if checkout is None:
             raise no_checkout(view.choice.project)
-        base, paths = changed_since(checkout, since)
-        changed = _with_folders(paths)
-        ids = {each.id for each in memories if _touched(checkout, each, base, changed)}
+        pairs = [(each.id, anchor) for each in memories for anchor in each.anchors]
+        touched = anchors.touched_since(checkout, since, [anchor for _, anchor in pairs])
+        ids = {key for (key, _), is_touched in zip(pairs, touched, strict=False) if is_touched}
         shown = [each for each in shown if each.id in ids]
         disputes = [each for each in disputes if ids & {each.source.id, each.target.id}]
     unchecked = () if checkout else ("The project has no folder here, so no code was checked.",)

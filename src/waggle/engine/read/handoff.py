@@ -72,13 +72,18 @@ def _files(messages: Sequence[Message]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(paths))[:_MOST_FILES]
 
 
+def is_callers(view: View, message: Message) -> bool:
+    """Whether it is of the caller's own conversation, and not of a teammate's."""
+    return message.own and message.person == view.engine.person
+
+
 def conversation_until(view: View, last: Message) -> list[Message]:
     """The messages that lead up to `last`, itself included."""
     tail = view.tx.last_messages(view.project_id, last.session_id, _MESSAGES_READ)
     if last.key not in (each.key for each in tail):
         tail = view.tx.last_messages(view.project_id, last.session_id, 20 * _MESSAGES_READ)
     end = next((at + 1 for at, each in enumerate(tail) if each.key == last.key), 0)
-    return [each for each in tail[:end][-_MESSAGES_READ:] if each.own] or [last]
+    return [each for each in tail[:end][-_MESSAGES_READ:] if is_callers(view, each)] or [last]
 
 
 def handoff_at(view: View, last: Message) -> Handoff | None:
@@ -102,9 +107,9 @@ def latest_handoffs(
 ) -> Iterator[tuple[Handoff, Message]]:
     """Lists handoffs with their last messages, the latest first. No `branches` means any."""
     seen: list[str] = []
-    until = now() + _CLOCKS_DIFFER
+    until, person = now() + _CLOCKS_DIFFER, view.engine.person
     while len(seen) < _CONVERSATIONS_TRIED and (
-        last := view.tx.last_own_message(view.project_id, branches, since, until, seen)
+        last := view.tx.last_own_message(view.project_id, branches, since, until, seen, person)
     ):
         seen.append(last.session_id)
         if found := handoff_at(view, last):
@@ -134,4 +139,4 @@ def handoff(engine: Engine, *, project: str = "", session_id: str = "") -> Hando
         )
         return next(here, None)
 
-    return read_project(engine, project, work) if engine.finder.keeps_personal else None
+    return read_project(engine, project, work)

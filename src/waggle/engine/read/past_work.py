@@ -39,12 +39,15 @@ def _last_word_on(view: View, subject: Sequence[str]) -> Message | None:
     )
     best = hits.addresses[hits.scores >= _NEAR_THE_BEST * hits.scores.max(initial=0)]
     owners = {each.owner: each for each in view.tx.passages_at(partition, best.tolist())}
-    own = [each for each in view.tx.messages(view.project_id, owners).values() if each.own]
+    found = view.tx.messages(view.project_id, owners).values()
+    own = [each for each in found if handoff.is_callers(view, each)]
     last = max(own, key=lambda each: (each.timestamp, owners[each.key].address), default=None)
     if last is None or last.role != "user":
         return last
     reply = neighbour(view.tx, last, after=True)
-    return reply if reply and reply.own and reply.role == "assistant" else last
+    return (
+        reply if reply and handoff.is_callers(view, reply) and reply.role == "assistant" else last
+    )
 
 
 def _last_turn(view: View, last: Message) -> list[Result]:
@@ -182,7 +185,7 @@ def looking_back(
         ahead = _dead_ends(view, scope, subject, mode)
         notices = found.notices if ahead else (*found.notices, _NO_DEAD_END)
         return _first(view, ahead, replace(found, notices=notices), limit, bool(subject))
-    wanted = view.engine.finder.keeps_personal and mode != "graph" and scope == SearchFilter()
+    wanted = mode != "graph" and scope == SearchFilter()
     if not (wanted and asks_for_handoff(question)):
         return found
     subject = subject_of(question)

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal, NamedTuple, TypeAlias
 
 from waggle.embedding.encoder import TextEncoder
-from waggle.engine.anchors import save_root
+from waggle.engine.anchors import checkout_of, save_root
 from waggle.engine.core.document_source import EDITION, SOURCE, is_from_a_document
 from waggle.engine.core.editor import Editor, require_memory, searchable_text
 from waggle.engine.core.engine import Engine
@@ -292,14 +292,11 @@ def _by_source(memories: Sequence[Memory], checkout: Checkout | None) -> dict[st
 
 
 def follow(
-    engine: Engine,
-    project: str,
-    checkout: Checkout | None,
-    documents: Sequence[Document],
-    links: Sequence[Link],
+    engine: Engine, project: str, documents: Sequence[Document], links: Sequence[Link]
 ) -> Followed:
     """Brings memories in step with documents."""
-    project_id = engine.choose(project).project.id
+    named = engine.choose(project).project
+    project_id, checkout = named.id, checkout_of(engine, named, project, adopt=True)
     known = _by_source(engine.read(lambda tx: tx.list_memories(project_id)), checkout)
     documents = [each for each in documents if each.wanted or each.source in known]
     stored = {each.content for memories in known.values() for each in memories}

@@ -9,7 +9,7 @@ from waggle.engine.read.view import View, read_project
 from waggle.engine.sync.left_out import left_out_ids
 from waggle.model.records import Memory
 from waggle.model.times import now
-from waggle.repo.git import git
+from waggle.repo.moves import tracked
 
 
 class SharedMemories(NamedTuple):
@@ -31,12 +31,12 @@ def shared_memories(engine: Engine, *, project: str = "") -> SharedMemories:
         tx, moment = view.without_branches(), now()
         stored = {each.id: each for each in tx.list_memories(view.project_id)}
         kept_out = left_out_ids(stored, tx.list_relations(view.project_id))
-        listed = git(view.checkout.top, "ls-files", "-z") if view.checkout else ""
-        tracked = set((listed or "").split("\0"))
+        sources = {str(m.metadata.get(SOURCE)) for m in stored.values() if "accepted" in m.tags}
+        in_git = set(tracked(view.checkout, sources) if view.checkout and sources else ())
 
         def is_shared(memory: Memory) -> bool:
             if is_from_a_document(memory):
-                return "accepted" in memory.tags and memory.metadata.get(SOURCE) in tracked
+                return "accepted" in memory.tags and memory.metadata.get(SOURCE) in in_git
             return not (memory.personal or memory.branch or memory.id in kept_out)
 
         holding = [each for each in stored.values() if each.holds and each.established]

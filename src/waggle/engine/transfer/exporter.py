@@ -51,7 +51,7 @@ def _of_project(tx: Transaction, project: Project, selection: Selection) -> Bund
         memories=memories,
         messages=[
             # What serves the handoff stays behind, whatever the format.
-            replace(each, project_id=name, own=False, edited=(), handoff="")
+            replace(each, project_id=name, own=False, edited=(), handoff="", person="")
             for each in (tx.scan_messages(project.id) if quoted else ())
             if selection.takes(each.session_id, each.agent_id, each.timestamp)
         ],

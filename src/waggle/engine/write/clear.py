@@ -10,7 +10,7 @@ from waggle.engine.write.eraser import Eraser, erase_record
 from waggle.engine.write.forget import run_erasure
 from waggle.engine.write.leftovers import copies
 from waggle.engine.write.message_erasure import erase_messages
-from waggle.engine.write.waiting_turns import WaitingTurn, with_waiting_turns
+from waggle.engine.write.waiting_turns import with_waiting_turns, without_turns_of
 from waggle.engine.write.written_sections import with_written_sections
 from waggle.model.errors import NotFoundError
 from waggle.model.records import Project
@@ -75,11 +75,7 @@ def clear(
     """Erases a project or one session of it, or every project for `None`, for good."""
     session = "" if session_id is None else inputs.name(session_id, "session_id", required=True)
     name = None if project is None else engine.choose(project).project.name
-
-    def rewrite(turn: WaitingTurn) -> tuple[str, str]:
-        goes = session in ("", turn.session_id) and (name is None or turn.project() == name)
-        return ("", "") if goes else (turn.prompt, turn.reply)
-
+    rewrite = without_turns_of(name, session)
     try:
         erasure = _clear_stored(engine, project, session, dry_run)
     except NotFoundError:

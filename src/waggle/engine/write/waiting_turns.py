@@ -43,6 +43,16 @@ def without_words(turn: WaitingTurn, words: ErasedWords) -> tuple[str, str]:
     return blanked(turn.prompt, said), blanked(turn.reply, echoed)
 
 
+def without_turns_of(project: str | None, session_id: str) -> Rewrite:
+    """Empties the turns of a project, or of all for `None`, and of one session if that is given."""
+
+    def rewrite(turn: WaitingTurn) -> tuple[str, str]:
+        goes = session_id in ("", turn.session_id) and (not project or turn.project() == project)
+        return ("", "") if goes else (turn.prompt, turn.reply)
+
+    return rewrite
+
+
 def _rewrite(
     path: Path, store: str, project_of: Callable[[str, str], str], rewrite: Rewrite, dry_run: bool
 ) -> int:
@@ -72,8 +82,10 @@ def _rewrite(
     return changed
 
 
-def with_waiting_turns(engine: Engine, erasure: Erasure, rewrite: Rewrite) -> Erasure:
-    """Rewrites the turns that wait for this store, and adds that to the account."""
+def with_waiting_turns(
+    engine: Engine, erasure: Erasure, rewrite: Rewrite, store: str = ""
+) -> Erasure:
+    """Rewrites the turns that wait for this store, or for `store`, and adds that to the account."""
     path = hooks_path()
     if engine.finder.folder is None or not path.is_file():
         return erasure
@@ -86,7 +98,7 @@ def with_waiting_turns(engine: Engine, erasure: Erasure, rewrite: Rewrite) -> Er
         return ""
 
     try:
-        store = replace(engine.settings, url="").store_name
+        store = store or replace(engine.settings, url="").store_name
         count = _rewrite(path, store, project_of, rewrite, erasure.dry_run)
     except sqlite3.Error:
         return replace(erasure, left=(Leftover("file", str(path)), *erasure.left))

@@ -12,8 +12,8 @@ from waggle.engine import (
     Document,
     DocumentKind,
     DocumentStatement,
-    Engine,
     Link,
+    Waggle,
     checkout_of,
     follow,
     inputs,
@@ -267,7 +267,7 @@ class _Reading:
         ]
 
 
-def _project_of(engine: Engine, folder: Path) -> str:
+def _project_of(engine: Waggle, folder: Path) -> str:
     """The working folder's project, unless only the file lies in a repository."""
     working, own = engine.finder.folder, Checkout.around(folder)
     in_repository = working and Checkout.around(working.path).has_git
@@ -275,7 +275,7 @@ def _project_of(engine: Engine, folder: Path) -> str:
 
 
 def ingest_documents(
-    engine: Engine, paths: Sequence[Path], project: str = "", named: Sequence[Path] = ()
+    engine: Waggle, paths: Sequence[Path], project: str = "", named: Sequence[Path] = ()
 ) -> DocumentReport:
     """Stores documents, or follows their edits. `named` are files that a person picked."""
 
@@ -299,7 +299,7 @@ def ingest_documents(
         reading = _Reading(checkout, report)
         reading.read(files, picked)
         if documents := list({each.source: each for each in reading.documents.values()}.values()):
-            added, ended, overruled = follow(engine, name, checkout, documents, reading.links)
+            added, ended, overruled = engine.run(follow, name, documents, reading.links)
             files_by_source = {each.source: path for path, each in reading.documents.items()}
             for source, content in overruled:
                 reading.pass_over(files_by_source[source], [PassedOver(0, content, _OVERRULED)])

@@ -130,7 +130,7 @@ def _message_count(turns: Iterable[Turn]) -> int:
 def _store(waggle: Waggle, turns: list[Turn], project: str, tally: Ingested) -> None:
     if waggle.settings.capture_scripts:
         turns = [replace(each, scripted=False) for each in turns]
-    seen = deliver(waggle, turns, project) if turns else None
+    seen = waggle.run(deliver, turns, project) if turns else None
     tally.already_stored += _message_count(turns)
     if seen and seen.stored_messages:
         tally.already_stored -= seen.stored_messages

@@ -125,17 +125,20 @@ class Neo4jRecords:
         since: datetime,
         until: datetime,
         but_sessions: Collection[str],
+        person: str = "",
     ) -> Message | None:
         found = self._db.records(
             MESSAGES,
             f"MATCH (n:Message {_IN_PROJECT}) WHERE $since <= n.own_since <= $until"
             " AND ($branches = [] OR n.branch IN $branches) AND NOT n.session_id IN $sessions"
+            " AND coalesce(n.person, '') = $person"
             " WITH n ORDER BY n.own_since DESC, n.written DESC LIMIT 1 RETURN properties(n)",
             project=project_id,
             since=since.timestamp(),
             until=until.timestamp(),
             branches=list(branches),
             sessions=list(but_sessions),
+            person=person,
         )
         return next(iter(found), None)
 

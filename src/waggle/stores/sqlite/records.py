@@ -125,15 +125,17 @@ class SqliteRecords:
         since: datetime,
         until: datetime,
         but_sessions: Collection[str],
+        person: str = "",
     ) -> Message | None:
         rest = (
-            "AND project_id = ? AND own = 1"
+            "AND project_id = ? AND own = 1 AND person = ?"
             " AND julianday(timestamp) BETWEEN julianday(?) AND julianday(?)"
             f" AND (? OR branch {AMONG}) AND session_id NOT {AMONG}"
             f" {_newest_first(1, 'julianday(timestamp) DESC,')}"
         )
         period, places = (since.isoformat(), until.isoformat()), (not branches, listed(branches))
-        found = self._select(MESSAGES, rest, project_id, *period, *places, listed(but_sessions))
+        given = (project_id, person, *period, *places, listed(but_sessions))
+        found = self._select(MESSAGES, rest, *given)
         return next(iter(found), None)
 
     def scan_messages(self, project_id: str) -> Iterator[Message]:

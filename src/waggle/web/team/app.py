@@ -19,12 +19,13 @@ from waggle.model.team import KeyScope
 from waggle.web.access import Access, Admit
 from waggle.web.app import workspace_app
 from waggle.web.errors import Refusal
-from waggle.web.team import admin_routes, hook_routes, project_routes
+from waggle.web.team import admin_routes, laptop_routes, project_routes
 from waggle.web.team.background_jobs import BackgroundJobs
 from waggle.web.team.gate import POLL_PATH, Gate, allowed_origins
 from waggle.web.team.health import Health
 from waggle.web.team.mcp_route import McpRoute
 from waggle.web.team.monitoring import Monitoring
+from waggle.web.team.parts import Parts
 from waggle.web.team.rate_limits import RateLimits
 from waggle.web.team.request_info import visit_of
 from waggle.web.team.tenants import Tenants
@@ -64,7 +65,8 @@ def _admit(tenants: Tenants, rates: RateLimits, request: Request) -> Access:
 def team_routes(admit: Admit) -> FastAPI:
     """Every route but `/mcp`, the health routes and the metrics."""
     app = workspace_app(admit, "team")
-    for routes in (admin_routes, hook_routes, project_routes):
+    app.state.parts = Parts()
+    for routes in (admin_routes, laptop_routes, project_routes):
         app.include_router(routes.router)
     return app
 

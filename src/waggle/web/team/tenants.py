@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from waggle.engine import (
     Database,
@@ -20,6 +20,7 @@ from waggle.engine import (
 )
 from waggle.model.errors import ModelUnavailableError, StoreError
 from waggle.settings import Settings
+from waggle.web.team.questions import Questions
 from waggle.web.team.request_info import RequestInfo
 
 T = TypeVar("T")
@@ -68,6 +69,22 @@ class _ErrorHidingStore:
 
 class RemoteWaggle(ServerWaggle):
     visit: RequestInfo
+    questions: Questions | None = None
+
+    def edit(self, work: Callable[[Any], T], *given: Any, **named: Any) -> T:
+        """Commits nothing that rests on an assumption about the laptop's checkout."""
+        if (questions := self.questions) is None:
+            return super().edit(work, *given, **named)
+
+        def answered(editor: Any) -> T:
+            questions.require_answers()
+            result = work(editor)
+            questions.require_answers()
+            return result
+
+        result = super().edit(answered, *given, **named)
+        questions.is_written = True
+        return result
 
 
 class Tenants:
