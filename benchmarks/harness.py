@@ -80,12 +80,14 @@ class Server:
 
 
 @asynccontextmanager
-async def serve(command: str, home: Path, startup_mode: str = "strict") -> AsyncIterator[Server]:
+async def serve(
+    command: str, home: Path, startup_mode: str = "strict", folder: Path | None = None
+) -> AsyncIterator[Server]:
     parameters = StdioServerParameters(
         command=command,
         args=["serve"],
         env=environment(home) | {"WAGGLE_STARTUP_MODE": startup_mode},
-        cwd=home,
+        cwd=folder or home,
     )
     async with Client(parameters, validate_tool_results=False) as client:
         yield Server(client)

@@ -1,6 +1,7 @@
 """Times each hook as a client runs it, and counts the tokens that it adds.
 
-The store holds one project of the conversations, or with --messages that many of all of them.
+For the second table, the store holds one project of the conversations, or with --messages
+that many of all of them.
 """
 
 import json
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import anyio
 
-from benchmarks import datasets, harness
+from benchmarks import datasets, harness, hook_ratios
 from waggle.text.tokens import estimate_tokens
 
 UNRELATED = [
@@ -42,8 +43,12 @@ class Hooks:
             [self.command, "hook", hook], input=payload, env=self.environment
         )
         seconds = time.perf_counter() - started
-        added = json.loads(output)["hookSpecificOutput"]["additionalContext"] if output else ""
+        added = json.loads(output or "{}").get("hookSpecificOutput", {}).get("additionalContext")
         self.samples[case].append((seconds, estimate_tokens(added) if added else 0))
+
+    def settle(self) -> None:
+        """Any command waits for the stop hook's finisher."""
+        subprocess.check_output([self.command, "--version"], env=self.environment)
 
     def rows(self) -> list[list[object]]:
         rows = []
@@ -67,22 +72,31 @@ def measure(hooks: Hooks, questions: list[str], turns: list[tuple[str, str]]) ->
         hooks.run("prompt, after the brief", "prompt", session, prompt=prompt)
         hooks.run("stop", "stop", session, last_assistant_message=reply)
         hooks.run("end", "end", session)
+        hooks.settle()
 
     transcript = hooks.home / "transcript.jsonl"
     line = json.dumps({"type": "user", "message": {"content": "Go on with the next file. " * 40}})
     transcript.write_text(f"{line}\n" * (TRANSCRIPT_BYTES // len(line)))
     hooks.run("stop, from a 50 MB transcript", "stop", "long", transcript_path=str(transcript))
+    hooks.settle()
     with closing(sqlite3.connect(hooks.home / ".waggle" / "waggle.db")) as other:
         other.execute("BEGIN EXCLUSIVE")
         hooks.run("prompt, store locked", "prompt", "locked", prompt=questions[0])
         hooks.run("stop, store locked", "stop", "locked", last_assistant_message="Understood.")
+        hooks.settle()
         hooks.run("start, store locked", "start", "after")
 
 
 async def main() -> None:
     parser = harness.arguments(__doc__)
     parser.add_argument("--messages", type=int, help="fill the project to this many")
+    parser.add_argument("--ratios", action="store_true", help="print only the first table")
     given = parser.parse_args()
+    print(f"{hook_ratios.MEMORIES} memories; medians of {hook_ratios.ROUNDS}, as multiples.\n")
+    ratios = await hook_ratios.rows(given.command)
+    harness.print_table(["Hook", "With a server", "With none"], ratios)
+    if given.ratios:
+        return
     projects = datasets.conversations(given.data)
     project = projects[0]
     pool = [message for each in projects for message in each.messages]

@@ -1,5 +1,10 @@
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import pytest
 
+from tests.clients.processes import Processes, patient
 from waggle.clients.hooks import backlog, sources
 
 
@@ -13,3 +18,16 @@ def unhurried_hooks(request, monkeypatch):
     monkeypatch.setattr(
         sources, "LOCK_WAIT_SECONDS", 0.3 if "db_path" in request.fixturenames else 60
     )
+
+
+@pytest.fixture
+def processes(tmp_path, monkeypatch):
+    if os.name != "posix":
+        pytest.skip("On Windows a hook does all its work itself.")
+    # A test's own folder is too deep for a socket.
+    with TemporaryDirectory(dir="/tmp") as shared:
+        patient(monkeypatch, shared)
+        started = Processes(tmp_path / "site", Path(shared))
+        yield started
+        started.go()
+        started.await_finishers()

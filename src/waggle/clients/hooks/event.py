@@ -19,7 +19,6 @@ from waggle.exchange.transcripts.turns import storable
 from waggle.model.errors import InvalidInputError
 from waggle.model.records import DEFAULT_SESSION
 from waggle.repo.checkout import working_tree
-from waggle.text.blocks import blocks
 
 _NOT_IN_A_PATH = re.compile("[\0\ud800-\udfff]")
 
@@ -94,6 +93,8 @@ class Event:
     @cached_property
     def prompt(self) -> str:
         """The prompt as it may be stored. A client's own notice, as of a finished task, is none."""
+        from waggle.text.blocks import blocks
+
         text = storable(self.text("prompt"))
         if self.client is opencode.CLIENT:
             text = typed_words(text, self.folder).strip()

@@ -14,7 +14,6 @@ from waggle.clients.hooks.backlog import size_waiting, store_quickly
 from waggle.clients.hooks.caller import caller
 from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
-from waggle.clients.hooks.recording import Recorder
 from waggle.clients.hooks.redaction import Conversation
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.unattended import is_unattended
@@ -28,6 +27,7 @@ from waggle.repo.consent import READER_VARIABLE, is_excluded, paused_at
 from waggle.settings import Settings
 
 if TYPE_CHECKING:
+    from waggle.clients.hooks.recording import Recorder
     from waggle.clients.hooks.sources import Source
 
 FINISHER_WAIT_SECONDS = 1.5
@@ -60,7 +60,9 @@ class Call:
         is_heard = not (self.paused or self.event.subagent or self.event.scripted)
         return self.settings.capture == "on" and is_heard
 
-    def record(self, step: Callable[[Recorder], None]) -> None:
+    def record(self, step: Callable[["Recorder"], None]) -> None:
+        from waggle.clients.hooks.recording import Recorder
+
         if self.settings.capture != "off" and not self.event.subagent:
             target = destination(self.settings)
             step(Recorder(self.state, self.event, target, self.conversation.clean))
@@ -126,7 +128,7 @@ def _lines(*texts: str) -> str:
 
 
 def _prompt(call: Call) -> HookOutput:
-    call.record(Recorder.withhold_prompt if call.paused else Recorder.keep_prompt)
+    call.record(lambda turn: turn.withhold_prompt() if call.paused else turn.keep_prompt())
     if _await_finishers(call):
         _store_before_reading("prompt", call)
     recalled = _recall(call, call.event) if call.event.client.hears_prompt_hook else ""
@@ -173,7 +175,7 @@ def _stop(call: Call) -> HookOutput:
     if call.paused:
         call.state.turns.stop_expecting(call.event.session_id)
     else:
-        call.record(Recorder.keep_reply)
+        call.record(lambda turn: turn.keep_reply())
     if (size := size_waiting(call.state, call.settings)) > call.worker.stop_chars:
         return HookOutput("", call.notices(), str(call.settings.db_path))
     if size:
@@ -182,7 +184,7 @@ def _stop(call: Call) -> HookOutput:
 
 
 def _undo(call: Call) -> HookOutput:
-    call.record(Recorder.keep_undone)
+    call.record(lambda turn: turn.keep_undone())
     _await_finishers(call)
     store_quickly(call.state, call.source)
     return HookOutput()
@@ -198,7 +200,7 @@ def _end(call: Call) -> HookOutput:
     """Closes the conversation. It may have only a second, so it leaves the storing to others."""
     event = call.event
     if not call.paused:
-        call.record(Recorder.keep_interrupted)
+        call.record(lambda turn: turn.keep_interrupted())
     call.state.turns.stop_expecting(event.session_id)
     if not event.subagent:
         call.conversation.withheld.end(event.session_id)
@@ -222,6 +224,8 @@ HANDLERS: Mapping[str, Callable[[Call], HookOutput]] = {
 
 def _keep_for_any_store(hook: str, event: Event, state: State) -> None:
     """Keeps a turn while the settings cannot be read. Pauses are checked when it is stored."""
+    from waggle.clients.hooks.recording import Recorder
+
     conversation = Conversation(hook, event.session_id, Withheld(Settings()), state)
     if step := {"prompt": Recorder.keep_prompt, "stop": Recorder.keep_reply}.get(hook):
         event = replace(conversation.cleaned(event), scripted=_is_scripted(event, state))

@@ -109,6 +109,9 @@ class Lender:
     def _source(self, settings: Settings) -> "AbstractContextManager[Source]":
         return nullcontext(self._kept(settings)())
 
+    def _is_warm(self) -> bool:
+        return bool(self._models and self._models().get(patience=0))
+
     def answer(self, hook: str, client: str, raw: bytes) -> Answer:
         from waggle.clients.hooks import backlog, entry
         from waggle.repo.consent import is_excluded
@@ -120,8 +123,7 @@ class Lender:
                 settings = Settings.load(caller().environment)
                 is_done = backlog.finish_quickly(self._kept(settings)())
                 return Answer(unfinished="" if is_done else str(settings.db_path))
-            is_warm = hook == "stop" and self._models and self._models().get(patience=0)
-            worker = Worker(STOP_CHARS if is_warm else 0, self._source)
+            worker = Worker(STOP_CHARS if hook == "stop" and self._is_warm() else 0, self._source)
             return entry.answer(hook, client, raw, worker)
         except WaggleError as error:
             return Answer(failure=str(error))

@@ -110,15 +110,3 @@ class Listener:
                 return
             raw += part
         hook.sendall(f"{json.dumps(self._lender.answer(name, client, bytes(raw)))}\n".encode())
-
-
-def listen_for_hooks(settings: Settings, models: Callable[[], "ModelLoader"] | None = None) -> None:
-    """Starts to listen, in a thread. Where it cannot, hooks do their own work."""
-
-    def listen() -> None:
-        try:
-            Listener(settings, models).listen()
-        except (OSError, RuntimeError) as error:
-            logger.info("Hooks cannot call this server: %s", error)
-
-    threading.Thread(target=listen, name="waggle-hooks", daemon=True).start()

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.state import State
 from waggle.engine import SecretTracker, Withheld
-from waggle.exchange.transcripts.files import latest_prompts
 from waggle.exchange.transcripts.turns import storable_together
 from waggle.model.errors import InvalidInputError, StoreError
 
@@ -38,5 +37,7 @@ class Conversation:
     def resume(self, event: Event) -> None:
         """Learns a resumed conversation's secrets again, since the model sees its prompts."""
         if event.text("source") in ("resume", "fork") and event.transcript:
+            from waggle.exchange.transcripts.files import latest_prompts
+
             with suppress(OSError, InvalidInputError):
                 latest_prompts(event.transcript, event.session_id, self.clean)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from waggle.repo.checkout import checkout_at
+from waggle.repo.checkout import Stamp, checkout_at, stamp
 from waggle.repo.git_files import file_text
 
 # `opencode run` puts an argument with a space in quotes, and what was piped on the next lines.
@@ -40,10 +40,14 @@ def _command_files(folder: str) -> Iterator[Path]:
         yield from base.glob("command*/**/*.md")
 
 
-@lru_cache(maxsize=64)
 def _templates(folder: str) -> list[list[str]]:
+    return _read_templates(frozenset((each, stamp(str(each))) for each in _command_files(folder)))
+
+
+@lru_cache(maxsize=64)
+def _read_templates(files: frozenset[tuple[Path, Stamp]]) -> list[list[str]]:
     """Each as its own texts, with the placeholders between them. The longest comes first."""
-    texts = (file_text(each).replace("\r\n", "\n") for each in _command_files(folder))
+    texts = (file_text(each).replace("\r\n", "\n") for each, _ in sorted(files))
     bodies = sorted((_FRONT_MATTER.sub("", each).strip() for each in texts), key=len, reverse=True)
     split = map(_FILLED_IN.split, bodies)
     return [each for each in split if len("".join(each[::2])) >= _LEAST_TEMPLATE_CHARS]
