@@ -65,9 +65,9 @@ def _await(paths: list[Path], seconds: float) -> None:
             time.sleep(_POLL_SECONDS)
 
 
-def wait_for(db_path: Path, seconds: float = WAIT_SECONDS) -> None:
+def wait_for(db_path: Path, seconds: float | None = None) -> None:
     """Waits for the finishers that are at work now."""
-    _await(announced(db_path), seconds)
+    _await(announced(db_path), seconds or WAIT_SECONDS)
 
 
 def wait_for_earlier(own: Path) -> None:

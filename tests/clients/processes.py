@@ -133,4 +133,3 @@ class Processes:
 def patient(monkeypatch, shared):
     monkeypatch.setattr(channel, "SHARED_FOLDER", str(shared))
     monkeypatch.setattr(pending_turns, "WAIT_SECONDS", 120)
-    monkeypatch.setattr(pending_turns.wait_for, "__defaults__", (120,))

@@ -1,6 +1,7 @@
 """Hooks, the stdio server and clients' files."""
 
 import json
+import os
 import socket
 import sqlite3
 import subprocess
@@ -8,18 +9,21 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from tests.clients.support import added, command, hook, stored, turn, write
 from tests.limits.rows import prose, refused, row, sparse, value
 from tests.support import WAGGLE, cleared_environment, texts
-from waggle import Settings
+from waggle import Settings, pending_turns
 from waggle.clients.config.files import UserFile
+from waggle.clients.hooks import channel
 from waggle.clients.hooks.backlog import store_all
-from waggle.clients.hooks.entry import respond
+from waggle.clients.hooks.entry import answer, respond
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.team_folder import read_in_background
+from waggle.clients.hooks.worker import Worker
 from waggle.mcp.stdio import _LazyWaggle
 from waggle.model.errors import StoreError
 from waggle.settings import config_path
@@ -133,6 +137,58 @@ def test_what_takes_long_waits(waggle, db_path, monkeypatch):
     assert (waiting(), stored(waggle)) == (2, [])
     store_all(Settings.load())
     assert CLAIM in stored(waggle)
+
+
+@pytest.fixture
+def silent_listener(monkeypatch):
+    with TemporaryDirectory(dir="/tmp") as shared, socket.socket(socket.AF_UNIX) as listener:
+        monkeypatch.setattr(channel, "SHARED_FOLDER", shared)
+        name = f"{channel.name_start(channel.surroundings())}1"
+        listener.bind(str(channel.sockets_folder(create=True) / name))
+        listener.listen()
+        yield listener
+
+
+@row(
+    "A hook's wait for a running server",
+    "clients.hooks.channel.READY_SECONDS",
+    "clients.hooks.lending.ANSWER_SECONDS",
+)
+def test_a_server_that_says_nothing_never_gets_the_input(silent_listener):
+    assert channel.ask_a_server("prompt", "", CLAIM.encode()) is None
+    with silent_listener.accept()[0] as hook_end, hook_end.makefile() as received:
+        assert [json.loads(line)[1] for line in received] == ["prompt"]
+
+
+@row("Input that a server takes from a hook", "clients.hooks.channel.SERVED_BYTES")
+def test_a_large_input_stays_in_the_hook(silent_listener):
+    too_large = bytes(value("clients.hooks.channel.SERVED_BYTES") + 1)
+    assert channel.ask_a_server("prompt", "", too_large) is None
+    silent_listener.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        silent_listener.accept()
+
+
+@row("A turn that a server stores within the stop hook", "clients.hooks.lending.STOP_CHARS")
+def test_a_longer_turn_is_left_to_a_finisher():
+    most = value("clients.hooks.lending.STOP_CHARS")
+    for size, left in ((most - 1, 0), (most + 1, 1)):
+        given = json.dumps({"prompt": prose(size)}).encode()
+        assert bool(answer("stop", "", given, Worker(most)).unfinished) == left == waiting()
+
+
+@row(
+    "The wait for a finisher",
+    "pending_turns.WAIT_SECONDS",
+    "clients.hooks.handlers.FINISHER_WAIT_SECONDS",
+)
+def test_a_finisher_that_hangs_holds_up_nothing(waggle, db_path, lowered):
+    answer("stop", "", json.dumps({"prompt": CLAIM}).encode(), Worker(0))
+    with os.fdopen(pending_turns.announce(db_path)[1], "wb"):
+        lowered("clients.hooks.handlers.FINISHER_WAIT_SECONDS", 0.01)
+        assert "SQLite" in added("start")
+        lowered("pending_turns.WAIT_SECONDS", 0.01)
+        assert stored(waggle) == [CLAIM]
 
 
 @row("A hook in all", "clients.hooks.command.LAST_RESORT_SECONDS")
