@@ -23,7 +23,9 @@ def announce(db_path: Path) -> tuple[Path, int]:
     """Makes a finisher's file, and returns it with the descriptor that holds its lock."""
     import fcntl
 
-    (folder := _folder(db_path.absolute())).mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder = _folder(db_path.absolute())
+    for each in (folder.parent, folder):
+        each.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Without its lock, a file would pass for that of a finisher that was killed.
     draft = folder / f"new-{os.getpid()}"
     descriptor = os.open(draft, os.O_CREAT | os.O_WRONLY | os.O_NOFOLLOW, 0o600)

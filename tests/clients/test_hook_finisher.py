@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.clients.support import added, command, hook, stored, write
+from tests.clients.support import added, command, hook, stored, turn, write
 from tests.support import WAGGLE, files_holding
 from waggle import pending_turns
 from waggle.cli import main
@@ -45,7 +45,7 @@ def test_the_turn_is_queued_without_secrets_and_outlasts_its_transcript(held, wa
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
     transcript.unlink()
-    assert files_holding(home, "SQLite for") == [str(home / ".waggle/hooks.db")]
+    assert files_holding(home, "for the cache") == [str(home / ".waggle/hooks.db")]
     assert not files_holding(home.parent, token) + files_holding(home.parent, "Osprey")
     assert stored(waggle) == [f"{CLAIM} [private]", "Use [redacted]"]
 
@@ -78,7 +78,24 @@ def test_erasing_straight_after_leaves_the_words_nowhere(held, home):
     held.turn(CLAIM)
     assert command("clear-all", "--yes").exit_code == 0
     held.await_finishers()
-    assert not files_holding(home, "SQLite for")
+    assert not files_holding(home, "for the cache")
+
+
+def test_a_conversation_that_ends_at_once_still_has_its_earlier_messages_cleaned(held, waggle):
+    turn("Try Kestrel9xQ2 on staging.")
+    held.turn("The password is Kestrel9xQ2.")
+    hook("end")
+    assert "Kestrel9xQ2" not in " ".join(stored(waggle))
+    assert not waggle.withheld.secrets_of("one")
+
+
+def test_where_no_turn_can_be_queued_the_hook_stores_it(processes, waggle):
+    refuse = "def refuse(): raise PermissionError(13, 'Permission denied')"
+    processes.prepare(
+        f"from waggle.clients.hooks import state\n{refuse}\nbefore(state, '_created', refuse)"
+    )
+    processes.hook("stop", prompt=CLAIM)
+    assert stored(waggle) == [CLAIM]
 
 
 def test_turns_that_follow_each_other_are_stored_in_order(processes, waggle):

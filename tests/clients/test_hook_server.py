@@ -135,7 +135,7 @@ def test_a_server_that_stalls_does_not_answer_a_later_prompt(processes, waggle, 
     processes.prepare(
         IN_THE_SERVER.format(point="lending.Lender, 'answer'", step="hold")
         + "    lending.ANSWER_SECONDS = 0.01\n"
-        + f"    before(listener.logger, 'debug', lambda: open({str(ended)!r}, 'w'))\n"
+        + f"    before(listener.logger, 'info', lambda: open({str(ended)!r}, 'w'))\n"
         + "if role == 'finish': channel.SHARED_FOLDER = '/nowhere'"
     )
     with processes.server():

@@ -47,7 +47,8 @@ def main() -> None:
     try:
         if sys.argv[1:] in _SERVE_ON_STDIO:
             _serve_quickly()
-        _await_pending_turns()
+        if sys.argv[1:2] != ["serve"]:
+            _await_pending_turns()
         from waggle.cli.app import app
 
         # On Windows the framework would expand * and %NAME% in every argument, a memory's too.

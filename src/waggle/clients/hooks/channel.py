@@ -52,7 +52,7 @@ def surroundings() -> str:
     code, root = Path(__file__).stat(), Path(os.sep).stat()
     shared: list[object] = [code.st_dev, code.st_ino, code.st_mtime_ns, root.st_dev, root.st_ino]
     shared += [str(Path.home()), os.environ.get("TZ"), time.tzname, time.timezone, time.altzone]
-    for kind in ("mnt", "pid", "user"):
+    for kind in ("mnt", "pid"):
         # In a container or a sandbox, the same path or process id means something else.
         with suppress(OSError):
             shared.append(Path("/proc/self/ns", kind).stat().st_ino)

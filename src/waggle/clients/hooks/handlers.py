@@ -196,18 +196,28 @@ def _compact(call: Call) -> HookOutput:
     return HookOutput()
 
 
+def _forget_secrets(call: Call) -> None:
+    """Ends the conversation's digests, unless a finisher needs them to clean earlier messages."""
+    withheld, db_path = call.conversation.withheld, call.settings.db_path
+    if pending_turns.announced(db_path) and withheld.secrets_of(call.event.session_id):
+        pending_turns.wait_for(db_path, FINISHER_WAIT_SECONDS)
+        if pending_turns.announced(db_path):
+            return
+    withheld.end(call.event.session_id)
+
+
 def _end(call: Call) -> HookOutput:
     """Closes the conversation. It may have only a second, so it leaves the storing to others."""
     event = call.event
     if not call.paused:
         call.record(lambda turn: turn.keep_interrupted())
     call.state.turns.stop_expecting(event.session_id)
-    if not event.subagent:
-        call.conversation.withheld.end(event.session_id)
     if call.may_ask and distills_by_itself(event.client):
         start_background(
             "distill", "--with", event.client.name, "--unattended", folder=event.folder
         )
+    if not event.subagent:
+        _forget_secrets(call)
     return HookOutput()
 
 

@@ -31,9 +31,9 @@ _BUSY_SECONDS = 0.003
 
 def _is_busy() -> bool:
     """Whether another thread computes. A hook's work would then get the interpreter in slices."""
-    before = time.process_time()
+    started, used = time.monotonic(), time.process_time()
     time.sleep(_GLANCE_SECONDS)
-    return time.process_time() - before > _BUSY_SECONDS
+    return min(time.monotonic() - started, time.process_time() - used) > _BUSY_SECONDS
 
 
 def _has_taken_over(hook: socket.socket) -> bool:
@@ -87,7 +87,7 @@ class Listener:
             try:
                 self._answer(hook)
             except Exception as error:  # The hook then does the work itself.
-                logger.debug("A hook was not served: %s", type(error).__name__)
+                logger.info("A hook was not served: %s", type(error).__name__)
             finally:
                 self._at_work.discard(hook)
 
@@ -103,6 +103,7 @@ class Listener:
         SERVED.set(Caller(*who)._replace(has_taken_over=partial(_has_taken_over, hook)))
         if not (seconds := self._lender.seconds_for(name)):
             return
+        logger.debug("Serving the %s hook.", name)
         hook.sendall(f"{seconds}\n".encode())
         raw = bytearray()
         while len(raw) < size:
