@@ -12,7 +12,7 @@ import pytest
 
 from tests.clients.processes import until
 from tests.clients.support import hook, stored, write
-from tests.support import repository
+from tests.support import cleared_environment, repository
 from waggle import Settings, Waggle
 from waggle.clients.hooks import channel, listener
 from waggle.clients.hooks.state import State
@@ -71,6 +71,8 @@ def test_a_hook_in_other_surroundings_is_not_served(processes, home, monkeypatch
             return channel.ask_a_server("file", "", b"{}") is not None
 
     monkeypatch.setattr(channel, "READY_SECONDS", 60)
+    for name in os.environ.keys() - cleared_environment().keys():
+        monkeypatch.delenv(name)
     git = write(home / "bin/git", "")
     git.chmod(0o700)
     with processes.server():
