@@ -1,14 +1,18 @@
-"""What a client's description is made of. Each module in `known/` holds one."""
+"""What a client's description is made of. Each module in `known/` holds one.
+
+Every hook loads the descriptions, so they import what only setup needs where it is used.
+"""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import NAME, Edit, Json, Skill
-from waggle.clients.launch import Launch, Shell
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit, Json, Skill
+    from waggle.clients.launch import Launch, Shell
 
 HOOK_SECONDS = 10
 
@@ -21,21 +25,29 @@ def instructions() -> str:
     return packaged_text("instructions.md")
 
 
-def skill(base: Path) -> Skill:
+def skill(base: Path) -> "Skill":
+    from waggle.clients.config.edits import NAME, Skill
+
     return Skill(base / "skills" / NAME / "SKILL.md", packaged_text("SKILL.md"))
 
 
-def nested_output(event: str, context: str) -> Json | None:
+def nested_output(event: str, context: str) -> "Json | None":
     if not context:
         return None
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+
+
+def _this_installation() -> "Launch":
+    from waggle.clients.launch import Launch
+
+    return Launch()
 
 
 @dataclass(frozen=True)
 class SetupTarget:
     """The machine, and the project where setup is for only one."""
 
-    launch: Launch = field(default_factory=Launch)
+    launch: "Launch" = field(default_factory=_this_installation)
     project: Path | None = None
     home: Path = field(default_factory=Path.home)
     system: str = sys.platform
@@ -57,11 +69,11 @@ class SetupTarget:
             return self.folder("APPDATA", self.home / "AppData" / "Roaming")
         return self.folder("XDG_CONFIG_HOME", self.home / ".config")
 
-    def hook(self, event: str, client: str, windows_shell: Shell) -> str:
+    def hook(self, event: str, client: str, windows_shell: "Shell") -> str:
         windows = self.system == "win32"
         return self.launch.hook(event, client, windows_shell if windows else "sh", windows=windows)
 
-    def hook_without_shell(self, event: str, client: str) -> Json:
+    def hook_without_shell(self, event: str, client: str) -> "Json":
         """A hook's `command` and `args` on Windows, where no one quoting suits every shell.
 
         Elsewhere it is a line for `sh`, which other clients that run these hooks understand too.
@@ -72,7 +84,7 @@ class SetupTarget:
         return {"command": self.launch.program[0], "args": arguments}
 
 
-def grouped(command: str | Json, timeout: int = HOOK_SECONDS, **group: str) -> Json:
+def grouped(command: "str | Json", timeout: int = HOOK_SECONDS, **group: str) -> "Json":
     start = {"command": command} if isinstance(command, str) else command
     return {**group, "hooks": [{"type": "command", **start, "timeout": timeout}]}
 
@@ -81,7 +93,7 @@ def grouped(command: str | Json, timeout: int = HOOK_SECONDS, **group: str) -> J
 class Client:
     name: str
     title: str
-    edits: Callable[[SetupTarget], Sequence[Edit]]
+    edits: Callable[[SetupTarget], Sequence["Edit"]]
     traces: Callable[[SetupTarget], Sequence[Path]]
     """Any of these shows that it is installed."""
     commands: Sequence[str] = ()
@@ -90,7 +102,7 @@ class Client:
     advice: str = ""
     """What the user must still do before hooks run."""
 
-    output: Callable[[str, str], Json | None] = nested_output
+    output: Callable[[str, str], "Json | None"] = nested_output
     """What a hook prints, given the client's name for the event and the text for the model."""
     shows_messages: bool = False
     """It shows a hook's `systemMessage` to the person."""
@@ -108,6 +120,8 @@ class Client:
     """A key of its hook input that gives it away when it runs hooks written for Claude Code."""
 
     def is_installed(self, place: SetupTarget) -> bool:
+        import shutil
+
         path = place.environment.get("PATH", "")
         return any(map(os.path.exists, self.traces(place))) or any(
             shutil.which(each, path=path) for each in self.commands

@@ -8,6 +8,7 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NoReturn
 
@@ -40,12 +41,19 @@ def _parsed(arguments: Sequence[str]) -> tuple[list[str], str]:
     return words, client
 
 
-def _answer_here(hook: str, client: str, raw: bytes) -> Answer:
-    from waggle.clients.hooks.entry import answer
-    from waggle.clients.hooks.worker import IN_FULL, QUEUE_ONLY
+def _loading_quickly() -> AbstractContextManager[None]:
+    from waggle.clients.hooks.pattern_cache import cached_patterns
 
-    # Windows may end a hook's children with it, and has no lock that a child inherits.
-    return answer(hook, client, raw, QUEUE_ONLY if os.name == "posix" else IN_FULL)
+    return cached_patterns(Path.home() / ".waggle" / "patterns.cache")
+
+
+def _answer_here(hook: str, client: str, raw: bytes) -> Answer:
+    with _loading_quickly():
+        from waggle.clients.hooks.entry import answer
+        from waggle.clients.hooks.worker import IN_FULL, QUEUE_ONLY
+
+        # Windows may end a hook's children with it, and has no lock that a child inherits.
+        return answer(hook, client, raw, QUEUE_ONLY if os.name == "posix" else IN_FULL)
 
 
 def _run_for_client(hook: str, client: str) -> None:
@@ -69,10 +77,11 @@ def _finish(own: Path) -> None:
         if answer and answer.failure:
             raise WaggleError(answer.failure)
         if not answer or answer.unfinished:
-            from waggle.clients.hooks.backlog import finish
-            from waggle.settings import Settings
+            with _loading_quickly():
+                from waggle.clients.hooks.backlog import finish
+                from waggle.settings import Settings
 
-            finish(Settings.load())
+                finish(Settings.load())
     except Exception as error:
         report("stop", _in_words(error))
     own.unlink(missing_ok=True)

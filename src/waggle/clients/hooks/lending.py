@@ -29,7 +29,8 @@ _SERVED = ("start", "prompt", "file", "stop", "undo", "finish")
 _READ_IN_PLACE = re.compile(
     r"TMPDIR|TEMP|CLAUDE_CONFIG_DIR|OPENCODE_DB|HF_HOME|(HF|HUGGINGFACE)_HUB_CACHE"
     r"|XDG_(CONFIG|DATA|CACHE)_HOME"
-    r"|GIT_(?!EDITOR|SEQUENCE_EDITOR|PAGER|ASKPASS|TERMINAL_PROMPT|SSH|AUTHOR_|COMMITTER_).*"
+    r"|GIT_(?!EDITOR|SEQUENCE_EDITOR|PAGER|AUTHOR_|COMMITTER_"
+    r"|ASKPASS|TERMINAL_PROMPT|SSH|SSL_|HTTP_|PROXY_|CURL_|LFS_|OPTIONAL_LOCKS).*"
 )
 """The variables that code below the hooks, or git, takes from the process that it runs in."""
 _FOR_THE_NETWORK = re.compile(r"(?i).*_proxy|SSL_CERT_.*")

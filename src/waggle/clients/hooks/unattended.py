@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from waggle.clients.hooks.caller import caller
 from waggle.clients.hooks.event import Event
-from waggle.exchange.transcripts.codex_files import header_of
 from waggle.exchange.transcripts.formats import FORMATS, is_headless_claude
 from waggle.exchange.transcripts.opencode_prompts import is_scripted
 
@@ -69,6 +68,8 @@ def is_unattended(event: Event) -> bool:
         case "claude-code":
             return is_headless_claude(caller().environment.get("CLAUDE_CODE_ENTRYPOINT"))
         case "codex" if event.transcript:
+            from waggle.exchange.transcripts.codex_files import header_of
+
             header = FORMATS["codex"](header_of(event.transcript))
             return bool(header and header.scripted)
         case "codex":

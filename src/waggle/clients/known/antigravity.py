@@ -1,7 +1,10 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import Edit, Hooks, Instructions, Server
 from waggle.clients.description import HOOK_SECONDS, Client, SetupTarget, instructions, skill
+
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit
 
 NAME = "antigravity"
 _EVENTS = {"PreInvocation": "start", "Stop": "stop"}
@@ -11,7 +14,9 @@ def _traces(place: SetupTarget) -> list[Path]:
     return [place.home / ".gemini" / "config", *place.home.glob(".gemini/antigravity*")]
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Hooks, Instructions, Server
+
     project, shared = place.project, place.home / ".gemini"
     folder = project / ".agents" if project else shared / "config"
     hooks = {

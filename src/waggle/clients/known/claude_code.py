@@ -1,7 +1,10 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import Edit, Hooks, RuleFile, Server
 from waggle.clients.description import Client, SetupTarget, grouped, instructions, skill
+
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit
 
 NAME = "claude-code"
 EVENTS = {
@@ -21,7 +24,9 @@ def _user_servers(place: SetupTarget) -> Path:
     return place.folder("CLAUDE_CONFIG_DIR", place.home) / ".claude.json"
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Hooks, RuleFile, Server
+
     folder = place.project / ".claude" if place.project else user_folder(place)
     servers = place.project / ".mcp.json" if place.project else _user_servers(place)
     hooks = {

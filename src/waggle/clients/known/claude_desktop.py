@@ -1,7 +1,10 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import Edit, Server
 from waggle.clients.description import Client, SetupTarget
+
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit
 
 
 def _folders(place: SetupTarget) -> list[Path]:
@@ -12,7 +15,9 @@ def _folders(place: SetupTarget) -> list[Path]:
     return [each / "Claude" for each in roots]
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Server
+
     return [
         Server(folder / "claude_desktop_config.json", place.launch.entry(), wanted=not number)
         for number, folder in enumerate([] if place.project else _folders(place))

@@ -1,6 +1,6 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import Edit, Hooks, Instructions
 from waggle.clients.description import (
     HOOK_SECONDS,
     Client,
@@ -11,6 +11,9 @@ from waggle.clients.description import (
 )
 from waggle.clients.known.claude_code import EVENTS
 
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit
+
 NAME = "codex"
 _LONGEST_END_SECONDS = 3
 
@@ -19,8 +22,8 @@ def user_folder(place: SetupTarget) -> Path:
     return place.folder("CODEX_HOME", place.home / ".codex")
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
-    # Hooks load every description, and have no use for a TOML editor.
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Hooks, Instructions
     from waggle.clients.config.toml import TomlServer
 
     folder = place.project / ".codex" if place.project else user_folder(place)

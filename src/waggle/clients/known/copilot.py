@@ -1,8 +1,8 @@
 """VS Code and Copilot CLI share one agent, and its files."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import Edit, Hooks, Instructions, Json, Server
 from waggle.clients.description import (
     HOOK_SECONDS,
     Client,
@@ -13,6 +13,9 @@ from waggle.clients.description import (
 )
 from waggle.clients.known.claude_code import EVENTS
 
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit, Json
+
 NAME = "copilot"
 
 
@@ -20,7 +23,9 @@ def user_folder(place: SetupTarget) -> Path:
     return place.folder("COPILOT_HOME", place.home / ".copilot")
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Hooks, Instructions, Server
+
     project, entry = place.project, {"type": "stdio"} | place.launch.entry()
     folder = project / ".github" if project else user_folder(place)
     editor = project / ".vscode" if project else place.applications / "Code" / "User"
@@ -44,7 +49,7 @@ def _edits(place: SetupTarget) -> list[Edit]:
     ]
 
 
-def _output(event: str, context: str) -> Json | None:
+def _output(event: str, context: str) -> "Json | None":
     """Gives the context twice: the CLI reads the top-level key, the older agent the nested."""
     nested = nested_output(event, context)
     return nested and {"additionalContext": context, **nested}

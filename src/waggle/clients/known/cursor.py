@@ -1,5 +1,9 @@
-from waggle.clients.config.edits import Edit, Hooks, Instructions, Json, Server
+from typing import TYPE_CHECKING
+
 from waggle.clients.description import HOOK_SECONDS, Client, SetupTarget, instructions, skill
+
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit, Json
 
 NAME = "cursor"
 _EVENTS = {
@@ -12,7 +16,9 @@ _EVENTS = {
 }
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Hooks, Instructions, Server
+
     folder = place.base / ".cursor"
     hooks = {
         theirs: {"command": place.hook(ours, NAME, "powershell"), "timeout": HOOK_SECONDS}
@@ -29,7 +35,7 @@ def _edits(place: SetupTarget) -> list[Edit]:
     ]
 
 
-def _output(event: str, context: str) -> Json:
+def _output(event: str, context: str) -> "Json":
     if event == "beforeSubmitPrompt":
         return {"continue": True}
     return {"additional_context": context} if context else {}

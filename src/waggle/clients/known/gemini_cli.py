@@ -1,6 +1,6 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import Edit, Hooks, Instructions, Server
 from waggle.clients.description import (
     HOOK_SECONDS,
     Client,
@@ -9,6 +9,9 @@ from waggle.clients.description import (
     instructions,
     skill,
 )
+
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit
 
 NAME = "gemini-cli"
 _EVENTS = {
@@ -25,7 +28,9 @@ def user_home(place: SetupTarget) -> Path:
     return place.folder("GEMINI_CLI_HOME", place.home)
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Hooks, Instructions, Server
+
     base = place.project or user_home(place)
     folder = base / ".gemini"
 

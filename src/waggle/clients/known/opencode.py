@@ -1,9 +1,8 @@
 """OpenCode 1 and 2 read the same files."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from waggle.clients.config.edits import Edit, Instructions, Json
-from waggle.clients.config.opencode import LocalServer, Plugin, plugin_source
 from waggle.clients.description import (
     HOOK_SECONDS,
     Client,
@@ -12,6 +11,9 @@ from waggle.clients.description import (
     packaged_text,
     skill,
 )
+
+if TYPE_CHECKING:
+    from waggle.clients.config.edits import Edit, Json
 
 NAME = "opencode"
 
@@ -27,7 +29,9 @@ def database(place: SetupTarget) -> Path:
     return data / place.folder("OPENCODE_DB", Path("opencode.db"))
 
 
-def _servers(place: SetupTarget, folder: Path) -> list[Edit]:
+def _servers(place: SetupTarget, folder: Path) -> list["Edit"]:
+    from waggle.clients.config.opencode import LocalServer
+
     standard = place.launch.entry()
     entry = {"type": "local", "command": [standard["command"], *standard["args"]]}
     entry |= {"environment": standard["env"]} if "env" in standard else {}
@@ -36,7 +40,10 @@ def _servers(place: SetupTarget, folder: Path) -> list[Edit]:
     return [LocalServer(each, entry, "mcp", wanted=each == used) for each in (plain, commented)]
 
 
-def _edits(place: SetupTarget) -> list[Edit]:
+def _edits(place: SetupTarget) -> list["Edit"]:
+    from waggle.clients.config.edits import Instructions
+    from waggle.clients.config.opencode import Plugin, plugin_source
+
     project = place.project
     folder = project or _user_folder(place)
     # OpenCode refuses two plugins with one id.
@@ -56,7 +63,7 @@ def _edits(place: SetupTarget) -> list[Edit]:
     ]
 
 
-def _output(_: str, context: str) -> Json:
+def _output(_: str, context: str) -> "Json":
     return {"context": context}
 
 
