@@ -4,7 +4,6 @@ Compiling them is a third of a hook that no server helps, and `re` can save none
 is compiled again. So this records what `re` hands to its engine, and hands the same over next time.
 """
 
-import _sre
 import marshal
 import os
 import re
@@ -62,7 +61,7 @@ def cached_patterns(path: Path) -> Iterator[None]:
         yield
         return
     compiler: Any = vars(re)["_compiler"]
-    engine: Any = _sre
+    engine = compiler._sre
     translate, build = compiler.compile, engine.compile
     kept, last = _read(path), threading.local()
     known = len(kept)
