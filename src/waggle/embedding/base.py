@@ -1,25 +1,35 @@
-"""What every embedding model gives, and the compact forms that are stored."""
+"""What every embedding model gives, and the compact forms that are stored.
+
+The engine imports this, and the file hook has no time for NumPy, so that is imported at its use.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
+Floats: TypeAlias = "NDArray[np.float32]"
 
 # Below this, the number of NumPy calls costs more than their work.
 _FEW_PAIRS = 600
 
 
 def unit(vectors: Floats) -> Floats:
+    import numpy as np
+
     lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     return np.asarray(vectors / np.maximum(lengths, 1e-9), dtype=np.float32)
 
 
 def sign_bits(tokens: Floats) -> NDArray[np.uint64]:
     """Packs vectors as one bit a dimension, padded to whole machine words."""
+    import numpy as np
+
     packed = np.packbits(tokens > 0, axis=-1)
     if missing := -packed.shape[-1] % 8:
         packed = np.pad(packed, ((0, 0), (0, missing)))
@@ -28,6 +38,8 @@ def sign_bits(tokens: Floats) -> NDArray[np.uint64]:
 
 def token_similarities(some: NDArray[np.uint64], others: NDArray[np.uint64]) -> Floats:
     """The share of agreeing bits for each pair of tokens, scaled to run from -1 to 1."""
+    import numpy as np
+
     if len(some) * len(others) < _FEW_PAIRS:
         differing = np.bitwise_count(some[:, None] ^ others).sum(axis=2, dtype=np.uint16)
     else:
@@ -39,11 +51,15 @@ def token_similarities(some: NDArray[np.uint64], others: NDArray[np.uint64]) -> 
 
 def stored_vectors(blobs: Sequence[bytes], dimension: int) -> Floats:
     """Unit vectors from their stored form, and zeros for the empty ones."""
+    import numpy as np
+
     joined = b"".join(blob or bytes(dimension) for blob in blobs)
     return unit(np.frombuffer(joined, np.int8).reshape(-1, dimension).astype(np.float32))
 
 
 def stored_tokens(blob: bytes, dimension: int) -> NDArray[np.uint64]:
+    import numpy as np
+
     return np.frombuffer(blob, np.uint64).reshape(-1, -(-dimension // 64))
 
 
@@ -62,6 +78,8 @@ class Embedding:
     """Tokens per word. It is high when the model knows none of them."""
 
     def stored_vector(self) -> bytes:
+        import numpy as np
+
         scale = 127 / max(float(np.abs(self.vector).max()), 1e-9)
         return bytes(np.rint(self.vector * scale).astype(np.int8))
 

@@ -3,8 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 
-import numpy as np
-
 from waggle.embedding.base import Embedding, sign_bits, unit
 from waggle.text.terms import content_terms
 
@@ -22,6 +20,8 @@ class DeterministicEmbedder:
         return [self._embed(pieces) for pieces in texts]
 
     def _embed(self, pieces: Sequence[str]) -> Embedding:
+        import numpy as np
+
         terms = [content_terms(piece) for piece in pieces]
         digests = b"".join(
             hashlib.blake2b(term.encode()).digest() for each in terms for term in each

@@ -65,6 +65,7 @@ if TYPE_CHECKING:
     from waggle.engine.transfer.importer import Receipt, import_bundle
     from waggle.engine.transfer.move import Moved
     from waggle.engine.transfer.redaction import redacted_bundle
+    from waggle.engine.why_api import WhyWaggle
     from waggle.engine.write import tending
     from waggle.engine.write.branch_work import store_news, take_report
     from waggle.engine.write.proposals import apply_once
@@ -130,6 +131,7 @@ _NAMES_BY_MODULE = {
     "engine.transfer.move": "Moved",
     "engine.transfer.redaction": "redacted_bundle",
     "engine.write": "tending",
+    "engine.why_api": "WhyWaggle",
     "engine.write.branch_work": "store_news take_report",
     "engine.write.proposals": "apply_once",
     "engine.write.relations": "relink",

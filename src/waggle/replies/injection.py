@@ -14,7 +14,7 @@ from waggle.replies.json_shapes import source_of
 from waggle.replies.lines import notice_line
 
 if TYPE_CHECKING:
-    from waggle.engine import ReadingWaggle
+    from waggle.engine import ReadingWaggle, WhyWaggle
 
 # Codex shows only a preview past about 2,500 tokens, and Claude Code past 10,000 characters.
 BRIEF_TOKENS = 1800
@@ -93,7 +93,7 @@ def personal_brief(waggle: "ReadingWaggle") -> Injection:
 
 
 def behind_files(
-    waggle: "ReadingWaggle",
+    waggle: "WhyWaggle",
     paths: Sequence[str],
     shown: Collection[str],
     claim: Callable[[list[str]], Collection[str]] = list,

@@ -1,12 +1,11 @@
 """What a transaction can read of one tenant, by role. Unknown ids are passed over."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Literal, NamedTuple, Protocol, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeAlias
 
 from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.model.records import (
@@ -23,6 +22,10 @@ from waggle.model.records import (
     Status,
 )
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 Erasable: TypeAlias = Literal["memory", "message", "relation"]
 
 
@@ -37,7 +40,7 @@ def bm25_weight(
 ) -> NDArray[np.float32]:
     """What a term's occurrences in a passage count for, before its rarity is multiplied in."""
     damping = _BM25_K1 * (1 - _BM25_B + _BM25_B * relative_lengths)
-    return np.asarray(counts * (_BM25_K1 + 1) / (counts + damping), dtype=np.float32)
+    return (counts * (_BM25_K1 + 1) / (counts + damping)).astype("float32", copy=False)
 
 
 class Hits(NamedTuple):

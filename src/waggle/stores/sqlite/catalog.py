@@ -11,10 +11,9 @@ import numpy as np
 
 from waggle.model.passages import Passage
 from waggle.stores.catalog import Catalog
+from waggle.stores.sqlite.rows import SLOT_BITS
 
-SLOT_BITS = 32
 _ROWS_AT_ONCE = 4096
-_SHELVES_KEPT = 16
 
 
 class SqliteCatalog(Catalog):
@@ -38,31 +37,3 @@ class SqliteCatalog(Catalog):
             if self.passages_read:
                 for row in rows:
                     self.passages_read.pop(row[2], None)
-
-
-class Catalogs:
-    """The catalogs of the shelves that were searched last."""
-
-    def __init__(self) -> None:
-        self._kept: dict[int, SqliteCatalog] = {}
-        self._schema_version = 0
-
-    def clear(self) -> None:
-        self._kept.clear()
-
-    def get(
-        self, connection: sqlite3.Connection, shelf: int, model: str = "", dimension: int = 0
-    ) -> SqliteCatalog:
-        # Restoring a backup into the open file changes this, and may reuse revisions.
-        (schema_version,) = connection.execute("PRAGMA schema_version").fetchone()
-        if schema_version != self._schema_version:
-            self._schema_version = schema_version
-            self.clear()
-        catalog = self._kept.pop(shelf, None)
-        if catalog is None or model not in ("", catalog.model):
-            catalog = SqliteCatalog(shelf, model, dimension)
-        catalog.catch_up(connection)
-        self._kept[shelf] = catalog
-        if len(self._kept) > _SHELVES_KEPT:
-            del self._kept[next(iter(self._kept))]
-        return catalog

@@ -4,19 +4,25 @@ FTS5 holds the posting lists. Each term carries its shelf's number, so a search 
 lists only, and BM25 uses that project's statistics instead of the whole file's.
 """
 
+from __future__ import annotations
+
 import math
 import sqlite3
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from itertools import groupby
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from waggle.model.passages import POSITION_BITS, IndexPartition, Passage, SearchFilter
 from waggle.stores.reads import Hits, TermCounts
-from waggle.stores.sqlite.catalog import SLOT_BITS, Catalogs, SqliteCatalog
-from waggle.stores.sqlite.rows import AMONG, listed
+from waggle.stores.sqlite.catalogs import Catalogs
+from waggle.stores.sqlite.rows import AMONG, SLOT_BITS, listed
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from waggle.stores.sqlite.catalog import SqliteCatalog
 
 _SELECT = (
     "SELECT owner, start, stop, terms, said_at, retired_at, session_id, agent_id, role, speaker,"
@@ -171,6 +177,8 @@ class SqliteIndex:
         return dict(self._db.execute(statement, (self._number(shelf),)))
 
     def _instances(self, number: int, term: str) -> NDArray[np.int64]:
+        import numpy as np
+
         (joined,) = self._db.execute(
             "SELECT group_concat(doc - ?) FROM postings WHERE term = ?",
             (number << SLOT_BITS, _shelved(number, term)),

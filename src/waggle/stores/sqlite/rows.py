@@ -25,6 +25,9 @@ R = TypeVar("R", Project, Message, Memory, Relation, Proposal, Activity)
 
 _ROWS_KEPT, _LARGEST_ROW_KEPT = 1024, 4000
 
+SLOT_BITS = 32
+"""A passage's row id is its shelf's number, shifted by this, plus its slot."""
+
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Takes `listed(values)`, and so any number of them."""
 

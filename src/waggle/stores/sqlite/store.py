@@ -15,7 +15,7 @@ from waggle.model.permissions import may_not_write
 from waggle.stores.admin import Admin
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction, WriteTransaction
 from waggle.stores.sqlite import schema
-from waggle.stores.sqlite.catalog import Catalogs
+from waggle.stores.sqlite.catalogs import Catalogs
 from waggle.stores.sqlite.checkpoints import Log, identity
 from waggle.stores.sqlite.connections import (
     empty_snapshot,
