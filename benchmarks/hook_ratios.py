@@ -17,9 +17,7 @@ from benchmarks import harness
 MEMORIES = 300
 ROUNDS = 15
 FLOOR = 'python -c "import json, sqlite3"'
-_PARTS = (
-    "billing search checkout shipping returns catalog reviews accounts invoices reports".split()
-)  # noqa: SIM905
+_PARTS = "billing search checkout shipping returns catalog reviews accounts refunds taxes".split()  # noqa: SIM905
 _NEEDS = "queue cache exports logs retries schema alerts backups uploads sessions".split()  # noqa: SIM905
 _CHOICES = (("staging", "Redis"), ("production", "Postgres"), ("testing", "SQLite"))
 _CLAIMS = list(islice(product(_PARTS, _NEEDS, _CHOICES), MEMORIES))
