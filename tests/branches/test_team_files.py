@@ -6,6 +6,8 @@ from tests.branches.support import Repo
 from tests.clients.support import added
 from tests.faults.teammates import cloner
 from tests.repo.support import commit, write
+from waggle import Waggle
+from waggle.engine import standing_in
 from waggle.repo.checkout import TEAM_FOLDER
 
 CELERY, DRAMATIQ = (f"Background jobs run on {each}" for each in ("Celery", "Dramatiq"))
@@ -195,3 +197,15 @@ def test_a_branchs_own_rule_is_only_noticed_by_who_first_reads_it_after_it_lande
         standings = {m["content"]: m["standing"] for m in each.ask("list")["memories"]}
         assert standings == {own: "noticed", change: "established"}
     assert "linter" not in pair.start("one")
+
+
+def test_a_person_can_look_at_a_branch_with_team_files_that_is_not_checked_out(spike):
+    def seen_on(branch):
+        with spike.me.at_work(), Waggle() as waggle:
+            return {each.content for each in standing_in(waggle, "", branch=branch).memories()}
+
+    on_the_spike = {DRAMATIQ, RULE}
+    spike.me.run("sync")
+    assert (seen_on("main"), seen_on("spike")) == ({CELERY}, on_the_spike)
+    spike.mine.switch("main")
+    assert (seen_on("main"), seen_on("spike")) == ({CELERY}, on_the_spike)

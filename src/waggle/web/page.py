@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from waggle.web.errors import Refusal
 
 _BUNDLE = Path(__file__).with_name("bundle")
-_PAGES = ("", "context", "memories", "proposals", "activity", "graph", "files", "agent")
+_PAGES = ("", "context", "inbox", "memories", "proposals", "activity", "graph", "files", "agent")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "

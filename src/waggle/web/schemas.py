@@ -73,6 +73,8 @@ class Memory(Shape):
     reworded_as: str = ""
     """The memory in whose favour it was dismissed."""
     anchors: list[Anchor] = []
+    conversations: list[str] = []
+    """The ids of those that it was said in."""
     personal: bool = False
     applies_to: list[str] = []
     branch: str = ""

@@ -32,6 +32,9 @@ def whole(memory: Memory) -> schemas.Memory:
         "label": memory.label,
         "version": memory.version,
         "created_at": memory.created_at.isoformat(),
+        "conversations": sorted(
+            {memory.session_id, *(e.session_id for e in memory.evidence)} - {""}
+        ),
         "kept": bool(memory.metadata.get(KEPT)),
         "holds_again_after": str(memory.metadata.get(HOLDS_AGAIN_AFTER) or ""),
         "reworded_as": str(memory.metadata.get(REWORDED_AS) or ""),

@@ -79,11 +79,17 @@ const serving = (
   { scope: "worker" },
 ];
 
-export const test = base.extend<object, Record<"demo" | "local" | "scoped" | "team", Server>>({
+export const test = base.extend<
+  object,
+  Record<"demo" | "local" | "scoped" | "tended" | "briefed" | "team", Server>
+>({
   demo: serving("ui", "--no-open", "--demo"),
   local: serving("ui", "--no-open"),
   // Personal memory shows in every project, so its tests have a store of their own.
   scoped: serving("ui", "--no-open"),
+  // Each of these has a repository of its own.
+  tended: serving("ui", "--no-open"),
+  briefed: serving("ui", "--no-open"),
   team: serving("serve", "--transport", "http"),
   page: async ({ page }, use) => {
     const faults: string[] = [];

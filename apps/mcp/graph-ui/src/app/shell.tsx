@@ -15,6 +15,7 @@ import { ReplacedCopies } from "../features/files/unsaved-changes";
 import { download } from "../features/files/actions";
 import { AsOf } from "../features/graph/as-of";
 import { GraphPage } from "../features/graph/graph-page";
+import { InboxPage } from "../features/inbox/inbox-page";
 import { MemoriesPage } from "../features/memories/memories-page";
 import { MemoryPanel } from "../features/memories/memory-panel";
 import { ProposalsPage } from "../features/proposals/proposals-page";
@@ -30,6 +31,7 @@ import { Sidebar } from "./sidebar";
 
 const VIEWS: Record<Page, ComponentType> = {
   context: ContextPage,
+  inbox: InboxPage,
   memories: MemoriesPage,
   proposals: ProposalsPage,
   activity: ActivityPage,

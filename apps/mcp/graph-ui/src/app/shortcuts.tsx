@@ -6,10 +6,13 @@ import { PAGE_MARKS } from "./pages";
 import { Palette } from "./palette";
 
 const CHORD_MS = 1500;
+const TYPED_IN = "input:not([type=checkbox]), textarea, select";
 
 function moveToRow(step: number): void {
   const rows = [...document.querySelectorAll<HTMLElement>("main [data-row]")];
-  const focused = rows.findIndex((row) => row === document.activeElement);
+  const focused = rows.findIndex(
+    (row) => row === document.activeElement || row.closest("li")?.querySelector("input:focus"),
+  );
   const at = focused < 0 ? rows.findIndex((row) => row.ariaCurrent === "true") : focused;
   const next = rows[Math.max(0, at + step)];
   next?.focus();
@@ -28,15 +31,17 @@ export function listenForShortcuts(): void {
       event.preventDefault();
       return showDialog(<Palette />);
     }
-    if (key === "Escape" && target.matches("input")) {
+    if (key === "Escape" && target.matches("input:not([type=checkbox]), select")) {
       event.preventDefault(); // The browser would empty a search box.
       return target.blur();
     }
-    if (modified || target.matches("input, textarea, select")) return;
+    if (modified || target.matches(TYPED_IN)) return;
 
     const page =
       timeStamp - pressedG < CHORD_MS && PAGES.find((each) => PAGE_MARKS[each].key === key);
-    const button = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
+    // While rows are selected, no key acts on the open memory instead.
+    const within = document.querySelector(".selection-bar.active") ? ":not(.panel *)" : "";
+    const button = document.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]${within}`);
     pressedG = key === "g" && !page ? timeStamp : -Infinity;
     if (page) go(pageAddress(page));
     else if (key === "j" || key === "k") moveToRow(key === "j" ? 1 : -1);
@@ -44,7 +49,9 @@ export function listenForShortcuts(): void {
       const search = document.querySelector<HTMLElement>("input[type=search]");
       if (search) search.focus();
       else showDialog(<Palette />);
-    } else if (button) button.click();
+    }
+    // A key that is held down must not decide one thing after another.
+    else if (button && !event.repeat) button.click();
     else return;
     event.preventDefault();
   });
@@ -54,6 +61,9 @@ const SHORTCUTS: [Key, string][] = [
   ["shell.search", "Ctrl/⌘ K"],
   ["keys.filter", "/"],
   ["keys.move", "J K"],
+  ["keys.select", "X ⇧↓ A"],
+  ["keys.verdicts", "Y D P S"],
+  ["review.undoLast", "Z"],
   ["do.add", "N"],
   ["memory.correct", "E"],
   ["link.add", "L"],

@@ -8,6 +8,7 @@ import { client, ProjectContext, useChange } from "../data/queries";
 import type { Session, Workspace } from "../data/types";
 import { reset } from "../features/files/actions";
 import { LoadPrivate } from "../features/files/load-private";
+import { useWaiting } from "../features/inbox/questions";
 import { t } from "../i18n";
 import { go, pageAddress, PAGES, useAddress } from "../lib/address";
 import { language, theme, THEMES } from "../lib/preferences";
@@ -54,6 +55,18 @@ function Preferences() {
   );
 }
 
+/** What is only noticed can wait, so it alone does not call for attention. */
+function InboxCount() {
+  const { waiting = [] } = useWaiting();
+  const urgent = use(ProjectContext)?.canEdit && waiting.some(({ kind }) => kind !== "noticed");
+  if (!waiting.length) return null;
+  return (
+    <span className={`count ${urgent ? "urgent" : ""}`}>
+      {waiting.length.toLocaleString(language.get())}
+    </span>
+  );
+}
+
 function Navigation() {
   const { page: open } = useAddress();
   const project = use(ProjectContext);
@@ -71,6 +84,7 @@ function Navigation() {
           >
             <Icon />
             <span className="grow">{t(`page.${page}`)}</span>
+            {page === "inbox" && <InboxCount />}
             {page === "memories" && (
               <span className="count">
                 {project?.memories.filter(holds).length.toLocaleString(language.get())}

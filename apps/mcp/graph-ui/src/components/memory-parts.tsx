@@ -120,7 +120,7 @@ export function Affected({ title, ids }: { title: string; ids: string[] }) {
   return <Quoted title={title} memories={ids.flatMap((id) => byId.get(id) ?? [])} />;
 }
 
-function MemoryRow({ memory, detailed }: { memory: Memory; detailed?: boolean }) {
+export function MemoryRow({ memory, detailed }: { memory: Memory; detailed?: boolean }) {
   const address = useAddress();
   const { byId } = useProject();
   const earlier = memory.supersedes.flatMap((id) => byId.get(id) ?? []).find(isReplaced);

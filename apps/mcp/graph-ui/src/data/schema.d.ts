@@ -344,6 +344,11 @@ export interface components {
              */
             anchors: components["schemas"]["Anchor"][];
             /**
+             * Conversations
+             * @default []
+             */
+            conversations: string[];
+            /**
              * Personal
              * @default false
              */

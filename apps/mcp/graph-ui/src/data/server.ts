@@ -25,6 +25,8 @@ export function serverWorkspace(project: string): Workspace {
     detail: (id) => call("GET", "graph/nodes", { query: { id } }),
     search: (query, include_superseded) =>
       call("POST", "graph/query", { body: { project, query, include_superseded } }),
+    inbox: () => call("GET", "review", { query: { project } }),
+    agentsBrief: (asked) => call("GET", "brief", { query: { project, ...asked } }),
     brief: () => call("POST", "webmcp/project-brief", { body: named }),
     recall: (query, limit) =>
       call("POST", "webmcp/recall-memory", { body: { ...named, query, limit } }),

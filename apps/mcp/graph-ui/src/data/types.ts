@@ -3,6 +3,7 @@ import type { components } from "./schema";
 type Shapes = components["schemas"];
 
 export type Activity = Shapes["Activity"];
+export type AgentsBrief = Shapes["AgentsBrief"];
 export type Applied = Shapes["Applied"];
 export type Brief = Shapes["Brief"];
 export type Change = Shapes["Change"];
@@ -13,6 +14,7 @@ export type MemoryChange = Shapes["MemoryChange"];
 export type NewMemory = Shapes["NewMemory"];
 export type NewProposal = Omit<Shapes["NewProposal"], "project_id">;
 export type NewRelation = Shapes["NewRelation"];
+export type Places = Shapes["Places"];
 export type Proposal = Shapes["Proposal"];
 export type Recall = Shapes["Recall"];
 export type Recalled = Shapes["Recalled"];
@@ -20,9 +22,12 @@ export type Receipt = Shapes["Receipt"];
 export type Relation = Shapes["Relation"];
 export type Session = Shapes["Session"];
 export type Snapshot = Shapes["Snapshot"];
+export type Step = Shapes["Step"];
+export type Tended = Shapes["Tended"];
 export type Turn = Shapes["Turn"];
 export type Undone = Shapes["Undone"];
 export type Verdict = Shapes["Verdict"];
+export type Waiting = Shapes["Waiting"];
 
 export type NodeType = Memory["node_type"];
 export type Relationship = NewRelation["relationship"];
@@ -69,6 +74,8 @@ export interface Workspace {
   snapshot(): Promise<Snapshot>;
   detail(id: string): Promise<Detail>;
   search(query: string, withHistory: boolean): Promise<Memory[]>;
+  inbox(): Promise<Waiting[]>;
+  agentsBrief(asked: Record<"in_folder" | "on_branch" | "client", string>): Promise<AgentsBrief>;
   brief(): Promise<Brief>;
   recall(query: string, limit: number): Promise<Recall>;
   propose(proposal: NewProposal, caller: Caller): Promise<Proposal>;

@@ -6,6 +6,7 @@ import { tabRecord } from "./tab-storage";
 
 export const PAGES = [
   "context",
+  "inbox",
   "memories",
   "proposals",
   "activity",
@@ -16,7 +17,9 @@ export const PAGES = [
 export type Page = (typeof PAGES)[number];
 
 type Parameter =
-  "project" | "memory" | "q" | "type" | "status" | "at" | "focus" | "depth" | "hide" | "show";
+  | ("project" | "memory" | "q" | "type" | "status" | "kind" | "origin" | "scope" | "conversation")
+  | ("branch" | "folder" | "client")
+  | ("at" | "focus" | "depth" | "hide" | "show");
 export type Address = { page: Page } & Partial<Record<Parameter, string>>;
 
 /** More than a browser keeps in a tab's history. */

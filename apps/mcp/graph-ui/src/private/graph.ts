@@ -85,6 +85,11 @@ function memoryOf({
     branch_state: away ? "elsewhere" : "",
     on_branches: [],
     anchors: ours.anchors,
+    conversations: [
+      ...new Set([node.session_id, ...node.evidence_records.map((each) => each.session_id)]),
+    ]
+      .filter(Boolean)
+      .sort(),
     supersedes: [],
     superseded_by: [],
     conflicts_with: [],

@@ -53,6 +53,7 @@ const nodeRecord = z.object({
   node_type: z.enum(NODE_TYPES),
   created_at: time,
   project: text,
+  session_id: text,
   tags: list(z.string()),
   valid_from: maybeTime,
   valid_to: maybeTime,
@@ -67,6 +68,8 @@ const nodeRecord = z.object({
   ),
   metadata: part({
     kept: z.coerce.boolean().catch(false),
+    passed_over: z.coerce.boolean().catch(false),
+    lasting_chance: z.number().catch(0),
     holds_again_after: otherId,
     reworded_as: otherId,
     waggle: part({

@@ -2,8 +2,10 @@
 import { shorten } from "../data/memory";
 import { type Caller, Failure, type Workspace } from "../data/types";
 import { createStore } from "../lib/store";
+import { agentsBriefOf } from "./agents-brief";
 import { type Copy, fileOf, openCopy } from "./copy";
 import { graphOf } from "./graph";
+import { inboxOf } from "./inbox";
 import { search } from "./keywords";
 import * as proposals from "./proposals";
 import { briefOf, detailOf, listed, proposalOf, recalled, requireMemory } from "./views";
@@ -107,6 +109,8 @@ export const privateWorkspace: Workspace = {
   detail: async (id) => detailOf(current(), id),
   search: async (query, withHistory) =>
     search(graphOf(current()).byId, query, withHistory).slice(0, SEARCH_RESULTS).map(listed),
+  inbox: async () => inboxOf(current()),
+  agentsBrief: async () => agentsBriefOf(current()),
   brief: async () => briefOf(current()),
   async recall(query, limit) {
     const found = search(graphOf(current()).byId, query, false);

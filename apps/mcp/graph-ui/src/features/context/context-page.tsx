@@ -1,29 +1,28 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ArrowRight, GitPullRequestArrow, Target } from "lucide-react";
-import { Fragment } from "react";
-import { Button, Link } from "../../components/controls";
+import { Fragment, useState } from "react";
+import { Button, CopyButton, Link } from "../../components/controls";
 import { showDialog } from "../../components/dialog";
 import { Flags, LaterWords, MemoryRows } from "../../components/memory-parts";
 import { NoMemories } from "../../components/no-memories";
 import { Page, Section } from "../../components/page";
 import { Scope } from "../../components/scope";
-import { Paged } from "../../components/states";
-import {
-  isEstablished,
-  isNoticed,
-  isOpenConflict,
-  isWaiting,
-  type Section as Name,
-  sectionOf,
-} from "../../data/memory";
-import { useProject } from "../../data/queries";
-import type { Memory } from "../../data/types";
+import { Failed, Loading, Paged } from "../../components/states";
+import { isEstablished, isNoticed, isWaiting } from "../../data/memory";
+import { keyOf, useProject } from "../../data/queries";
+import type { AgentsBrief, Memory } from "../../data/types";
 import { t } from "../../i18n";
 import { pageAddress, useAddress } from "../../lib/address";
 import { AddMemory, AddMemoryButton } from "../memories/memory-forms";
 import { Conflict } from "./conflicts";
-import { NoticedLink, OnlyNoticed } from "./only-noticed";
+import { LeftOut } from "./left-out";
+import { OnlyNoticed } from "./only-noticed";
+import { Standpoint } from "./standpoint";
 
-const SIDE = ["constraints", "open_questions", "current_state"] as const;
+type SectionName = AgentsBrief["sections"][number]["name"];
+
+const MAIN = ["decisions", "preferences"] as const;
+const SIDE = ["constraints", "open_questions", "facts"] as const;
 
 function Goal({ goals }: { goals: Memory[] }) {
   const address = useAddress();
@@ -62,58 +61,83 @@ function Goal({ goals }: { goals: Memory[] }) {
   );
 }
 
-/** In the brief's order. What the brief has no room for, or says in other words, comes last. */
-function establishedAmong(memories: Memory[], byWorth: string[]): Memory[] {
-  const places = new Map(byWorth.map((id, place) => [id, place]));
-  const placeOf = ({ id }: Memory) => places.get(id) ?? places.size;
-  return memories.filter(isEstablished).sort((a, b) => placeOf(a) - placeOf(b));
-}
-
-export function ContextPage() {
-  const { memories, by_worth, overruled, relations, proposals } = useProject();
-  const established = establishedAmong(memories, by_worth).filter(
-    ({ id }) => !overruled.includes(id),
-  );
-  const noticed = memories.filter(isNoticed).length;
-  const of = (name: Name) => established.filter((memory) => sectionOf(memory) === name);
-  const conflicts = relations.filter(isOpenConflict);
-  const waiting = proposals.filter(isWaiting).length;
-
-  const section = (name: Name, first: number) => {
-    const items = of(name);
-    return (
-      <Section key={name} title={t(`section.${name}`)} count={items.length}>
-        {!items.length && <p className="none">{t("context.none")}</p>}
-        <Paged items={items} first={first}>
-          {(shown) => shown.length > 0 && <MemoryRows memories={shown} />}
-        </Paged>
+function Lines({ sections, conflicts }: AgentsBrief) {
+  const of = (name: SectionName) => sections.find((each) => each.name === name)?.memories ?? [];
+  const section = (name: Exclude<SectionName, "goals">) =>
+    of(name).length > 0 && (
+      <Section key={name} title={t(`section.${name}`)} count={of(name).length}>
+        <MemoryRows memories={of(name)} />
       </Section>
     );
-  };
-
-  const brief = (
+  const hasMain = conflicts.length > 0 || MAIN.some((name) => of(name).length);
+  const hasSide = SIDE.some((name) => of(name).length);
+  return (
     <>
-      <Goal goals={of("goal")} />
-      <div className={`columns ${SIDE.some((name) => of(name).length) ? "beside" : ""}`}>
+      <Goal goals={of("goals")} />
+      <div className={`columns ${hasMain && hasSide ? "beside" : ""}`}>
         <div>
           {conflicts.length > 0 && (
             <Section title={t("context.conflicts")} count={conflicts.length}>
               <p className="faint">{t("context.conflictHelp")}</p>
-              <Paged items={conflicts} first={2}>
-                {(shown) => shown.map((each) => <Conflict key={each.id} relation={each} />)}
-              </Paged>
+              {conflicts.map((each) => (
+                <Conflict key={each.id} relation={each} />
+              ))}
             </Section>
           )}
-          {section("decisions", 15)}
+          {MAIN.map(section)}
         </div>
-        <div>{SIDE.map((name) => section(name, 6))}</div>
+        <div>{SIDE.map(section)}</div>
       </div>
-      {noticed > 0 && <NoticedLink count={noticed} />}
     </>
   );
+}
+
+function Brief({ brief }: { brief: AgentsBrief }) {
+  const { memories } = useProject();
+  const [asText, setAsText] = useState(false);
+  const { text, tokens, budget, has_handoff } = brief;
+  const onlyNoticed = memories.some(isNoticed) && !memories.some(isEstablished);
+  return (
+    <>
+      {text && (
+        <div className="row wrap budget">
+          <meter aria-label={t("brief.budget")} value={tokens} max={budget} />
+          <span className="faint grow">
+            {t("brief.tokens", { tokens, budget })} {has_handoff && t("brief.handoff")}
+          </span>
+          <Button tone="quiet" aria-pressed={asText} onClick={() => setAsText(!asText)}>
+            {t("brief.asText")}
+          </Button>
+        </div>
+      )}
+      {text && asText ? (
+        <div className="copyable brief-text">
+          <code lang="en">{text}</code>
+          <CopyButton text={text} />
+        </div>
+      ) : onlyNoticed ? (
+        <OnlyNoticed />
+      ) : (
+        <Lines {...brief} />
+      )}
+      <LeftOut left_out={brief.left_out} />
+    </>
+  );
+}
+
+export function ContextPage() {
+  const { workspace, memories, proposals } = useProject();
+  const { folder = "", branch = "", client = "" } = useAddress();
+  const { data, error, refetch, isPlaceholderData } = useQuery({
+    queryKey: [...keyOf(workspace), "brief", folder, branch, client],
+    queryFn: () => workspace.agentsBrief({ in_folder: folder, on_branch: branch, client }),
+    placeholderData: keepPreviousData,
+  });
+  const waiting = proposals.filter(isWaiting).length;
+  const lead = t(workspace.isPrivate ? "brief.leadInCopy" : "context.lead");
 
   return (
-    <Page wide title={t("page.context")} lead={t("context.lead")} actions={<AddMemoryButton />}>
+    <Page wide title={t("page.context")} lead={lead} actions={<AddMemoryButton />}>
       {waiting > 0 && (
         <Link className="notice row" to={pageAddress("proposals")}>
           <GitPullRequestArrow />
@@ -121,12 +145,17 @@ export function ContextPage() {
           <ArrowRight />
         </Link>
       )}
+      {memories.length > 0 && <Standpoint />}
       {!memories.length ? (
         <NoMemories />
-      ) : noticed && !established.length ? (
-        <OnlyNoticed count={noticed} />
+      ) : data ? (
+        <div className="brief" aria-busy={isPlaceholderData}>
+          <Brief brief={data} />
+        </div>
+      ) : error ? (
+        <Failed error={error} retry={refetch} />
       ) : (
-        brief
+        <Loading />
       )}
     </Page>
   );

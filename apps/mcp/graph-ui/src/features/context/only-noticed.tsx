@@ -5,15 +5,7 @@ import { useProject } from "../../data/queries";
 import { t } from "../../i18n";
 import { pageAddress } from "../../lib/address";
 
-export function NoticedLink({ count }: { count: number }) {
-  return (
-    <Link className="aside-link" to={{ ...pageAddress("memories"), status: "noticed" }}>
-      {t("context.noticed", { count })}
-    </Link>
-  );
-}
-
-export function OnlyNoticed({ count }: { count: number }) {
+export function OnlyNoticed() {
   const { workspace } = useProject();
   return (
     <Empty
@@ -22,8 +14,9 @@ export function OnlyNoticed({ count }: { count: number }) {
       help={t(workspace.isPrivate ? "context.onlyNoticedInCopy" : "context.onlyNoticedHelp")}
     >
       <Copyable code text="waggle-mcp distill" />
-      <Copyable code text="waggle-mcp review" />
-      <NoticedLink count={count} />
+      <Link className="button" to={pageAddress("inbox")}>
+        {t("brief.toInbox")}
+      </Link>
     </Empty>
   );
 }

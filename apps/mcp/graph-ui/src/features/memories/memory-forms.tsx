@@ -8,7 +8,7 @@ import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import { type Memory, type NewProposal, NODE_TYPES, type NodeType } from "../../data/types";
 import { t } from "../../i18n";
-import { go, openMemory, pageAddress } from "../../lib/address";
+import { address, go, openMemory, pageAddress } from "../../lib/address";
 
 /** A memory's fields as they are typed. */
 export interface MemoryFields extends Record<
@@ -34,7 +34,8 @@ export const pathsOf = (typed: string) =>
 
 export function showSaved(memory: Memory): void {
   closeDialog();
-  openMemory(memory.id);
+  // The inbox goes on to its next question.
+  if (address.get().page !== "inbox" || address.get().memory) openMemory(memory.id);
 }
 
 type TextBox = ComponentProps<"textarea">;

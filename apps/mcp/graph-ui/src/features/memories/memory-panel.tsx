@@ -19,32 +19,18 @@ import { CorrectMemory } from "./correct-memory";
 import { DeleteMemory } from "./delete-memory";
 import { Changes, UndoReplacement } from "./memory-changes";
 import { ProposeCorrection } from "./memory-forms";
-import { Standing } from "./memory-standing";
+import { Standing, WhyCheck } from "./memory-standing";
 import { Evidence, Relations, Versions } from "./memory-story";
 
 function CheckThis({ memory }: { memory: Memory }) {
-  const { canEdit, byId } = useProject();
+  const { canEdit } = useProject();
   const confirm = useChange(() => edits.confirm(memory.id), { done: t("memory.confirmed") });
-  const takenBack = memory.holds_again_after;
-  const supports = memory.needs_review.filter((id) => id !== takenBack);
+  const supports = memory.needs_review.filter((id) => id !== memory.holds_again_after);
   // A noticed memory loses the flag "holds again" only by being kept.
   const confirmable = isEstablished(memory) || needsCheck({ ...memory, needs_review: supports });
   return (
     <div className="notice stack">
-      {takenBack && <p>{t("memory.holdsAgain")}</p>}
-      {byId.has(takenBack) && <MemoryLink id={takenBack} />}
-      {supports.length > 0 && <p>{t("memory.restsOn")}</p>}
-      {supports.map((id) => (
-        <MemoryLink key={id} id={id} />
-      ))}
-      {memory.anchors.map(
-        ({ target, state }) =>
-          state !== "intact" && (
-            <p key={target}>
-              <code>{target}</code> {t(`memory.${state}`)}
-            </p>
-          ),
-      )}
+      <WhyCheck memory={memory} />
       {canEdit && confirmable && (
         <Button icon={Check} disabled={confirm.isPending} onClick={() => confirm.mutate()}>
           {t("memory.stillHolds")}

@@ -1,56 +1,56 @@
-// How a memory stands, and a person's say in that: keeping, dismissing and pinning.
-import { Check, EyeOff, Pin, PinOff } from "lucide-react";
-import { Button } from "../../components/controls";
+// How a memory stands, and a person's say in that: keeping, dismissing, pinning and settling.
 import { MemoryLink } from "../../components/memory-parts";
-import {
-  holds,
-  isChallenged,
-  isDismissed,
-  isEstablished,
-  isGuess,
-  isNoticed,
-} from "../../data/memory";
-import { useChange, useProject } from "../../data/queries";
-import { edits } from "../../data/server";
+import { isChallenged, isDismissed, isNoticed, isOpenConflict } from "../../data/memory";
+import { useProject } from "../../data/queries";
 import type { Detail, Memory } from "../../data/types";
+import { deciding, useVerdicts } from "../../data/verdicts";
 import { t } from "../../i18n";
+import { useKeepFocus } from "../../lib/keep-focus";
+import { Conflict } from "../context/conflicts";
+import { ActionButton, choicesFor, step, useAllowed, type Verdict } from "../review/actions";
+import { MayReplace } from "./may-replace";
 
 type Props = Pick<Detail, "memory" | "keeping_replaces">;
 
+const VERDICTS = ["bringBack", "keep", "pin", "unpin", "dismiss"] as const;
+
 const links = (ids: string[]) => ids.map((id) => <MemoryLink key={id} id={id} />);
 
-function Keep({ memory, keeping_replaces }: Props) {
-  const keep = useChange(() => edits.keep(memory.id), { done: t("memory.kept") });
+/** What has changed around a memory that is flagged. */
+export function WhyCheck({ memory }: { memory: Memory }) {
+  const { byId } = useProject();
+  const takenBack = memory.holds_again_after;
+  const supports = memory.needs_review.filter((id) => id !== takenBack);
   return (
-    <Button icon={Check} disabled={keep.isPending} onClick={() => keep.mutate()}>
-      {t(keeping_replaces.length ? "do.keepAndReplace" : "do.keep")}
-    </Button>
+    <>
+      {takenBack && <p>{t("memory.holdsAgain")}</p>}
+      {byId.has(takenBack) && <MemoryLink id={takenBack} />}
+      {supports.length > 0 && <p>{t("memory.restsOn")}</p>}
+      {links(supports)}
+      {memory.anchors.map(
+        ({ target, state }) =>
+          state !== "intact" && (
+            <p key={target}>
+              <code>{target}</code> {t(`memory.${state}`)}
+            </p>
+          ),
+      )}
+    </>
   );
 }
 
-function TogglePin({ memory: { id, pinned } }: { memory: Memory }) {
-  const pin = useChange((wanted: boolean) => edits.pin(id, wanted));
-  return (
-    <Button
-      icon={pinned ? PinOff : Pin}
-      disabled={pin.isPending}
-      onClick={() => pin.mutate(!pinned)}
-    >
-      {t(pinned ? "do.unpin" : "do.pin")}
-    </Button>
+function Disputes({ memory: { id, status } }: { memory: Memory }) {
+  const own = useProject().relations.filter(
+    (each) => isOpenConflict(each) && [each.source_id, each.target_id].includes(id),
   );
-}
-
-function Dismiss({ memory }: { memory: Memory }) {
-  const done = t(memory.supersedes.length ? "memory.dismissedReplacement" : "memory.dismissed");
-  const dismiss = useChange(() => edits.dismiss(memory.id), {
-    done,
-    undo: (dismissed) => dismissed,
-  });
+  if (status !== "disputed" || !own.length) return null;
   return (
-    <Button icon={EyeOff} disabled={dismiss.isPending} onClick={() => dismiss.mutate()}>
-      {t("do.dismiss")}
-    </Button>
+    <div className="stack disputes">
+      <p className="faint">{t("context.conflictHelp")}</p>
+      {own.map((each) => (
+        <Conflict key={each.id} relation={each} />
+      ))}
+    </div>
   );
 }
 
@@ -87,20 +87,38 @@ function Explanation({ memory, keeping_replaces }: Props) {
 }
 
 export function Standing(props: Props) {
-  const { canEdit } = useProject();
   const { memory, keeping_replaces } = props;
-  const settled = isEstablished(memory) && !isGuess(memory) && !isChallenged(memory);
+  const { decide } = useVerdicts();
+  const keepFocus = useKeepFocus(".verdicts button");
+  const replaces = keeping_replaces.length > 0;
+  const choices = useAllowed()({
+    ...choicesFor(memory, replaces),
+    ...(isDismissed(memory) && { keep: step("keep", memory.id) }),
+  });
+  const offered = VERDICTS.filter((each) => choices[each]);
+  const give = (verdict: Verdict) => {
+    if (deciding.get().has(memory.id)) return;
+    decide({ steps: [choices[verdict]!], about: [memory.id], done: t(`done.${verdict}`) });
+  };
   return (
-    <>
+    <div className="stack standing" {...keepFocus}>
+      <MayReplace memory={memory} decide={decide} />
+      <Disputes memory={memory} />
       <Explanation {...props} />
-      {canEdit && (holds(memory) || isDismissed(memory)) && (
-        <div className="row wrap">
-          {!settled && <Keep {...props} />}
-          {/* Pinning keeps too, and only Keep says what that replaces. */}
-          {holds(memory) && !keeping_replaces.length && <TogglePin memory={memory} />}
-          {holds(memory) && <Dismiss memory={memory} />}
+      {offered.length > 0 && (
+        <div className="row wrap verdicts">
+          {offered.map((verdict) => (
+            <ActionButton
+              // Pin and Unpin are one button, which keeps the focus.
+              key={verdict.replace("un", "")}
+              action={verdict}
+              onClick={() => give(verdict)}
+            >
+              {verdict === "keep" && replaces ? t("do.keepAndReplace") : undefined}
+            </ActionButton>
+          ))}
         </div>
       )}
-    </>
+    </div>
   );
 }

@@ -1,15 +1,13 @@
 export const en = {
-  "context.lead": "What your agents are told about this project.",
+  "context.lead": "What an agent is told when a conversation starts.",
   "context.noGoal": "No goal is recorded yet.",
   "context.setGoal": "Set a goal",
-  "context.none": "None yet.",
   "context.was": "Was",
-  "context.waiting": "Proposals waiting for you: {count}",
+  "context.waiting": "Proposals waiting for review: {count}",
   "context.conflicts": "Conflicts to settle",
   "context.keep": "Keep this one",
   "context.both": "Both hold",
   "context.settled": "Conflict settled",
-  "context.noticed": "Noticed memories, which are not in the brief: {count}",
   "context.onlyNoticed": "Nothing is established yet",
   "context.onlyNoticedHelp":
     "So far Waggle has only noticed things, and agents are not briefed on those. In the project’s folder, have your agent distill the conversations, or review them yourself.",
@@ -17,7 +15,7 @@ export const en = {
     "This file has only noticed memories, and agents are not briefed on those. Import it, then have your agent distill the conversations, or review them yourself.",
   "context.empty": "Nothing is remembered yet",
   "context.emptyHelp":
-    "Connect your coding agents with the command below, and their decisions appear here as you work. You can also add one yourself.",
+    "Connect your coding agents with the command below, and their decisions appear here as you work.",
   "context.conflictHelp": "Agents are told both. The one that you do not keep becomes history.",
   "left.memory": "Memory",
   "left.message": "Message",
@@ -30,22 +28,21 @@ export const en = {
   "section.goal": "Goal",
   "section.decisions": "Current decisions",
   "section.constraints": "Constraints",
-  "section.current_state": "State",
+  "section.preferences": "Preferences",
+  "section.facts": "Facts and notes",
   "section.open_questions": "Open questions",
 };
 
 export const ja: typeof en = {
-  "context.lead": "エージェントに伝わる、このプロジェクトの前提です。",
+  "context.lead": "会話の開始時にエージェントに伝わる内容です。",
   "context.noGoal": "目標はまだ記録されていません。",
   "context.setGoal": "目標を設定",
-  "context.none": "まだありません。",
   "context.was": "以前",
   "context.waiting": "確認待ちの提案が {count} 件あります",
   "context.conflicts": "解決が必要な競合",
   "context.keep": "こちらを残す",
   "context.both": "どちらも正しい",
   "context.settled": "競合を解決しました",
-  "context.noticed": "概要に含まれない未確定のメモリー: {count} 件",
   "context.onlyNoticed": "確定したメモリーはまだありません",
   "context.onlyNoticedHelp":
     "今あるのは未確定のメモリーだけで、エージェントへの概要には入りません。プロジェクトのフォルダーで、エージェントに会話から抽出させるか、自分で確認してください。",
@@ -53,7 +50,7 @@ export const ja: typeof en = {
     "このファイルには未確定のメモリーしかなく、エージェントへの概要には入りません。インポートしてから、エージェントに会話から抽出させるか、自分で確認してください。",
   "context.empty": "まだ何も記憶されていません",
   "context.emptyHelp":
-    "下のコマンドでコーディングエージェントを接続すると、作業中の決定がここに表示されます。自分で追加することもできます。",
+    "下のコマンドでコーディングエージェントを接続すると、作業中の決定がここに表示されます。",
   "context.conflictHelp": "エージェントには両方が伝わります。残さなかった方は履歴になります。",
   "left.memory": "メモリー",
   "left.message": "メッセージ",
@@ -66,6 +63,7 @@ export const ja: typeof en = {
   "section.goal": "目標",
   "section.decisions": "現在の決定",
   "section.constraints": "制約",
-  "section.current_state": "現状",
+  "section.preferences": "好み",
+  "section.facts": "事実とメモ",
   "section.open_questions": "未解決の質問",
 };

@@ -1,5 +1,6 @@
 import * as activity from "./activity";
 import * as agent from "./agent";
+import * as brief from "./brief";
 import * as context from "./context";
 import * as failures from "./failures";
 import * as files from "./files";
@@ -8,6 +9,7 @@ import * as list from "./list";
 import * as memory from "./memory";
 import * as proposals from "./proposals";
 import * as relations from "./relations";
+import * as review from "./review";
 import * as sample from "./sample";
 import * as shell from "./shell";
 import * as terms from "./terms";
@@ -15,6 +17,7 @@ import * as terms from "./terms";
 export const en = {
   ...activity.en,
   ...agent.en,
+  ...brief.en,
   ...context.en,
   ...failures.en,
   ...files.en,
@@ -23,6 +26,7 @@ export const en = {
   ...memory.en,
   ...proposals.en,
   ...relations.en,
+  ...review.en,
   ...sample.en,
   ...shell.en,
   ...terms.en,
@@ -31,6 +35,7 @@ export const en = {
 export const ja: typeof en = {
   ...activity.ja,
   ...agent.ja,
+  ...brief.ja,
   ...context.ja,
   ...failures.ja,
   ...files.ja,
@@ -39,6 +44,7 @@ export const ja: typeof en = {
   ...memory.ja,
   ...proposals.ja,
   ...relations.ja,
+  ...review.ja,
   ...sample.ja,
   ...shell.ja,
   ...terms.ja,
