@@ -18,7 +18,7 @@ READS = {
     "why": lambda w, _: w.why("retry.py").memories,
     "check": lambda w, _: w.check().changed,
     "history": lambda w, memory_id: [w.history(memory_id).memory],
-    "nearest": lambda w, _: w.sharing_words("retries wait two seconds"),
+    "nearest": lambda w, _: w.bearing_on("retries wait two seconds", 3),
     "inbox": lambda w, _: [target for _, target in w.inbox().proposals],
     "proposals": lambda w, _: [target for _, target in browsing.proposals(w, "")],
 }

@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from waggle.model.loaded import LoadedFile
-from waggle.model.records import Memory
 from waggle.model.results import Brief
 from waggle.replies.briefing import brief_reply, most_items
 from waggle.replies.budget import Page, Reply, memory_forms
@@ -24,7 +23,6 @@ PROMPT_MEMORIES = 3
 FILE_TOKENS = 600
 FILE_MEMORIES = 5
 PERSONAL_TOKENS = 400
-_CANDIDATES = 16
 _NEAREST = 2
 _QUERY_CHARS = 2000
 
@@ -126,17 +124,6 @@ def query_of(prompt: str, most: int = _QUERY_CHARS) -> str:
     return prompt if len(prompt) <= most else f"{prompt[:half]}\n{prompt[-half:]}"
 
 
-def _clear_matches(waggle: "ReadingWaggle", query: str, shown: Collection[str]) -> list[Memory]:
-    # Where the brief held everything, there is no need to load the model.
-    if not waggle.knows_more(query, shown):
-        return []
-    results = waggle.search(query, mode="graph", limit=_CANDIDATES, max_depth=0).results
-    strong = (each.record for each in results if each.strong)
-    return [m for m in strong if isinstance(m, Memory) and m.established and m.holds][
-        :PROMPT_MEMORIES
-    ]
-
-
 def matches(
     waggle: "ReadingWaggle",
     query: str,
@@ -149,12 +136,13 @@ def matches(
 
     `with_nearest` adds what the prompt may replace, even if it was shown before.
     """
-    best = _clear_matches(waggle, query, shown)
+    # Where the brief held everything, there is no need to load the model.
+    if not waggle.knows_more(query, shown, again=with_nearest):
+        return Injection()
+    best = waggle.bearing_on(query, PROMPT_MEMORIES)
     unseen = claim([each.id for each in best if each.id not in shown])
-    chosen = {each.id: each for each in best if each.id in unseen}
-    for memory in waggle.sharing_words(query)[:_NEAREST] if with_nearest else ():
-        if len(chosen) < PROMPT_MEMORIES:
-            chosen.setdefault(memory.id, memory)
+    nearest = best[:_NEAREST] if with_nearest else ()
+    chosen = {each.id: each for each in best if each.id in unseen or each in nearest}
     if not chosen:
         return Injection()
     sections = {"memories": "May bear on this prompt"}

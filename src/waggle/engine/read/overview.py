@@ -1,23 +1,20 @@
 """Reads that need no query: lists, one memory's history, conflicts and counts."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import get_args
 
-from waggle.engine.core import change_log, inputs, similar
+from waggle.engine.core import change_log, inputs
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import heirs, walk
-from waggle.engine.read.precedence import overruled
 from waggle.engine.read.view import View, read_memory, read_project
 from waggle.model import limits
 from waggle.model.passages import IndexPartition, Kind
-from waggle.model.records import HOLDING, PERSONAL, Memory, Project
+from waggle.model.records import HOLDING, Memory, Project
 from waggle.model.results import Change, Conflict, History, Statistics
-from waggle.model.scope import are_named, may_reach
 from waggle.stores.protocol import Transaction
 
 _LONGEST_HISTORY = 1000
-_WORDED_ALIKE, _LEAST_SHARED = 24, 0.25
 
 
 def memories(
@@ -134,48 +131,3 @@ def statistics(engine: Engine, *, project: str = "") -> Statistics:
 
 def turns_to_distill(engine: Engine, *, project: str = "") -> int:
     return read_project(engine, project, lambda view: waiting_turns(view.tx, view.project_id))
-
-
-def _sharing_words(view: View, text: str, project_id: str) -> dict[str, tuple[float, Memory]]:
-    ids = similar.worded_like(view.tx, project_id, text, _WORDED_ALIKE)
-    return {
-        each.id: (share, each)
-        for each in view.memories(ids).values()
-        if each.established and view.holds(each)
-        if not each.applies_to
-        or may_reach(each.applies_to, view.folder)
-        or are_named(each.applies_to, text)
-        if (share := similar.shared_share(each.content, text)) >= _LEAST_SHARED
-    }
-
-
-def knows_more(engine: Engine, text: str, shown: Collection[str], *, project: str = "") -> bool:
-    """Whether a search for the text could find an established memory besides those shown."""
-
-    def work(view: View) -> bool:
-        most = len(shown) + 1
-        here = (
-            *view.list_memories(limit=most, standing="established", without_paths=True),
-            *view.applying_here(),
-            *view.personal_memories(standing="established"),
-        )
-        if any(each.id not in shown for each in here):
-            return True
-        others = view.applied_paths.keys() - shown
-        return bool(others and others & _sharing_words(view, text, view.project_id).keys())
-
-    return read_project(engine, project, work)
-
-
-def sharing_words(engine: Engine, text: str, *, project: str = "") -> list[Memory]:
-    """Established memories that have many of their words in the text, the closest first."""
-
-    def work(view: View) -> list[Memory]:
-        found = _sharing_words(view, text, view.project_id)
-        if view.choice.has_personal and (personal := _sharing_words(view, text, PERSONAL)):
-            own = [each for _, each in found.values() if view.applies_here(each.applies_to)]
-            left_out = overruled(view, [each for _, each in personal.values()], own)
-            found |= {key: each for key, each in personal.items() if key not in left_out}
-        return view.show(each for _, each in sorted(found.values(), key=lambda each: -each[0]))
-
-    return read_project(engine, project, work)
