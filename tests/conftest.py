@@ -89,10 +89,12 @@ def db_path(home):
 
 @pytest.fixture
 def neo4j_settings(home):
-    """The settings of an empty Neo4j database."""
+    """The settings of an empty Neo4j database. Any warning of Neo4j's fails the test."""
     if not neo4j_support.ENVIRONMENT:
         pytest.skip("needs Neo4j: run .ci/checks/neo4j")
-    return neo4j_support.emptied()
+    with neo4j_support.notices() as notices:
+        yield neo4j_support.emptied()
+    assert notices == []
 
 
 @pytest.fixture

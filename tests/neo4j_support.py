@@ -1,6 +1,8 @@
 """The Neo4j that tests use, and empty again and again, if WAGGLE_TEST_NEO4J_URI names one."""
 
+import logging
 import os
+from contextlib import contextmanager
 from functools import cache
 
 import pytest
@@ -27,6 +29,19 @@ def _driver():
 def cypher(statement, **values):
     with _driver().session(database="neo4j") as session:
         return session.run(statement, values).values()
+
+
+@contextmanager
+def notices():
+    """Collects what Neo4j says about Waggle's statements, such as that one is deprecated."""
+    said, handler = [], logging.Handler()
+    handler.emit = lambda record: said.append(record.getMessage())
+    logger = logging.getLogger("neo4j.notifications")
+    logger.addHandler(handler)
+    try:
+        yield said
+    finally:
+        logger.removeHandler(handler)
 
 
 @cache

@@ -5,19 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from tests.neo4j_support import cypher
 from tests.support import say, statuses, texts
 from waggle import Settings, Waggle
-from waggle.embedding.base import Embedding, unit
 from waggle.model.errors import SettingsError, StoreBusyError, StoreError
-from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.stores import open_store
-from waggle.stores.neo4j import search
 
-SHELF = IndexPartition("p", "memory")
 BLOCKED = "SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked'"
 
 
@@ -111,40 +106,6 @@ def test_a_correction_does_not_deadlock_with_the_writer_behind_it(one, other, ca
     assert "Deadlock" not in caplog.text
 
 
-def test_a_large_shelf_gets_an_index_that_honours_scope_and_own_writes(one, monkeypatch):
-    monkeypatch.setattr(search, "INDEXED_FROM", 300)
-    vectors = unit(np.random.default_rng(0).normal(size=(402, 64)).astype(np.float32))
-    query = vectors[0]
-    vectors[1:400] = unit(query + vectors[1:400])
-    vectors[400], vectors[401] = -query, query
-    stored = [Embedding(each, each, each, each).stored_vector() for each in vectors]
-    passages = [Passage(str(n), 0, 1, "x", n, model="m", vector=v) for n, v in enumerate(stored)]
-
-    def nearest(tx, limit=1, **scope):
-        hits = tx.vector_candidates(SHELF, SearchFilter(**scope), "m", query, limit)
-        return {each.owner for each in tx.passages_at(SHELF, hits.addresses.tolist())}
-
-    one.store.write("t", lambda tx: tx.add_passages(SHELF, passages[:401]))
-    exact = one.store.read("t", lambda tx: nearest(tx, 5))
-    for _ in range(600):
-        if names := cypher("MATCH (s:Shelf) RETURN s.vector_indexes")[0][0]:
-            break
-        time.sleep(0.1)
-    indexed = "CALL db.index.vector.queryNodes($name, 9, $query) YIELD node RETURN node.owner"
-    assert ["0"] in cypher(indexed, name=f"waggle_{names[0]}", query=query.tolist())
-    assert one.store.read("t", lambda tx: nearest(tx, 5)) == exact
-    assert one.store.read("t", lambda tx: nearest(tx, since=400)) == {"400"}
-    assert one.store.read("u", nearest) == set()
-
-    def add_and_search(tx):
-        tx.add_passages(SHELF, passages[401:])
-        return nearest(tx, 2)
-
-    assert one.store.write("t", add_and_search) == {"0", "401"}
-    one.store.clear()
-    assert cypher("SHOW VECTOR INDEXES YIELD name") == []
-
-
 @pytest.mark.parametrize(
     ("version", "cause"), [(99, "Upgrade Waggle"), (None, "another program's data")]
 )
@@ -161,7 +122,7 @@ def test_a_database_that_is_not_ours_is_left_untouched(one, version, cause):
 
 def test_racing_servers_migrate_together(neo4j_settings):
     cypher("MATCH (s:WaggleSchema) SET s.version = 0")
-    cypher("DROP INDEX waggle_memory_keywords")
+    cypher("DROP INDEX waggle_Passage_shelf_owner")
 
     def write(number):
         with Waggle(neo4j_settings) as waggle:

@@ -93,7 +93,7 @@ class Catalog:
             columns.values(), (*plain, *codes, present, lengths), strict=True
         ):
             column[slots] = values
-        self.last_said_at = max(self.last_said_at, *plain[2])
+        self.last_said_at = float(self["said_at"].max(initial=0.0))
         self._postings.clear()
 
     def _grow(self, size: int) -> None:

@@ -21,6 +21,10 @@ class Neo4jAdmin:
         with self._connection.session() as session:
             return session.execute_write(lambda tx: tx.run(statement, values).value())
 
+    def _read(self, statement: str, **values: Any) -> list[Any]:
+        """The same in one round trip, for what every request asks."""
+        return self._connection.retried(lambda session: session.run(statement, values).value())
+
     def _put(self, label: str, rows: Sequence[Mapping[str, Any]]) -> None:
         statement = f"UNWIND $rows AS row MERGE (n:{label} {{id: row.id}}) SET n = row"
         self._column(statement, rows=rows)
@@ -32,14 +36,14 @@ class Neo4jAdmin:
         return sorted(self._column(statement))
 
     def tenant(self, tenant_id: str) -> Tenant | None:
-        found = self._column("MATCH (n:Tenant {id: $id}) RETURN properties(n)", id=tenant_id)
+        found = self._read("MATCH (n:Tenant {id: $id}) RETURN properties(n)", id=tenant_id)
         return next(map(TENANTS.record, found), None)
 
     def put_tenant(self, tenant: Tenant) -> None:
         self._put("Tenant", [TENANTS.properties(tenant)])
 
     def key(self, key_id: str) -> ApiKey | None:
-        found = self._column("MATCH (n:ApiKey {id: $id}) RETURN properties(n)", id=key_id)
+        found = self._read("MATCH (n:ApiKey {id: $id}) RETURN properties(n)", id=key_id)
         return next(map(KEYS.record, found), None)
 
     def keys(self, tenant_id: str) -> list[ApiKey]:

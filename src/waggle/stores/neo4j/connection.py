@@ -1,19 +1,24 @@
 """The driver: settings, sessions, migrations on first use, and errors."""
 
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 from urllib.parse import urlsplit
 
-from neo4j import Driver, GraphDatabase, Session
+from neo4j import WRITE_ACCESS, Driver, GraphDatabase, Session
 from neo4j.exceptions import AuthError, DriverError, IncompleteCommit, Neo4jError
 
 from waggle.model.errors import SettingsError, StoreBusyError, StoreError
 from waggle.settings import Settings
 from waggle.stores.neo4j import schema
 
+T = TypeVar("T")
+
 _CONNECT_SECONDS = 5.0
 _RETRY_SECONDS = 2.0
+_FIRST_PAUSE_SECONDS = 0.1
 _SCHEMES = [base + tls for base in ("neo4j", "bolt") for tls in ("", "+s", "+ssc")]
 _CAUSES = {
     "DatabaseNotFound": "has no such database. Check WAGGLE_NEO4J_DATABASE",
@@ -68,6 +73,7 @@ class Connection:
     def __init__(self, settings: Settings, patience: float) -> None:
         """No step waits much longer than `patience` seconds for a Neo4j that does not answer."""
         self._patience = patience
+        self._retry_seconds = _RETRY_SECONDS if patience > _RETRY_SECONDS else 0
         self._uri = _checked_uri(settings.neo4j_uri)
         password = settings.neo4j_password
         self._auth = (settings.neo4j_username or "neo4j", password) if password else None
@@ -86,18 +92,23 @@ class Connection:
                 auth=self._auth,
                 connection_timeout=min(_CONNECT_SECONDS, self._patience),
                 connection_acquisition_timeout=self._patience,
-                max_transaction_retry_time=_RETRY_SECONDS if self._patience > _RETRY_SECONDS else 0,
-                initial_retry_delay=0.1,
-                notifications_min_severity="OFF",
+                max_transaction_retry_time=self._retry_seconds,
+                initial_retry_delay=_FIRST_PAUSE_SECONDS,
+                # The driver logs the rest, such as deprecations. A new database has no label yet.
+                notifications_min_severity="WARNING",
+                notifications_disabled_classifications=["UNRECOGNIZED"],
                 telemetry_disabled=True,
             )
             return self._driver
 
     @contextmanager
-    def session(self) -> Iterator[Session]:
+    def session(self, access: str = WRITE_ACCESS) -> Iterator[Session]:
         try:
             with self._connected().session(
-                database=self._database, bookmark_manager=self._bookmarks, fetch_size=-1
+                database=self._database,
+                default_access_mode=access,
+                bookmark_manager=self._bookmarks,
+                fetch_size=-1,
             ) as session:
                 if not self._migrated:
                     # Outside the lock, so that threads do not queue to learn of an outage.
@@ -114,6 +125,23 @@ class Connection:
             if isinstance(error.__cause__, OSError):
                 raise _explained(DriverError()) from error
             raise
+
+    def retried(self, attempt: Callable[[Session], T], access: str = WRITE_ACCESS) -> T:
+        """Retries reads that commit by themselves, as the driver does a transaction.
+
+        Such a statement takes one round trip, where a transaction adds two.
+        """
+        pause, deadline = _FIRST_PAUSE_SECONDS, None
+        with self.session(access) as session:
+            while True:
+                try:
+                    return attempt(session)
+                except (DriverError, Neo4jError) as error:
+                    deadline = deadline or time.monotonic() + self._retry_seconds
+                    if not error.is_retryable() or time.monotonic() >= deadline:
+                        raise
+                time.sleep(pause)
+                pause *= 2
 
     def close(self) -> None:
         with self._lock:

@@ -8,6 +8,9 @@ from waggle.model.errors import StoreError
 VERSION = "coalesce(COLLECT { MATCH (s:WaggleSchema) RETURN s.version }[0], 0)"
 
 _IN_PARTS = "IN TRANSACTIONS OF 5000 ROWS"
+_VECTOR_INDEXES = (
+    "SHOW VECTOR INDEXES YIELD name WHERE name =~ 'waggle_vector_[0-9a-f_]+' RETURN name"
+)
 
 _FIRST_CONSTRAINTS = {
     "WaggleSchema": "id",
@@ -82,10 +85,24 @@ MIGRATIONS: list[list[str]] = [
         " REQUIRE (n.tenant, n.id) IS UNIQUE",
         _index("Memory", "tenant standing"),
         _index("Memory", "tenant branch"),
-        _index("Memory", "tenant project_id has_paths"),
         _index("Message", "tenant project_id waits_since"),
         _index("Message", "tenant project_id batch"),
         _index("Message", "tenant project_id own_since"),
+        "CREATE CONSTRAINT waggle_Grant IF NOT EXISTS FOR (n:Grant) REQUIRE n.id IS UNIQUE",
+        _index("Grant", "key_id"),
+        "CREATE CONSTRAINT waggle_Change IF NOT EXISTS FOR (n:Change)"
+        " REQUIRE (n.tenant, n.revision) IS UNIQUE",
+        *(
+            f"DROP INDEX waggle_{name} IF EXISTS"
+            for name in (
+                *("memory_keywords", "message_keywords"),
+                *("Memory_tenant_project_id_wording", "Passage_shelf_said_at"),
+            )
+        ),
+        # Not once another server has finished: a key made since then is meant as it is.
+        "MATCH (:WaggleSchema {unfinished: 2}) MATCH (n:ApiKey)"
+        " WHERE 'graph:write' IN n.scopes AND NOT 'graph:review' IN n.scopes"
+        " SET n.scopes = n.scopes + 'graph:review'",
         "MATCH (n:Memory) WHERE n.written IS NOT NULL CALL (n) { WITH n WHERE n.standing IS NULL"
         " SET n.pinned = false,"
         " n.standing = CASE n.origin WHEN 'captured' THEN 'unjudged' ELSE 'established' END }"
@@ -97,9 +114,17 @@ MIGRATIONS: list[list[str]] = [
         # The name now belongs to personal memory.
         "MATCH (n:Project) WHERE toLower(n.name) = '(personal)' AND n.id <> '(personal)'"
         " SET n.name = n.name + '-2'",
-        # The model now reads Chinese, so text that got no vector waits for it again.
-        "MATCH (n:Passage) WHERE n.vector_property = 'vector' CALL (n) { SET n.model = '' }"
+        # Terms lose their shelf's code, and every vector gets the same name. The first SET takes
+        # the node's lock. The model now reads Chinese, so text without a vector waits for it again.
+        "MATCH (n:MemoryPassage|MessagePassage) CALL (n) { SET n.shelf = n.shelf"
+        " WITH n, n.vector_property AS name, n[n.vector_property] AS vector,"
+        " replace(' ' + n.keywords, ' ' + n.shelf + '!retired', '') AS keywords"
+        " WHERE name IS NOT NULL REMOVE n[name], n.vector_property, n.keywords, n.length,"
+        " n:MemoryPassage:MessagePassage"
+        " SET n.vector = vector, n.model = CASE name WHEN 'vector' THEN '' ELSE n.model END,"
+        " n.terms = substring(replace(keywords, ' ' + n.shelf + ':', ' '), 1) }"
         f" {_IN_PARTS}",
+        "MATCH (n:Shelf) REMOVE n.passages, n.total_length, n.last_said_at, n.vector_indexes",
     ],
 ]
 
@@ -124,10 +149,26 @@ def change(session: Session, statement: str) -> None:
             raise
 
 
+def _begin(session: Session, number: int) -> None:
+    """Shuts out the servers of the earlier format, and waits for the writes that they began."""
+    change(
+        session,
+        f"MATCH (s:WaggleSchema) SET s.id = s.id WITH s WHERE s.version < {number}"
+        f" SET s.version = {number}, s.unfinished = {number}",
+    )
+    change(session, "MATCH (l:Ledger) SET l.writes = l.writes + 0")
+    # Format 1 gave each large shelf an index, under a name of its own.
+    for name in session.execute_write(lambda tx: tx.run(_VECTOR_INDEXES).value()):
+        change(session, f"DROP INDEX {name} IF EXISTS")
+
+
 def migrate(session: Session) -> None:
     """Runs the missing migrations, and refuses a database that is not ours to change."""
-    state = f"RETURN {VERSION}, EXISTS {{ MATCH (n) WHERE NOT n:WaggleSchema }}"
-    version, has_nodes = session.execute_write(lambda tx: tx.run(state).values()[0])
+    state = (
+        f"RETURN {VERSION}, EXISTS {{ MATCH (n) WHERE NOT n:WaggleSchema }},"
+        " COLLECT { MATCH (s:WaggleSchema) RETURN s.unfinished }[0]"
+    )
+    version, has_nodes, unfinished = session.execute_write(lambda tx: tx.run(state).values()[0])
     check_version(version)
     # Asked again, because another server may have finished and written while the first ran.
     if not version and has_nodes and not session.execute_write(lambda tx: tx.run(state).value()[0]):
@@ -135,11 +176,14 @@ def migrate(session: Session) -> None:
             "This Neo4j database holds another program's data and was left untouched. "
             "Point WAGGLE_NEO4J_URI or WAGGLE_NEO4J_DATABASE at an empty database."
         )
-    for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+    for number in range(unfinished or version + 1, len(MIGRATIONS) + 1):
+        if number > 1:
+            _begin(session, number)
         for statement in (
-            *statements,
+            *MIGRATIONS[number - 1],
             "CALL db.awaitIndexes(600)",
             "MERGE (s:WaggleSchema {id: 1})"
-            f" SET s.version = CASE WHEN s.version > {number} THEN s.version ELSE {number} END",
+            f" SET s.version = CASE WHEN s.version > {number} THEN s.version ELSE {number} END,"
+            f" s.unfinished = CASE WHEN s.unfinished > {number} THEN s.unfinished END",
         ):
             change(session, statement)

@@ -1,7 +1,7 @@
 """Transactions. Neo4j lets a reader see each commit as it lands, and writers interleave.
 
-So every tenant has a `Ledger` node. A writer locks it, and counts itself there. A reader compares
-the counts before and after its work, and if a record changed meanwhile, works again under the lock.
+So a writer locks its tenant's ledger. A reader that needed more than its replica looks at the
+ledger again after its work, and if a record changed meanwhile, works again under the lock.
 """
 
 import logging
@@ -10,37 +10,27 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
-from neo4j import ManagedTransaction, unit_of_work
+from neo4j import READ_ACCESS, ManagedTransaction, Session, unit_of_work
 from neo4j.exceptions import DriverError, Neo4jError
 
 from waggle.model.errors import StoreBusyError, StoreError
 from waggle.settings import Settings
 from waggle.stores.admin import Admin
-from waggle.stores.neo4j import schema
+from waggle.stores.neo4j import ledger
 from waggle.stores.neo4j.admin import Neo4jAdmin
 from waggle.stores.neo4j.connection import Connection
 from waggle.stores.neo4j.cypher import Cypher
-from waggle.stores.neo4j.records import Neo4jRecords
+from waggle.stores.neo4j.memories import Neo4jMemories
+from waggle.stores.neo4j.replica import Replicas
 from waggle.stores.neo4j.search import Neo4jSearch
-from waggle.stores.neo4j.vector_indexes import VectorIndexes, drop_all
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction, WriteTransaction
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
-_COUNTS = (
-    "OPTIONAL MATCH (l:Ledger {tenant: $tenant})"
-    f" RETURN {schema.VERSION}, coalesce(l.writes, 0), coalesce(l.last_rewrite, 0)"
-)
-_LOCK = (
-    "MERGE (l:Ledger {tenant: $tenant}) ON CREATE SET l.writes = 0"
-    f" SET l.writes = l.writes + $writes RETURN {schema.VERSION}, l.writes"
-)
-# A SET that reads its own property takes a second lock, which the next writer in line holds.
-_NOTE_REWRITE = "MATCH (l:Ledger {tenant: $tenant}) SET l.last_rewrite = $revision"
 _GIVE_UP = (
     "SHOW TRANSACTIONS YIELD transactionId AS waiting, metaData, status"
     " WHERE metaData.waggle = $mark AND status STARTS WITH 'Blocked'"
@@ -49,8 +39,8 @@ _GIVE_UP = (
 _GIVE_UP_POLL_SECONDS = 0.25
 _LEAST_PATIENCE_SECONDS = 0.5
 _CLEARED = (
-    *("ApiKey", "AuditEvent", "Shelf", "Thread", "Passage", "Proposal", "Memory", "Message"),
-    *("Activity", "Tombstone", "Project", "Tenant"),
+    *("ApiKey", "Grant", "AuditEvent", "Shelf", "Thread", "Passage", "Proposal", "Memory"),
+    *("Message", "Activity", "Tombstone", "Project", "Tenant", "Change"),
 )
 
 
@@ -58,16 +48,14 @@ class _OvertakenError(Exception):
     """A writer changed what a reader was reading."""
 
 
-class Neo4jTransaction(Neo4jRecords, Neo4jSearch):
-    def __init__(self, cypher: Cypher) -> None:
-        Neo4jRecords.__init__(self, cypher)
-        Neo4jSearch.__init__(self, cypher)
+class Neo4jTransaction(Neo4jMemories, Neo4jSearch):
+    """All of the protocol's methods, on one `Cypher`."""
 
 
 class Neo4jStore:
     def __init__(self, settings: Settings, *, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
         self._connection = Connection(settings, max(lock_wait, _LEAST_PATIENCE_SECONDS))
-        self._vector_indexes = VectorIndexes(self._connection)
+        self._replicas = Replicas()
         self._lock_wait = lock_wait
         # A process's writers queue here, so that only one of them holds a connection to wait.
         self._queues: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -77,31 +65,58 @@ class Neo4jStore:
         return Neo4jAdmin(self._connection)
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
-        def attempt(tx: ManagedTransaction) -> T:
-            cypher = Cypher(tx, tenant)
-            ((version, writes, last_rewrite),) = cypher.rows(_COUNTS)
-            schema.check_version(version)
-            try:
-                result = self._worked(cypher, work)
-            except (DriverError, Neo4jError) as error:
-                if str(getattr(error, "code", "")).endswith("EntityNotFound"):
-                    raise _OvertakenError from error
-                raise
-            except Exception as error:
-                # Even a new record can trip work that saw only a part of it.
-                if cypher.rows(_COUNTS)[0][1] != writes:
-                    raise _OvertakenError from error
-                raise
-            if cypher.rows(_COUNTS)[0][2] != last_rewrite:
+        # Each statement commits by itself: a transaction would isolate nothing. Its bookmark has
+        # the next one wait until every commit that it saw a part of is there whole.
+        def attempt(session: Session) -> T:
+            with self._replicas.for_reading(tenant) as replica:
+                cypher = Cypher(session, tenant, replica)
+                try:
+                    result = work(Neo4jTransaction(cypher))
+                except (DriverError, Neo4jError) as error:
+                    if str(getattr(error, "code", "")).endswith("EntityNotFound"):
+                        raise _OvertakenError from error
+                    raise
+                except Exception as error:
+                    # Even a new record can trip work that saw only a part of it.
+                    if cypher.has_asked and cypher.ledger().mark != replica.mark:
+                        raise _OvertakenError from error
+                    raise
+            if cypher.has_asked and cypher.ledger().last_rewrite > cypher.revision:
                 raise _OvertakenError
             return result
 
-        with suppress(_OvertakenError), self._connection.session() as session:
-            return session.execute_read(attempt)
-        return self._locked(tenant, work, writes=0)
+        with suppress(_OvertakenError):
+            return self._connection.retried(attempt, READ_ACCESS)
+        return self.write(tenant, work)
 
     def write(self, tenant: str, work: Callable[[WriteTransaction], T]) -> T:
-        return self._locked(tenant, work, writes=1)
+        mark, held = secrets.token_hex(8), ExitStack()
+
+        @unit_of_work(metadata={"waggle": mark})
+        def attempt(tx: ManagedTransaction, deadline: float) -> tuple[T, Cypher]:
+            held.close()  # What an earlier attempt left.
+            known = self._replicas.of(tenant).revision
+            with self._giving_up(mark, deadline):
+                (state,) = tx.run(ledger.LOCK, tenant=tenant, known=known).values()
+            replica = held.enter_context(self._replicas.for_writing(tenant))
+            cypher = Cypher(tx, tenant, replica, ledger.LedgerState(*state))
+            held.callback(cypher.close)
+            result = work(Neo4jTransaction(cypher))
+            cypher.finish()
+            return result, cypher
+
+        queue, began = self._queues[tenant], time.monotonic()
+        if not queue.acquire(timeout=self._lock_wait):
+            raise StoreBusyError("Neo4j is busy with other writes. Try again.", rolled_back=True)
+        try:
+            patience = self._lock_wait - (time.monotonic() - began)
+            # The first session may migrate the database, which is no waiting for a lock.
+            with self._connection.session() as session, held:
+                result, cypher = session.execute_write(attempt, time.monotonic() + patience)
+                cypher.committed()
+                return result
+        finally:
+            queue.release()
 
     def clear(self) -> None:
         """Removes every tenant, keys first, in many transactions. A restore begins with this."""
@@ -110,42 +125,11 @@ class Neo4jStore:
                 statement = f"MATCH (n:{label}) WITH n LIMIT 2000 DETACH DELETE n RETURN count(*)"
                 while session.execute_write(lambda tx, text: tx.run(text).value()[0], statement):
                     pass
-            drop_all(session)
+            session.execute_write(lambda tx: tx.run(ledger.START_ANEW).consume())
 
     def close(self) -> None:
-        self._vector_indexes.stop()
+        self._replicas.clear()
         self._connection.close()
-
-    def _worked(self, cypher: Cypher, work: Callable[[WriteTransaction], T]) -> T:
-        transaction = Neo4jTransaction(cypher)
-        result = work(transaction)
-        self._vector_indexes.build_soon(transaction.wanted_indexes)
-        return result
-
-    def _locked(self, tenant: str, work: Callable[[WriteTransaction], T], writes: int) -> T:
-        mark = secrets.token_hex(8)
-
-        @unit_of_work(metadata={"waggle": mark})
-        def attempt(tx: ManagedTransaction, deadline: float) -> T:
-            with self._giving_up(mark, deadline):
-                version, revision = tx.run(_LOCK, tenant=tenant, writes=writes).values()[0]
-            schema.check_version(version)
-            cypher = Cypher(tx, tenant, revision, self._connection)
-            result = self._worked(cypher, work)
-            if cypher.has_rewritten:
-                cypher.rows(_NOTE_REWRITE, revision=revision)
-            return result
-
-        queue, began = self._queues[tenant], time.monotonic()
-        if not queue.acquire(timeout=self._lock_wait):
-            raise StoreBusyError("Neo4j is busy with other writes. Try again.", rolled_back=True)
-        try:
-            patience = self._lock_wait - (time.monotonic() - began)
-            # The first session may migrate the database, which is no waiting for a lock.
-            with self._connection.session() as session:
-                return session.execute_write(attempt, time.monotonic() + patience)
-        finally:
-            queue.release()
 
     @contextmanager
     def _giving_up(self, mark: str, deadline: float) -> Iterator[None]:
