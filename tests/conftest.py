@@ -88,13 +88,19 @@ def db_path(home):
 
 
 @pytest.fixture
-def neo4j_settings(home):
-    """The settings of an empty Neo4j database. Any warning of Neo4j's fails the test."""
+def neo4j_notices():
+    """Any warning of Neo4j's that the test leaves here fails it."""
+    with neo4j_support.notices() as notices:
+        yield notices
+    assert notices == []
+
+
+@pytest.fixture
+def neo4j_settings(home, neo4j_notices):
+    """The settings of an empty Neo4j database."""
     if not neo4j_support.ENVIRONMENT:
         pytest.skip("needs Neo4j: run .ci/checks/neo4j")
-    with neo4j_support.notices() as notices:
-        yield neo4j_support.emptied()
-    assert notices == []
+    return neo4j_support.emptied()
 
 
 @pytest.fixture

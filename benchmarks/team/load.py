@@ -5,13 +5,14 @@ import random
 import statistics
 import time
 from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import partial
+from math import nan
 
 import httpx2
-from neo4j import GraphDatabase
 
-from benchmarks.team.servers import MOST_CALLS, PROJECT, WORDS, CallError, Team, sentence
+from benchmarks.team.servers import PROJECT, WORDS, CallError, Team, sentence
 from waggle import Memory, Message, Waggle
 from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core.editor import Editor
@@ -20,6 +21,7 @@ from waggle.model.times import now
 
 MESSAGES_A_MEMORY, SEED_BATCH = 100, 2000
 MIX = {"query_graph": 7, "prime_context": 1, "store_node": 1, "observe_conversation": 1}
+KINDS = {"Search": ["query_graph"], "Write": ["store_node", "observe_conversation"]}
 
 
 def seed(waggle: Waggle, first: int, last: int) -> None:
@@ -45,14 +47,34 @@ def seed(waggle: Waggle, first: int, last: int) -> None:
         waggle.edit(partial(write, numbers), TextEncoder(waggle.model()))
 
 
-async def load(team: Team, clients: int, seconds: float) -> list[object]:
-    times, failures = defaultdict(list), Counter()
+@dataclass
+class Measured:
+    """The calls of one or more runs."""
+
+    milliseconds: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    failures: Counter[str] = field(default_factory=Counter)
+    seconds: float = 0
+    cpu_seconds: float = 0
+
+    def times(self, kind: str) -> list[float]:
+        return sorted(each for tool in KINDS[kind] for each in self.milliseconds[tool]) or [nan]
+
+    def row(self) -> list[object]:
+        calls = max(1, sum(map(len, self.milliseconds.values())))
+        spreads = (
+            f"{statistics.median(taken):.0f} / {taken[len(taken) * 95 // 100]:.0f}"
+            for taken in map(self.times, KINDS)
+        )
+        cpu = f"{self.cpu_seconds * 1000 / calls:.0f}"
+        return [f"{calls / self.seconds:.0f}", *spreads, cpu, self.failures.total()]
+
+
+async def load(team: Team, clients: int, calls: int, into: Measured, seed: object) -> Measured:
+    """Makes the calls that `seed` decides, from clients that never pause."""
 
     async def work(http: httpx2.AsyncClient, number: int) -> None:
-        chance = random.Random(f"{number} {time.time()}")
-        for _ in range(MOST_CALLS // clients):
-            if (began := time.monotonic()) > started + seconds:
-                return
+        chance = random.Random(f"{number} {clients} {seed}")
+        for _ in range(calls // clients):
             tool = chance.choices(list(MIX), list(MIX.values()))[0]
             given = {
                 "query_graph": {"query": sentence(chance, 5)},
@@ -63,32 +85,25 @@ async def load(team: Team, clients: int, seconds: float) -> list[object]:
                 },
             }.get(tool, {})
             try:
+                began = time.monotonic()
                 await team.call(http, number, tool, **given)
-                times[tool].append((time.monotonic() - began) * 1000)
+                into.milliseconds[tool].append((time.monotonic() - began) * 1000)
             except CallError as error:
-                failures[str(error)] += 1
-
-    def spread(*tools: str) -> str:
-        taken = sorted(each for tool in tools for each in times[tool]) or [float("nan")]
-        return f"{statistics.median(taken):.0f} / {taken[len(taken) * 95 // 100]:.0f}"
+                into.failures[str(error)] += 1
 
     async with team.client() as http:
-        for number in range(2):
-            await team.call(http, number, "query_graph", query=WORDS[50])
         cpu, started = await team.cpu_seconds(http), time.monotonic()
         await asyncio.gather(*(work(http, number) for number in range(clients)))
-        calls = max(1, sum(map(len, times.values())))
-        rate = calls / (time.monotonic() - started)
-        cpu = (await team.cpu_seconds(http) - cpu) * 1000 / calls
-    writes = spread("store_node", "observe_conversation")
-    return [clients, f"{rate:.0f}", spread("query_graph"), writes, f"{cpu:.0f}", failures.total()]
+        into.seconds += time.monotonic() - started
+        into.cpu_seconds += await team.cpu_seconds(http) - cpu
+    return into
 
 
-async def settle(team: Team, waggle: Waggle, seconds: float) -> None:
-    """Unmeasured calls, while Neo4j builds its vector index and Java compiles what is hot."""
-    await load(team, 2, seconds)
-    if waggle.settings.backend == "neo4j":
-        auth = (waggle.settings.neo4j_username, waggle.settings.neo4j_password)
-        with GraphDatabase.driver(waggle.settings.neo4j_uri, auth=auth) as driver:
-            driver.execute_query("CALL db.awaitIndexes(900)")
-        await load(team, 4, 3 * seconds)
+async def first_search(team: Team) -> float:
+    """The seconds that a server takes to answer a search when it has only just started."""
+    team.kill(0)
+    await team.start(0)
+    async with team.client() as http:
+        began = time.monotonic()
+        await team.call(http, 0, "query_graph", query=WORDS[50])
+        return time.monotonic() - began

@@ -143,6 +143,11 @@ def test_a_wrong_setting_is_named(neo4j_settings, wrong, mend):
         waggle.remember("x")
 
 
+def test_a_deprecated_statement_is_reported(one, neo4j_notices):
+    one.read(lambda tx: tx._db.rows("MATCH (n:Ledger) RETURN id(n)"))
+    assert "deprecated" in neo4j_notices.pop()
+
+
 def test_an_outage_is_a_clear_error():
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))
