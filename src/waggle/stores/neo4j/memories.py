@@ -67,7 +67,7 @@ class Neo4jMemories(Neo4jRecords):
 
     def put_memory(self, memory: Memory) -> None:
         db, cache = self._db, self._db.replica.memories
-        before = None if memory.id in cache.stale else cache.entries.get(memory.id)
+        before = (self._cache() if memory.id in cache.stale else cache).entries.get(memory.id)
         stored = before if before and before.memory else None
         row = MEMORIES.properties(memory) | {
             "began": memory.valid_from.timestamp(),
