@@ -2,12 +2,14 @@
 
 import logging
 import random
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import neo4j
 import numpy as np
 import pytest
 
@@ -180,25 +182,8 @@ def test_a_full_server_drops_other_tenants_and_projects(neo4j_settings, monkeypa
         assert len(kept.memories.projects) <= 2
 
 
-@pytest.fixture
-def sent(caplog):
-    """Lists the requests that the driver waited for, as their name and arguments."""
+def test_the_round_trips_of_a_team_servers_calls(neo4j_settings, caplog, monkeypatch):
     caplog.set_level(logging.DEBUG, "neo4j.io")
-
-    def take():
-        found = [
-            (name, each.args[1:])
-            for each in caplog.records
-            for name in ("BEGIN", "RUN", "COMMIT", "ROLLBACK")
-            if f"C: {name}" in each.msg
-        ]
-        caplog.clear()
-        return found
-
-    return take
-
-
-def test_the_round_trips_of_a_team_servers_calls(neo4j_settings, sent, monkeypatch):
     # These are saved in the background, several requests' at once.
     monkeypatch.setattr(Neo4jAdmin, "put_events", lambda *_: None)
     with closing(open_store(neo4j_settings)) as store, ExitStack() as stack:
@@ -206,22 +191,34 @@ def test_the_round_trips_of_a_team_servers_calls(neo4j_settings, sent, monkeypat
         key = team.key()
 
         def trips(tool, **arguments):
-            sent()
+            caplog.clear()
             assert "error" not in team.call(key, tool, project="shop", **arguments)
-            return len(sent())
+            return len(re.findall(r"C: (BEGIN|RUN|COMMIT|ROLLBACK)\b", "\n".join(caplog.messages)))
 
         for cache, queue in (("Redis", "Kafka"), ("Postgres", "Celery")):
-            said = f"We decided to use {cache} for the {queue} dashboard."
-            counts = {
-                "turn": trips("observe_conversation", user_message=said, assistant_response="Ok."),
-                "store": trips("store_node", content=f"Jobs go through {queue}"),
-                "query": trips("query_graph", query=f"{cache} dashboard"),
-                "query again": trips("query_graph", query=f"{cache} dashboard"),
+            turn = {
+                "user_message": f"We decided to use {cache} for the {queue} dashboard.",
+                "assistant_response": f"The {cache} panel flickers on Mondays.",
             }
-    assert counts == {"turn": 9, "store": 5, "query": 4, "query again": 2}
+            counts = {
+                "turn": trips("observe_conversation", **turn),
+                "store": trips("store_node", content=f"Jobs go through {queue}"),
+                "query": trips("query_graph", query=f"{cache} panel flickers"),
+                "query again": trips("query_graph", query=f"{cache} panel flickers"),
+            }
+    assert counts == {"turn": 8, "store": 5, "query": 4, "query again": 2}
 
 
-def test_no_statement_of_everyday_work_scans_a_label(neo4j_settings, sent):
+def test_no_statement_of_everyday_work_scans_a_label(neo4j_settings, monkeypatch):
+    statements = {}
+
+    def noting(run):
+        def noted(runner, statement, values=None, **more):
+            statements[statement] = (values or {}) | more
+            return run(runner, statement, values, **more)
+
+        return noted
+
     def operators(plan):
         yield plan["operatorType"], plan["args"].get("Details", "")
         for child in plan.get("children", ()):
@@ -229,10 +226,11 @@ def test_no_statement_of_everyday_work_scans_a_label(neo4j_settings, sent):
 
     with Waggle(neo4j_settings) as waggle:
         waggle.projects()
-        sent()
-        say(waggle, "We chose SQLite for the cache.")
-        script(waggle)
-        statements = {given[0]: given[1] for name, given in sent() if name == "RUN"}
+        with monkeypatch.context() as patch:
+            for runner in (neo4j.Session, neo4j.ManagedTransaction):
+                patch.setattr(runner, "run", noting(runner.run))
+            say(waggle, "We chose SQLite for the cache.")
+            script(waggle)
         with waggle.store._connection.session() as session:
             scans = [
                 (statement, details)
