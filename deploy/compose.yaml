@@ -12,6 +12,9 @@ x-waggle: &waggle
     WAGGLE_NEO4J_USERNAME: neo4j
     WAGGLE_NEO4J_PASSWORD: ${NEO4J_PASSWORD:?Set it in deploy/.env}
     WAGGLE_ALLOWED_HOSTS: ${WAGGLE_DOMAIN:?Set it in deploy/.env},waggle-a,waggle-b
+    WAGGLE_PUBLIC_URL: https://${WAGGLE_DOMAIN:?Set it in deploy/.env}
+    # The servers have no way out to fetch them, so clients register instead.
+    WAGGLE_OAUTH_CLIENT_DOCUMENTS: "off"
     WAGGLE_TRUSTED_PROXIES: 172.30.88.0/24
   depends_on:
     neo4j:

@@ -84,6 +84,8 @@ class Settings:
     transport: Literal["stdio", "http"] = "stdio"
     http_host: str = "127.0.0.1"
     http_port: int = 8080
+    public_url: str = ""
+    oauth_client_documents: bool = True
     allowed_hosts: Addresses = ()
     allowed_origins: Addresses = ()
     trusted_proxies: Addresses = ()

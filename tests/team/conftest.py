@@ -1,13 +1,19 @@
 import threading
 import time
 from contextlib import ExitStack
+from datetime import timedelta
+from ipaddress import ip_address
 
 import httpx2
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from waggle import Settings
 from waggle.embedding.deterministic import DeterministicEmbedder
 from waggle.engine.admin import tenancy
+from waggle.model.times import now
 from waggle.web.sockets import address_of, listen
 from waggle.web.team.run import http_server
 from waggle.web.team.tenants import Tenants
@@ -72,3 +78,26 @@ def start_team(store):
 @pytest.fixture
 def team(start_team):
     return start_team()
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
+    signed = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1)
+        .not_valid_before(now() - timedelta(1))
+        .not_valid_after(now() + timedelta(1))
+        .add_extension(
+            x509.SubjectAlternativeName(
+                [x509.IPAddress(ip_address("127.0.0.1")), x509.DNSName("waggle.test")]
+            ),
+            False,
+        )
+        .sign(key, hashes.SHA256())
+    )
+    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
+    (tmp_path / "cert.pem").write_bytes(signed.public_bytes(pem))
+    (tmp_path / "key.pem").write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
+    )
+    return tmp_path / "cert.pem", tmp_path / "key.pem"

@@ -8,18 +8,12 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from datetime import timedelta
-from ipaddress import ip_address
 
 import httpx2
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from waggle.engine.admin import tenancy
 from waggle.model.errors import StoreError
-from waggle.model.times import now
 from waggle.stores.sqlite import SqliteStore
 from waggle.web.team.logs import JsonFormatter
 
@@ -88,26 +82,6 @@ def test_a_logged_exception_keeps_its_place_and_loses_its_words(name, caplog):
     line = JsonFormatter().format(caplog.records[0])
     assert "Zanzibar" not in line
     assert json.loads(line)["stack"][0].startswith("test_operating.py:")
-
-
-@pytest.fixture
-def certificate(tmp_path):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    signed = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1)
-        .not_valid_before(now() - timedelta(1))
-        .not_valid_after(now() + timedelta(1))
-        .add_extension(
-            x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
-        )
-        .sign(key, hashes.SHA256())
-    )
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    (tmp_path / "cert.pem").write_bytes(signed.public_bytes(pem))
-    (tmp_path / "key.pem").write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
-    )
-    return tmp_path / "cert.pem", tmp_path / "key.pem"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM")

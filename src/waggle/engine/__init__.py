@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from waggle.embedding.deterministic import DETERMINISTIC
     from waggle.embedding.files import CACHE_VARIABLES, is_folder, local_files
     from waggle.embedding.loader import ModelLoader, cause_of, load_model
-    from waggle.engine.admin import audit, retention, tenancy
+    from waggle.engine.admin import audit, grants, retention, tenancy
     from waggle.engine.admin.salvage import salvage
     from waggle.engine.admin.stored_secrets import Cleaning, find_secrets, remove_secrets
     from waggle.engine.admin.story import write_story
@@ -89,7 +89,7 @@ _NAMES_BY_MODULE = {
     "embedding.deterministic": "DETERMINISTIC",
     "embedding.files": "CACHE_VARIABLES is_folder local_files",
     "embedding.loader": "ModelLoader cause_of load_model",
-    "engine.admin": "audit retention tenancy",
+    "engine.admin": "audit grants retention tenancy",
     "engine.admin.salvage": "salvage",
     "engine.admin.stored_secrets": "Cleaning find_secrets remove_secrets",
     "engine.admin.story": "write_story",

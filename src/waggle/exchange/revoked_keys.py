@@ -1,4 +1,4 @@
-"""Revokes again, after a restore, the keys that were revoked since the backup."""
+"""Ends, after a restore, the keys that were revoked since the backup, and every OAuth grant."""
 
 import sqlite3
 from contextlib import closing, suppress
@@ -22,9 +22,15 @@ def _revoked(file: Path) -> list[ApiKey]:
     return [each for each in keys if each.revoked_at]
 
 
-def revoke_again(settings: Settings, earlier: Path) -> None:
-    """Revokes the keys that are revoked in `earlier`, the store as it was before the restore."""
+def revoke_again(settings: Settings, earlier: Path | None) -> None:
+    """Revokes the keys that are revoked in `earlier`, the store as it was before the restore.
+
+    A backup's grants would take tokens that have since been used or revoked, so they all go.
+    """
     with closing(open_store(settings)) as store:
-        for revoked in _revoked(earlier):
+        admin = store.admin
+        for each in (key for tenant in admin.tenant_ids() for key in admin.keys(tenant)):
+            admin.grants.drop([grant.id for grant in admin.grants.of_key(each.id)])
+        for revoked in _revoked(earlier) if earlier else ():
             if (key := store.admin.key(revoked.id)) and not key.revoked_at:
                 store.admin.put_key(replace(key, revoked_at=revoked.revoked_at))

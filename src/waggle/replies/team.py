@@ -4,7 +4,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
-from waggle.model.team import ApiKey, AuditEvent, RetentionPolicy, Tenant
+from waggle.model.team import ApiKey, AuditEvent, Grant, RetentionPolicy, Tenant
 from waggle.model.times import now
 
 
@@ -42,6 +42,20 @@ def run_json(run: AuditEvent) -> dict[str, Any]:
     status = "completed" if run.status == "success" else run.status
     return _json(
         run_id=run.id, tenant_id=run.tenant_id, status=status, completed_at=run.at, **run.details
+    )
+
+
+def grant_json(grant: Grant, key: ApiKey) -> dict[str, Any]:
+    return _json(
+        grant_id=grant.id,
+        api_key_id=key.id,
+        name=key.name,
+        client_name=grant.request.client_name,
+        redirect_host=grant.request.host,
+        scopes=list(grant.request.scopes),
+        created_at=grant.created_at,
+        renewed_at=grant.renewed_at,
+        expires_at=grant.expires_at,
     )
 
 

@@ -1,12 +1,28 @@
 """What a team's server needs from a database beside memories. `Database.admin` provides it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Literal, Protocol, TypeAlias
 
-from waggle.model.team import ApiKey, AuditEvent, Tenant
+from waggle.model.team import ApiKey, AuditEvent, Grant, Tenant
 
 EventField: TypeAlias = Literal["event_type", "actor_id", "status", "resource_type", "resource_id"]
+
+
+class Grants(Protocol):
+    """OAuth grants, with the same promises as `Admin`."""
+
+    def get(self, grant_id: str) -> Grant | None: ...
+
+    def of_key(self, key_id: str) -> list[Grant]:
+        """The oldest first."""
+
+    def add(self, grant: Grant) -> None: ...
+
+    def advance(self, grant: Grant) -> bool:
+        """Stores it only over the revision before its own. Of racing calls, one returns true."""
+
+    def drop(self, ids: Collection[str]) -> None: ...
 
 
 class Admin(Protocol):
@@ -14,6 +30,9 @@ class Admin(Protocol):
 
     Reads see every write that has returned, on any server: a revoked key must fail at once.
     """
+
+    @property
+    def grants(self) -> Grants: ...
 
     def tenant_ids(self) -> list[str]:
         """Every tenant that has a record here or a project, sorted."""

@@ -1,20 +1,30 @@
-"""Run by .ci/checks/server, which installs Caddy, Compose, the conformance suite and a client."""
+"""Run by .ci/checks/server, which installs Caddy, Compose, Neo4j and the Node.js programs."""
 
 import json
 import os
+import shutil
 import socket
 import ssl
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import fields
+from datetime import timedelta
 from pathlib import Path
 
+import anyio
 import httpx2
 import pytest
+from mcp import Client
+from mcp.client.oauth import BrowserAuth
+from mcp.client.streamable_http import streamable_http_client
 
 from tests.support import cleared_environment
+from tests.team.oauth.support import document_site
 from waggle import Settings
+from waggle.engine.admin import grants
+from waggle.model.times import now
+from waggle.stores import open_store
 
 DEPLOY = Path(__file__).parents[3] / "deploy"
 MODULES = Path(os.environ.get("TEAM_MODULES", ""))
@@ -65,9 +75,10 @@ def caddy(config, port, log, **settings):
 
 @pytest.fixture
 def proxied(start_team, tmp_path, home):
-    """Two servers behind deploy/Caddyfile, with a certificate from Caddy's own authority."""
-    servers = [start_team(trusted_proxies=("127.0.0.1",)) for _ in range(2)]
+    """Two servers on one database behind deploy/Caddyfile, with Caddy's own certificate."""
     port, root = free_port(), home / ".local/share/caddy/pki/authorities/local/root.crt"
+    settings = {"trusted_proxies": ("127.0.0.1",), "public_url": f"https://localhost:{port}"}
+    servers = [start_team(store=open_store(Settings.load()), **settings) for _ in range(2)]
     with caddy(
         DEPLOY / "Caddyfile",
         port,
@@ -102,6 +113,71 @@ def test_the_proxy_serves_https_outlives_a_server_and_logs_no_key(proxied, tmp_p
     refused = store("Nobody is there.")
     assert (refused.status_code, "Try again" in refused.json()["error"]["message"]) == (503, True)
     assert key not in (tmp_path / "caddy.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("by_document", "locale", "width", "words"),
+    [(False, "en-US", 1280, "is disconnected"), (True, "ja-JP", 320, "接続を解除しました")],
+)
+def test_the_sdks_client_signs_in_through_a_browser_on_two_servers(
+    proxied, certificate, tmp_path, monkeypatch, by_document, locale, width, words
+):
+    servers, http, root = proxied
+    key, url, seen = servers[0].key(), str(http.base_url).rstrip("/"), []
+    chromium = (
+        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    )
+
+    async def browse(address):
+        person = ["node", MODULES.parent / "consent.mjs", chromium, tmp_path, locale, str(width)]
+        environment = cleared_environment(TEAM_KEY=key)
+        done = await anyio.run_process([*person, address], env=environment, stderr=None)
+        seen.append(done.stdout.decode())
+
+    def connection(**options):
+        trust = ssl.create_default_context(cafile=root)
+        return httpx2.AsyncClient(verify=trust, trust_env=False, timeout=60, **options)
+
+    async def call(auth, tool, **arguments):
+        async with (
+            connection(auth=auth) as connected,
+            Client(streamable_http_client(f"{url}/mcp?project=shop", http_client=connected)) as mcp,
+        ):
+            return (await mcp.call_tool(tool, arguments)).structured_content
+
+    async def story(document):
+        async with anyio.create_task_group() as browsers:
+
+            async def open_url(address):
+                assert not seen, "One sign-in must do."
+                browsers.start_soon(browse, address)
+
+            auth = BrowserAuth(
+                "Notes",
+                client_metadata_url=document,
+                http_client_factory=connection,
+                open_url=open_url,
+            )
+            await auth.for_server(f"{url}/mcp?project=shop").authorize()
+        stored = await call(auth, "store_node", content="The cache is Redis")
+        assert "graph:review" in (await call(auth, "delete_node", node_id=stored["id"]))["error"]
+        # Each hour the token has run out. The client refreshes, and stays with its server.
+        for hours in range(1, 7):
+            monkeypatch.setattr(grants, "now", lambda hours=hours: now() + timedelta(hours=hours))
+            assert "Redis" in str(await call(auth, "query_graph", query="cache"))
+        ((grant, _),) = grants.of_tenant(servers[0].admin, "acme")
+        assert (grant.revision, grant.request.client_id == document) == (7, by_document)
+        (used,) = [each for each in servers if "tool." in each.http.get("/metrics").text]
+        used.stop()
+        assert "Redis" in str(await call(auth, "query_graph", query="cache"))
+        await browse(f"{url}/connections")
+
+    with document_site(certificate, monkeypatch) as site:
+        site.document |= {"client_name": "Notes"}
+        site.document["redirect_uris"] = ["http://127.0.0.1/cimd/callback"]
+        anyio.run(story, site.url if by_document else None)
+    assert ("Notes" in seen[0], "127.0.0.1:" in seen[0], words in seen[1]) == (True, True, True)
+    assert "sk_" not in (tmp_path / "caddy.log").read_text()
 
 
 @pytest.mark.skipif("TEAM_OFFLINE" not in os.environ, reason="needs a network namespace")
@@ -164,3 +240,4 @@ def test_the_compose_file_is_valid_and_publishes_only_the_proxy():
     given = services["waggle-a"]["environment"]
     assert given.keys() <= {f"WAGGLE_{each.name.upper()}" for each in fields(Settings)}
     assert "memory.example.com" in Settings.load(given).allowed_hosts
+    assert Settings.load(given).public_url == "https://memory.example.com"

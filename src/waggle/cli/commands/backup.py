@@ -83,8 +83,7 @@ def restore(
     else:
         with progress_shown() as progress:
             _, earlier = store_copy.restore_neo4j(settings, path, progress)
-    if earlier:
-        revoked_keys.revoke_again(settings, earlier)
+    revoked_keys.revoke_again(settings, earlier)
     data = {"restored": str(path), "earlier_state": earlier and str(earlier)}
     show(Reply(data, f"Restored {store} from {path}.{_kept(earlier)}"), as_json)
 

@@ -157,6 +157,31 @@ def revoke_api_key(
 
 
 @commands.command(rich_help_panel=PANEL)
+def list_grants(tenant_id: TenantId, as_json: AsJson = False) -> None:
+    """List the apps that a tenant's people have connected through OAuth."""
+    from waggle.engine import grants
+
+    with _tenant(tenant_id) as (admin, tenant_id):
+        rows = [team.grant_json(*each) for each in grants.of_tenant(admin, tenant_id)]
+    _list(rows, "grant_id api_key_id name client_name redirect_host scopes renewed_at", as_json)
+
+
+@commands.command(rich_help_panel=PANEL)
+def revoke_grant(
+    grant_id: Annotated[str, typer.Option(help="From list-grants.")],
+    tenant_id: TenantId = "",
+    as_json: AsJson = False,
+) -> None:
+    """Disconnect an app at once, on every server. Its person's key goes on working."""
+    from waggle.engine import grants
+
+    with _database() as store:
+        grant = grants.revoke(store.admin, grant_id, ACTOR, tenant_id)
+    data = {"grant_id": grant.id, "status": "revoked"}
+    show(Reply(data, f"The grant {grant.id} is revoked."), as_json)
+
+
+@commands.command(rich_help_panel=PANEL)
 def retention_status(tenant_id: AnyTenant = "", as_json: AsJson = False) -> None:
     """Show how long a tenant's messages and history are kept."""
     from waggle.engine import retention

@@ -49,7 +49,7 @@ def create_tenant(admin: Admin, tenant_id: str, name: str, actor: str) -> Tenant
     return tenant
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     # A key holds 256 random bits, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode()).hexdigest()
 
@@ -75,7 +75,7 @@ def create_key(
     public, actor = secrets.token_hex(6), inputs.label(actor)
     secret = f"sk_live_{public}{secrets.token_hex(32)}"
     key = ApiKey(
-        f"k-{public}", tenant.id, inputs.label(name), _digest(secret), granted, created_at, actor
+        f"k-{public}", tenant.id, inputs.label(name), digest(secret), granted, created_at, actor
     )
     key = replace(key, expires_at=expires_at)
     admin.put_key(key)
@@ -98,4 +98,4 @@ def key_for(admin: Admin, secret: str) -> ApiKey | None:
     """The record of this key, whatever its status. Never cached, so revoking works at once."""
     form = KEY_FORM.fullmatch(secret)
     key = admin.key(f"k-{form['id']}") if form else None
-    return key if key and secrets.compare_digest(key.digest, _digest(secret)) else None
+    return key if key and secrets.compare_digest(key.digest, digest(secret)) else None

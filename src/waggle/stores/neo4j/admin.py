@@ -9,12 +9,14 @@ from waggle.model.team import ApiKey, AuditEvent, Tenant
 from waggle.stores.admin import EventField
 from waggle.stores.neo4j.connection import Connection
 from waggle.stores.neo4j.cypher import NO_LIMIT
+from waggle.stores.neo4j.grants import Neo4jGrants
 from waggle.stores.neo4j.properties import EVENTS, KEYS, TENANTS
 
 
 class Neo4jAdmin:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self.grants = Neo4jGrants(self._column)
 
     def _column(self, statement: str, **values: Any) -> list[Any]:
         """Reads from a cluster's leader, since a follower may miss a revocation."""

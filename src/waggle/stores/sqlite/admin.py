@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from waggle.model.team import ApiKey, AuditEvent, Tenant
 from waggle.stores.admin import EventField
+from waggle.stores.sqlite.grants import SqliteGrants
 
 _TENANT = TypeAdapter(Tenant)
 _KEY = TypeAdapter(ApiKey)
@@ -28,6 +29,7 @@ Transact: TypeAlias = Callable[[Callable[[Connection], Any], bool], Any]
 class SqliteAdmin:
     def __init__(self, transact: Transact) -> None:
         self._transact = transact
+        self.grants = SqliteGrants(self._column, self._change)
 
     def _column(self, statement: str, *values: Any) -> list[str]:
         rows = self._transact(lambda db: db.execute(statement, values).fetchall(), False)

@@ -1,4 +1,4 @@
-"""Retention and the audit log of the caller's own tenant."""
+"""Retention, OAuth grants and the audit log of the caller's own tenant."""
 
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request
 from pydantic import BaseModel, ConfigDict
 
-from waggle.engine import Admin, EventField, audit, retention
+from waggle.engine import Admin, EventField, audit, grants, retention
 from waggle.replies import team
 from waggle.web.access import Caller, GuardedRoute
 from waggle.web.team.request_info import visit_of
@@ -84,6 +84,18 @@ def prune_retention(
 def list_retention_runs(waggle: Caller, request: Request, limit: int = 20) -> list[dict[str, Any]]:
     runs = retention.runs(_admin(request), waggle.tenant, limit)
     return [team.run_json(each) for each in runs]
+
+
+@router.get("/grants")
+def list_grants(waggle: Caller, request: Request) -> list[dict[str, Any]]:
+    return [team.grant_json(*each) for each in grants.of_tenant(_admin(request), waggle.tenant)]
+
+
+@router.delete("/grants/{grant_id}", tags=["write"])
+def revoke_grant(waggle: Caller, request: Request, grant_id: str) -> dict[str, Any]:
+    actor = visit_of(request.scope).caller.id
+    grant = grants.revoke(_admin(request), grant_id, actor, waggle.tenant)
+    return {"grant_id": grant.id, "status": "revoked"}
 
 
 @router.get("/audit-events")

@@ -25,6 +25,8 @@ from waggle.web.team.gate import POLL_PATH, Gate, allowed_origins
 from waggle.web.team.health import Health
 from waggle.web.team.mcp_route import McpRoute
 from waggle.web.team.monitoring import Monitoring
+from waggle.web.team.oauth.issuer import Issuer
+from waggle.web.team.oauth.routes import oauth_routes
 from waggle.web.team.parts import Parts
 from waggle.web.team.rate_limits import RateLimits
 from waggle.web.team.request_info import visit_of
@@ -91,14 +93,16 @@ def team_app(tenants: Tenants) -> ASGIApp:
         await to_thread.run_sync(tenants.close)
 
     table = [Route("/mcp", mcp), *Health(tenants, registry).routes()]
+    issuer = Issuer.of(settings.public_url) if settings.public_url else None
+    table += oauth_routes(issuer, tenants, rates) if issuer else []
     router = Router(table, redirect_slashes=False, default=workspace, lifespan=lifespan)
-    app: ASGIApp = Gate(router, tenants, rates)
+    app: ASGIApp = Gate(router, tenants, rates, issuer)
     if origins := allowed_origins(settings):
         app = CORSMiddleware(
             app,
             origins,
-            allow_methods=["POST"],
+            allow_methods=["GET", "POST"] if issuer else ["POST"],
             allow_headers=["*"],
-            expose_headers=["Retry-After"],
+            expose_headers=["Retry-After", "WWW-Authenticate"],
         )
     return Monitoring(app, registry, upkeep)

@@ -10,7 +10,7 @@ from anyio import to_thread
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from waggle.engine import key_for
+from waggle.engine import grants, key_for
 from waggle.model.errors import StoreError
 from waggle.model.times import PERSONS_ZONE, now
 from waggle.model.zones import ZONE_HEADER, zone_named
@@ -18,6 +18,7 @@ from waggle.settings import Settings
 from waggle.web.access import bearer_token
 from waggle.web.bodies import read_body, replayed
 from waggle.web.errors import Refusal, refusal_for
+from waggle.web.team.oauth.issuer import Issuer
 from waggle.web.team.rate_limits import RateLimits
 from waggle.web.team.request_info import refusal_response, visit_of
 from waggle.web.team.tenants import Tenants, hiding_store_errors
@@ -48,7 +49,8 @@ def allowed_origins(settings: Settings) -> list[str]:
 
 def _allowed_hosts(settings: Settings) -> Collection[str]:
     if settings.allowed_hosts or is_loopback(settings.http_host):
-        return {*map(_host_name, settings.allowed_hosts), *_LOOPBACK_NAMES, settings.http_host}
+        named = filter(None, (*settings.allowed_hosts, settings.public_url))
+        return {*map(_host_name, named), *_LOOPBACK_NAMES, settings.http_host}
     return ["*"]
 
 
@@ -66,8 +68,10 @@ def _busy() -> Refusal:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, tenants: Tenants, rates: RateLimits) -> None:
-        self._app, self._tenants, self._rates = app, tenants, rates
+    def __init__(
+        self, app: ASGIApp, tenants: Tenants, rates: RateLimits, issuer: Issuer | None
+    ) -> None:
+        self._app, self._tenants, self._rates, self._issuer = app, tenants, rates, issuer
         self._settings = settings = tenants.settings
         self._hosts, self._origins = _allowed_hosts(settings), allowed_origins(settings)
         self._places = asyncio.Semaphore(settings.max_concurrent_requests)
@@ -155,21 +159,30 @@ class Gate:
     def _identify(self, request: Request) -> None:
         visit = visit_of(request.scope)
         secret = request.headers.get("x-api-key", "").strip() or bearer_token(request)
+        # A token is for /mcp alone.
+        issuer = self._issuer if request.scope["path"] == "/mcp" else None
+        admin = self._tenants.store.admin
         try:
             with hiding_store_errors():
-                visit.key = key_for(self._tenants.store.admin, secret)
+                visit.key = key_for(admin, secret)
+                if issuer and (found := grants.caller_for(admin, secret, issuer.resource)):
+                    visit.grant_id, visit.key = found[0].id, found[1]
         except StoreError as error:
             raise refusal_for(error) from None
         status = visit.key.status_at(now()) if visit.key else "not known here"
         if status == "active":
             (self._rates.poll if request.scope["path"] == POLL_PATH else self._rates.request)(visit)
             return
-        self._rates.failure(visit)
+        # An OAuth client starts with no token, and shares its address with many others.
+        if secret or not issuer:
+            self._rates.failure(visit)
         visit.operation, visit.audited = "api_key.refused", visit.key is not None
-        raise Refusal(
-            401,
-            "unauthorized",
-            f"This key is {status}. Ask whoever runs the server for a new one."
-            if secret
-            else "Send an API key, as X-API-Key or as a bearer token.",
-        )
+        message = f"This key is {status}. Ask whoever runs the server for a new one."
+        if not secret:
+            message = "Send an API key, as X-API-Key or as a bearer token."
+        elif issuer and not visit.key:
+            message = "This key or token is not known here, or no longer. Sign in again."
+        refusal = Refusal(401, "unauthorized", message)
+        if issuer:
+            refusal.headers = {"WWW-Authenticate": issuer.challenge(had_token=bool(secret))}
+        raise refusal

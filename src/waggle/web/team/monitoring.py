@@ -27,6 +27,7 @@ def _outcome(visit: RequestInfo) -> str:
 
 def _event(visit: RequestInfo) -> AuditEvent:
     details = {"request_id": visit.id, "ip_address": visit.address, "error": visit.error}
+    details["grant_id"] = visit.grant_id
     # Only success shows that it is a memory's id, and not any text that the caller sent.
     memory_id = visit.memory_id if _outcome(visit) == "success" else ""
     return AuditEvent(

@@ -13,6 +13,7 @@ from waggle.web.team.request_info import RequestInfo
 
 FAILURES_PER_MINUTE = 60
 POLLS_PER_MINUTE = 1200
+SIGN_INS_PER_MINUTE = 300
 
 
 class RateLimits:
@@ -35,6 +36,10 @@ class RateLimits:
     def failure(self, visit: RequestInfo) -> None:
         """Counts a bad key by address. Good keys are not counted, so none is locked out."""
         self._count(visit, visit.address, "requests without a valid key", FAILURES_PER_MINUTE)
+
+    def sign_in(self, visit: RequestInfo) -> None:
+        """Counts a request to an OAuth route by address. A hosted client's people share a few."""
+        self._count(visit, visit.address, "OAuth requests", SIGN_INS_PER_MINUTE)
 
     def _count(self, visit: RequestInfo, who: str, what: str, most: int) -> None:
         limit = RateLimitItemPerMinute(most)

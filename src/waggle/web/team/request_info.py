@@ -19,6 +19,8 @@ class RequestInfo:
     address: str
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     key: ApiKey | None = None
+    grant_id: str = ""
+    """If the caller came with an OAuth token. Then `key` has only the token's scopes."""
     operation: str = "other"
     audited: bool = False
     status: int = 500

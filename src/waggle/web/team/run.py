@@ -15,6 +15,7 @@ from waggle.web.sockets import address_of, listen
 from waggle.web.team.app import team_app
 from waggle.web.team.gate import is_loopback
 from waggle.web.team.logs import log_as_json
+from waggle.web.team.oauth.issuer import Issuer
 from waggle.web.team.tenants import Tenants
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,8 @@ _KEEP_ALIVE_SECONDS = 125
 def _check(settings: Settings) -> None:
     if settings.http_port > 65535:
         raise SettingsError("WAGGLE_HTTP_PORT is over 65535. Choose another port.")
+    if settings.public_url:
+        Issuer.of(settings.public_url)
     try:
         for proxy in settings.trusted_proxies:
             ip_network(proxy)
