@@ -1,4 +1,4 @@
-"""An OAuth client and a person's browser, as plain requests, and a site with a client's document."""
+"""An OAuth client and a browser as plain requests, and a site with a client's document."""
 
 import json
 import ssl
