@@ -41,7 +41,7 @@ class Issuer:
     def is_resource(self, given: str) -> bool:
         """Whether a client's `resource` means `/mcp`. It may keep the `?project=` of its URL."""
         try:
-            url = str(AnyHttpUrl(given))
+            url = str(AnyHttpUrl(given or self.resource))
         except ValidationError:
             return False
         return "#" not in url and url.partition("?")[0].rstrip("/") in (self.resource, self.url)
