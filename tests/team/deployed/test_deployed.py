@@ -115,6 +115,13 @@ def test_the_proxy_serves_https_outlives_a_server_and_logs_no_key(proxied, tmp_p
     assert key not in (tmp_path / "caddy.log").read_text()
 
 
+def test_the_proxy_keeps_a_grants_tokens_with_one_server(proxied):
+    servers, http, _ = proxied
+    for number in range(20):
+        http.post("/mcp", headers={"Authorization": f"Bearer sk_access{'a' * 16}{number:064}"})
+    assert sorted('status="401"' in each.http.get("/metrics").text for each in servers) == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("by_document", "locale", "width", "words"),
     [(False, "en-US", 1280, "is disconnected"), (True, "ja-JP", 320, "接続を解除しました")],
@@ -161,12 +168,12 @@ def test_the_sdks_client_signs_in_through_a_browser_on_two_servers(
             await auth.for_server(f"{url}/mcp?project=shop").authorize()
         stored = await call(auth, "store_node", content="The cache is Redis")
         assert "graph:review" in (await call(auth, "delete_node", node_id=stored["id"]))["error"]
-        # Each hour the token has run out. The client refreshes, and stays with its server.
-        for hours in range(1, 7):
+        # Each hour the token has run out, and the client refreshes.
+        for hours in (1, 2):
             monkeypatch.setattr(grants, "now", lambda hours=hours: now() + timedelta(hours=hours))
             assert "Redis" in str(await call(auth, "query_graph", query="cache"))
         ((grant, _),) = grants.of_tenant(servers[0].admin, "acme")
-        assert (grant.revision, grant.request.client_id == document) == (7, by_document)
+        assert (grant.revision, grant.request.client_id == document) == (3, by_document)
         (used,) = [each for each in servers if "tool." in each.http.get("/metrics").text]
         used.stop()
         assert "Redis" in str(await call(auth, "query_graph", query="cache"))
