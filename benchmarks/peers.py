@@ -1,6 +1,7 @@
 """Waggle beside two peers, on the same messages and questions, each driven over stdio.
 
-Give each peer an environment of its own in one folder, and install Waggle's wheel in a third:
+Give each peer an environment of its own in one folder, and install Waggle's wheel in a third.
+A peer that is not there is left out.
 
     python -m venv PEERS/mempalace && PEERS/mempalace/bin/pip install mempalace "tokenizers<1"
     python -m venv PEERS/original && PEERS/original/bin/pip install waggle-mcp==0.0.1 "mcp<2"
@@ -27,12 +28,12 @@ from waggle.settings import DEFAULT_MODEL
 
 Calls = list[tuple[str, Json]]
 TRIAL_MESSAGES = 30
-STARTS = 2
+STARTS = 5
 LINES = {
-    "Query, ms": 0.25,
+    "Query, ms": 0.1,
     "Bulk write, ms a message": 0.2,
-    "Start to first answer, s": 1,
-    "Resident memory, MB": 1,
+    "Start to first answer, s": 0.5,
+    "Resident memory, MB": 0.5,
     "Installed size, MB": 1,
 }
 
@@ -224,7 +225,8 @@ async def measure(product: Product, project: Project) -> tuple[str, list[float]]
 async def main(command: str, data: Path, peers: Path, picture: Path | None) -> None:
     project = datasets.locomo(data)[1]
     figures = {}
-    for product in harness.progress(products(command, peers), "Measuring"):
+    installed = [each for each in products(command, peers) if Path(each.command[0]).exists()]
+    for product in harness.progress(installed, "Measuring"):
         way, figures[product.name] = await measure(product, project)
         print(f"{product.name} writes fastest with {way}.", flush=True)
     rows = [

@@ -1,7 +1,9 @@
 """Runs any ONNX sentence model that gives a vector for each token."""
 
+import ctypes
 import os
 import string
+import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +20,12 @@ from waggle.text.terms import STOP_WORDS, mostly_cjk
 _MOST_TOKENS = 256
 _MOST_THREADS = 4
 _JAPANESE_SAMPLE = "認証の鍵は決済画面に置く"
+
+
+def _release_freed_memory() -> None:
+    """Loading leaves 15 MB of copies behind, which glibc would keep for the process's life."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class OnnxEmbedder:
@@ -47,6 +55,7 @@ class OnnxEmbedder:
         if (states := self._run(self._token_ids("a"))).ndim != 2:
             raise ModelUnavailableError(f"{files.network} does not give a vector for each token")
         self.dimension: int = states.shape[1]
+        _release_freed_memory()
 
     def understands(self, text: str) -> bool:
         return self._knows_cjk or not mostly_cjk(text) or glossary.covers(text)

@@ -1,8 +1,10 @@
 """Serves this machine's store to one client."""
 
+import gc
 import logging
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from waggle.mcp.pipes import run_on_pipes
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 # Loading from disk takes well under this. A download or a slow disk is not waited for.
-_MODEL_PATIENCE_SECONDS = 1.5
+_MODEL_PATIENCE_SECONDS = 2
 _WARM_UP_DELAY_SECONDS = 0.005
 
 
@@ -28,20 +30,37 @@ class _LazyWaggle:
         self._settings, self._folder = settings, folder
         self._lock = threading.Lock()
         self._waggle: Waggle | None = None
+        self._models: ModelLoader | None = None
 
     def get(self) -> "Waggle":
         with self._lock:
             if self._waggle is None:
-                from waggle.engine import Waggle
-
-                self._waggle = Waggle(
-                    self._settings,
-                    folder=self._folder,
-                    actor="agent",
-                    patience=_MODEL_PATIENCE_SECONDS,
-                )
-                self._waggle.follows_config = True
+                # Importing frees nothing, and later collections need not look at it either.
+                gc.disable()
+                try:
+                    self._waggle = self._open()
+                finally:
+                    gc.freeze()
+                    gc.enable()
             return self._waggle
+
+    def _open(self) -> "Waggle":
+        from waggle.engine import ModelLoader, load_model
+
+        # The model loads on another core while the rest is imported.
+        self._models = self._models or ModelLoader(partial(load_model, self._settings.model))
+        self._models.get(patience=0)
+        from waggle.engine import Waggle
+
+        waggle = Waggle(
+            self._settings,
+            folder=self._folder,
+            actor="agent",
+            patience=_MODEL_PATIENCE_SECONDS,
+            models=self._models,
+        )
+        waggle.follows_config = True
+        return waggle
 
     def warm_up_soon(self) -> None:
         if self._waggle is None:
@@ -52,7 +71,6 @@ class _LazyWaggle:
     def _warm_up(self) -> None:
         try:
             waggle = self.get()
-            waggle.models.get(patience=0)
             projects = waggle.projects()
             if model := waggle.models.get(patience=None):
                 for project in projects:
