@@ -8,8 +8,23 @@ const SETUPS = {
     colorScheme: "dark",
     locale: "ja",
     viewport: { width: 360, height: 740 },
+    hasTouch: true,
   },
 } as const;
+
+/** What a finger would miss. A tick box counts with its label. */
+const smallTargets = (page: Page) =>
+  page.locator("a, button, input, select, summary, [role=option]").evaluateAll((controls) =>
+    controls
+      .filter((each) => each.checkVisibility({ visibilityProperty: true }))
+      .filter((each) => !each.matches(".skip, .unseen"))
+      .filter((each) => {
+        const isTick = each.matches("[type=checkbox], [type=radio]");
+        const { width, height } = ((isTick && each.closest("label")) || each).getBoundingClientRect();
+        return Math.round(Math.min(width, height)) < 44;
+      })
+      .map((each) => each.outerHTML.slice(0, 160)),
+  );
 
 async function check(page: Page) {
   const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
@@ -20,6 +35,8 @@ async function check(page: Page) {
     .locator("html, .view, .panel-body")
     .evaluateAll((boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth));
   expect.soft(spills, page.url()).toBe(false);
+  if (await page.evaluate(() => matchMedia("(pointer: coarse)").matches))
+    expect.soft(await smallTargets(page), page.url()).toEqual([]);
 }
 
 for (const [name, setup] of Object.entries(SETUPS)) {

@@ -2,7 +2,8 @@
 import fc from "fast-check";
 import { readFileSync } from "node:fs";
 import { marksOf } from "../src/data/memory";
-import type { Detail, Memory, Recalled, Snapshot } from "../src/data/types";
+import { graphAt } from "../src/data/past";
+import type { Change, Detail, Memory, Recalled, Snapshot } from "../src/data/types";
 import { openCopy } from "../src/private/copy";
 import { graphOf } from "../src/private/graph";
 import { detailOf, proposalOf } from "../src/private/views";
@@ -42,7 +43,7 @@ test("the script that both stores run gives the same answers in a private copy",
   const expectRows = async (address: string, contents: string[]) => {
     await page.goto(new URL(address, local.link).href);
     if (address.startsWith("graph")) await press(page, "List of memories");
-    const shown = async () => (await page.locator("main .claim").allTextContents()).sort();
+    const shown = async () => (await page.locator("main .claim:not(.results > section *)").allTextContents()).sort();
     await expect.poll(shown).toEqual(contents.toSorted());
   };
   const having = (status?: string) =>
@@ -103,6 +104,28 @@ test("any verdicts leave the same standing, challenges and order in a private co
   expect(new Set(stored.memories.flatMap(marksOf)).size).toBe(7);
   expect(standing(graphOf(copy).memories)).toEqual(standing(stored.memories));
   expect(byWorth(copy).map(({ id }) => id)).toEqual(stored.by_worth);
+});
+
+test("Graph Studio's past is what the server showed at that time", async ({ local }) => {
+  local.python("past", "from tests.web.standings import wander\nwander(waggle, 120)");
+  const [then, moment] = [await get<Snapshot>(local, "graph?project=past"), Date.now()];
+  local.python(
+    "past",
+    `for number, each in enumerate(waggle.memories()):
+    if number % 3 == 0: waggle.remember(f"Later {number}", supersedes=[each.id])
+    elif number % 3 == 1 and each.established: waggle.update(each.id, reason="Later", node_type="goal"); waggle.pin([each.id])`,
+  );
+  const now = await get<Snapshot>(local, "graph?project=past");
+  const changes = await get<Change[]>(local, "graph/changes?project=past");
+  const standing = (memories: Memory[]) =>
+    Object.fromEntries(
+      memories.map((each) => [
+        each.id,
+        [each.reason, each.node_type, each.conflicts_with.toSorted(), each.superseded_by.toSorted(), marksOf(each).filter((mark) => mark !== "check")],
+      ]),
+    );
+  expect(now.memories.length).toBeGreaterThan(then.memories.length);
+  expect(standing(graphAt(now, changes, moment).memories)).toEqual(standing(then.memories));
 });
 
 test("replacements that run in circles end the same way in a private copy", async ({

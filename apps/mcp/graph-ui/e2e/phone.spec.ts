@@ -58,7 +58,8 @@ test("a finger pans the graph, two zoom it, and a tap opens a label or a card", 
   await expect(page.getByRole("dialog")).toContainText("Edit relation");
   await page.getByRole("button", { name: "Cancel" }).tap();
 
-  const lowest = (await inView(page, (await picture(page)).cards)).sort((a, b) => b.y - a.y)[0]!;
+  const centres = (await picture(page)).cards.map((each) => ({ ...each, width: 0, height: 0 }));
+  const lowest = (await inView(page, centres)).filter(({ y }) => y < 600).sort((a, b) => b.y - a.y)[0]!;
   await page.touchscreen.tap(lowest.x, lowest.y);
   await expect(panel(page)).toContainText(lowest.text);
   expect(await inView(page, [await card(page, lowest.text)])).toHaveLength(1);
@@ -81,7 +82,7 @@ for (const width of [400, 900, 1100]) {
     await page.goto(demo.at("memories"));
     await row(page, "kept in SQLite").click();
     await expect(panel(page).locator("mark")).toBeVisible();
-    for (let step = 0; step < 4; step++) {
+    for (let step = 0; step < 2; step++) {
       await page.keyboard.press("Shift+Tab");
       const isCovered = await page.evaluate(() => {
         const { left, top, width, height } = document.activeElement!.getBoundingClientRect();

@@ -1,21 +1,33 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CARD } from "./geometry";
+import { CARD, overlap, type Point } from "./geometry";
 import { arrange } from "./layout";
 
 const window = { width: 1200, height: 750 };
 
-test("no two cards of a small graph overlap", () => {
-  const links = fc.array(fc.tuple(fc.nat(29), fc.nat(29)), { maxLength: 45, size: "max" });
+const links = fc.array(fc.tuple(fc.nat(29), fc.nat(29)), { maxLength: 45, size: "max" });
+
+function expectApart(points: Point[], count: number): void {
+  const overlapping = points.filter((a) =>
+    points.some((b) => a !== b && overlap({ ...a, ...CARD }, { ...b, ...CARD })),
+  );
+  expect(points.filter(({ x, y }) => Number.isFinite(x + y))).toHaveLength(count);
+  expect(overlapping).toEqual([]);
+}
+
+test("no two cards of a small graph overlap, in a wide window or a narrow one", () => {
+  const property = fc.property(links, fc.constantFrom(400, 1200), (pairs, width) =>
+    expectApart(arrange({ count: 30, links: pairs, window: { ...window, width } }), 30),
+  );
+  fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test("new cards and links move no card, and cover none", () => {
+  const known = arrange({ count: 22, links: [], window });
   const property = fc.property(links, (pairs) => {
-    const points = arrange({ count: 30, links: pairs, window });
-    const overlapping = points.filter((a) =>
-      points.some(
-        (b) => a !== b && Math.abs(a.x - b.x) < CARD.width && Math.abs(a.y - b.y) < CARD.height,
-      ),
-    );
-    expect(points.filter(({ x, y }) => Number.isFinite(x + y))).toHaveLength(30);
-    expect(overlapping).toEqual([]);
+    const points = arrange({ count: 30, links: pairs, window, known });
+    expect(points.slice(0, 22)).toEqual(known);
+    expectApart(points, 30);
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
 });
