@@ -20,7 +20,10 @@ const smallTargets = (page: Page) =>
       .filter((each) => !each.matches(".skip, .unseen"))
       .filter((each) => {
         const isTick = each.matches("[type=checkbox], [type=radio]");
-        const { width, height } = ((isTick && each.closest("label")) || each).getBoundingClientRect();
+        const { width, height } = (
+          (isTick && each.closest("label")) ||
+          each
+        ).getBoundingClientRect();
         return Math.round(Math.min(width, height)) < 44;
       })
       .map((each) => each.outerHTML.slice(0, 160)),

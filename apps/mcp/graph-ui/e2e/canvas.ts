@@ -13,7 +13,8 @@ export interface Picture {
   shapes: string[];
 }
 
-function record(cardWidth: number): void {
+/** Runs in the page, and leaves each picture on its canvas. */
+export function record(cardWidth: number): void {
   const pen = CanvasRenderingContext2D.prototype;
   const blank = (): Picture => ({ scale: 0, cards: [], pills: [], shapes: [] });
   let [picture, last] = [blank(), { text: "" }];
@@ -82,9 +83,13 @@ export async function picture(page: Page): Promise<Picture> {
 }
 
 export async function card(page: Page, words: string) {
-  const find = async () => (await picture(page)).cards.find(({ text }) => text.includes(words));
-  await expect.poll(find, { message: `a card with "${words}"` }).toBeDefined();
-  return (await find())!;
+  let found: Picture["cards"][number] | undefined;
+  await expect(async () => {
+    const { cards } = await picture(page);
+    found = cards.find(({ text }) => text.includes(words));
+    expect(found, `"${words}" among ${cards.map(({ text }) => text)}`).toBeDefined();
+  }).toPass({ timeout: 15_000 });
+  return found!;
 }
 
 /** Those of the boxes that lie wholly on the canvas. */

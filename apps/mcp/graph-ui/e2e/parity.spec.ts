@@ -43,7 +43,8 @@ test("the script that both stores run gives the same answers in a private copy",
   const expectRows = async (address: string, contents: string[]) => {
     await page.goto(new URL(address, local.link).href);
     if (address.startsWith("graph")) await press(page, "List of memories");
-    const shown = async () => (await page.locator("main .claim:not(.results > section *)").allTextContents()).sort();
+    const shown = async () =>
+      (await page.locator("main .claim:not(.results > section *)").allTextContents()).sort();
     await expect.poll(shown).toEqual(contents.toSorted());
   };
   const having = (status?: string) =>
@@ -121,7 +122,13 @@ test("Graph Studio's past is what the server showed at that time", async ({ loca
     Object.fromEntries(
       memories.map((each) => [
         each.id,
-        [each.reason, each.node_type, each.conflicts_with.toSorted(), each.superseded_by.toSorted(), marksOf(each).filter((mark) => mark !== "check")],
+        [
+          each.reason,
+          each.node_type,
+          each.conflicts_with.toSorted(),
+          each.superseded_by.toSorted(),
+          marksOf(each).filter((mark) => mark !== "check"),
+        ],
       ]),
     );
   expect(now.memories.length).toBeGreaterThan(then.memories.length);

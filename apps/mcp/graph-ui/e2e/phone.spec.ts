@@ -59,7 +59,9 @@ test("a finger pans the graph, two zoom it, and a tap opens a label or a card", 
   await page.getByRole("button", { name: "Cancel" }).tap();
 
   const centres = (await picture(page)).cards.map((each) => ({ ...each, width: 0, height: 0 }));
-  const lowest = (await inView(page, centres)).filter(({ y }) => y < 600).sort((a, b) => b.y - a.y)[0]!;
+  const lowest = (await inView(page, centres))
+    .filter(({ y }) => y < 600)
+    .sort((a, b) => b.y - a.y)[0]!;
   await page.touchscreen.tap(lowest.x, lowest.y);
   await expect(panel(page)).toContainText(lowest.text);
   expect(await inView(page, [await card(page, lowest.text)])).toHaveLength(1);

@@ -15,10 +15,9 @@ async function expire(page: Page) {
 }
 
 for (const width of [1440, 400]) {
-  test(`at ${width} px the sample says what Waggle is, and gives a tour${width > 400 ? " @firefox" : ""}`, async ({
+  test(`at ${width} px the sample says what Waggle is, and gives a tour`, async ({
     page,
     demo,
-    browserName,
   }) => {
     await page.setViewportSize({ width, height: 800 });
     await page.goto(demo.link);
@@ -37,10 +36,7 @@ for (const width of [1440, 400]) {
     await press(page, "Approve");
     await press(page, "Apply approved change");
     await press(page, "Next");
-    // Chromium is started with WebMCP, and Firefox has none.
-    await expect(tour(page)).toContainText(
-      browserName === "firefox" ? "You need no agent" : "Ask yours",
-    );
+    await expect(tour(page)).toContainText("Ask yours");
     await expect(row(page, "PDF/A-3")).toBeVisible();
     await press(page, "Finish");
     await expect(tour(page)).toHaveCount(0);

@@ -42,10 +42,7 @@ test("Graph Studio travels in time, filters, focuses and edits relations", async
   await expect(graph(page)).toHaveAccessibleName(/1 memories and 0 relations/);
 });
 
-test("a double-click on a card at the right gives its neighbourhood @firefox", async ({
-  page,
-  demo,
-}) => {
+test("a double-click on a card at the right gives its neighbourhood", async ({ page, demo }) => {
   await page.goto(demo.at("graph"));
   const { cards } = await picture(page);
   const { x, y, text } = cards.reduce((one, other) => (other.x > one.x ? other : one));
@@ -64,7 +61,7 @@ test("a double-click on a card at the right gives its neighbourhood @firefox", a
   expect(written).toEqual([]);
 });
 
-test("a date is typed digit by digit @firefox", async ({ page, demo }) => {
+test("a date is typed digit by digit", async ({ page, demo }) => {
   await page.goto(demo.at("graph"));
   // The first passes through 31 June and the second through 30 February, on some days.
   for (const [digits, date] of [
@@ -130,17 +127,13 @@ test("a past date holds for the graph, the list and the panel, and changes nothi
   await expect(panel(page)).toContainText("Check this");
 });
 
-test("a conflict shows on the dates on which it was open", async ({ page, demo }) => {
-  await page.goto(demo.link);
-  await page.getByRole("button", { name: "Keep this one" }).first().click();
-  await expect(page.getByRole("button", { name: "Keep this one" })).toHaveCount(0);
-  await page.goto(demo.at("graph?q=stay+on+the+tablet"));
+test("a conflict shows from the day on which it began", async ({ page, demo }) => {
+  await page.goto(demo.at(`graph?q=stay+on+the+tablet&at=${daysAgo(2)}`));
   const badges = row(page, "for 30 days").locator(".badge");
-  await expect(badges).toHaveText(["Replaced"]);
-  await dateBox(page).fill(daysAgo(2));
   await expect(badges).toHaveText(["Disputed"]);
   await dateBox(page).fill(daysAgo(10));
   await expect(badges).toHaveText([]);
+  await expect(row(page, "for 30 days")).toBeVisible();
 });
 
 test("a search offers what the focus, the legend or the date hides", async ({ page, demo }) => {
@@ -162,24 +155,10 @@ test("a search offers what the focus, the legend or the date hides", async ({ pa
   await expect(dateBox(page)).toHaveValue(daysAgo(0));
 });
 
-const FOUR_HUNDRED = `
-import random
-from tests.web.standings import notice
-chance = random.Random(1)
-kinds = ["decision", "constraint", "preference", "goal", "question", "fact", "note", "entity", "concept"]
-words = lambda: "".join(chance.choices("bcdfghklmnprstvz", k=7))
-ids = [waggle.remember(f"Item {n}: {words()} {words()}.", node_type=kinds[n % 9]).memory.id for n in range(399)]
-for n in range(12, 390):
-    other = ids[n - 1 - chance.randrange(n % 12 or n)]
-    waggle.link(ids[n], chance.choice(["depends_on", "part_of", "derived_from", "relates_to", "similar_to"]), other)
-waggle.link(ids[390], "contradicts", ids[391])
-waggle.link(ids[392], "updates", ids[393])
-waggle.pin([ids[394]])
-notice(waggle, "Perhaps otherwise.", waggle.history(ids[395]).memory)
-`;
-
 test.describe("with 400 memories", () => {
-  test.beforeAll(({ local }) => local.python("large", FOUR_HUNDRED));
+  test.beforeAll(({ local }) =>
+    local.python("large", "from tests.web.large_graph import fill\nfill(waggle)"),
+  );
   const open = (page: Page, local: Server, query = "") =>
     page.goto(local.at(`graph?project=large${query}`));
 

@@ -82,15 +82,18 @@ export function GraphCanvas({ graph, scene, focused, only, selected, matches, ha
     if (viewer.current) viewer.current.handlers = handlers;
   }, [handlers]);
 
+  const arranged = layout.outline === outline;
+  const fittedTo = useRef(only);
   useEffect(() => {
+    if (!arranged || fittedTo.current === only) return;
+    fittedTo.current = only;
     viewer.current?.fit();
-  }, [only]);
+  }, [only, arranged]);
 
   const rearrange = () => {
     places.current = new Map();
     setRound(round + 1);
   };
-  const arranged = layout.outline === outline;
   const pan = (event: KeyboardEvent) => {
     const step = PANS[event.key];
     if (step) viewer.current?.panBy(...step);

@@ -76,6 +76,7 @@ export class Viewer {
 
   /** Draws a scene. Dragging a card writes its new place into `points`. */
   show({ nodes, relations }: Scene, points: Map<string, Point>): void {
+    const wasDrawn = this.nodes.some(({ memory }) => memory.id === this.selected);
     const placed = new Map<string, Placed>();
     for (const node of nodes) {
       const point = points.get(node.memory.id);
@@ -90,12 +91,11 @@ export class Viewer {
       lanes.set(pair, lane + 1);
       return from && to ? [{ relation, from, to, lane }] : [];
     });
-    const isNew = !this.points.has(this.selected ?? "");
     this.points = points;
     this.painter.forgetLabels();
     this.light();
     if (!this.steered) this.open();
-    else if (isNew) this.reveal();
+    else if (!wasDrawn) this.reveal();
   }
 
   highlight(selected: string | undefined, matches: Set<string> | null): void {
