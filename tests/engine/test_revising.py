@@ -191,6 +191,21 @@ def test_a_proposal_goes_stale_when_its_target_changes(waggle):
         waggle.apply(proposal.id)
 
 
+def test_a_proposal_is_stale_while_its_target_has_a_newer_reason(waggle):
+    target = waggle.remember("Store files in S3", reason="It is cheap.").memory
+    proposal = waggle.review(waggle.propose(target.id, "Store files in R2").id, approve=True)
+    waggle.update(target.id, tags=["files"])
+    for change in (
+        lambda: waggle.update(target.id, reason="Legal requires it."),
+        lambda: waggle.remember("Store files in S3", reason="Legal requires it."),
+    ):
+        change()
+        with pytest.raises(ProposalStaleError):
+            waggle.apply(proposal.id)
+        waggle.undo(target.id)
+    assert waggle.apply(proposal.id).status == "applied"
+
+
 def test_a_wrong_type_is_mended_in_place(waggle):
     memory = waggle.remember("Be the fastest", node_type="constraint").memory
     assert waggle.update(memory.id, node_type="Goal").id == memory.id

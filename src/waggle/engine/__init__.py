@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from waggle.engine.branches.reports import news_for_the_server, open_work
     from waggle.engine.branches.viewpoint import Viewpoint
     from waggle.engine.core import inputs
+    from waggle.engine.core.document_source import is_from_a_document
     from waggle.engine.core.editor import memory_text
     from waggle.engine.core.engine import Engine
     from waggle.engine.core.lineage import describe, is_replacement
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from waggle.engine.observe.personal_turns import hold_back_personal
     from waggle.engine.read import browsing, survey
     from waggle.engine.read.browsing import CitedMessage
+    from waggle.engine.read.document_passages import document_passages
     from waggle.engine.read.left_out import Omission, brief_contents
     from waggle.engine.read.places import places, standing_in
     from waggle.engine.read_api import ReadingWaggle
@@ -68,9 +70,10 @@ if TYPE_CHECKING:
     from waggle.engine.why_api import WhyWaggle
     from waggle.engine.write import tending
     from waggle.engine.write.branch_work import store_news, take_report
-    from waggle.engine.write.proposals import apply_once
+    from waggle.engine.write.proposals import apply_once, withdraw_verdict
     from waggle.engine.write.relations import relink
     from waggle.engine.write.server_erasure import after_clearing, after_erasing
+    from waggle.engine.write.standing import MERGED
     from waggle.stores import open_store
     from waggle.stores.admin import Admin, EventField
     from waggle.stores.protocol import (
@@ -99,6 +102,7 @@ _NAMES_BY_MODULE = {
     "engine.branches.reports": "news_for_the_server open_work",
     "engine.branches.viewpoint": "Viewpoint",
     "engine.core": "inputs",
+    "engine.core.document_source": "is_from_a_document",
     "engine.core.editor": "memory_text",
     "engine.core.engine": "Engine",
     "engine.core.lineage": "describe is_replacement",
@@ -109,6 +113,7 @@ _NAMES_BY_MODULE = {
     "engine.observe.personal_turns": "hold_back_personal",
     "engine.read": "browsing survey",
     "engine.read.browsing": "CitedMessage",
+    "engine.read.document_passages": "document_passages",
     "engine.read.left_out": "Omission brief_contents",
     "engine.read.places": "places standing_in",
     "engine.read_api": "ReadingWaggle",
@@ -133,9 +138,10 @@ _NAMES_BY_MODULE = {
     "engine.write": "tending",
     "engine.why_api": "WhyWaggle",
     "engine.write.branch_work": "store_news take_report",
-    "engine.write.proposals": "apply_once",
+    "engine.write.proposals": "apply_once withdraw_verdict",
     "engine.write.relations": "relink",
     "engine.write.server_erasure": "after_clearing after_erasing",
+    "engine.write.standing": "MERGED",
     "stores": "open_store",
     "stores.admin": "Admin EventField",
     "stores.protocol": "Database LOCK_WAIT_SECONDS Store Transaction WriteTransaction",

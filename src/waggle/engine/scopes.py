@@ -68,7 +68,8 @@ def checked_scope(
 def personal_has_no_place() -> InvalidInputError:
     return InvalidInputError(
         "A personal memory holds in every project, so it takes no applies_to, branch or anchors. "
-        "Say in its words where it matters."
+        "Say in its words where it matters.",
+        "personal_place",
     )
 
 
@@ -107,5 +108,6 @@ def check_overlap(one: Memory, other: Memory) -> None:
     if not may_overlap(one.applies_to, other.applies_to):
         raise InvalidInputError(
             f"{other.id} holds for {', '.join(other.applies_to)} and the other memory for "
-            f"{', '.join(one.applies_to)}, so both hold. To move one, update its applies_to."
+            f"{', '.join(one.applies_to)}, so both hold. To move one, update its applies_to.",
+            "other_paths",
         )

@@ -15,6 +15,8 @@ class Remembered:
     created: bool
     """False for a repeat of a memory that already holds."""
     may_replace: tuple[Memory, ...] = ()
+    extended: bool = False
+    """The repeat changed the memory that holds: it gained details, or was established."""
 
 
 @dataclass(frozen=True, slots=True)

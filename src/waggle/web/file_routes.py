@@ -26,13 +26,23 @@ def export_file(waggle: Caller, asked: schemas.Export) -> Response:
 
 @router.post("/import", tags=["write", "upload"])
 async def import_file(
-    access: Granted, request: Request, x_passphrase: Annotated[str, Header()] = ""
+    access: Granted,
+    request: Request,
+    into: str = "",
+    dry_run: bool = False,
+    x_passphrase: Annotated[str, Header()] = "",
 ) -> schemas.Receipt:
     """The body is the file. The passphrase is percent-encoded, and in no address that is logged."""
     data, passphrase = await request.body(), unquote(x_passphrase)
     most = EXPANSION * access.file_bytes
     receipt = await run_in_threadpool(
-        import_bytes, access.waggle, data, passphrase=passphrase, most_expanded=most
+        import_bytes,
+        access.waggle,
+        data,
+        passphrase=passphrase,
+        into=into,
+        dry_run=dry_run,
+        most_expanded=most,
     )
     return schemas.Receipt(
         projects=list(receipt.projects),

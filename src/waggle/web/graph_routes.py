@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from fastapi import APIRouter, Request
 
-from waggle.engine import Waggle, browsing, relink
+from waggle.engine import Waggle, browsing, document_passages, relink
 from waggle.model.errors import ProjectRequiredError
 from waggle.model.records import PERSONAL, Memory
 from waggle.web import schemas, views
@@ -62,6 +62,7 @@ def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
     brief = waggle.brief(project=project)
     total = browsing.count_memories(waggle, project)
     ids = {each.id for each in memories}
+    activity = browsing.activity(waggle, chosen.id, ACTIVITY_SHOWN + 1)
     return schemas.Snapshot(
         project=chosen.name,
         revision=read_at,
@@ -78,9 +79,8 @@ def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
             views.proposal(proposal, target, chosen.name, waggle.actor)
             for proposal, target in browsing.proposals(waggle, project)
         ],
-        activity=[
-            views.activity(each) for each in browsing.activity(waggle, chosen.id, ACTIVITY_SHOWN)
-        ],
+        activity=[views.activity(each) for each in activity[:ACTIVITY_SHOWN]],
+        activity_is_cut=len(activity) > ACTIVITY_SHOWN,
     )
 
 
@@ -117,14 +117,23 @@ def detail(waggle: Caller, id: str) -> schemas.Detail:
             [views.turn(each) for each in stretch]
             for stretch in browsing.excerpts(waggle, history.memory)
         ],
+        passages=[
+            schemas.Piece(text=text, cited=cited)
+            for text, cited in document_passages(waggle, history.memory)
+        ],
         keeping_replaces=browsing.replaced_by_keeping(waggle, history.memory.id),
         changes=[views.change(each) for each in history.changes],
     )
 
 
 @router.post("/graph/nodes", tags=["write"])
-def add_memory(waggle: Caller, new: schemas.NewMemory) -> schemas.Memory:
-    return views.whole(waggle.remember(**new.model_dump()).memory)
+def add_memory(waggle: Caller, new: schemas.NewMemory) -> schemas.Added:
+    stored = waggle.remember(**new.model_dump())
+    return schemas.Added(
+        **dict(views.whole(stored.memory)),
+        outcome="created" if stored.created else "extended" if stored.extended else "known",
+        may_replace=[each.id for each in stored.may_replace],
+    )
 
 
 @router.patch("/graph/nodes", tags=["write"])

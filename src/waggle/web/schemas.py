@@ -75,6 +75,8 @@ class Memory(Shape):
     anchors: list[Anchor] = []
     conversations: list[str] = []
     """The ids of those that it was said in."""
+    document: str = ""
+    """The file that it was read from."""
     personal: bool = False
     applies_to: list[str] = []
     branch: str = ""
@@ -96,6 +98,11 @@ class Relation(Shape):
     waits_for_branch: bool = False
     """Its source replaces its target on a branch that has not landed."""
     resolved_at: str | None = None
+    winner: str = ""
+    note: str = ""
+    """What was said on settling it."""
+    merged: bool = False
+    """Its target only repeated its source."""
 
 
 class Activity(Shape):
@@ -110,6 +117,7 @@ class Activity(Shape):
 class Target(Shape):
     memory_id: str
     current_content: str
+    current_reason: str
     version: str
 
 
@@ -160,6 +168,7 @@ class Snapshot(Shape):
     relations: list[Relation]
     proposals: list[Proposal]
     activity: list[Activity]
+    activity_is_cut: bool
 
 
 class Piece(Shape):
@@ -218,9 +227,17 @@ class Detail(Shape):
     memory: Memory
     versions: list[Memory]
     excerpts: list[list[Turn]]
+    passages: list[Piece] = []
+    """The parts of its document that state it, where that file is at hand."""
     keeping_replaces: list[str]
     """The memories that would become history if a person kept this one."""
     changes: list[Change] = []
+
+
+class Added(Memory):
+    outcome: Literal["created", "extended", "known"]
+    """A repeat extends the memory that says it, unless it has nothing to add."""
+    may_replace: list[str]
 
 
 class Recalled(Shape):
@@ -345,8 +362,9 @@ class NewProposal(BriefRequest):
 
 
 class Verdict(Input):
-    action: Literal["approve", "reject"]
+    action: Literal["approve", "reject", "withdraw"]
     approved_content: str | None = None
+    approved_reason: str | None = None
     review_note: str = ""
 
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from waggle.engine import CitedMessage
+from waggle.engine import MERGED, CitedMessage, is_from_a_document
 from waggle.model.records import (
     HOLDS_AGAIN_AFTER,
     KEPT,
@@ -38,6 +38,9 @@ def whole(memory: Memory) -> schemas.Memory:
         "kept": bool(memory.metadata.get(KEPT)),
         "holds_again_after": str(memory.metadata.get(HOLDS_AGAIN_AFTER) or ""),
         "reworded_as": str(memory.metadata.get(REWORDED_AS) or ""),
+        "document": memory.anchors[0].target
+        if memory.anchors and is_from_a_document(memory)
+        else "",
     }
     return schemas.Memory.model_validate({"content": ""} | memory_json(memory) | own)
 
@@ -74,7 +77,11 @@ def erasure(done: Erasure) -> schemas.Erasure:
 
 
 def relation(stored: Relation) -> schemas.Relation:
-    return schemas.Relation.model_validate(relation_json(stored))
+    own = {
+        "note": shorten(stored.resolution_note, LISTED_CHARS),
+        "merged": MERGED in stored.metadata,
+    }
+    return schemas.Relation.model_validate(relation_json(stored) | own)
 
 
 def activity(entry: Activity) -> schemas.Activity:
@@ -96,6 +103,7 @@ def proposal(stored: Proposal, target: Memory, project: str, person: str) -> sch
         target=schemas.Target(
             memory_id=target.id,
             current_content=target.content,
+            current_reason=target.reason,
             version=target.created_at.isoformat(),
         ),
         proposed_content=stored.proposed_content,

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from waggle.engine import Waggle, apply_once, browsing, inputs
+from waggle.engine import Waggle, apply_once, browsing, inputs, withdraw_verdict
 from waggle.model import limits
 from waggle.model.errors import NotFoundError
 from waggle.model.records import Memory, Proposal
@@ -69,10 +69,13 @@ def propose(waggle: Caller, new: schemas.NewProposal, by_person: bool = False) -
 
 @router.post("/proposals/{proposal_id}/review", tags=["write"])
 def review(waggle: Caller, proposal_id: str, verdict: schemas.Verdict) -> schemas.Proposal:
+    if verdict.action == "withdraw":
+        return _shown(waggle, withdraw_verdict(waggle, proposal_id))
     proposal = waggle.review(
         proposal_id,
         approve=verdict.action == "approve",
         content=verdict.approved_content,
+        reason=verdict.approved_reason,
         note=verdict.review_note,
     )
     return _shown(waggle, proposal)

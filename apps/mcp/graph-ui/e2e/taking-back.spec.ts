@@ -102,7 +102,7 @@ test("a settled conflict and a proposal's verdicts are undone", async ({ page, l
   await openPage(page, "Proposals");
   for (const [button, status] of [
     ["Reject", "Rejected"],
-    ["Undo", "Waiting for review"],
+    ["Withdraw rejection", "Waiting for review"],
     ["Approve", "Approved, not yet applied"],
     ["Apply approved change", "Applied"],
     ["Undo", "Approved, not yet applied"],
@@ -126,7 +126,7 @@ waggle.propose(cache.id, "The cache is gone.")`;
     "Proposals that are erased: 1",
     "holds again, flagged for a look:The cache is Redis.",
     "depend on it, and stay:Sessions expire hourly.",
-    "Dragonfly needs a newer kernel for the cache.waggle-mcp forget m-",
+    "Dragonfly needs a newer kernel for the cache.Open that memory",
   ])
     await expect(dialog(page)).toContainText(text);
   await page.getByLabel("Erase its other versions too").check();

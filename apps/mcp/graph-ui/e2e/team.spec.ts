@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { expect, panel, press, row, test } from "./fixtures";
+import { expect, openPage, panel, press, row, test } from "./fixtures";
 
 async function signIn(page: Page, key: string) {
   await page.getByLabel("API key").fill(key);
@@ -37,7 +37,22 @@ test("a team's workspace follows the key: its scopes, its tenant and its end", a
   await signIn(page, writer.key);
   await expect(page.getByRole("alert")).toContainText("revoked");
 
+  await signIn(page, keyFor("acme", "Barbara", "graph:read,graph:write").key);
+  await expect(page.getByRole("note")).toContainText("lacks graph:review");
+  await row(page, "Builds use Ninja.").click();
+  await expect(panel(page).getByRole("button", { name: "Correct", exact: true })).toBeVisible();
+  await expect(panel(page).getByRole("button", { name: "Delete" })).toHaveCount(0);
+  await press(page, "Propose a correction");
+  await page.getByLabel("What holds").fill("Builds use Make.");
+  await press(page, "Propose");
+  await expect(page.getByRole("article")).toContainText("Builds use Make.");
+  await expect(page.getByRole("button", { name: /Approve|Reject/ })).toHaveCount(0);
+  await openPage(page, "Context");
+  await press(page, "Sign out Barbara");
+
   await signIn(page, keyFor("acme", "Alan", "graph:read").key);
+  await expect(page.getByRole("note")).toContainText("Read-only");
+  await expect(page.getByText(/for you/).or(page.locator(".urgent"))).toHaveCount(0);
   await row(page, "Builds use Ninja.").click();
   await expect(panel(page)).toContainText("Stated directly");
   await expect(panel(page).getByRole("button", { name: /Keep|Pin|Dismiss/ })).toHaveCount(0);
@@ -46,7 +61,7 @@ test("a team's workspace follows the key: its scopes, its tenant and its end", a
 
   await signIn(page, reader.key);
   await expect(page.getByText("Nothing is remembered yet")).toBeVisible();
-  await expect(page.getByText("Read-only")).toBeVisible();
+  await expect(page.getByRole("note")).toContainText("Read-only");
   await expect(page.getByText(/Ninja|Add memory/)).toHaveCount(0);
   await press(page, "Sign out Grace");
   await expect(page.getByLabel("API key")).toBeVisible();

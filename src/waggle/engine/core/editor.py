@@ -230,6 +230,8 @@ class Editor:
         if logged := self._logged.get(after.id):
             after = change_log.with_log_of(after, logged)
         self.tx.put_memory(after)
+        if before.reason != after.reason:
+            self._outdate_proposals(after)
         partition = IndexPartition(after.project_id, "memory")
         began, ended = after.valid_from.timestamp(), _retired_at(after)
         toggled = (before.status == "dismissed") != (after.status == "dismissed")
@@ -245,6 +247,13 @@ class Editor:
             cited = {each.message_key for each in (*before.evidence, *after.evidence)}
             self.mark_messages(after.project_id, cited)
         return after
+
+    def _outdate_proposals(self, memory: Memory) -> None:
+        """Makes its waiting proposals stale, since applying one would drop the new reason."""
+        with self.as_decided():
+            for proposal in self.tx.list_proposals(memory.project_id, memory.id):
+                if proposal.status in ("pending", "approved"):
+                    self.put_proposal(replace(proposal, status="stale"))
 
     def reindex(self, partition: IndexPartition, owner: str, passages: Sequence[Passage]) -> None:
         """Replaces a record's passages at the same addresses, so a message keeps its place."""

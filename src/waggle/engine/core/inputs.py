@@ -27,7 +27,7 @@ def checked_text(value: object, field: str, most: int, *, required: bool = False
             "Send less at once."
         )
     if required and not value.strip():
-        raise InvalidInputError(f"{field} is empty. Give it some text.")
+        raise InvalidInputError(f"{field} is empty. Give it some text.", "empty")
     if not value.isascii() and _SURROGATE.search(value):
         raise InvalidInputError(f"{field} is not valid Unicode. Send it as UTF-8.")
     return value

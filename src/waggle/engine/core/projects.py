@@ -223,7 +223,8 @@ class ProjectFinder:
         if not self.keeps_personal:
             raise InvalidInputError(
                 "A team's server keeps no personal memory. On your own machine, store it with "
-                "`waggle-mcp remember --personal`."
+                "`waggle-mcp remember --personal`.",
+                "no_personal",
             )
 
     def choose(self, tx: Transaction, given: str) -> ProjectChoice:

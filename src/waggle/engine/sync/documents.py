@@ -88,6 +88,8 @@ class _Follower:
         if said.date and old.metadata[EDITION] == 1:
             ended = old.valid_to and max(old.valid_to, said.date)
             new = replace(new, valid_from=said.date, valid_to=ended)
+        if new.version != old.version:
+            self._editor.log(self._project_id, "edited", old.id)
         return old if new == old else self._editor.change(old, new)
 
     def _new_id(self, document: Document, said: DocumentStatement, old: Memory | None) -> str:

@@ -278,7 +278,13 @@ def remember(
         close = close_memories(editor, memory, _MAY_REPLACE)
         seen = editor.seen
         close = [each for each in seen.memories([m.id for m in close]).values() if each.holds]
-        return Remembered(described(seen, memory.id), known is None, tuple(describe(seen, close)))
+        extended = known is not None and (known.version, known.standing) != (
+            memory.version,
+            memory.standing,
+        )
+        return Remembered(
+            described(seen, memory.id), known is None, tuple(describe(seen, close)), extended
+        )
 
     return engine.edit(work, encoder, agent_id)
 

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Download, Lock, Menu, Search } from "lucide-react";
+import { Download, Eye, Lock, Menu, Search } from "lucide-react";
 import { type ComponentType, useEffect, useMemo, useState } from "react";
 import { Button, IconButton } from "../components/controls";
 import { Dialogs, showDialog } from "../components/dialog";
@@ -51,6 +51,17 @@ function PrivateBanner({ workspace }: { workspace: Workspace }) {
       <Button icon={Download} onClick={() => save.mutate()}>
         {t("private.download")}
       </Button>
+    </div>
+  );
+}
+
+/** Says what a team's key may not do, since the controls for that are absent. */
+function KeyBanner({ session: { can_write } }: { session: Session }) {
+  return (
+    <div className="banner private" role="note">
+      <Eye />
+      <strong>{t(can_write ? "key.noReview" : "shell.readOnly")}</strong>
+      <span className="grow">{t(can_write ? "key.noReviewHelp" : "key.readOnlyHelp")}</span>
     </div>
   );
 }
@@ -113,6 +124,7 @@ export function Shell({ workspace, session }: { workspace: Workspace; session?: 
           <main tabIndex={-1}>
             {workspace.isPrivate && <PrivateBanner workspace={workspace} />}
             <ReplacedCopies />
+            {session?.mode === "team" && !session.can_review && <KeyBanner session={session} />}
             {outage && project && (
               <div className="banner danger" role="alert">
                 <strong className="grow">{failureTitle(outage)}</strong>

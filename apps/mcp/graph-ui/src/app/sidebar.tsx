@@ -1,14 +1,15 @@
-import { Keyboard, Languages, LogOut, Monitor, Moon, RotateCcw, Search, Sun } from "lucide-react";
+import { Keyboard, Languages, LogOut, Monitor, Moon, Search, Sun } from "lucide-react";
 import { use } from "react";
 import { Button, IconButton, Link } from "../components/controls";
 import { showDialog } from "../components/dialog";
+import { discardDrafts } from "../data/drafts";
 import { signOut } from "../data/http";
 import { holds, isWaiting, PERSONAL } from "../data/memory";
-import { client, ProjectContext, useChange } from "../data/queries";
+import { client, ProjectContext } from "../data/queries";
 import type { Session, Workspace } from "../data/types";
-import { reset } from "../features/files/actions";
 import { LoadPrivate } from "../features/files/load-private";
 import { useWaiting } from "../features/inbox/questions";
+import { ResetButton } from "../features/files/unsaved-changes";
 import { t } from "../i18n";
 import { go, pageAddress, PAGES, useAddress } from "../lib/address";
 import { language, theme, THEMES } from "../lib/preferences";
@@ -91,7 +92,7 @@ function Navigation() {
               </span>
             )}
             {page === "proposals" && waiting ? (
-              <span className="count urgent">{waiting}</span>
+              <span className={`count ${project?.canReview ? "urgent" : ""}`}>{waiting}</span>
             ) : null}
           </Link>
         );
@@ -109,10 +110,10 @@ interface Props {
 export function Sidebar({ workspace, session, connected }: Props) {
   const { page } = useAddress();
   const names = [...new Set([...(session?.projects ?? []), workspace.project])].sort();
-  const startOver = useChange(reset, { done: t("private.wasReset") });
   const toolsReady = useStore(hasWebMcp);
   const leave = () => {
     signOut();
+    discardDrafts();
     void client.resetQueries();
   };
   return (
@@ -153,11 +154,7 @@ export function Sidebar({ workspace, session, connected }: Props) {
       {session?.mode === "demo" && <p className="hint">{t("shell.sample")}</p>}
       {workspace.isPrivate && <p className="hint">{t("private.resetHelp")}</p>}
       <LoadPrivate className="item" />
-      {(workspace.isPrivate || session?.mode === "demo") && (
-        <button className="item" disabled={startOver.isPending} onClick={() => startOver.mutate()}>
-          <RotateCcw /> {t("private.reset")}
-        </button>
-      )}
+      {(workspace.isPrivate || session?.mode === "demo") && <ResetButton workspace={workspace} />}
       {session?.mode === "team" && (
         <button className="item" onClick={leave}>
           <LogOut /> <span className="grow">{t("shell.signOut")}</span>

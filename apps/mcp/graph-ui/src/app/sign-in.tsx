@@ -1,9 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
+import { EnglishDetail } from "../components/cause";
 import { Button, Field } from "../components/controls";
 import { InlineFailure } from "../components/states";
 import { call, serverMode, signIn } from "../data/http";
-import { client } from "../data/queries";
-import { Failure } from "../data/types";
+import { client, needsKey } from "../data/queries";
 import { t } from "../i18n";
 import logo from "./logo.svg";
 
@@ -17,7 +17,7 @@ export function SignIn({ ended }: { ended: boolean }) {
     onSuccess: () => client.resetQueries(),
   });
   const isTeam = mode === "team";
-  const refused = error instanceof Failure && error.code === "unauthorized";
+  const refused = needsKey(error);
   return (
     <main className="entrance">
       <form
@@ -33,10 +33,10 @@ export function SignIn({ ended }: { ended: boolean }) {
         <Field label={t(isTeam ? "signIn.apiKey" : "signIn.key")}>
           <input name="key" type="password" required autoFocus autoComplete="off" />
         </Field>
-        {refused ? (
+        {error && refused ? (
           <div className="notice danger" role="alert">
             <strong>{t("signIn.refused")}</strong>
-            {isTeam && <p lang="en">{error.message}</p>}
+            {isTeam && <EnglishDetail text={error.message} />}
           </div>
         ) : (
           <InlineFailure error={error} />

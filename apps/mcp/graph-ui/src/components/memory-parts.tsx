@@ -182,6 +182,7 @@ export function SearchBox() {
         type="search"
         aria-label={t("memories.search")}
         placeholder={t("memories.search")}
+        autoComplete="off"
         maxLength={4000}
         value={q}
         onChange={(event) => adjust({ q: event.target.value })}

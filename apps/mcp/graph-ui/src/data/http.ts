@@ -64,7 +64,11 @@ async function send(method: string, path: string, { query = {}, body, ...more }:
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({}));
   const code = response.status === 401 ? "unauthorized" : (error?.code ?? "error");
-  throw new Failure(code, error?.message ?? `The server answered with status ${response.status}.`);
+  throw new Failure(
+    code,
+    error?.message ?? `The server answered with status ${response.status}.`,
+    error?.problem,
+  );
 }
 
 let mode: Session["mode"] | undefined;

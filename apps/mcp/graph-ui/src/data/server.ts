@@ -1,5 +1,6 @@
 import { call, request } from "./http";
 import {
+  type Added,
   type Erasure,
   Failure,
   type Memory,
@@ -48,7 +49,7 @@ export function serverWorkspace(project: string): Workspace {
 
 /** Direct changes. A private copy has none: it changes by proposal only. */
 export const edits = {
-  add: (body: NewMemory) => call<Memory>("POST", "graph/nodes", { body }),
+  add: (body: NewMemory) => call<Added>("POST", "graph/nodes", { body }),
   correct: (id: string, body: MemoryChange) =>
     call<Memory>("PATCH", "graph/nodes", { query: { id }, body }),
   erase: (id: string, with_history: boolean) =>
@@ -72,7 +73,12 @@ export const edits = {
     call<Relation>("POST", "graph/resolve", { query: { id }, body: { winner } }),
 };
 
-export async function importFile(body: Blob, passphrase: string, mostBytes: number) {
+export async function importFile(
+  body: Blob,
+  passphrase: string,
+  mostBytes: number,
+  query: { into: string } | { dry_run: true },
+) {
   // A browser that is still sending does not show the server's refusal.
   if (body.size > mostBytes)
     throw new Failure(
@@ -80,5 +86,5 @@ export async function importFile(body: Blob, passphrase: string, mostBytes: numb
       `This server takes files of up to ${Math.floor(mostBytes / 2 ** 20)} MiB. Use "waggle-mcp import" on its machine.`,
     );
   const headers = { "X-Passphrase": encodeURIComponent(passphrase) };
-  return call<Receipt>("POST", "graph/import", { body, headers });
+  return call<Receipt>("POST", "graph/import", { query, body, headers });
 }

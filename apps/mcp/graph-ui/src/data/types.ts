@@ -4,6 +4,7 @@ type Shapes = components["schemas"];
 
 export type Activity = Shapes["Activity"];
 export type AgentsBrief = Shapes["AgentsBrief"];
+export type Added = Shapes["Added"];
 export type Applied = Shapes["Applied"];
 export type Brief = Shapes["Brief"];
 export type Change = Shapes["Change"];
@@ -89,6 +90,8 @@ export class Failure extends Error {
   constructor(
     readonly code: string,
     message: string,
+    /** Which of the code's causes it is, where the page has words for it. */
+    readonly problem = "",
   ) {
     super(message);
   }

@@ -2,7 +2,6 @@ import { instant } from "../data/days";
 import { Failure } from "../data/types";
 import { language } from "../lib/preferences";
 import { en, ja } from "./texts";
-import { JA_MENDS } from "./texts/failures";
 
 export type Key = keyof typeof en;
 
@@ -22,9 +21,6 @@ export const actorName = (actor: string) => tOr(`actor.${actor}`, actor);
 
 export const failureTitle = (error: Error) =>
   tOr(error instanceof Failure ? `failure.${error.code}` : "", t("failure.error"));
-
-export const failureMend = (error: Error) =>
-  language.get() === "ja" && error instanceof Failure ? JA_MENDS.get(error.code) : undefined;
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 

@@ -6,7 +6,11 @@ import { graphOf, sourceOf } from "./graph";
 import type { ProposalRecord } from "./records";
 import { screened } from "./screening";
 
-export type StoredProposal = ProposalRecord & { memory_id: string };
+export type StoredProposal = ProposalRecord & {
+  memory_id: string;
+  /** The reason that it came with, while a verdict in this tab has put another in its place. */
+  proposed_reason?: string;
+};
 
 /** Plain JSON, and never changed in place. */
 export interface Copy extends Contents {
@@ -85,7 +89,7 @@ export function fileOf(copy: Copy): Promise<Blob> {
   const nodes = copy.nodes.map((row) => {
     const proposals = byMemory
       .get(String(row.id))
-      ?.map((each) => ({ ...each, memory_id: undefined }));
+      ?.map((each) => ({ ...each, memory_id: undefined, proposed_reason: undefined }));
     return proposals ? withOurs(row, { evidence: evidenceOf(copy, row), proposals }) : row;
   });
   return pack({ ...copy, nodes });

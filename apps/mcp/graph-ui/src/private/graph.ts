@@ -47,6 +47,9 @@ function relationOf({
     automatic,
     waits_for_branch: kind === "relates_to" && metadata.waits_for_branch !== undefined,
     resolved_at,
+    winner: metadata.winner,
+    note: metadata.resolution_note,
+    merged: metadata.merged !== undefined,
   };
 }
 
@@ -55,7 +58,7 @@ function memoryOf({
   content,
   created_at,
   valid_to,
-  metadata: { waggle: ours, kept, holds_again_after, reworded_as },
+  metadata: { waggle: ours, kept, holds_again_after, reworded_as, edition },
   ...node
 }: NodeRecord): Memory {
   const ended =
@@ -90,6 +93,7 @@ function memoryOf({
     ]
       .filter(Boolean)
       .sort(),
+    document: (edition !== undefined && ours.anchors[0]?.target) || "",
     supersedes: [],
     superseded_by: [],
     conflicts_with: [],

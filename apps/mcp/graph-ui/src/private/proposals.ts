@@ -24,7 +24,7 @@ function stored(text: string, field: keyof typeof MOST_CHARS, required = false):
       `${field} has more than ${MOST_CHARS[field]} characters.`,
     );
   if (required && !text.trim())
-    throw new Failure("validation_failed", `${field} is empty. Give it some text.`);
+    throw new Failure("validation_failed", `${field} is empty. Give it some text.`, "empty");
   if (!text.isWellFormed())
     throw new Failure("validation_failed", `${field} is not valid Unicode. Send it as UTF-8.`);
   return redact(text).trim();
@@ -112,8 +112,36 @@ export function propose(copy: Copy, change: NewProposal, caller: Caller): [Copy,
   return [saved(copy, proposal, proposal.proposed_by, "proposed"), proposal.id];
 }
 
+function withdraw(copy: Copy, proposal: StoredProposal): Copy {
+  if (proposal.status === "applied")
+    throw new Failure("wrong_state", "The proposal is already applied.", "applied");
+  if (proposal.status === "pending") return copy;
+  const waiting: StoredProposal = {
+    ...proposal,
+    status: "pending",
+    reason: proposal.proposed_reason ?? proposal.reason,
+    approved_content: "",
+    review_note: "",
+    reviewed_at: null,
+    reviewed_by: "",
+  };
+  return saved(copy, waiting, PERSON, "proposal_withdrawn");
+}
+
+/** Makes the waiting proposals stale whose memory has another reason than it had `before`. */
+function withOutdated(copy: Copy, before: Copy): Copy {
+  const isOutdated = ({ status, memory_id }: StoredProposal) =>
+    ["pending", "approved"].includes(status) &&
+    requireMemory(copy, memory_id).reason !== requireMemory(before, memory_id).reason;
+  const proposals = copy.proposals.map((each): StoredProposal =>
+    isOutdated(each) ? { ...each, status: "stale" } : each,
+  );
+  return { ...copy, proposals };
+}
+
 export function review(copy: Copy, id: string, verdict: Verdict): [Copy, string] {
   const proposal = requireProposal(copy, id);
+  if (verdict.action === "withdraw") return [withdraw(copy, proposal), id];
   if (proposal.status !== "pending")
     throw new Failure("PROPOSAL_NOT_PENDING", `The proposal is already ${proposal.status}.`);
   const status = verdict.action === "approve" ? "approved" : "rejected";
@@ -121,11 +149,14 @@ export function review(copy: Copy, id: string, verdict: Verdict): [Copy, string]
     status === "approved"
       ? stored(verdict.approved_content ?? proposal.proposed_content, "approved_content", true)
       : "";
+  const given = status === "approved" ? verdict.approved_reason : null;
   const review_note = stored(verdict.review_note ?? "", "note");
   const reviewed: StoredProposal = {
     ...proposal,
     status,
     approved_content,
+    reason: given == null ? proposal.reason : stored(given, "reason"),
+    proposed_reason: proposal.reason,
     review_note,
     reviewed_at: now(),
     reviewed_by: PERSON,
@@ -146,5 +177,8 @@ export function apply(copy: Copy, id: string, caller: Caller): [Copy, string] {
     [changed, result_memory_id] = correct(changed, result_memory_id, spelling, at);
   }
   const applied = { ...proposal, status: "applied", applied_at: at, result_memory_id } as const;
-  return [saved(changed, applied, actorOf(caller), "approved", result_memory_id), id];
+  return [
+    saved(withOutdated(changed, copy), applied, actorOf(caller), "approved", result_memory_id),
+    id,
+  ];
 }

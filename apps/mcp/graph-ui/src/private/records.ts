@@ -72,6 +72,7 @@ const nodeRecord = z.object({
     lasting_chance: z.number().catch(0),
     holds_again_after: otherId,
     reworded_as: otherId,
+    edition: z.unknown().optional(),
     waggle: part({
       node_type: or(z.enum(NODE_TYPES).nullable(), null),
       status: text,
@@ -103,6 +104,8 @@ const edgeRecord = z.object({
     resolved: flag,
     resolved_at: maybeTime,
     winner: text,
+    resolution_note: otherId,
+    merged: z.unknown().optional(),
     waits_for_branch: z.unknown().optional(),
     waggle: part({ undone: flag, challenge: flag }),
   }),

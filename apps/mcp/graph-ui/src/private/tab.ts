@@ -104,6 +104,7 @@ export const privateWorkspace: Workspace = {
       omitted: 0,
       proposals: copy.proposals.map((each) => proposalOf(copy, each)),
       activity: copy.activity,
+      activity_is_cut: false,
     };
   },
   detail: async (id) => detailOf(current(), id),

@@ -102,7 +102,12 @@ export function proposalOf(copy: Copy, stored: StoredProposal): Proposal {
     proposal_id: stored.id,
     status: stored.status,
     project_id: copy.project,
-    target: { memory_id: target.id, current_content: target.content, version: target.created_at },
+    target: {
+      memory_id: target.id,
+      current_content: target.content,
+      current_reason: target.reason,
+      version: target.created_at,
+    },
     proposed_content: stored.proposed_content,
     reason: stored.reason,
     evidence_ids: stored.evidence_ids,
@@ -134,6 +139,7 @@ export function detailOf(copy: Copy, id: string): Detail {
     memory,
     versions: versions.map(listed),
     excerpts: excerptsOf(copy, id),
+    passages: [],
     keeping_replaces,
     changes: [],
   };

@@ -22,7 +22,7 @@ import { Page, Section } from "../../components/page";
 import { Empty, Paged } from "../../components/states";
 import { useProject } from "../../data/queries";
 import { type Activity, RELATION_KINDS } from "../../data/types";
-import { actorName, clock, day, t, tOr } from "../../i18n";
+import { actorName, clock, day, dayAndClock, t, tOr } from "../../i18n";
 import { grouped } from "../../lib/grouped";
 
 const ICONS: Record<string, LucideIcon> = {
@@ -38,6 +38,8 @@ const ICONS: Record<string, LucideIcon> = {
   resolved: Check,
   confirmed: Check,
   edited: Pencil,
+  repeated: Pencil,
+  proposal_withdrawn: Undo2,
   deleted: Trash2,
   moved: ArrowRightLeft,
   restored: Undo2,
@@ -103,7 +105,7 @@ function changesIn(activity: Activity[]): Activity[] {
 }
 
 export function ActivityPage() {
-  const { activity } = useProject();
+  const { activity, activity_is_cut } = useProject();
   const [who, setWho] = useState("");
   const filter = (
     <select
@@ -123,6 +125,11 @@ export function ActivityPage() {
     <Page title={t("page.activity")} lead={t("activity.lead")} actions={filter}>
       {!activity.length && (
         <Empty icon={History} title={t("activity.empty")} help={t("activity.emptyHelp")} />
+      )}
+      {activity_is_cut && (
+        <p className="notice plain">
+          {t("activity.cut", { count: activity.length, since: dayAndClock(activity.at(-1)!.at) })}
+        </p>
       )}
       <Paged items={changesIn(activity).filter(({ actor }) => !who || actor === who)} first={100}>
         {byDay}

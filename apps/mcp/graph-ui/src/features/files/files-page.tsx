@@ -1,8 +1,10 @@
 import { Download, Lock, type LucideIcon, Upload } from "lucide-react";
-import type { FormEvent, ReactNode } from "react";
+import { type FormEvent, type ReactNode, useState } from "react";
+import { EnglishDetail } from "../../components/cause";
 import { Button, Field, Link } from "../../components/controls";
 import { Page } from "../../components/page";
 import { InlineFailure } from "../../components/states";
+import { PERSONAL } from "../../data/memory";
 import { useChange, useProject } from "../../data/queries";
 import { importFile } from "../../data/server";
 import type { Receipt } from "../../data/types";
@@ -59,23 +61,25 @@ function Export() {
   );
 }
 
+const projectName = (name: string) => (name === PERSONAL ? t("scope.personalMemory") : name);
+
 function Imported({ receipt: { projects, skipped, notices, ...counts } }: { receipt: Receipt }) {
   return (
     <div className="notice good" role="status">
-      <strong>{t("files.imported")}</strong>
+      <strong>
+        {t(counts.added || counts.updated ? "files.imported" : "files.nothingNew", {
+          names: projects.map(projectName).join(", "),
+        })}
+      </strong>
       <p>{t("files.counts", counts)}</p>
       {Object.entries(skipped).map(([why, count]) => (
         <p key={why}>{t("files.skipped", { count, why: tOr(`skipped.${why}`, why) })}</p>
       ))}
-      {notices.map((notice) => (
-        <p key={notice} lang="en">
-          {notice}
-        </p>
-      ))}
+      {notices.length > 0 && <EnglishDetail text={notices.join(" ")} />}
       {projects.map((project) => (
         <p key={project}>
           <Link to={{ page: "context", project }}>
-            <u>{t("files.open", { project })}</u>
+            <u>{t("files.open", { project: projectName(project) })}</u>
           </Link>
         </p>
       ))}
@@ -83,24 +87,79 @@ function Imported({ receipt: { projects, skipped, notices, ...counts } }: { rece
   );
 }
 
+interface DestinationProps {
+  /** Where the file's memories go if they keep their projects. */
+  own: string[];
+  disabled: boolean;
+  onChoose: (into: string) => void;
+}
+
+function Destination({ own, disabled, onChoose }: DestinationProps) {
+  const { project } = useProject();
+  const names = own.map(projectName).join(", ");
+  // Personal memory and a project's never mix.
+  const mayJoin = ![project, ...own].includes(PERSONAL);
+  return (
+    <div className="notice stack" role="group" aria-label={t("files.where")}>
+      <strong>{t("files.where")}</strong>
+      <p>{t("files.belongsTo", { names })}</p>
+      <div className="row wrap">
+        {mayJoin && (
+          <Button autoFocus disabled={disabled} onClick={() => onChoose(project)}>
+            {t("files.into", { names: project })}
+          </Button>
+        )}
+        <Button disabled={disabled} onClick={() => onChoose("")}>
+          {t("files.into", { names })}
+        </Button>
+      </div>
+    </div>
+  );
+}
+
 function Import({ mostBytes }: { mostBytes: number }) {
+  const { project } = useProject();
+  const [asked, setAsked] = useState<{ form: FormData; own: string[] }>();
   const merge = useChange(
-    (form: FormData) =>
-      importFile(form.get("file") as File, String(form.get("passphrase")), mostBytes),
+    async ({ form, into }: { form: FormData; into?: string }) => {
+      const send = (query: Parameters<typeof importFile>[3]) =>
+        importFile(form.get("file") as File, String(form.get("passphrase")), mostBytes, query);
+      const own = into === undefined ? (await send({ dry_run: true })).projects : [];
+      if (own.some((each) => each !== project)) return setAsked({ form, own });
+      const receipt = await send({ into: into ?? "" });
+      setAsked(undefined);
+      return receipt;
+    },
     { inline: true },
   );
+  const startOver = () => {
+    setAsked(undefined);
+    merge.reset();
+  };
   return (
     <Task icon={Upload} title={t("files.import")} help={t("files.importHelp")}>
-      <form className="stack" onSubmit={submitting(merge.mutate)}>
+      <form
+        className="stack"
+        onChange={startOver}
+        onSubmit={submitting((form) => merge.mutate({ form }))}
+      >
         <Field label={t("files.file")}>
-          <input name="file" type="file" accept=".abhi" required />
+          <input name="file" type="file" accept=".abhi" required disabled={merge.isPending} />
         </Field>
         <Field label={t("files.decrypt")}>
-          <input name="passphrase" type="password" autoComplete="off" />
+          <input name="passphrase" type="password" autoComplete="off" readOnly={merge.isPending} />
         </Field>
-        <Button type="submit" disabled={merge.isPending}>
-          {t(merge.isPending ? "shell.loading" : "files.import")}
-        </Button>
+        {asked ? (
+          <Destination
+            own={asked.own}
+            disabled={merge.isPending}
+            onChoose={(into) => merge.mutate({ form: asked.form, into })}
+          />
+        ) : (
+          <Button type="submit" disabled={merge.isPending}>
+            {t(merge.isPending ? "shell.loading" : "files.import")}
+          </Button>
+        )}
         <InlineFailure error={merge.error} />
         {merge.data && <Imported receipt={merge.data} />}
       </form>

@@ -13,6 +13,7 @@ import { t, tOr } from "../../i18n";
 import { openMemory } from "../../lib/address";
 
 const COUNTS = ["relations", "proposals", "blanked_messages", "waiting_turns"] as const;
+const ERASED_BY_COMMAND = ["message", "proposal"];
 
 function Leftovers({ left }: Pick<Erasure, "left">) {
   if (!left.length) return null;
@@ -26,9 +27,11 @@ function Leftovers({ left }: Pick<Erasure, "left">) {
               <p>
                 <span className="tag">{tOr(`left.${kind}`, kind)}</span> {text || id}
               </p>
-              <code className="faint" lang="en">
-                {how}
-              </code>
+              {!ERASED_BY_COMMAND.includes(kind) ? (
+                <p className="faint">{tOr(`leftover.${kind}`, "")}</p>
+              ) : (
+                <code className="faint">{how}</code>
+              )}
             </div>
           ))
         }

@@ -2,13 +2,21 @@ import { Plus } from "lucide-react";
 import { type ComponentProps } from "react";
 import { Button, Field } from "../../components/controls";
 import { closeDialog, FormDialog, showDialog } from "../../components/dialog";
+import { toast, toastFailure } from "../../components/toasts";
 import { useDraft } from "../../data/drafts";
 import { PERSONAL } from "../../data/memory";
-import { useChange, useProject } from "../../data/queries";
+import { refresh, useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
-import { type Memory, type NewProposal, NODE_TYPES, type NodeType } from "../../data/types";
+import {
+  type Added,
+  type Memory,
+  type NewProposal,
+  NODE_TYPES,
+  type NodeType,
+} from "../../data/types";
 import { t } from "../../i18n";
 import { address, go, openMemory, pageAddress } from "../../lib/address";
+import { lastAdded } from "./may-replace";
 
 /** A memory's fields as they are typed. */
 export interface MemoryFields extends Record<
@@ -97,16 +105,29 @@ export function ScopeFields({ personal, onPersonal, paths }: ScopeProps) {
   );
 }
 
+/** Says what became of the words. A repeat keeps its type, so the one asked for is offered. */
+function announce({ outcome, ...memory }: Added, node_type: NodeType): void {
+  const text = t(`added.${outcome}`, { type: t(`type.${memory.node_type}`) });
+  if (memory.node_type === node_type) return toast({ text });
+  const run = () =>
+    void edits
+      .correct(memory.id, { node_type, expected_version: memory.version })
+      .then(() => toast({ text: t("memory.corrected") }), toastFailure)
+      .finally(refresh);
+  toast({ text, action: { label: t("added.retype", { type: t(`type.${node_type}`) }), run } });
+}
+
 export function AddMemory({ type = "decision" }: { type?: NodeType }) {
   const { project } = useProject();
   const draft = useDraft<MemoryFields>("add");
   const { content = "", reason, tags = "", applies_to = "", node_type = type } = draft.values;
   const personal = draft.values.personal ?? project === PERSONAL;
   const add = useChange(edits.add, {
-    done: t("memory.added"),
-    then: (memory) => {
+    then: (added) => {
       draft.discard();
-      showSaved(memory);
+      announce(added, node_type);
+      lastAdded.set({ id: added.id, mayReplace: added.may_replace });
+      showSaved(added);
     },
     inline: true,
   });

@@ -23,7 +23,7 @@ import { Standing, WhyCheck } from "./memory-standing";
 import { Evidence, Relations, Versions } from "./memory-story";
 
 function CheckThis({ memory }: { memory: Memory }) {
-  const { canEdit } = useProject();
+  const { canEdit, session } = useProject();
   const confirm = useChange(() => edits.confirm(memory.id), { done: t("memory.confirmed") });
   const supports = memory.needs_review.filter((id) => id !== memory.holds_again_after);
   // A noticed memory loses the flag "holds again" only by being kept.
@@ -31,7 +31,7 @@ function CheckThis({ memory }: { memory: Memory }) {
   return (
     <div className="notice stack">
       <WhyCheck memory={memory} />
-      {canEdit && confirmable && (
+      {canEdit && session?.can_review && confirmable && (
         <Button icon={Check} disabled={confirm.isPending} onClick={() => confirm.mutate()}>
           {t("memory.stillHolds")}
         </Button>
@@ -56,7 +56,7 @@ function AcrossScopes({ memory: { id, branch_state, on_branches } }: { memory: M
   );
 }
 
-function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail) {
+function Body({ memory, versions, excerpts, passages, keeping_replaces, changes }: Detail) {
   const { canEdit, canReview, project } = useProject();
   const from = day(memory.valid_from);
   return (
@@ -119,8 +119,8 @@ function Body({ memory, versions, excerpts, keeping_replaces, changes }: Detail)
           <p className="prose">{memory.reason}</p>
         </Section>
       )}
-      <Evidence excerpts={excerpts} />
-      <Versions memory={memory} versions={versions} />
+      <Evidence memory={memory} excerpts={excerpts} passages={passages} />
+      <Versions memory={memory} versions={versions} changes={changes} />
       <Relations memory={memory} />
       <Changes memory={memory} changes={changes} />
       {memory.anchors.length > 0 && (
@@ -151,7 +151,7 @@ function focusOn(memory: Memory): void {
 }
 
 export function MemoryPanel({ id }: { id: string }) {
-  const { canEdit, byId, moment } = useProject();
+  const { canEdit, byId, moment, session } = useProject();
   const { data: now, error, refetch } = useDetail(id);
   const data = now && moment !== undefined ? detailAt(now, byId, moment) : now;
   const memory = error ? undefined : data?.memory;
@@ -177,7 +177,7 @@ export function MemoryPanel({ id }: { id: string }) {
             onClick={() => focusOn(memory)}
           />
         )}
-        {memory && canEdit && (
+        {memory && canEdit && session?.can_review && (
           <IconButton
             icon={Trash2}
             data-key="Delete"

@@ -22,6 +22,7 @@ import { day, dayAndClock, t } from "../../i18n";
 import { useAddress } from "../../lib/address";
 import { UndoReplacement } from "./memory-changes";
 import { RelationForm } from "./relation-form";
+import { ReplacementCause } from "./replacement-cause";
 
 const UUID_TAIL = /(-[\da-f]{4}){3}-[\da-f]{12}$/;
 
@@ -49,10 +50,31 @@ function Excerpt({ turns }: { turns: Turn[] }) {
   );
 }
 
-export function Evidence({ excerpts }: Pick<Detail, "excerpts">) {
+function DocumentExcerpt({ memory, passages }: Pick<Detail, "memory" | "passages">) {
+  const quoted = passages.length ? passages : [{ text: memory.content, cited: true }];
+  return (
+    <figure className="card excerpt">
+      <figcaption>{t("memory.document", { path: memory.document })}</figcaption>
+      <div className="turn cited stack">
+        {quoted.map(({ text, cited }, at) => (
+          <p key={at} className="prose">
+            {cited ? <mark>{text}</mark> : text}
+          </p>
+        ))}
+        {!passages.length && <p className="faint">{t("memory.documentAway")}</p>}
+      </div>
+    </figure>
+  );
+}
+
+export function Evidence({ excerpts, ...read }: Pick<Detail, "memory" | "excerpts" | "passages">) {
   return (
     <Section title={t("memory.evidence")}>
-      {!excerpts.length && <p className="faint">{t("memory.noEvidence")}</p>}
+      {read.memory.document ? (
+        <DocumentExcerpt {...read} />
+      ) : (
+        !excerpts.length && <p className="faint">{t("memory.noEvidence")}</p>
+      )}
       {excerpts.map((turns, at) => (
         <Excerpt key={at} turns={turns} />
       ))}
@@ -60,7 +82,11 @@ export function Evidence({ excerpts }: Pick<Detail, "excerpts">) {
   );
 }
 
-export function Versions({ memory, versions }: Pick<Detail, "memory" | "versions">) {
+export function Versions({
+  memory,
+  versions,
+  changes,
+}: Pick<Detail, "memory" | "versions" | "changes">) {
   const address = useAddress();
   const { relations } = useProject();
   if (versions.length < 2) return null;
@@ -75,11 +101,12 @@ export function Versions({ memory, versions }: Pick<Detail, "memory" | "versions
         </Link>
         <Scope memory={version} />
         <Difference before={(earlier ?? version).content} after={version.content} />
-        {change && (change.automatic || change.why) && (
-          <p className="faint grounds">
-            {change.automatic && <span className="tag">{t("memory.automatic")}</span>} {change.why}
+        {version.reason && (
+          <p className="faint prose">
+            <b>{t("memory.reason")}</b> {version.reason}
           </p>
         )}
+        {change && <ReplacementCause replacement={change} changes={changes} />}
         {holds(memory) && isReplaced(version) && memory.supersedes.includes(version.id) && (
           <UndoReplacement memory={version} />
         )}

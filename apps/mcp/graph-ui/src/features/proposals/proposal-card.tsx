@@ -1,29 +1,46 @@
 import { Check, Pencil, Undo2, X } from "lucide-react";
-import { useState } from "react";
-import { Button, CopyButton, Link } from "../../components/controls";
+import { Button, CopyButton, Field, Link } from "../../components/controls";
 import { Difference } from "../../components/difference";
 import { Affected, MemoryLink, When } from "../../components/memory-parts";
 import { Scope } from "../../components/scope";
+import { useDraft } from "../../data/drafts";
 import { challengedBy, isWaiting } from "../../data/memory";
 import { useChange, useProject, useUndo } from "../../data/queries";
 import type { Proposal, Verdict } from "../../data/types";
 import { actorName, t } from "../../i18n";
 import { useAddress } from "../../lib/address";
 
+function Reason({ text }: { text: string }) {
+  return (
+    <p className="prose faint">
+      <b>{t("memory.reason")}</b> {text}
+    </p>
+  );
+}
+
+/** A draft that is resumed with the page does not take the focus. */
+function focusIfJustOpened(box: HTMLElement | null): void {
+  if (box?.closest("article")?.contains(document.activeElement)) box.focus();
+}
+
 export function ProposalCard({ proposal }: { proposal: Proposal }) {
-  const { workspace, relations, canReview, canEdit, byId } = useProject();
+  const { workspace, relations, canReview, canEdit, byId, session } = useProject();
+  const canApprove = canReview && session?.can_review !== false;
   const address = useAddress();
   const { proposal_id: id, status, target, reviewed_by } = proposal;
   const memory = byId.get(target.memory_id);
-  const [draft, setDraft] = useState<string | null>(null);
-  const review = useChange((verdict: Verdict) => workspace.review(id, verdict));
+  const draft = useDraft<Record<"content" | "reason", string>>(`review ${target.memory_id} ${id}`);
+  const { content, reason } = draft.values;
+  const review = useChange((verdict: Verdict) => workspace.review(id, verdict), {
+    then: draft.discard,
+  });
   const apply = useChange(() => workspace.apply(id, "person"), { done: t("proposal.done") });
   const undo = useUndo();
   const texts = {
     before: target.current_content,
     after: proposal.approved_content ?? proposal.proposed_content,
   };
-  const editing = draft !== null && status === "pending";
+  const editing = draft.exists && status === "pending";
 
   return (
     <article className={`card proposal ${status}`} aria-label={`${t(`proposal.${status}`)} ${id}`}>
@@ -40,6 +57,7 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
         <div>
           <p className="label">{t(isWaiting(proposal) ? "proposal.current" : "proposal.before")}</p>
           <Difference {...texts} side="before" />
+          {target.current_reason && <Reason text={target.current_reason} />}
         </div>
         <div>
           <p className="label">
@@ -47,21 +65,28 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
           </p>
           {editing ? (
             <textarea
-              autoFocus
+              ref={focusIfJustOpened}
               rows={3}
               aria-label={t("proposal.proposed")}
-              value={draft}
-              onChange={(event) => setDraft(event.target.value)}
+              {...draft.field("content", texts.after)}
             />
           ) : (
             <Difference {...texts} side="after" />
           )}
+          {editing ? (
+            <Field label={t("proposal.reason")}>
+              <textarea rows={2} {...draft.field("reason", proposal.reason)} />
+            </Field>
+          ) : (
+            (proposal.reason || target.current_reason) && (
+              <Reason text={proposal.reason || t("proposal.noReason")} />
+            )
+          )}
         </div>
       </div>
-      {(proposal.reason || proposal.evidence_ids.length > 0) && (
+      {proposal.evidence_ids.length > 0 && (
         <div className="grounds">
-          <p className="label">{t("memory.reason")}</p>
-          <p className="prose">{proposal.reason}</p>
+          <p className="label">{t("memory.evidence")}</p>
           {proposal.evidence_ids.map((each) => (
             <MemoryLink key={each} id={each} />
           ))}
@@ -81,7 +106,17 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
         >
           {t("proposal.open")}
         </Link>
-        {canEdit && status !== "pending" && status !== "stale" && (
+        {canApprove && (status === "approved" || status === "rejected") && (
+          <Button
+            tone="quiet"
+            icon={Undo2}
+            disabled={review.isPending}
+            onClick={() => review.mutate({ action: "withdraw" })}
+          >
+            {t(status === "approved" ? "proposal.withdrawApproval" : "proposal.withdrawRejection")}
+          </Button>
+        )}
+        {canEdit && canApprove && status === "applied" && (
           <Button
             tone="quiet"
             icon={Undo2}
@@ -92,7 +127,7 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
           </Button>
         )}
         <span className="grow" />
-        {status === "pending" && canReview && (
+        {status === "pending" && canApprove && (
           <>
             <Button
               icon={X}
@@ -103,15 +138,21 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
             </Button>
             <Button
               icon={editing ? undefined : Pencil}
-              onClick={() => setDraft(editing ? null : texts.after)}
+              onClick={() => (editing ? draft.discard() : draft.change({}))}
             >
               {t(editing ? "do.cancel" : "proposal.edit")}
             </Button>
             <Button
               tone="primary"
               icon={Check}
-              disabled={review.isPending || draft?.trim() === ""}
-              onClick={() => review.mutate({ action: "approve", approved_content: draft })}
+              disabled={review.isPending || content?.trim() === ""}
+              onClick={() =>
+                review.mutate({
+                  action: "approve",
+                  approved_content: content,
+                  approved_reason: reason,
+                })
+              }
             >
               {t("proposal.approve")}
             </Button>

@@ -74,6 +74,14 @@ export const en = {
   "undo.done": "Undone: {change}",
   "undo.nothing": "Nothing is left to undo",
   "undo.wasUndone": "Undone",
+  "action.repeated": "said again, and added to",
+  "action.proposal_withdrawn": "withdrew the verdict on a change to",
+  "action.landed": "saw the branch land of",
+  "action.dropped": "dropped, with its branch,",
+  "action.let_in": "allowed sharing of",
+  "action.left_out": "kept out of the team folder",
+  "activity.cut":
+    "Only the latest {count} entries are shown, back to {since}. A memory’s panel has its earlier changes.",
 };
 
 export const ja: typeof en = {
@@ -152,4 +160,12 @@ export const ja: typeof en = {
   "undo.done": "元に戻しました: {change}",
   "undo.nothing": "元に戻せる変更はありません",
   "undo.wasUndone": "取り消し済み",
+  "action.repeated": "が同じ内容に追記",
+  "action.proposal_withdrawn": "が修正への判断を取り消し",
+  "action.landed": "がブランチの取り込みを確認",
+  "action.dropped": "がブランチとともに破棄",
+  "action.let_in": "が共有を許可",
+  "action.left_out": "がチームフォルダーから除外",
+  "activity.cut":
+    "{since} 以降の最新 {count} 件だけを表示しています。それより前の変更は、各メモリーのパネルで確認できます。",
 };

@@ -23,6 +23,44 @@ export const en = {
   "failure.store_failed": "The database does not answer",
   "failure.store_busy": "The database is busy",
   "failure.PROPOSAL_NOT_PENDING": "The proposal was already reviewed",
+  "failure.details": "Details",
+  "failure.PROPOSAL_NOT_APPROVED": "The proposal is not approved",
+  "mend.unreachable": "Check that it is running, then try again.",
+  "mend.unauthorized": "Sign in again.",
+  "mend.demo_full": "Wait a moment, then try again.",
+  "mend.rate_limited": "Wait a moment, then try again.",
+  "mend.server_busy": "Wait a moment, then try again.",
+  "mend.store_busy": "Wait a moment, then try again.",
+  "mend.timeout": "The change may have been made. Trying again does not make it twice.",
+  "mend.store_failed": "Try again. If it lasts, run “waggle-mcp doctor” on the server’s machine.",
+  "mend.insufficient_scope": "Nothing was changed. Ask your administrator for a key that may.",
+  "mend.read_only": "This copy of the sample is full. Reset Demo starts it again.",
+  "mend.not_found": "It may have been deleted. Choose it from the list again.",
+  "mend.validation_failed": "Nothing was saved.",
+  "mend.payload_too_large": "Shorten it, or split it up.",
+  "mend.wrong_state": "Nothing was saved. Look at how it stands now, then try again.",
+  "mend.stale_read": "Nothing was saved. Look at what it says now, then try again.",
+  "mend.PROPOSAL_STALE": "The memory changed after this was proposed. Propose it anew.",
+  "mend.PROPOSAL_NOT_PENDING": "Someone was quicker. Its card shows their verdict.",
+  "mend.PROPOSAL_NOT_APPROVED": "Its approval was withdrawn, so nothing was changed.",
+  "mend.INVALID_ABHI": "It is damaged, or of another format. Export it again.",
+  "mend.invalid_file": "It is damaged, or of another format. Export it again.",
+  "mend.ABHI_TOO_LARGE": "Export less into it.",
+  "mend.ENCRYPTED_ABHI_UNSUPPORTED": "Choose a file that was exported without a passphrase.",
+  "mend.SESSION_STORAGE_FULL": "Nothing was changed. Use a new tab or a smaller file.",
+  "mend.bad_passphrase": "The file is encrypted. Enter the passphrase that it was exported with.",
+  "problem.applied": "The proposal has been applied, so its approval can no longer be withdrawn.",
+  "problem.bad_paths":
+    "Give folders or globs inside the repository, such as apps/web or src/**/*.sql, and no exclusions.",
+  "problem.empty": "The text is empty.",
+  "problem.no_personal": "A team’s server keeps no personal memory.",
+  "problem.other_paths":
+    "The two memories are about different paths, so both hold. Correct the paths of one first.",
+  "problem.outgrown":
+    "A memory already says this, and has no room for more reasons or tags. Correct that memory instead.",
+  "problem.personal_pair": "A personal memory and a project’s memory cannot be related.",
+  "problem.personal_place":
+    "A personal memory holds everywhere, so it has no paths, branch or files.",
 };
 
 export const ja: typeof en = {
@@ -50,34 +88,46 @@ export const ja: typeof en = {
   "failure.store_failed": "データベースが応答しません",
   "failure.store_busy": "データベースが使用中です",
   "failure.PROPOSAL_NOT_PENDING": "この提案はすでに確認済みです",
+  "failure.details": "詳細（英語）",
+  "failure.PROPOSAL_NOT_APPROVED": "この提案は承認されていません",
+  "mend.unreachable": "サーバーが起動していることを確認して、もう一度お試しください。",
+  "mend.unauthorized": "もう一度サインインしてください。",
+  "mend.demo_full": "少し待ってから、もう一度お試しください。",
+  "mend.rate_limited": "少し待ってから、もう一度お試しください。",
+  "mend.server_busy": "少し待ってから、もう一度お試しください。",
+  "mend.store_busy": "少し待ってから、もう一度お試しください。",
+  "mend.timeout": "書き込みは完了している場合があります。繰り返しても重複しません。",
+  "mend.store_failed":
+    "もう一度お試しください。続く場合は、サーバー側で waggle-mcp doctor を実行してください。",
+  "mend.insufficient_scope":
+    "何も変更されていません。必要な権限のあるキーを管理者に依頼してください。",
+  "mend.read_only": "サンプルがいっぱいです。「デモをリセット」で最初からやり直せます。",
+  "mend.not_found": "削除された可能性があります。一覧から選び直してください。",
+  "mend.validation_failed": "何も保存されていません。入力を直して、もう一度お試しください。",
+  "mend.payload_too_large": "短くするか、いくつかに分けてください。",
+  "mend.wrong_state": "何も保存されていません。最新の内容を確認してから、やり直してください。",
+  "mend.stale_read": "何も保存されていません。最新の内容を確認してから、やり直してください。",
+  "mend.PROPOSAL_STALE": "提案の後にメモリーが変わりました。改めて提案してください。",
+  "mend.PROPOSAL_NOT_PENDING": "先に確認が済んでいます。結果はカードに表示されています。",
+  "mend.PROPOSAL_NOT_APPROVED": "承認が取り消されたため、何も変更されていません。",
+  "mend.INVALID_ABHI": "ファイルが壊れているか、形式が違います。もう一度エクスポートしてください。",
+  "mend.invalid_file": "ファイルが壊れているか、形式が違います。もう一度エクスポートしてください。",
+  "mend.ABHI_TOO_LARGE": "範囲を絞ってエクスポートしてください。",
+  "mend.ENCRYPTED_ABHI_UNSUPPORTED": "パスフレーズなしでエクスポートしたファイルを選んでください。",
+  "mend.SESSION_STORAGE_FULL":
+    "何も変更されていません。新しいタブか、小さいファイルを使ってください。",
+  "mend.bad_passphrase":
+    "ファイルは暗号化されています。エクスポートしたときのパスフレーズを入力してください。",
+  "problem.applied": "提案はすでに適用されているため、承認は取り消せません。",
+  "problem.bad_paths":
+    "apps/web や src/**/*.sql のように、リポジトリ内のフォルダーかグロブを指定してください。除外は指定できません。",
+  "problem.empty": "内容が空です。",
+  "problem.no_personal": "チームのサーバーには個人用メモリーを保存できません。",
+  "problem.other_paths":
+    "2 つのメモリーは対象のパスが異なるため、どちらも有効です。先に一方のパスを修正してください。",
+  "problem.outgrown":
+    "同じ内容のメモリーがあり、理由やタグをこれ以上追加できません。そのメモリーを修正してください。",
+  "problem.personal_pair": "個人用メモリーとプロジェクトのメモリーは関連付けられません。",
+  "problem.personal_place":
+    "個人用メモリーはどこでも有効なため、パス・ブランチ・ファイルは指定できません。",
 };
-
-const LATER = "少し待ってから、もう一度お試しください。";
-const EXPORT_AGAIN = "ファイルが壊れているか、形式が違います。もう一度エクスポートしてください。";
-
-/** What to do about a failure, by its code. In English, the failure's own message says it. */
-export const JA_MENDS = new Map(
-  Object.entries({
-    unreachable: "サーバーが起動していることを確認してください。",
-    demo_full: LATER,
-    rate_limited: LATER,
-    server_busy: LATER,
-    store_busy: LATER,
-    timeout: "書き込みは完了している場合があります。繰り返しても重複しません。",
-    store_failed: `${LATER}続く場合は、サーバー側で waggle-mcp doctor を実行してください。`,
-    insufficient_scope: "必要なスコープを持つキーを管理者に依頼してください。",
-    read_only: "「デモをリセット」で最初からやり直せます。",
-    not_found: "削除された可能性があります。一覧から選び直してください。",
-    validation_failed: "次の点を直して、もう一度お試しください。",
-    payload_too_large: "短くするか、いくつかに分けてください。",
-    wrong_state: "最新の内容を確認してから、やり直してください。",
-    stale_read: "何も保存されていません。最新の内容を確認してから、やり直してください。",
-    PROPOSAL_STALE: "提案の後にメモリーが変わりました。改めて提案してください。",
-    INVALID_ABHI: EXPORT_AGAIN,
-    invalid_file: EXPORT_AGAIN,
-    ABHI_TOO_LARGE: "範囲を絞ってエクスポートするか、waggle-mcp import を使ってください。",
-    ENCRYPTED_ABHI_UNSUPPORTED: "パスフレーズなしでエクスポートしたファイルを選んでください。",
-    SESSION_STORAGE_FULL: "何も変更されていません。新しいタブか、小さいファイルを使ってください。",
-    bad_passphrase: "エクスポートしたときのパスフレーズを入力してください。",
-  }),
-);

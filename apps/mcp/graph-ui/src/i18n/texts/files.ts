@@ -9,7 +9,7 @@ export const en = {
     "Merge a file into your stored memory. Your own corrections and deletions stand, and importing twice adds nothing.",
   "files.file": "File",
   "files.decrypt": "Passphrase, if it is encrypted",
-  "files.imported": "Import finished",
+  "files.imported": "Imported into {names}",
   "files.counts": "Memories added: {added}. Updated: {updated}. Already here: {unchanged}.",
   "files.skipped": "Skipped: {count} ({why})",
   "files.open": "Open {project}",
@@ -39,6 +39,10 @@ export const en = {
     "The agent opened another file in place of {name}, whose changes have not been downloaded.",
   "unsaved.download": "Download and continue",
   "unsaved.discard": "Discard changes",
+  "files.nothingNew": "The file has no new memories for {names}",
+  "files.where": "Where should its memories go?",
+  "files.belongsTo": "The file holds the memory of {names}. Nothing is imported until you choose.",
+  "files.into": "Import into {names}",
 };
 
 export const ja: typeof en = {
@@ -53,7 +57,7 @@ export const ja: typeof en = {
     "保存済みのメモリーにファイルを統合します。自分の修正や削除は保たれ、二度インポートしても重複しません。",
   "files.file": "ファイル",
   "files.decrypt": "パスフレーズ（暗号化されている場合）",
-  "files.imported": "インポートが完了しました",
+  "files.imported": "{names} にインポートしました",
   "files.counts": "追加したメモリー: {added} 件、更新: {updated} 件、変更なし: {unchanged} 件。",
   "files.skipped": "スキップ: {count} 件（{why}）",
   "files.open": "{project} を開く",
@@ -83,4 +87,8 @@ export const ja: typeof en = {
     "エージェントが {name} の代わりに別のファイルを開きました。元のファイルへの変更は、まだダウンロードされていません。",
   "unsaved.download": "ダウンロードして続行",
   "unsaved.discard": "変更を破棄",
+  "files.nothingNew": "{names} に追加するメモリーはありませんでした",
+  "files.where": "どこにインポートしますか？",
+  "files.belongsTo": "このファイルは {names} のメモリーです。選ぶまで何もインポートされません。",
+  "files.into": "{names} にインポート",
 };

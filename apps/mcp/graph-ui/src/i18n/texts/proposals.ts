@@ -4,9 +4,10 @@ export const en = {
   "proposal.rejected": "Rejected",
   "proposal.applied": "Applied",
   "proposal.stale": "Stale",
-  "proposal.staleHelp": "The memory changed after this was proposed, so it cannot be applied.",
+  "proposal.staleHelp":
+    "The memory or its reason changed after this was proposed, so it cannot be applied.",
   "proposal.approvedHelp": "Apply it here, or ask the agent to. Exactly this text is written.",
-  "proposal.lead": "A proposal changes nothing until you approve it.",
+  "proposal.lead": "A proposal changes nothing until a person approves it.",
   "proposal.current": "Current text",
   "proposal.before": "Before",
   "proposal.proposed": "Proposed text",
@@ -18,14 +19,17 @@ export const en = {
   "proposal.open": "Open memory",
   "proposal.reviewedBy": "Reviewer: {name}",
   "proposal.settled": "Settled",
-  "proposal.empty": "Nothing waits for your review",
-  "proposal.emptyHelp":
-    "When an agent thinks a memory is wrong, its correction waits here for you.",
+  "proposal.empty": "No proposal waits for review",
+  "proposal.emptyHelp": "When an agent thinks a memory is wrong, its correction waits here.",
   "proposal.connect": "Work with a browser agent",
   "proposal.new": "Propose a correction",
   "proposal.submit": "Propose",
   "proposal.arrived": "A correction waits for your review",
   "proposal.done": "Change applied",
+  "proposal.reason": "Why (stored with the new text)",
+  "proposal.noReason": "None is given. The earlier reason stays with the old text.",
+  "proposal.withdrawApproval": "Withdraw approval",
+  "proposal.withdrawRejection": "Withdraw rejection",
 };
 
 export const ja: typeof en = {
@@ -34,10 +38,10 @@ export const ja: typeof en = {
   "proposal.rejected": "却下済み",
   "proposal.applied": "適用済み",
   "proposal.stale": "失効",
-  "proposal.staleHelp": "提案後にメモリーが変わったため、適用できません。",
+  "proposal.staleHelp": "提案後にメモリーかその理由が変わったため、適用できません。",
   "proposal.approvedHelp":
     "ここで適用するか、エージェントに依頼してください。この文面がそのまま書き込まれます。",
-  "proposal.lead": "提案は、あなたが承認するまで何も変更しません。",
+  "proposal.lead": "提案は、人が承認するまで何も変更しません。",
   "proposal.current": "現在の内容",
   "proposal.before": "変更前",
   "proposal.proposed": "提案された内容",
@@ -56,4 +60,8 @@ export const ja: typeof en = {
   "proposal.submit": "提案する",
   "proposal.arrived": "修正案が確認を待っています",
   "proposal.done": "変更を適用しました",
+  "proposal.reason": "理由（新しい内容とともに保存されます）",
+  "proposal.noReason": "なし。以前の理由は、以前の内容とともに残ります。",
+  "proposal.withdrawApproval": "承認を取り消す",
+  "proposal.withdrawRejection": "却下を取り消す",
 };

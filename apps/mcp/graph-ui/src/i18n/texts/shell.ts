@@ -54,6 +54,10 @@ export const en = {
   "theme.system": "Match the system",
   "theme.light": "Light theme",
   "theme.dark": "Dark theme",
+  "key.readOnlyHelp": "This key can read everything here, and change nothing.",
+  "key.noReview": "No reviewing",
+  "key.noReviewHelp":
+    "This key lacks graph:review, so it cannot approve, keep, pin, delete or import.",
 };
 
 export const ja: typeof en = {
@@ -113,4 +117,8 @@ export const ja: typeof en = {
   "theme.system": "システムに合わせる",
   "theme.light": "ライトテーマ",
   "theme.dark": "ダークテーマ",
+  "key.readOnlyHelp": "このキーでは閲覧のみ可能で、変更はできません。",
+  "key.noReview": "確認権限なし",
+  "key.noReviewHelp":
+    "このキーには graph:review がないため、承認・採用・ピン留め・削除・インポートはできません。",
 };
