@@ -65,6 +65,7 @@ test("the page applies with the same checks, and a rival proposal goes stale", a
     "PROPOSAL_STALE",
   );
   await press(page, "Reset Demo");
+  await press(page, "Discard changes");
   await expect(row(page, "kept in SQLite")).toBeVisible();
   await expect(page.getByText("LMDB")).toHaveCount(0);
 });

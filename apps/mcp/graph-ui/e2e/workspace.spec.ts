@@ -97,6 +97,7 @@ test("a file is imported and exported", async ({ page, local }) => {
   await expect(page.getByRole("alert")).toContainText("passphrase");
   await page.getByLabel("Passphrase, if it is encrypted").fill("correct-horse");
   await press(page, "Import");
+  await page.getByRole("button", { name: "Import into" }).last().click();
   await expect(page.getByText("Memories added: 12.")).toBeVisible();
   await page
     .getByRole("link", { name: /^Open / })

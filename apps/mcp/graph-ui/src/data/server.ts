@@ -61,10 +61,6 @@ export const edits = {
       query: { id, expected_version: version, keep_both: keepBoth },
     }),
   confirm: (id: string) => call<Memory>("POST", "graph/confirm", { query: { id } }),
-  keep: (id: string) => call<Memory>("POST", "graph/keep", { query: { id } }),
-  dismiss: (id: string) => call<Memory>("POST", "graph/dismiss", { query: { id } }),
-  pin: (id: string, pinned: boolean) =>
-    call<Memory>("POST", "graph/pin", { query: { id, pinned } }),
   link: (body: NewRelation) => call<Relation>("POST", "graph/edges", { body }),
   relink: (id: string, body: NewRelation) =>
     call<Relation>("PATCH", "graph/edges", { query: { id }, body }),
