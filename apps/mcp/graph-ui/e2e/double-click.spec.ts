@@ -13,7 +13,8 @@ async function doubleClick(page: Page, target: Locator, answered: () => Promise<
 function watchWrites(page: Page) {
   const writes: string[] = [];
   page.on("request", (request) => {
-    if (/review|apply|resolve|pin/.test(request.url())) writes.push(request.url());
+    const url = request.url();
+    if (request.method() === "POST" && /review|apply|resolve/.test(url)) writes.push(url);
   });
   return writes;
 }

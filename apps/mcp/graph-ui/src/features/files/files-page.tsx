@@ -125,7 +125,10 @@ function Import({ mostBytes }: { mostBytes: number }) {
       const send = (query: Parameters<typeof importFile>[3]) =>
         importFile(form.get("file") as File, String(form.get("passphrase")), mostBytes, query);
       const own = into === undefined ? (await send({ dry_run: true })).projects : [];
-      if (own.some((each) => each !== project)) return setAsked({ form, own });
+      if (own.some((each) => each !== project)) {
+        setAsked({ form, own });
+        return null;
+      }
       const receipt = await send({ into: into ?? "" });
       setAsked(undefined);
       return receipt;

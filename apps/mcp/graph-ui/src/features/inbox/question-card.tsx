@@ -26,7 +26,7 @@ const QUOTED_CHARS = 48;
 function Conversation({ id }: { id: string }) {
   const { data, error } = useDetail(id);
   if (error) return <InlineFailure error={error} />;
-  return data ? <Evidence excerpts={data.excerpts} /> : <div className="excerpt-room" aria-busy />;
+  return data ? <Evidence {...data} /> : <div className="excerpt-room" aria-busy />;
 }
 
 /** Loads a memory's conversation ahead, so that it is there when its turn comes. */

@@ -67,11 +67,13 @@ function DocumentExcerpt({ memory, passages }: Pick<Detail, "memory" | "passages
   );
 }
 
-export function Evidence({ excerpts, ...read }: Pick<Detail, "memory" | "excerpts" | "passages">) {
+type EvidenceProps = Pick<Detail, "excerpts"> & Partial<Pick<Detail, "memory" | "passages">>;
+
+export function Evidence({ excerpts, memory, passages = [] }: EvidenceProps) {
   return (
     <Section title={t("memory.evidence")}>
-      {read.memory.document ? (
-        <DocumentExcerpt {...read} />
+      {memory?.document ? (
+        <DocumentExcerpt memory={memory} passages={passages} />
       ) : (
         !excerpts.length && <p className="faint">{t("memory.noEvidence")}</p>
       )}
