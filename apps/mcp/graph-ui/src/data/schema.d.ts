@@ -18,6 +18,158 @@ export interface components {
             /** Other Id */
             other_id: string;
         };
+        /** Added */
+        Added: {
+            /** Id */
+            id: string;
+            /**
+             * Node Type
+             * @enum {string}
+             */
+            node_type: "decision" | "constraint" | "preference" | "goal" | "question" | "fact" | "note" | "entity" | "concept";
+            /**
+             * Label
+             * @default
+             */
+            label: string;
+            /** Content */
+            content: string;
+            /**
+             * Reason
+             * @default
+             */
+            reason: string;
+            /**
+             * Tags
+             * @default []
+             */
+            tags: string[];
+            /**
+             * Status
+             * @enum {string}
+             */
+            status: "current" | "disputed" | "superseded" | "dismissed";
+            /**
+             * Standing
+             * @default established
+             * @enum {string}
+             */
+            standing: "established" | "noticed";
+            /**
+             * Pinned
+             * @default false
+             */
+            pinned: boolean;
+            /**
+             * Kept
+             * @default false
+             */
+            kept: boolean;
+            /**
+             * Origin
+             * @enum {string}
+             */
+            origin: "captured" | "stated" | "distilled" | "approved" | "imported";
+            /** Created At */
+            created_at: string;
+            /** Valid From */
+            valid_from: string;
+            /** Valid To */
+            valid_to: string | null;
+            /**
+             * Supersedes
+             * @default []
+             */
+            supersedes: string[];
+            /**
+             * Superseded By
+             * @default []
+             */
+            superseded_by: string[];
+            /**
+             * Conflicts With
+             * @default []
+             */
+            conflicts_with: string[];
+            /**
+             * Needs Review
+             * @default []
+             */
+            needs_review: string[];
+            /**
+             * Holds Again After
+             * @default
+             */
+            holds_again_after: string;
+            /**
+             * Challenged By
+             * @default []
+             */
+            challenged_by: string[];
+            /**
+             * Later Words
+             * @default []
+             */
+            later_words: string[];
+            /**
+             * Reworded As
+             * @default
+             */
+            reworded_as: string;
+            /**
+             * Anchors
+             * @default []
+             */
+            anchors: components["schemas"]["Anchor"][];
+            /**
+             * Conversations
+             * @default []
+             */
+            conversations: string[];
+            /**
+             * Document
+             * @default
+             */
+            document: string;
+            /**
+             * Personal
+             * @default false
+             */
+            personal: boolean;
+            /**
+             * Applies To
+             * @default []
+             */
+            applies_to: string[];
+            /**
+             * Branch
+             * @default
+             */
+            branch: string;
+            /**
+             * Branch State
+             * @default
+             * @enum {string}
+             */
+            branch_state: "" | "elsewhere" | "unshared" | "dropped" | "unknown";
+            /**
+             * On Branches
+             * @default []
+             */
+            on_branches: components["schemas"]["BranchChange"][];
+            /**
+             * Version
+             * @default
+             */
+            version: string;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "created" | "extended" | "known";
+            /** May Replace */
+            may_replace: string[];
+        };
         /** AgentsBrief */
         AgentsBrief: {
             /** Text */
@@ -152,6 +304,11 @@ export interface components {
             versions: components["schemas"]["Memory"][];
             /** Excerpts */
             excerpts: components["schemas"]["Turn"][][];
+            /**
+             * Passages
+             * @default []
+             */
+            passages: components["schemas"]["Piece"][];
             /** Keeping Replaces */
             keeping_replaces: string[];
             /**
@@ -348,6 +505,11 @@ export interface components {
              * @default []
              */
             conversations: string[];
+            /**
+             * Document
+             * @default
+             */
+            document: string;
             /**
              * Personal
              * @default false
@@ -669,6 +831,21 @@ export interface components {
             waits_for_branch: boolean;
             /** Resolved At */
             resolved_at: string | null;
+            /**
+             * Winner
+             * @default
+             */
+            winner: string;
+            /**
+             * Note
+             * @default
+             */
+            note: string;
+            /**
+             * Merged
+             * @default false
+             */
+            merged: boolean;
         };
         /** Search */
         Search: {
@@ -735,6 +912,8 @@ export interface components {
             proposals: components["schemas"]["Proposal"][];
             /** Activity */
             activity: components["schemas"]["Activity"][];
+            /** Activity Is Cut */
+            activity_is_cut: boolean;
         };
         /** Step */
         Step: {
@@ -768,6 +947,8 @@ export interface components {
             memory_id: string;
             /** Current Content */
             current_content: string;
+            /** Current Reason */
+            current_reason: string;
             /** Version */
             version: string;
         };
@@ -810,9 +991,11 @@ export interface components {
              * Action
              * @enum {string}
              */
-            action: "approve" | "reject";
+            action: "approve" | "reject" | "withdraw";
             /** Approved Content */
             approved_content?: string | null;
+            /** Approved Reason */
+            approved_reason?: string | null;
             /**
              * Review Note
              * @default
