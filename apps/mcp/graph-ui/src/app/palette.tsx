@@ -10,6 +10,8 @@ import { AddMemory } from "../features/memories/memory-forms";
 import { useSearch } from "../features/memories/use-search";
 import { t } from "../i18n";
 import { go, openMemory, pageAddress, PAGES } from "../lib/address";
+import { useCommitted } from "../lib/composition";
+import { useHighlight } from "../lib/highlight";
 import { language, theme } from "../lib/preferences";
 import { PAGE_MARKS } from "./pages";
 
@@ -21,7 +23,8 @@ export const otherLanguage = () =>
 export function Palette() {
   const { canEdit, project, session } = useProject();
   const [typed, setTyped] = useState("");
-  const { found } = useSearch(typed, false);
+  const words = useCommitted(typed).trim();
+  const { found } = useSearch(words, false);
   const projects = session?.projects ?? [];
   const actions = [
     ...PAGES.map((page) => ({
@@ -40,15 +43,23 @@ export function Palette() {
     { name: t("theme.light"), icon: Sun, run: () => theme.set("light") },
     { name: t("theme.dark"), icon: Moon, run: () => theme.set("dark") },
     { name: otherLanguage().name, icon: Languages, run: () => language.set(otherLanguage().code) },
-  ].filter(({ name }) => folded(name).includes(folded(typed.trim())));
-  const memories = typed.trim() ? found.filter(holds).slice(0, 8) : [];
+  ].filter(({ name }) => folded(name).includes(folded(words)));
+  const memories = words ? found.filter(holds).slice(0, 8) : [];
+  const values = [...actions.map(({ name }) => name), ...memories.map(({ id }) => id)];
+  const highlight = useHighlight(values);
   const choose = (run: () => void) => () => {
     closeDialog();
     run();
   };
   return (
     <Dialog bare title={t("shell.search")}>
-      <Command label={t("shell.search")} shouldFilter={false} loop vimBindings={false}>
+      <Command
+        label={t("shell.search")}
+        shouldFilter={false}
+        loop
+        vimBindings={false}
+        {...highlight}
+      >
         <Command.Input
           data-first
           placeholder={t("shell.search")}

@@ -19,6 +19,7 @@ import { edits } from "../../data/server";
 import { type NewRelation, RELATIONSHIPS, type Relationship } from "../../data/types";
 import { t } from "../../i18n";
 import { useCommitted } from "../../lib/composition";
+import { useHighlight } from "../../lib/highlight";
 
 interface EndProps {
   id: string;
@@ -30,6 +31,10 @@ function End({ id, other, onPick }: EndProps) {
   const { memories, byId } = useProject();
   const [typed, setTyped] = useState("");
   const committed = useCommitted(typed);
+  const offered = containing(memories, committed)
+    .filter((each) => holds(each) && each.id !== other)
+    .slice(0, 6);
+  const highlight = useHighlight(offered.map((each) => each.id));
   const chosen = byId.get(id);
   if (chosen) {
     return (
@@ -41,11 +46,8 @@ function End({ id, other, onPick }: EndProps) {
       </div>
     );
   }
-  const offered = containing(memories, committed).filter(
-    (each) => holds(each) && each.id !== other,
-  );
   return (
-    <Command className="card" label={t("link.target")} shouldFilter={false}>
+    <Command className="card" label={t("link.target")} shouldFilter={false} {...highlight}>
       <Command.Input
         data-first
         placeholder={t("memories.search")}
@@ -54,7 +56,7 @@ function End({ id, other, onPick }: EndProps) {
       />
       <Command.List>
         <Command.Empty>{t("shell.nothing")}</Command.Empty>
-        {offered.slice(0, 6).map((each) => (
+        {offered.map((each) => (
           <Command.Item key={each.id} value={each.id} onSelect={() => onPick(each.id)}>
             <TypeIcon type={each.node_type} />
             <span>{each.content}</span>
