@@ -140,6 +140,20 @@ def test_an_agents_word_is_not_taken_for_a_persons(team, person):
     assert (guess.origin, after.origin, KEPT in after.metadata) == ("captured", "stated", False)
 
 
+def test_calling_words_a_secret_erases_only_an_agents_own(team, person):
+    keys = {name: team.key(scopes=DEFAULT_SCOPES, name=name) for name in ("Ada", "Alan")}
+    where = {"project": "shop", "session_id": "one"}
+    for name, key in keys.items():
+        team.call(key, "observe_conversation", user_message=f"{name} tried Zx9qT4mw", **where)
+    for name, key in keys.items():
+        team.call(key, "store_node", content=f"{name} uses Zx9qT4mw", project="shop")
+    team.call(keys["Ada"], "observe_conversation", user_message="password: Zx9qT4mw", **where)
+    project_id = person.choose().project.id
+    said = [each.text for each in person.read(lambda tx: tx.last_messages(project_id, "one", 9))]
+    assert said[:2] == ["Ada tried [redacted]", "Alan tried Zx9qT4mw"]
+    assert {m.content for m in person.memories()} == {"Ada uses [redacted]", "Alan uses Zx9qT4mw"}
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_no_series_of_an_agents_changes_moves_a_verdict(person, ids, seed):
     chance, before, agent = random.Random(seed), verdicts(person), person.at(None)

@@ -210,6 +210,8 @@ class Editor:
         return self.encoder.read("message", message.text).passages(template)
 
     def add(self, memory: Memory) -> Memory:
+        if not self.may_review and review_rules.has_verdict(memory):
+            raise review_rules.refusal("Storing a memory as pinned, approved or kept")
         if self._recording:
             self._recording.memories[memory.id] = None
             self._recording.added.append(memory.id)

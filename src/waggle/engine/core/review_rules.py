@@ -25,8 +25,12 @@ def protection(memory: Memory) -> ProtectedError:
     return ProtectedError(message, memory.id)
 
 
-def _verdicts_on(memory: Memory) -> object:
+def _verdicts_on(memory: Memory) -> tuple[bool, ...]:
     return memory.pinned, memory.origin == "approved", bool(memory.metadata.get(KEPT))
+
+
+def has_verdict(memory: Memory) -> bool:
+    return any(_verdicts_on(memory))
 
 
 def _meaning(memory: Memory) -> object:

@@ -168,7 +168,7 @@ def _observe(
         if words.pieces and engine.finder.keeps_personal:
             own = personal.keep_personal(editor, extraction.messages, words, capture=capture)
             observed = personal.with_personal(observed, own)
-        redact_earlier(editor, chosen.id, secrets)
+        redact_earlier(editor, chosen.id, secrets, engine.person)
         return observed
 
     branch_work.catch_up(engine, watched)

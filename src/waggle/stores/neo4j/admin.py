@@ -16,7 +16,7 @@ from waggle.stores.neo4j.properties import EVENTS, KEYS, TENANTS
 class Neo4jAdmin:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self.grants = Neo4jGrants(self._column)
+        self.grants = Neo4jGrants(self._column, self._read)
 
     def _column(self, statement: str, **values: Any) -> list[Any]:
         """Reads from a cluster's leader, since a follower may miss a revocation."""

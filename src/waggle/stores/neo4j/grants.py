@@ -16,12 +16,12 @@ def _row(grant: Grant) -> dict[str, Any]:
 
 
 class Neo4jGrants:
-    def __init__(self, column: Callable[..., list[Any]]) -> None:
-        """`column` runs a statement as one transaction on the leader."""
-        self._column = column
+    def __init__(self, column: Callable[..., list[Any]], read: Callable[..., list[Any]]) -> None:
+        """Both run a statement on the leader, `read` in one round trip."""
+        self._column, self._read = column, read
 
     def get(self, grant_id: str) -> Grant | None:
-        found = self._column("MATCH (n:Grant {id: $id}) RETURN n.record", id=grant_id)
+        found = self._read("MATCH (n:Grant {id: $id}) RETURN n.record", id=grant_id)
         return next(map(_GRANT.validate_json, found), None)
 
     def of_key(self, key_id: str) -> list[Grant]:
