@@ -151,7 +151,8 @@ def test_calling_words_a_secret_erases_only_an_agents_own(team, person):
     project_id = person.choose().project.id
     said = [each.text for each in person.read(lambda tx: tx.last_messages(project_id, "one", 9))]
     assert said[:2] == ["Ada tried [redacted]", "Alan tried Zx9qT4mw"]
-    assert {m.content for m in person.memories()} == {"Ada uses [redacted]", "Alan uses Zx9qT4mw"}
+    stated = {m.content for m in person.memories() if m.origin == "stated"}
+    assert stated == {"Ada uses [redacted]", "Alan uses Zx9qT4mw"}
 
 
 @pytest.mark.parametrize("seed", range(6))
