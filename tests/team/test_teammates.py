@@ -138,6 +138,17 @@ def test_nothing_personal_secret_or_of_this_machine_crosses_the_wire(office, wir
         assert private not in sent
 
 
+def test_an_excluded_projects_files_stay_here_when_read_from_elsewhere(office, wire):
+    _, ada, _ = office()
+    past = transcript(ada.home / "t.jsonl", ada.clone, ("We chose Stripe for payments.", "OK."))
+    (ada.home / "notes").mkdir()
+    with ada():
+        command("exclude")
+    with ada("../notes"):
+        read = as_json("ingest", past, ada.clone / "AGENTS.md")
+    assert (read["withheld"], "excluded" in read["skipped"][0]["reason"], wire) == (2, True, [])
+
+
 def away(*_):
     raise NoAnswerError("It is away.")
 

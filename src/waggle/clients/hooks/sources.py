@@ -27,7 +27,6 @@ Claim: TypeAlias = Callable[[Sequence[str]], Collection[str]]
 LOCK_WAIT_SECONDS = 0.7
 MODEL_WAIT_SECONDS = 2.0
 NETWORK_SECONDS = 2.2
-_LAST_CALL_SECONDS = 0.3
 _UNHURRIED_SECONDS = 15.0
 
 
@@ -118,9 +117,8 @@ class TeamSource:
     def _server(self, folder: str) -> "TeamServer":
         from waggle.clients.remote.server import CALL_SECONDS, TeamServer
 
-        left = self._until - time.monotonic() if self._until else CALL_SECONDS
         server = TeamServer(
-            self.settings, max(left, _LAST_CALL_SECONDS), is_patient=not self._until
+            self.settings, CALL_SECONDS, is_patient=not self._until, until=self._until
         )
         if not (server := server.called_from(folder)).project:
             raise ProjectRequiredError("The folder does not say which project this is.")

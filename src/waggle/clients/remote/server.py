@@ -39,6 +39,7 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _DESCRIBED = "\0"
 _REPLY_BYTES = 512 * 2**20
 _ERROR_BYTES = 2**20
+_LAST_CALL_SECONDS = 0.3
 _WAITS = 5
 _LONGEST_WAIT_SECONDS = 60
 _ORIGIN = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?", re.ASCII)
@@ -150,6 +151,8 @@ class TeamServer:
     is_patient: bool = False
     """Whether it waits when the key's rate is used up."""
     own_key: OwnKey | None = None
+    until: float | None = None
+    """On the monotonic clock, when all of a hook's requests together should be done."""
 
     @property
     def url(self) -> str:
@@ -183,9 +186,10 @@ class TeamServer:
         """Sends a request as it is, through the proxy that applies. It follows no redirect."""
         is_here = urlsplit(self.url).hostname in _LOOPBACK
         proxies = ProxyHandler({}) if is_here else SocksHandler(_REPLY_BYTES)
+        left = max(self.until - time.monotonic(), _LAST_CALL_SECONDS) if self.until else None
         try:
             reply: HTTPResponse = build_opener(_NoRedirects, proxies).open(
-                request, timeout=self.seconds
+                request, timeout=left or self.seconds
             )
         except HTTPError:
             raise

@@ -1,6 +1,7 @@
 """The engine as a command gets it on a laptop that uses a team's server. It has no store."""
 
 import hashlib
+import platform
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -29,12 +30,13 @@ from waggle.engine import (
     states_a_personal_rule,
 )
 from waggle.exchange.calls import OPERATIONS, chosen_project
-from waggle.model.errors import NotFoundError, StateError
+from waggle.model.errors import InvalidInputError, NotFoundError, StateError
 from waggle.model.records import PERSONAL, Memory, Project
 from waggle.model.results import Erasure, Observation
 from waggle.model.turns import Turn
 from waggle.repo.anchors import OUTSIDE
 from waggle.repo.checkout import checkout_at
+from waggle.repo.consent import is_excluded
 from waggle.text.secrets import redact
 
 T = TypeVar("T")
@@ -66,12 +68,14 @@ class _ServersChoice(ProjectChoice):
 
 def _shareable(documents: Sequence[Document], links: Sequence[Link]) -> dict[str, object]:
     """Documents without this machine's paths, and without rules for all of a person's projects."""
-    names = {
-        each.source: f"elsewhere-{digest[:12]}/{PurePath(each.source).name}"
-        for each in documents
-        if each.anchor.details.get(OUTSIDE)
-        and (digest := hashlib.sha256(each.source.encode()).hexdigest())
-    }
+
+    def name_elsewhere(path: str) -> str:
+        # Two teammates may have other files at one path, as in containers.
+        digest = hashlib.sha256(ascii((platform.node(), path)).encode()).hexdigest()
+        return f"elsewhere-{digest[:12]}/{PurePath(path).name}"
+
+    outside = (each.source for each in documents if each.anchor.details.get(OUTSIDE))
+    names = {each: name_elsewhere(each) for each in outside}
 
     def shareable(document: Document) -> Document:
         said = [
@@ -135,6 +139,8 @@ class TeamWaggle(Waggle):
         if (selection := given.get("selection")) and selection.project:
             server, name = server.naming(selection.project, here)
             given["selection"] = replace(selection, project=name)
+        if server.folder and is_excluded(self.settings, server.folder):
+            raise InvalidInputError("That project is excluded, so nothing of it goes to the team.")
         own = self._keep_back(operation, server, given)
         sent = served.to_json(with_root_paths(checkout_at(server.folder or here), given))
         result = served.from_json({"return": run_call(server, operation.__name__, sent)})["return"]

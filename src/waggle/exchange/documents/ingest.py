@@ -294,7 +294,13 @@ def ingest_documents(
         else:
             report.skipped[path] = "Its folder names no project on this machine. Give --project."
     for name, files in by_project.items():
-        chosen = engine.choose(name).project
+        try:
+            chosen = engine.choose(name).project
+        except InvalidInputError as error:
+            if project:
+                raise
+            report.skipped |= dict.fromkeys(files, str(error))
+            continue
         checkout = checkout_of(engine, chosen, name, adopt=True)
         reading = _Reading(checkout, report)
         reading.read(files, picked)
