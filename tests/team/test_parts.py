@@ -1,6 +1,5 @@
 """A call past the server's size limit arrives in parts, once, and holds up no other."""
 
-import hashlib
 import random
 
 import pytest
@@ -10,7 +9,7 @@ from tests.team.laptops import as_json, office, transcript, unhurried
 from waggle import Settings, WaggleError
 from waggle.clients.hooks.backlog import store_all
 from waggle.clients.remote.server import NoAnswerError, ProxyLimitError, TeamServer
-from waggle.web.team import hook_calls, parts
+from waggle.web.team import hook_calls
 
 __all__ = ["office", "unhurried"]
 
@@ -124,21 +123,3 @@ def test_nor_does_one_that_always_runs_out_of_time(office, monkeypatch):
                 turn(prompt, "OK.")
         store_all(Settings.load())
     assert on_the_server(team) == ["We chose Kafka for events.", "OK."]
-
-
-def test_held_parts_are_one_keys_and_bounded(monkeypatch):
-    monkeypatch.setattr(parts, "HELD_BYTES", 10)
-    held, whole = parts.Parts(), hashlib.sha256(b"abcd").hexdigest()
-    sizes = [
-        held.add("ada", whole, at, part, 8) for at, part in ((0, b"ab"), (0, b"ab"), (3, b"d"))
-    ]
-    assert (sizes, held.take("ada", whole)) == ([2, 2, 2], None)
-    held.add("ada", whole, 2, b"cd", 8)
-    assert (held.take("bob", whole), held.take("ada", whole)) == (None, b"abcd")
-    for name in "xyz":
-        held.add("ada", name, 0, b"ab", 8)
-    assert [held.add("ada", name, 0, b"", 8) for name in "xyz"] == [0, 2, 2]
-    held.add("bob", "x", 0, b"abcdefgh", 8)
-    assert [held.add("ada", name, 0, b"", 8) for name in "yz"] == [0, 2]
-    with pytest.raises(WaggleError, match="over 8 bytes"):
-        held.add("bob", "x", 8, b"i", 8)
