@@ -1,8 +1,5 @@
 """The Python API. `docs/python-api.md` describes it."""
 
-from collections.abc import Callable
-from typing import Concatenate, ParamSpec, TypeVar
-
 from waggle.engine.admin import reindex
 from waggle.engine.distill import answers, batches
 from waggle.engine.observe import messages
@@ -20,9 +17,6 @@ from waggle.engine.write import (
     reviewing,
     undo,
 )
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class Waggle(ReadingWaggle):
@@ -54,12 +48,6 @@ class Waggle(ReadingWaggle):
     confirm = confirm.confirm
     move_project = move.move_project
     reindex = reindex.reindex
-
-    def run(
-        self, operation: Callable[Concatenate["Waggle", P], T], /, *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        """Runs a function of the facade where the store is, which may be on a team's server."""
-        return operation(self, *args, **kwargs)
 
     def _catch_up(self) -> None:
         super()._catch_up()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from pathlib import Path
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from waggle import pending_turns
 from waggle.embedding.base import Embedder
@@ -23,6 +23,7 @@ from waggle.settings import Settings
 from waggle.stores import open_store
 from waggle.stores.protocol import Store, Transaction
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -119,6 +120,12 @@ class Engine:
         return self.store.write(
             self.tenant, lambda tx: work(Editor(tx, encoder, actor, self.may_review))
         )
+
+    def run(
+        self, operation: Callable[Concatenate[Self, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Runs a function of the facade where the store is, which may be on a team's server."""
+        return operation(self, *args, **kwargs)
 
     def require_review(self, doing: str) -> None:
         """Refuses `doing`, such as "Erasing", to a caller who may not review."""
