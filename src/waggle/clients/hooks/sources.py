@@ -17,9 +17,9 @@ from waggle.settings import Settings
 
 if TYPE_CHECKING:
     from waggle.clients.remote.server import TeamServer
-    from waggle.engine import ModelLoader, ReadingWaggle, Store
+    from waggle.engine import ModelLoader, ReadingWaggle, Store, WhyWaggle
 
-W = TypeVar("W", bound="ReadingWaggle")
+W = TypeVar("W", bound="WhyWaggle")
 Claim: TypeAlias = Callable[[Sequence[str]], Collection[str]]
 """Marks memories as shown, and returns those that no other hook has shown."""
 
@@ -82,8 +82,11 @@ class LocalSource:
     def behind(
         self, folder: str, paths: Sequence[str], shown: Collection[str], claim: Claim, client: str
     ) -> str:
+        from waggle.engine import WhyWaggle
+
+        waggle = self._open(WhyWaggle, folder)
         loaded = {each for path in paths for each in sources_for_file(client, folder, path)}
-        return injection.behind_files(self._reading(folder), paths, shown, claim, loaded).text
+        return injection.behind_files(waggle, paths, shown, claim, loaded).text
 
     def prepare(self, folder: str) -> None:
         """Starts on what a search needs, for a hook that has to wait anyway."""
@@ -181,6 +184,9 @@ class TeamSource:
 
         if not (inside := list(filter(None, map(checkout_at(folder).named, paths)))):
             return ""
+        from waggle.engine import WhyWaggle
+
+        waggle = self._open(WhyWaggle, folder)
         loaded = {each for path in paths for each in sources_for_file(client, folder, path)}
         answer = self._ask("hook_files", folder, paths=inside, shown=shown, loaded=loaded)
         return str(answer["text"]) if claim(answer["ids"]) else ""
