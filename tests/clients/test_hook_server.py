@@ -13,9 +13,11 @@ import pytest
 from tests.clients.processes import until
 from tests.clients.support import hook, stored, write
 from tests.support import cleared_environment, repository
+from tests.team.conftest import Team
 from waggle import Settings, Waggle
 from waggle.clients.hooks import channel, listener
 from waggle.clients.hooks.state import State
+from waggle.stores.sqlite import SqliteStore
 
 CLAIM = "We chose SQLite for the cache."
 TURN = [CLAIM, "Understood."]
@@ -61,6 +63,26 @@ def test_it_answers_for_the_hooks_folder_and_settings(processes, waggle, home):
         assert server.wait() == 0
     assert not processes.hook("compact").was_served
     assert not processes.sockets()
+
+
+@pytest.mark.sqlite
+@pytest.mark.parametrize("is_relayed", [True, False])
+def test_a_teams_hooks_go_to_its_server(processes, tmp_path, monkeypatch, db_path, is_relayed):
+    repository(Path.cwd(), "git@example.com:acme/store.git")
+    team = Team(SqliteStore(tmp_path / "server.db"))
+    monkeypatch.setenv("WAGGLE_URL", team.url)
+    monkeypatch.setenv("WAGGLE_API_KEY", team.key())
+    processes.prepare("from waggle.clients.hooks import sources; sources.NETWORK_SECONDS = 60")
+    try:
+        with processes.server(**{} if is_relayed else {"WAGGLE_URL": "local"}):
+            stopped, started = processes.turn(CLAIM), processes.hook("start", "two")
+        assert stopped.was_served == started.was_served == is_relayed
+        assert "SQLite" in started.added
+        processes.await_finishers()
+        assert stored(team.tenants.open("acme"), "store") == TURN
+        assert not db_path.exists()
+    finally:
+        team.stop()
 
 
 def test_a_hook_in_other_surroundings_is_not_served(processes, home, monkeypatch):

@@ -184,9 +184,6 @@ class TeamSource:
 
         if not (inside := list(filter(None, map(checkout_at(folder).named, paths)))):
             return ""
-        from waggle.engine import WhyWaggle
-
-        waggle = self._open(WhyWaggle, folder)
         loaded = {each for path in paths for each in sources_for_file(client, folder, path)}
         answer = self._ask("hook_files", folder, paths=inside, shown=shown, loaded=loaded)
         return str(answer["text"]) if claim(answer["ids"]) else ""
