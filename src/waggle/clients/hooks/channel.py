@@ -6,7 +6,6 @@ may take. Only then is the input sent, so a server that wakes up late has nothin
 
 import json
 import os
-import socket
 import stat
 import sys
 import time
@@ -65,6 +64,8 @@ def name_start(shared: str) -> str:
 
 
 def _exchange(path: Path, greeting: bytes, raw: bytes, ready_by: float) -> Answer:
+    import socket
+
     with socket.socket(socket.AF_UNIX) as server, server.makefile("rb") as lines:
         server.settimeout(max(ready_by - time.monotonic(), 0.001))
         server.connect(str(path))
