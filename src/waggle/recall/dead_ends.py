@@ -2,6 +2,7 @@
 
 import re
 
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import index_terms
 
 CUE_TERMS = frozenset(
@@ -39,8 +40,8 @@ _WORDINGS = {
     r"|効果が?(?:なかった|ありませんでした)|解決し(?:なかった|ませんでした)",
     1: rf"\b{_NO_GOOD}\b|\b(?:reverted|rolled back)\b|元に戻し[たま]|失敗し[たま]",
 }
-_PATTERNS = {strength: re.compile(each, re.IGNORECASE) for strength, each in _WORDINGS.items()}
-_SUPPOSED = re.compile(r"^\W*(?:if|in case|unless)\b|[?？]\W*$|場合|もし|temporar", re.IGNORECASE)
+_PATTERNS = {strength: lazy_pattern(each, re.IGNORECASE) for strength, each in _WORDINGS.items()}
+_SUPPOSED = lazy_pattern(r"^\W*(?:if|in case|unless)\b|[?？]\W*$|場合|もし|temporar", re.IGNORECASE)
 
 
 def may_tell_of_dead_end(text: str) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from waggle.model.times import YEARS, as_seen, local
+from waggle.text.lazy_patterns import lazy_pattern
 
 
 class Period(NamedTuple):
@@ -22,7 +23,7 @@ _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)\b"
 _LEAD = r"\b(?:in|during|on|of|early|late|mid|last|around|from)[ -]"
 _CALENDAR = [
-    re.compile(pattern, re.IGNORECASE)
+    lazy_pattern(pattern, re.IGNORECASE)
     for pattern in (
         rf"\b{_YEAR}[-/](?P<month>[01]?\d)(?:[-/]{_DAY})?\b",
         rf"\b{_DAY} (?:of )?{_MONTH}(?:,? ?{_YEAR})?",
@@ -48,7 +49,7 @@ _JAPANESE = {
     "昨年": "last year",
     "今年": "this year",
 }
-_JAPANESE_WORD = re.compile("|".join(_JAPANESE))
+_JAPANESE_WORD = lazy_pattern("|".join(_JAPANESE))
 
 
 def _start_of(unit: str, moment: datetime, back: int) -> datetime:
@@ -68,13 +69,16 @@ def _count(word: str) -> int:
 
 # Each gives the unit, and how many units back the period starts and ends.
 _RELATIVE: list[tuple[re.Pattern[str], Callable[..., tuple[str, int, int]]]] = [
-    (re.compile(r"\byesterday\b"), lambda: ("day", 1, 0)),
-    (re.compile(r"\btoday\b|\bthis morning\b"), lambda: ("day", 0, -1)),
-    (re.compile(rf"\b{_COUNT} {_UNIT}s? ago\b"), lambda n, unit: (unit, _count(n), _count(n) - 1)),
-    (re.compile(rf"\b(?:last|past) {_COUNT} {_UNIT}s\b"), lambda n, unit: (unit, _count(n), -1)),
-    (re.compile(rf"\b(?:the last|past) {_UNIT}\b(?! of)"), lambda unit: (unit, 1, -1)),
-    (re.compile(rf"\blast {_UNIT}\b(?! of)"), lambda unit: (unit, 1, 0)),
-    (re.compile(rf"\bthis {_UNIT}\b"), lambda unit: (unit, 0, -1)),
+    (lazy_pattern(r"\byesterday\b"), lambda: ("day", 1, 0)),
+    (lazy_pattern(r"\btoday\b|\bthis morning\b"), lambda: ("day", 0, -1)),
+    (
+        lazy_pattern(rf"\b{_COUNT} {_UNIT}s? ago\b"),
+        lambda n, unit: (unit, _count(n), _count(n) - 1),
+    ),
+    (lazy_pattern(rf"\b(?:last|past) {_COUNT} {_UNIT}s\b"), lambda n, unit: (unit, _count(n), -1)),
+    (lazy_pattern(rf"\b(?:the last|past) {_UNIT}\b(?! of)"), lambda unit: (unit, 1, -1)),
+    (lazy_pattern(rf"\blast {_UNIT}\b(?! of)"), lambda unit: (unit, 1, 0)),
+    (lazy_pattern(rf"\bthis {_UNIT}\b"), lambda unit: (unit, 0, -1)),
 ]
 
 

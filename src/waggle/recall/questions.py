@@ -3,11 +3,12 @@
 import re
 
 from waggle.text.gist import key_terms
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import content_terms, normalise
 
 _LONGEST_QUESTION = 300
 _WE = r"(?:i|we|you)"
-_HANDOFF = re.compile(
+_HANDOFF = lazy_pattern(
     rf"\bwhere (?:did |have |had )?(?:{_WE}|things|work) (?:last )?(?:le(?:ave|ft)(?: \w+)? off"
     r"|le(?:ave|ft) (?:it|things)|stop(?:ped)?|g[eo]t to)\b"
     rf"|\bwhere (?:was i|were we)\b(?! \w+ing\b)"
@@ -23,7 +24,7 @@ _HANDOFF = re.compile(
     re.IGNORECASE,
 )
 _FAILED = r"(?:fail(?:ed)?|(?:did|does|has|have)(?: not|n'?t) (?:work(?:ed)?|help|pan)(?: out)?)"
-_DEAD_ENDS = re.compile(
+_DEAD_ENDS = lazy_pattern(
     rf"\b(?:what|which|anything|things?)\b.{{0,60}}\btr(?:y|ied)\b.{{0,80}}"
     rf"\b(?:{_FAILED}|drop(?:ped)?|abandon(?:ed)?|g[ai]ve up)"
     rf"|\bwhat (?:(?:have|did) {_WE} (?:already tr(?:y|ied)|tried)|(?:was|has been) tried)\b"

@@ -15,6 +15,7 @@ from waggle.recall.questions import asks_for_handoff
 from waggle.text.blocks import blocks
 from waggle.text.clauses import own_sentences
 from waggle.text.gist import key_terms
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.markers import PERSONAL_MARKER
 from waggle.text.terms import content_terms
 
@@ -40,14 +41,14 @@ _ROUTINE = frozenset(
         "作成 変更 承知 了解 好的 继续 提交 完成"
     )
 )
-_REQUEST = re.compile(
+_REQUEST = lazy_pattern(
     r"\b(?:please|let'?s|(?:can|could|would) (?:you|we)|(?:i|we)(?:'d| would)? (?:want|need|like)"
     r"|should|help me)\b|[?？]$"
     r"|^(?:add|fix|make|implement|update|write|create|remove|change|review|investigate|move)\b"
     r"|[てで](?:ください|下さい|ほしい|欲しい|くれ)|て[。！]?$|たい|よう[。！]?$|请|帮我|請|幫我",
     re.IGNORECASE,
 )
-_NEXT = re.compile(
+_NEXT = lazy_pattern(
     r"^\W*(?:next|then|todo|to do|remaining|left|pending|outstanding|follow-?ups?)\b"
     r"|\bnext (?:steps?|up|session|time|task|thing)\b|\b(?:what's|up|is|comes) next\b"
     r"|\b(?:still (?:needs?|have to|has to|to do|missing|open|pending|fail\w*)|not yet|tomorrow"
@@ -59,37 +60,37 @@ _NEXT = re.compile(
     r"|明日|今後の(?:課題|予定|作業)|あとは|下一步|接下来|接下來|剩[余餘下]",
     re.IGNORECASE,
 )
-_OWN_PLAN = re.compile(
+_OWN_PLAN = lazy_pattern(
     r"^(?!.*\bif\b).*\b(?:tomorrow|next (?:time|session|week)|later|on monday)\b|^next\b"
     r"|明日|次回|来週|あとで|後で|続きは|明天|下次",
     re.IGNORECASE,
 )
-_OFFER = re.compile(
+_OFFER = lazy_pattern(
     r"\b(?:want (?:me )?to|should (?:i|we)|shall (?:i|we)|would you like|ready (?:to|for))\b"
     r"|ますか|ましょうか|要不要|需要我",
     re.IGNORECASE,
 )
-_PLEASANTRY = re.compile(
+_PLEASANTRY = lazy_pattern(
     r"\b(?:anything else|something (?:else|specific)|let me know|feel free|what would you like"
     r"|what(?:'s| is) next\?|you(?:'re| are) (?:absolutely )?right|^here(?:'s| is| are)\b"
     r"|(?:good|great) (?:catch|question|point|instinct|idea)|apologi[sz]e|sorry)"
     r"|何かあれば|お知らせください|お気軽に|申し訳|他に",
     re.IGNORECASE,
 )
-_NOTHING_LEFT = re.compile(
+_NOTHING_LEFT = lazy_pattern(
     r"^(?:no|none|nothing)\b|\b(?:no|nothing) (?:\w+ )?(?:remain\w*|left)\b|はありません|はなし",
     re.IGNORECASE,
 )
-_SMALL_TALK = re.compile(
+_SMALL_TALK = lazy_pattern(
     r"\W*(?:(?:hi|hello|hey|there|thanks?|you|ok(?:ay)?|test|ping|good|morning|bye|exit|quit|clear"
     r"|こんにちは|おはよう|ありがとう|ございま(?:す|した)|テスト|你好|谢谢)(?![a-z])\W*){0,6}",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"\s*(?:#{1,6} .*|\*\*[^*]{1,60}\*\*[:：]?|.{1,80}[:：]\**)\s*")
-_ITEM = re.compile(r"\s*(?:(?:[-*•]|\d{1,2}[.)]) |・)")
-_MARKUP = re.compile(r"\*\*|^\s*#+ |^\s*(?:[-*•]|\d{1,2}[.)]) +(?:\[[ x]\] )?")
-_LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
-_LONG_ADDRESS = re.compile(r"(?:https?:/|~|(?<![\w.]))/(?:[^\s/`]+/){2,}([^\s/`]+/[^\s/`]+)")
+_HEADING = lazy_pattern(r"\s*(?:#{1,6} .*|\*\*[^*]{1,60}\*\*[:：]?|.{1,80}[:：]\**)\s*")
+_ITEM = lazy_pattern(r"\s*(?:(?:[-*•]|\d{1,2}[.)]) |・)")
+_MARKUP = lazy_pattern(r"\*\*|^\s*#+ |^\s*(?:[-*•]|\d{1,2}[.)]) +(?:\[[ x]\] )?")
+_LINK = lazy_pattern(r"\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
+_LONG_ADDRESS = lazy_pattern(r"(?:https?:/|~|(?<![\w.]))/(?:[^\s/`]+/){2,}([^\s/`]+/[^\s/`]+)")
 
 
 class Sentence(NamedTuple):

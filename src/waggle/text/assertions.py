@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from waggle.text.alternatives import are_alternatives, is_listed, is_one_a_project, name_key
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import fingerprint, normalise
 
 MOST_CHARS = 300
@@ -19,24 +20,26 @@ _FEW_WORDS = 3
 _DONE_BY = "←"
 """Stands for the verb in "use X for Y", which is read as "Y ← X"."""
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"[$€£¥]?\d+(?:[.,:x]\d+)*(?![\d_-]|[A-Za-z]+\d)|[A-Za-z0-9]\w*(?:[-./']\w+)*(?:\+\+|#)?"
     r"|[\u3041-\u3096]+|[\u30a1-\u30fc]+|時間|[秒分日回円](?![\u4e00-\u9fff]{3})(?<=\d.)"
     r"|[\u3005\u4e00-\u9fff]+|[.,;!](?=\S)|[^\s.,;!`、。]",
     re.ASCII,
 )
-_PREAMBLE = re.compile(
+_PREAMBLE = lazy_pattern(
     r"^(?:(?:ok(?:ay)?|so|actually|please|decision|note|from now on|going forward|let'?s"
     r"|remember(?: that)?"
     r"|(?:we|i|the team)(?:'ve| have| has)? (?:decided|agreed)(?: that| to)?)[:,]? )+",
     re.IGNORECASE,
 )
-_REASON = re.compile(r"(?:,? \(?because|, (?:since|so|as)| so that) .*", re.IGNORECASE | re.DOTALL)
-_REJECTED = re.compile(
+_REASON = lazy_pattern(
+    r"(?:,? \(?because|, (?:since|so|as)| so that) .*", re.IGNORECASE | re.DOTALL
+)
+_REJECTED = lazy_pattern(
     r"(?:, (?:not|never)|,? instead of|,? rather than) (\S+?)[.!]?$", re.IGNORECASE
 )
 _SAME_SENSE = [
-    (re.compile(pattern, re.IGNORECASE), sense)
+    (lazy_pattern(pattern, re.IGNORECASE), sense)
     for pattern, sense in (
         (r"\b(?:we|i)(?:'re|'ll|'ve| are)\b", "we"),
         (r"\b(?:don'?t|doesn'?t|do not|does not|won'?t|mustn'?t|shouldn'?t|never)\b", "not"),
@@ -48,7 +51,7 @@ _SAME_SENSE = [
         (r"(?:です|[にと](?:する|します|した|しました)|に決めた|に決定)。?$", ""),
     )
 ]
-_CHANGE = re.compile(
+_CHANGE = lazy_pattern(
     r"^(?:we )?(?:mov|switch|migrat|chang|rais|lower|bump|set)(?:e|ed|ing|ting)? (.+?)"
     r"(?: from \S+(?: \S+)?)? to (\S+(?: \S+)?)$",
     re.IGNORECASE,
@@ -76,7 +79,7 @@ _JOBS = _keys("cache queue broker database db store search auth ci test config h
 _UNCERTAIN = _keys("sometimes was were took this here ?")
 """It depends on where or when it was said."""
 _ADDING = _keys("support accept also too include offer add another may can も 対応")
-_THIS_PROJECT = re.compile(r"\b(?:(?:in|for) )?this (?:project|repo|repository|codebase)\b", re.I)
+_THIS_PROJECT = lazy_pattern(r"\b(?:(?:in|for) )?this (?:project|repo|repository|codebase)\b", re.I)
 _SIZES: dict[str, dict[str, float]] = {
     "time": {
         "ms millisecond": 0.001,

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.quoting import PREFACE, TAG
 
 Voice: TypeAlias = Literal["own", "pasted", "injected"]
@@ -16,24 +17,24 @@ class Block(NamedTuple):
     voice: Voice
 
 
-_INJECTED_TAGS = re.compile(
+_INJECTED_TAGS = lazy_pattern(
     rf"{TAG}|system[-_]reminder|persisted-output|hook_context|environment_(?:context|details)"
     r"|user_instructions|(?:local-)?command-[a-z]+|task-notification|ide_[a-z_]+"
 )
 # These count even if their end was cut off. Any other element counts only when it is closed.
-_PASTED_TAGS = re.compile(
+_PASTED_TAGS = lazy_pattern(
     r"(?:tool|function)[-_](?:results?|outputs?|responses?|calls?|use(?:_error)?)"
     r"|bash-[a-z]+|stdout|stderr|documents?|file(?:_contents?)?|attachments?|pasted[-_a-z]*"
     r"|system|instructions|output|search_results?"
 )
 # Clients put what the person typed in these, and people mark up their own prompts.
-_OWN_TAGS = re.compile(
+_OWN_TAGS = lazy_pattern(
     r"(?:user[-_]?)?(?:query|request|message|prompt|input|task|feedback|answer|question)|user|human"
     r"|(?:decision|requirement|constraint|goal|note)s?|important|b|i|em|strong|p|li|[ou]l"
 )
 _NAME = r"[a-zA-Z][\w:-]{0,60}"
-_TAG = re.compile(rf"(?:<|&lt;)(?P<closes>/)?(?P<tag>{_NAME})(?:\s[^<>]{{0,500}})?(?:>|&gt;)")
-_OPENING = re.compile(
+_TAG = lazy_pattern(rf"(?:<|&lt;)(?P<closes>/)?(?P<tag>{_NAME})(?:\s[^<>]{{0,500}})?(?:>|&gt;)")
+_OPENING = lazy_pattern(
     rf"(?:<|&lt;)(?P<tag>{_NAME})(?:\s[^<>]{{0,500}})?(?:>|&gt;)"
     # Our replies without their wrapper: each memory's line starts with its type, id and date.
     r"|(?P<recalled>(?:- )?\[[a-z]+ (?:[^\[\]\n]{1,520} ·|[a-z]-[0-9a-f]{12,16} \S{1,3})"
@@ -57,13 +58,13 @@ _OPENING = re.compile(
     r"[^\n]*(?:\n(?!user:|\r?$)[^\n]*)*+",
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
-_STARTS_A_PART = re.compile(r"(?:^[ \t]*|[>:] |>)\Z", re.MULTILINE)
+_STARTS_A_PART = lazy_pattern(r"(?:^[ \t]*|[>:] |>)\Z", re.MULTILINE)
 _INDENT = 40
-_RECALLED_LINE = re.compile(
+_RECALLED_LINE = lazy_pattern(
     rf"\s{{0,40}}(?:↳ |\(Waggle: |{re.escape(PREFACE)})"
     r"""|.{0,2000}["']kind\\?["']: ?\\?["'](?:memory|message)\\?["']"""
 )
-_PASTED_LINE = re.compile(
+_PASTED_LINE = lazy_pattern(
     r"""\s{0,40}(?:
         >|\$\ |\#{1,6}\ |\||[{}]|\[[{"]|"[^"]{1,80}":|@@|\+\+\+|---|//|/\*|</?[a-zA-Z][^>]*>\s*$
       | Traceback\ \(|File\ "|at\ \S+(?:\ \(|\(|:\d)|Caused\ by:|npm\ (?:ERR|WARN)|E\ {3}
@@ -75,8 +76,8 @@ _PASTED_LINE = re.compile(
     )|.{0,400}(?:\{|\);)\s*$""",
     re.VERBOSE,
 )
-_INDENTED_CODE = re.compile(r"(?: {4}|\t)\s*(?![-*•] |\d+[.)] )\S")
-_LINE = re.compile(r"[^\r\n]+")
+_INDENTED_CODE = lazy_pattern(r"(?: {4}|\t)\s*(?![-*•] |\d+[.)] )\S")
+_LINE = lazy_pattern(r"[^\r\n]+")
 
 
 def _lines(text: str, start: int, end: int) -> Iterator[Block]:

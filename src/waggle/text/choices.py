@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from waggle.text.alternatives import are_alternatives, is_one_a_project, name_key
 from waggle.text.gist import key_terms
+from waggle.text.lazy_patterns import lazy_pattern
 
 _MOST_CHARS = 1000
-_WORD = re.compile(r"[A-Za-z]+(?:[-/'’][\w]+|\.\w+)*|[.;!]")
-_REJECTS = re.compile(r"not|never|no|nor|avoid|don['’]t|instead|than|over|from|drop(?:ped)?", re.I)
-_TURNS_BACK = re.compile(r"to|but|[.;!]|always|only", re.I)
-_REASON = re.compile(r",? \(?(?:because|since)\b.*", re.I | re.DOTALL)
+_WORD = lazy_pattern(r"[A-Za-z]+(?:[-/'’][\w]+|\.\w+)*|[.;!]")
+_REJECTS = lazy_pattern(
+    r"not|never|no|nor|avoid|don['’]t|instead|than|over|from|drop(?:ped)?", re.I
+)
+_TURNS_BACK = lazy_pattern(r"to|but|[.;!]|always|only", re.I)
+_REASON = lazy_pattern(r",? \(?(?:because|since)\b.*", re.I | re.DOTALL)
 _SAYS_NO_MORE = frozenset(
     key_terms(
         "we're we've switch switched move moved moving migrate chose using instead rather prefer "

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from waggle.text.blocks import Block, blocks
+from waggle.text.lazy_patterns import lazy_pattern
 
 PASSAGE_CHARS = 800
 """About what the embedding model reads at once."""
@@ -19,7 +20,7 @@ class Clause(NamedTuple):
     opens_line: bool
 
 
-_BOUNDARY = re.compile(
+_BOUNDARY = lazy_pattern(
     r"""
     (?P<whole>`[^`]{1,300}`|\([^()]{1,120}\)|（[^（）]{1,120}）
       |\b(?:e\.g|i\.e|vs|etc|approx|incl|[MD]rs?)\.
@@ -32,7 +33,7 @@ _BOUNDARY = re.compile(
     """,
     re.VERBOSE,
 )
-_SENTENCE_END = re.compile(r"[.!?。！？]")
+_SENTENCE_END = lazy_pattern(r"[.!?。！？]")
 # A shorter quotation is a name or a value inside the writer's own sentence.
 _SHORTEST_PASTED_QUOTATION = 40
 

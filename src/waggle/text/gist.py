@@ -3,10 +3,11 @@
 import re
 from collections.abc import Hashable
 
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import content_terms, index_terms, normalise
 
 _MOST_CHARS = 2000
-_NEGATION = re.compile(
+_NEGATION = lazy_pattern(
     r"\b(?:no|not|never|nobody|none|without|cannot|(?:do|does|can|won|is|are|should)n?'?t)\b"
     r"|ない|しません|禁止|なし|不可|不要",
     re.IGNORECASE,
@@ -18,7 +19,7 @@ _LIGHT = frozenset(
         "forget let ever never not no don't dont"
     )
 )
-_HAS_A_DIRECTION = re.compile(
+_HAS_A_DIRECTION = lazy_pattern(
     r"\b(?:over|than|instead|from|before|after|not|no|never|into|calls?|depends?)\b|から|より",
     re.IGNORECASE,
 )

@@ -12,6 +12,7 @@ from waggle.embedding.base import Floats, stored_tokens, stored_vectors
 from waggle.model.passages import Passage
 from waggle.model.records import Memory
 from waggle.text.gist import is_negated
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import (
     STOP_WORDS,
     content_terms,
@@ -28,25 +29,25 @@ CHANGES_KEY = "change_chance"
 OPEN_KEY = "question_chance"
 WITHDRAWS_KEY = "withdraws"
 
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     r"(?<![A-Za-z])(\d+(?:[.,]\d+)*) ?([A-Za-z]{1,2}|[^\x00-\x7f\u3040-\u309f]|[%$])?"
 )
-_ADDITION = re.compile(
+_ADDITION = lazy_pattern(
     r"\b(?:also|too|as well|stays?|still|tho|though|same)\b|も|まま", re.IGNORECASE
 )
-_REPLACEMENT = re.compile(
+_REPLACEMENT = lazy_pattern(
     r"\b(?:instead|no (?:more|longer)|any ?more|now|again|after all|back to|switch\w*|mov(?:e|ing)"
     r"|chang(?:e[sd]?|ing)|replac\w+|drop(?:s|ped|ping)?|bump\w*|rais\w+|lower(?:s|ed|ing)?"
     r"|actually|correction|update|scrap|over)\b"
     r"|変更|やめ|廃止|移行|戻|やっぱ|切り替|撤回|撤廃|上げ|下げ|延長|短縮",
     re.IGNORECASE,
 )
-_DUTY = re.compile(
+_DUTY = lazy_pattern(
     r"\b(?:always|never|must|every|all|needs?|requires?|required|don'?t|do not|avoid|supports?)\b"
     r"|必ず|必須|禁止|こと$|対応",
     re.IGNORECASE,
 )
-_ONLY = re.compile(r"\b(?:only|just|exclusively)\b|だけ|のみ", re.IGNORECASE)
+_ONLY = lazy_pattern(r"\b(?:only|just|exclusively)\b|だけ|のみ", re.IGNORECASE)
 _STOP_TERMS = frozenset(index_terms(" ".join(STOP_WORDS)))
 # Two claims that both say "we decided" are not on one subject for that.
 _DECIDING = frozenset(index_terms("decided decision chose picked agreed settled"))

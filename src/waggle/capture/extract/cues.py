@@ -1,7 +1,6 @@
 """Kinds of wording that the linear models weigh, each under its name."""
 
-import re
-
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import normalise
 
 _CUES = {
@@ -51,7 +50,7 @@ _CUES = {
     "me": r"\b(?:i|me)\b",
     "sequence": r"\b(?:then|now|next|first|again)\b",
 }
-_PATTERNS = {name: re.compile(pattern) for name, pattern in _CUES.items()}
+_PATTERNS = {name: lazy_pattern(pattern) for name, pattern in _CUES.items()}
 
 
 def cues_in(text: str) -> dict[str, float]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from waggle.capture import thresholds
 from waggle.model.records import NodeType
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import normalise
 
 
@@ -25,7 +26,7 @@ def _form(
 ) -> Form:
     if least is None:
         least = thresholds.EXPLICIT_WORDING if explicit else thresholds.WORDING
-    return Form(re.compile(pattern), node_type, explicit, least)
+    return Form(lazy_pattern(pattern), node_type, explicit, least)
 
 
 _SETTING = r"^(?:(?:in|for|on|when(?:ever)?|before|after|important|rule)\b[^,:]{0,60}[,:] )?"
@@ -155,7 +156,7 @@ FORMS = {
 }
 
 DISQUALIFIERS = {
-    name: re.compile(pattern)
+    name: lazy_pattern(pattern)
     for name, pattern in {
         "asks": r"\?|^(?:can|could|would|should|shall|is|are|does|did|why|what|how|which)\b"
         r"|\b(?:can|could|would) (?:you|we)\b|[吗嗎呢]|かな?。?$",

@@ -2,9 +2,10 @@
 
 import re
 
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.terms import mostly_cjk
 
-_FILLER = re.compile(
+_FILLER = lazy_pattern(
     r"""(?:
         (?:ok(?:ay)?|k|oh|ah|ugh|hm+|lol|so|and|also|plus|but|btw|fyi|well|yeah?|ya|yep|yes|right
           |alright|anyways?|actually|by\ the\ way|ps|nah|wait|done|got\ it|noted|understood)
@@ -14,11 +15,11 @@ _FILLER = re.compile(
     )+""",
     re.VERBOSE | re.IGNORECASE,
 )
-_LIST_MARKER = re.compile(
+_LIST_MARKER = lazy_pattern(
     r"(?:[-*•・①-⑨]\s*)?(?:(?:option\s+|案)?\(?(?:\d{1,2}|[a-z]|[iv]{2,3})(?:[.):]\s+|[：．）]\s*))?",
     re.IGNORECASE,
 )
-_OFFER_LEAD = re.compile(
+_OFFER_LEAD = lazy_pattern(
     r"""(?:
         (?:or|alternatively|otherwise|either|personally|also|separately|instead)[,:]?\s+
       | (?:I|we|you)(?:'d|\ would|\ could|\ can|\ might|\ should)?\s+
@@ -31,29 +32,29 @@ _OFFER_LEAD = re.compile(
     )+""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ADVICE = re.compile(
+_ADVICE = lazy_pattern(
     r"\bI(?:'d| would)? (?:suggest|recommend|propose|prefer|rather)\b|おすすめ|お勧め|いかが", re.I
 )
-_OFFER_TAIL = re.compile(
+_OFFER_TAIL = lazy_pattern(
     r"(?:のは(?:いかが|どう)で(?:しょう|す)か|ことを(?:おすすめ|お勧め|提案)します|こともできます)?[?？。]*$"
 )
-_CAUSE = re.compile(r"(?:because(?! of)|since|as|cause|cuz|bc|coz)\s+", re.IGNORECASE)
-_LEAD_IN = re.compile(
+_CAUSE = lazy_pattern(r"(?:because(?! of)|since|as|cause|cuz|bc|coz)\s+", re.IGNORECASE)
+_LEAD_IN = lazy_pattern(
     r"(?:(?:and|but|so|also) )?(?:when(?:ever)?|if|for(?! now)|in|on|at|after|before|once|until"
     r"|unless|during|below|above)\b.*,$|.{0,60}[:：]$|.*(?:は|には|では|なら|たら|とき)、$",
     re.IGNORECASE,
 )
-_RELAYS = re.compile(
+_RELAYS = lazy_pattern(
     r"\b(?:translate|summari[sz]e|proofread|rewrite|review|pasted?|says|said|wrote"
     r"|think (?:of|about)|(?:mail|message|comment|notes?|text|post|article|output|report) from)"
     r"\b.*[:?]$|(?:翻訳|要約|翻译|总结).*[:：]$",
     re.IGNORECASE,
 )
-_JAPANESE_SENTENCE = re.compile(r"[^。！？\n]+")
-_WRITTEN_STYLE = re.compile(
+_JAPANESE_SENTENCE = lazy_pattern(r"[^。！？\n]+")
+_WRITTEN_STYLE = lazy_pattern(
     r"(?:である|であった|[さら]れ[るた]|れてい[るた]|ている|ていた|とな(?:る|った)|がある|した|った)。"
 )
-_SPOKEN_STYLE = re.compile(
+_SPOKEN_STYLE = lazy_pattern(
     r"(?:です|ます|ました|ください|[しいっ]て|よう|[ねよ]|たい|から|ので|で|にする|いく)(?:[。！？]|$)"
 )
 _DOCUMENT_CHARS, _DOCUMENT_SENTENCE_CHARS = 50, 25

@@ -8,7 +8,6 @@ import os
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NoReturn
 
@@ -41,19 +40,12 @@ def _parsed(arguments: Sequence[str]) -> tuple[list[str], str]:
     return words, client
 
 
-def _loading_quickly() -> AbstractContextManager[None]:
-    from waggle.clients.hooks.pattern_cache import cached_patterns
-
-    return cached_patterns(Path.home() / ".waggle" / "patterns.cache")
-
-
 def _answer_here(hook: str, client: str, raw: bytes) -> Answer:
-    with _loading_quickly():
-        from waggle.clients.hooks.entry import answer
-        from waggle.clients.hooks.worker import IN_FULL, QUEUE_ONLY
+    from waggle.clients.hooks.entry import answer
+    from waggle.clients.hooks.worker import IN_FULL, QUEUE_ONLY
 
-        # Windows may end a hook's children with it, and has no lock that a child inherits.
-        return answer(hook, client, raw, QUEUE_ONLY if os.name == "posix" else IN_FULL)
+    # Windows may end a hook's children with it, and has no lock that a child inherits.
+    return answer(hook, client, raw, QUEUE_ONLY if os.name == "posix" else IN_FULL)
 
 
 def _run_for_client(hook: str, client: str) -> None:
@@ -77,11 +69,10 @@ def _finish(own: Path) -> None:
         if answer and answer.failure:
             raise WaggleError(answer.failure)
         if not answer or answer.unfinished:
-            with _loading_quickly():
-                from waggle.clients.hooks.backlog import finish
-                from waggle.settings import Settings
+            from waggle.clients.hooks.backlog import finish
+            from waggle.settings import Settings
 
-                finish(Settings.load())
+            finish(Settings.load())
     except Exception as error:
         report("stop", _in_words(error))
     own.unlink(missing_ok=True)

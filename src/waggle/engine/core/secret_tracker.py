@@ -10,6 +10,7 @@ from itertools import accumulate
 from os import urandom
 from typing import NamedTuple
 
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.markers import ERASED, PRIVATE, REDACTED
 from waggle.text.secrets import Redaction, asks_for_secret, in_conversation
 from waggle.text.secrets.detection import plain
@@ -21,7 +22,7 @@ _DIGESTED_CHARS = 32
 # Scripts without spaces can have a word end at any character.
 _UNSPACED = "\u0e00-\u0eff\u3005-\ud7af\uf900-\ufaff\uff66-\uff9f"
 _MARKERS = "|".join(map(re.escape, (REDACTED, PRIVATE, ERASED)))
-_PIECE = re.compile(rf"{_MARKERS}|\\[nrt](?=\w{{4}})|([^\W_{_UNSPACED}]+|[^\W_])")
+_PIECE = lazy_pattern(rf"{_MARKERS}|\\[nrt](?=\w{{4}})|([^\W_{_UNSPACED}]+|[^\W_])")
 _SIGNS = "!#$%^~"
 
 

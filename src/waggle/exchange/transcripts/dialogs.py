@@ -14,6 +14,7 @@ from waggle.exchange.transcripts.own_words import plan_in
 from waggle.exchange.transcripts.secret_answers import as_private, with_secrets_marked
 from waggle.exchange.transcripts.tool_calls import files_of
 from waggle.model.limits import LIST_ITEMS, NAME_CHARS
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.markers import PRIVATE
 from waggle.text.quoting import one_line, shorten
 
@@ -21,20 +22,20 @@ APPROVAL = "Approved the plan."
 """Stands for the key that the person pressed."""
 
 _QUOTED_CHARS = 300
-_RECOMMENDED = re.compile(r"\s?\(Recommended\)\Z", re.IGNORECASE)
-_CLAUDE_REJECTION = re.compile(
+_RECOMMENDED = lazy_pattern(r"\s?\(Recommended\)\Z", re.IGNORECASE)
+_CLAUDE_REJECTION = lazy_pattern(
     r"(?:The user doesn't want to proceed with this tool use|Permission for this tool use was"
     r" denied)\..{0,400}?the user said:\s(.*)",
     re.DOTALL,
 )
-_CLAUDE_NOTE = re.compile(r"\n\n(?:Note: The user's next message|<system-reminder>).*", re.DOTALL)
-_GEMINI_PLAN_FILE = re.compile(r"^The (?:approved implementation )?plan is stored at: (.+)", re.M)
-_GEMINI_REJECTION = re.compile(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored", re.S)
-_COPILOT_REJECTION = re.compile(
+_CLAUDE_NOTE = lazy_pattern(r"\n\n(?:Note: The user's next message|<system-reminder>).*", re.DOTALL)
+_GEMINI_PLAN_FILE = lazy_pattern(r"^The (?:approved implementation )?plan is stored at: (.+)", re.M)
+_GEMINI_REJECTION = lazy_pattern(r"Plan rejected\. User feedback: (.*)\n\nThe plan is stored", re.S)
+_COPILOT_REJECTION = lazy_pattern(
     r"Plan not approved\. User feedback:\s(.*?)(?:\n\nPlease update the plan[^\n]*)?\Z", re.DOTALL
 )
-_COPILOT_ANSWER = re.compile(r"User (?:responded|selected):\s(.*)", re.DOTALL)
-_OPENCODE_REJECTION = re.compile(
+_COPILOT_ANSWER = lazy_pattern(r"User (?:responded|selected):\s(.*)", re.DOTALL)
+_OPENCODE_REJECTION = lazy_pattern(
     r"The user rejected permission to use .{0,40}? following feedback: (.*)", re.DOTALL
 )
 _OPENCODE_REFUSALS = ("Permission denied", "The user ", "This non-interactive")

@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 
 from waggle.model.limits import TEXT_CHARS
+from waggle.text.lazy_patterns import lazy_pattern
 
-_ADDED = re.compile(
+_ADDED = lazy_pattern(
     # Gemini CLI hands back what hooks injected, and the files that `@` names. A file may quote
     # the closing line, so only the last one counts.
     r"<hook_context>.*?(?:</hook_context>|\Z)"
@@ -14,18 +15,18 @@ _ADDED = re.compile(
     r"|\A\[\[PLAN\]\] ?(?:I want to create an implementation plan\..*?^My request: ?)?",
     re.DOTALL | re.MULTILINE,
 )
-_CODEX_REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t]*$", re.MULTILINE)
-_COMMAND = re.compile(
+_CODEX_REQUEST = lazy_pattern(r"^## My request(?: for Codex)?:[ \t]*$", re.MULTILINE)
+_COMMAND = lazy_pattern(
     r"\s*/[\w:-]+(?:\s+|\Z)"
     # "/health must stay public" is about a route.
     r"(?!(?:is|are|was|has|does(?:n't)?|must|should|will|can(?:not|'t)?|returns|needs|stays"
     r"|endpoint|route|page|folder|directory)\b|\s)"
 )
-_CODEX_PLAN = re.compile(
+_CODEX_PLAN = lazy_pattern(
     r"\s*(?:A previous agent produced the plan below\b[^\n]*|PLEASE IMPLEMENT THIS PLAN:)\r?\n(.*)",
     re.DOTALL,
 )
-_CODEX_PLAN_FILE = re.compile(
+_CODEX_PLAN_FILE = lazy_pattern(
     r"\s*Read the approved plan at ([^\0\n]{1,1000}approved-plan\.md) and implement it\.\s*"
 )
 

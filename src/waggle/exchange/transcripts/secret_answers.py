@@ -2,25 +2,27 @@
 
 import re
 
+from waggle.text.lazy_patterns import lazy_pattern
+
 _SECRET = (
     r"(?<![a-z])(?:pass(?:word|phrase|code)|token|secret|(?:api|access|private|licen[cs]e)[ _-]?key"
     r"|pin|otp|(?:2fa|mfa|one-time|verification|recovery) code|credentials?)(?![a-z])"
     r"|パスワード|トークン|密码"
 )
-_NAMES_A_SECRET = re.compile(_SECRET, re.IGNORECASE)
+_NAMES_A_SECRET = lazy_pattern(_SECRET, re.IGNORECASE)
 # "What is the staging password?", but not "Which password hash?" or "Where is the token kept?"
-_ASKS_FOR_ITS_VALUE = re.compile(
+_ASKS_FOR_ITS_VALUE = lazy_pattern(
     r"(?:\b(?:what(?:[’']s| is| are)|which|enter|paste|provide|type|give me)\b[^.?!]{0,60}?"
     rf"|\bwhat (?:should )?\S{{0,40}}?)(?:{_SECRET})`?"
     r"(?:\s*(?:[?:.(]|\Z)| (?:for|of|to|should|shall|do|be|here)\b)",
     re.IGNORECASE,
 )
-_OPENS_A_SENTENCE = re.compile(
+_OPENS_A_SENTENCE = lazy_pattern(
     r"(?:skip|none|no|not|never|yes|later|cancel|same|default|unknown|use|ask|see|read|leave|keep"
     r"|generate|check|look|don[’']t|do|i|it|we|you|the|a|in|from|there)\b",
     re.IGNORECASE,
 )
-_WORD_WITH_A_DIGIT = re.compile(r"(?<!\S)(?=\S*\d)\S{3,}[^\s.,;]")
+_WORD_WITH_A_DIGIT = lazy_pattern(r"(?<!\S)(?=\S*\d)\S{3,}[^\s.,;]")
 
 
 def as_private(words: str) -> str:

@@ -47,6 +47,8 @@ def _value(rule: SecretRule, match: re.Match[str], text: str, offset: int = 0) -
 
 
 def _anywhere(rule: SecretRule, text: str) -> Iterator[Span]:
+    if rule.hint and not compiled(rule.hint).search(text):
+        return
     covered = 0
     for match in compiled(rule.find).finditer(text):
         for span in _value(rule, match, text) if match.end() > covered else ():

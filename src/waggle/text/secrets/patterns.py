@@ -17,6 +17,7 @@ class SecretRule(NamedTuple):
     unless_after: str = ""
     only_after: str = ""
     guess: bool = False
+    hint: str = ""
 
 
 _FILE = tomllib.loads(Path(__file__).with_name("patterns.toml").read_text(encoding="utf-8"))
@@ -47,7 +48,11 @@ def for_the_browser() -> dict[str, Any]:
         "kinds": KINDS,
         "patterns": {name: _spelled_out(each) for name, each in _FILE["patterns"].items()},
         "rules": [
-            {key: _spelled_out(value) if key in sources else value for key, value in each.items()}
+            {
+                key: _spelled_out(value) if key in sources else value
+                for key, value in each.items()
+                if key != "hint"
+            }
             for each in _FILE["rules"]
         ],
     }
