@@ -43,10 +43,9 @@ def test_it_answers_for_the_hooks_folder_and_settings(processes, waggle, home):
             processes.hook("file", "three", tool_input={"file_path": "db.py"}),
         ]
         assert [(each.was_served, "Postgres" in each.added) for each in ran] == [(True, True)] * 3
-        processes.turn("Go on.", "Done.")
-        stopped = processes.turn(CLAIM)
-        assert (stopped.was_served, "remembered" in stopped.told) == (True, True)
-        assert stored(waggle) == ["Go on.", "Done.", *TURN]
+        assert processes.turn(CLAIM).was_served
+        assert stored(waggle) == TURN
+        assert "remembered" in processes.hook("prompt", prompt="Go on.").told
 
         own = {"WAGGLE_DB_PATH": str(home / "own.db"), "CLAUDE_PROJECT_DIR": str(home / "bakery")}
         assert processes.hook("stop", "four", own, prompt="Bread is baked.").was_served
@@ -54,7 +53,7 @@ def test_it_answers_for_the_hooks_folder_and_settings(processes, waggle, home):
             assert stored(elsewhere, "bakery") == ["Bread is baked."]
         for quiet in ({"WAGGLE_CAPTURE": "off"}, {"WAGGLE_READER": "1"}):
             assert processes.hook("stop", "five", quiet, prompt="Unheard.").was_served
-        assert (len(stored(waggle)), waiting()) == (4, 0)
+        assert (len(stored(waggle)), waiting()) == (2, 0)
 
         (path,) = processes.sockets()
         modes = [stat.S_IMODE(each.stat().st_mode) for each in (path.parent, path)]
@@ -172,19 +171,22 @@ def test_a_server_that_stalls_does_not_answer_a_later_prompt(processes, waggle, 
     assert stored(waggle) == [*TURN, "Go on.", "Done."]
 
 
-@pytest.mark.parametrize("reply", ["Understood.", "Understood. " * 200], ids=["short", "long"])
 @pytest.mark.parametrize(
     "point",
-    ["waiting.Turns, 'answer'", "sources.LocalSource, 'deliver'", "waiting.Turns, 'drop'"],
+    [
+        "waiting.Turns, 'answer'",
+        "waiting.Turns, 'due'",
+        "sources.LocalSource, 'deliver'",
+        "waiting.Turns, 'drop'",
+    ],
 )
-def test_a_turn_is_stored_once_when_the_server_is_killed(processes, waggle, point, reply):
-    warm = "    lending.Lender._is_warm = lambda _: True\n"
-    processes.prepare(IN_THE_SERVER.format(point=point, step="die") + warm)
+def test_a_turn_is_stored_once_when_the_server_is_killed(processes, waggle, point):
+    processes.prepare(IN_THE_SERVER.format(point=point, step="die"))
     hook("prompt", prompt=CLAIM)
     with processes.server() as server:
-        processes.hook("stop", last_assistant_message=reply.strip())
+        processes.hook("stop", last_assistant_message="Understood.")
         assert server.wait() == -signal.SIGKILL
-    assert (stored(waggle), waiting()) == ([CLAIM, reply.strip()], 0)
+    assert (stored(waggle), waiting()) == (TURN, 0)
 
 
 def test_a_server_that_computes_sends_the_hook_away(processes):

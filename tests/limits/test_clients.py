@@ -23,7 +23,7 @@ from waggle.clients.hooks.backlog import store_all
 from waggle.clients.hooks.entry import answer, respond
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.team_folder import read_in_background
-from waggle.clients.hooks.worker import Worker
+from waggle.clients.hooks.worker import QUEUE_ONLY
 from waggle.mcp.stdio import _LazyWaggle
 from waggle.model.errors import StoreError
 from waggle.settings import config_path
@@ -169,21 +169,13 @@ def test_a_large_input_stays_in_the_hook(silent_listener):
         silent_listener.accept()
 
 
-@row("A turn that a server stores within the stop hook", "clients.hooks.lending.STOP_CHARS")
-def test_a_longer_turn_is_left_to_a_finisher():
-    most = value("clients.hooks.lending.STOP_CHARS")
-    for size, left in ((most - 1, 0), (most + 1, 1)):
-        given = json.dumps({"prompt": prose(size)}).encode()
-        assert bool(answer("stop", "", given, Worker(most)).unfinished) == left == waiting()
-
-
 @row(
     "The wait for a finisher",
     "pending_turns.WAIT_SECONDS",
     "clients.hooks.handlers.FINISHER_WAIT_SECONDS",
 )
 def test_a_finisher_that_hangs_holds_up_nothing(waggle, db_path, lowered):
-    answer("stop", "", json.dumps({"prompt": CLAIM}).encode(), Worker(0))
+    answer("stop", "", json.dumps({"prompt": CLAIM}).encode(), QUEUE_ONLY)
     with os.fdopen(pending_turns.announce(db_path)[1], "wb"):
         lowered("clients.hooks.handlers.FINISHER_WAIT_SECONDS", 0.01)
         assert "SQLite" in added("start")

@@ -50,10 +50,11 @@ def _store(state: State, source: "Source", waiting: Waiting) -> None:
         state.turns.drop(waiting.number)
 
 
-def size_waiting(state: State, settings: Settings) -> int:
-    """About how many characters wait to be stored."""
-    is_off = settings.capture == "off"
-    return 0 if is_off else state.turns.size_due(destination(settings), _BACKGROUND_TRIES)
+def has_work(state: State, settings: Settings) -> bool:
+    """Whether any turn waits for this store."""
+    return settings.capture != "off" and any(
+        state.turns.due(destination(settings), _BACKGROUND_TRIES)
+    )
 
 
 def _store_short_ones(state: State, source: "Source") -> bool:
@@ -87,7 +88,7 @@ def finish_quickly(source: "Source") -> bool:
 def finish(settings: Settings) -> None:
     """A finisher's work. It gives up on a store that is away as soon as a hook would."""
     with closing(State()) as state:
-        if not size_waiting(state, settings):
+        if not has_work(state, settings):
             return
         with IN_FULL.source(settings) as source:
             if _store_short_ones(state, source):

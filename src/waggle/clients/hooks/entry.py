@@ -26,7 +26,7 @@ def _handled(hook: str, event: Event, worker: Worker) -> HookOutput:
         report(hook, f"{hooks_path()} cannot be written, so no turn can wait there: {error}")
     # Recall needs no writing. No finisher could see a queue that is in memory.
     with closing(State(in_memory=True)) as state:
-        return handle(hook, event, state, worker._replace(stop_chars=IN_FULL.stop_chars))
+        return handle(hook, event, state, worker._replace(has_finisher=False))
 
 
 def _answer(hook: str, event: Event, worker: Worker) -> Answer:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from waggle import pending_turns
 from waggle.clients.hooks import context
 from waggle.clients.hooks.background import start_background
-from waggle.clients.hooks.backlog import size_waiting, store_quickly
+from waggle.clients.hooks.backlog import has_work, store_quickly
 from waggle.clients.hooks.caller import caller
 from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
@@ -176,9 +176,9 @@ def _stop(call: Call) -> HookOutput:
         call.state.turns.stop_expecting(call.event.session_id)
     else:
         call.record(lambda turn: turn.keep_reply())
-    if (size := size_waiting(call.state, call.settings)) > call.worker.stop_chars:
-        return HookOutput("", call.notices(), str(call.settings.db_path))
-    if size:
+    if has_work(call.state, call.settings):
+        if call.worker.has_finisher:
+            return HookOutput("", call.notices(), str(call.settings.db_path))
         store_quickly(call.state, call.source)
     return HookOutput(for_the_person=call.notices())
 

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 ANSWER_SECONDS = 1.0
 FINISH_SECONDS = 5.0
-STOP_CHARS = 2000
-"""So short a turn is stored sooner than a finisher starts."""
 
 # `end` comes as the client closes its server.
 _SERVED = ("start", "prompt", "file", "stop", "undo", "finish")
@@ -110,9 +108,6 @@ class Lender:
     def _source(self, settings: Settings) -> "AbstractContextManager[Source]":
         return nullcontext(self._kept(settings)())
 
-    def _is_warm(self) -> bool:
-        return bool(self._models and self._models().get(patience=0))
-
     def answer(self, hook: str, client: str, raw: bytes) -> Answer:
         from waggle.clients.hooks import backlog, entry
         from waggle.repo.consent import is_excluded
@@ -124,7 +119,6 @@ class Lender:
                 settings = Settings.load(caller().environment)
                 is_done = backlog.finish_quickly(self._kept(settings)())
                 return Answer(unfinished="" if is_done else str(settings.db_path))
-            worker = Worker(STOP_CHARS if hook == "stop" and self._is_warm() else 0, self._source)
-            return entry.answer(hook, client, raw, worker)
+            return entry.answer(hook, client, raw, Worker(has_finisher=True, source=self._source))
         except WaggleError as error:
             return Answer(failure=str(error))

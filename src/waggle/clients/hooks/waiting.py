@@ -155,15 +155,6 @@ class Turns(StateTable):
             number = row[0]
             yield self._waiting(row)
 
-    def size_due(self, destination: str, most_tries: int) -> int:
-        """How many characters `due` would yield, and one more for each turn."""
-        (size,) = self._db.execute(
-            "SELECT total(length(prompt) + length(reply) + 1) FROM turns"
-            " WHERE destination IN (?, ?) AND due < ? AND tries < ?",
-            (destination, ANY_STORE, time.time(), most_tries),
-        ).fetchone()
-        return int(size)
-
     def count_due(self) -> dict[str, int]:
         """Counts the turns that are ready to store, by destination."""
         query = "SELECT destination, count(*) FROM turns WHERE due < ? GROUP BY destination"

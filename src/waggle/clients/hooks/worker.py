@@ -1,6 +1,5 @@
 """What differs between the processes that may do a hook's work."""
 
-import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,10 +17,10 @@ def _opened(settings: Settings) -> "AbstractContextManager[Source]":
 
 
 class Worker(NamedTuple):
-    stop_chars: int
-    """If more than this is queued, the stop hook leaves the storing to a finisher."""
+    has_finisher: bool
+    """The stop hook only queues its turn, and leaves the storing to a finisher."""
     source: Callable[[Settings], "AbstractContextManager[Source]"] = _opened
 
 
-IN_FULL = Worker(sys.maxsize)
-QUEUE_ONLY = Worker(0)
+IN_FULL = Worker(has_finisher=False)
+QUEUE_ONLY = Worker(has_finisher=True)
