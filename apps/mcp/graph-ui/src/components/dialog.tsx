@@ -116,6 +116,8 @@ export function FormDialog({
           </Button>
           <Button
             type="submit"
+            // Where no field takes the focus, a button that discards must not.
+            data-first={extra || resumed ? "" : undefined}
             tone={danger ? "danger" : "primary"}
             disabled={disabled || state.isPending}
           >

@@ -94,18 +94,27 @@ interface DestinationProps {
   onChoose: (into: string) => void;
 }
 
+/** The question takes the focus, so that a second Enter answers nothing. */
+const takeFocus = (question: HTMLElement | null) => void question?.focus();
+
 function Destination({ own, disabled, onChoose }: DestinationProps) {
   const { project } = useProject();
   const names = own.map(projectName).join(", ");
   // Personal memory and a project's never mix.
   const mayJoin = ![project, ...own].includes(PERSONAL);
   return (
-    <div className="notice stack" role="group" aria-label={t("files.where")}>
+    <div
+      ref={takeFocus}
+      tabIndex={-1}
+      className="notice stack"
+      role="group"
+      aria-label={t("files.where")}
+    >
       <strong>{t("files.where")}</strong>
       <p>{t("files.belongsTo", { names })}</p>
       <div className="row wrap">
         {mayJoin && (
-          <Button autoFocus disabled={disabled} onClick={() => onChoose(project)}>
+          <Button disabled={disabled} onClick={() => onChoose(project)}>
             {t("files.into", { names: project })}
           </Button>
         )}

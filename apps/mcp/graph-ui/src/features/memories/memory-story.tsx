@@ -105,7 +105,7 @@ export function Versions({
         <Difference before={(earlier ?? version).content} after={version.content} />
         {version.reason && (
           <p className="faint prose">
-            <b>{t("memory.reason")}</b> {version.reason}
+            <b>{t("memory.reason")}:</b> {version.reason}
           </p>
         )}
         {change && <ReplacementCause replacement={change} changes={changes} />}

@@ -4,7 +4,7 @@ import { Difference } from "../../components/difference";
 import { Affected, MemoryLink, When } from "../../components/memory-parts";
 import { Scope } from "../../components/scope";
 import { useDraft } from "../../data/drafts";
-import { challengedBy, isWaiting } from "../../data/memory";
+import { challengedBy, fingerprint, isWaiting } from "../../data/memory";
 import { useChange, useProject, useUndo } from "../../data/queries";
 import type { Proposal, Verdict } from "../../data/types";
 import { actorName, t } from "../../i18n";
@@ -13,7 +13,7 @@ import { useAddress } from "../../lib/address";
 function Reason({ text }: { text: string }) {
   return (
     <p className="prose faint">
-      <b>{t("memory.reason")}</b> {text}
+      <b>{t("memory.reason")}:</b> {text}
     </p>
   );
 }
@@ -40,6 +40,7 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
     before: target.current_content,
     after: proposal.approved_content ?? proposal.proposed_content,
   };
+  const isRespelling = fingerprint(texts.before) === fingerprint(texts.after);
   const editing = draft.exists && status === "pending";
 
   return (
@@ -79,7 +80,11 @@ export function ProposalCard({ proposal }: { proposal: Proposal }) {
             </Field>
           ) : (
             (proposal.reason || target.current_reason) && (
-              <Reason text={proposal.reason || t("proposal.noReason")} />
+              <Reason
+                text={
+                  proposal.reason || (isRespelling ? target.current_reason : t("proposal.noReason"))
+                }
+              />
             )
           )}
         </div>
