@@ -88,7 +88,7 @@ export async function card(page: Page, words: string) {
     const { cards } = await picture(page);
     found = cards.find(({ text }) => text.includes(words));
     expect(found, `"${words}" among ${cards.map(({ text }) => text)}`).toBeDefined();
-  }).toPass({ timeout: 15_000 });
+  }).toPass();
   return found!;
 }
 

@@ -237,7 +237,8 @@ export class Viewer {
   }
 
   private paint(): void {
-    this.stale = false;
+    cancelAnimationFrame(this.frame);
+    [this.frame, this.stale] = [0, false];
     const { nodes, arrows, transform, selected, lit, canvas } = this;
     this.painter.paint({
       nodes,

@@ -23,7 +23,7 @@ export const en = {
     "The marked words are where it was decided, in a conversation with a coding agent. Nobody had to write it down.",
   "tour.proposal": "A proposal waits for you",
   "tour.proposal.text":
-    "An agent thinks that a memory is out of date. Nothing changes until you approve and apply its text. Try it.",
+    "An agent thinks that a memory is out of date. Nothing changes until you approve and apply its text. Try it; the Inbox has all else that waits.",
   "tour.gone": "You have settled this one already. Reset Demo brings it back.",
   "tour.agent": "What an agent is told",
   "tour.withAgent":
@@ -57,7 +57,7 @@ export const ja: typeof en = {
     "色の付いた部分が、コーディングエージェントとの会話で決めたときの言葉です。誰かが書き留める必要はありません。",
   "tour.proposal": "確認待ちの提案",
   "tour.proposal.text":
-    "エージェントが、古くなったメモリーの修正を提案しています。あなたが承認して適用するまで、何も変わりません。試してみましょう。",
+    "エージェントが、古くなったメモリーの修正を提案しています。あなたが承認して適用するまで、何も変わりません。試してみましょう。ほかの確認待ちは受信箱にあります。",
   "tour.gone": "この項目はすでに処理済みです。デモをリセットすると元に戻ります。",
   "tour.agent": "エージェントに渡る内容",
   "tour.withAgent":
