@@ -58,17 +58,23 @@ def test_racing_servers_leave_one_current_memory(one, other):
     assert statuses(other) == {"Retry limit is 0": "superseded", "Retry limit is 1": "current"}
 
 
-def test_a_reader_never_mixes_the_states_before_and_after_a_correction(one, other):
+@pytest.mark.parametrize(("asks_neo4j", "limit"), [(False, 3), (True, 5)])
+def test_a_reader_never_mixes_the_states_before_and_after_a_correction(
+    one, other, asks_neo4j, limit
+):
     old = one.remember("Retry limit is 3").memory
+    one.memories()
     corrections = ["Retry limit is 5"]
 
     def work(tx):
         before = tx.list_memories(old.project_id, ["current"])
         while corrections:
             other.update(old.id, content=corrections.pop())
+        if asks_neo4j:
+            assert sum(tx.count_memories(old.project_id).values()) == 2
         return {each.content for each in before + tx.list_memories(old.project_id, ["current"])}
 
-    assert one.read(work) == {"Retry limit is 5"}
+    assert one.read(work) == {f"Retry limit is {limit}"}
 
 
 def test_a_held_lock_lets_readers_and_other_tenants_on_and_refuses_writes(one, neo4j_settings):

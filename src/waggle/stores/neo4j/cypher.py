@@ -25,7 +25,8 @@ class Cypher:
     ) -> None:
         """Brings the replica up to the ledger's `state`, which it reads if that is not given."""
         self._runner, self._tenant, self.replica = runner, tenant, replica
-        mark = self._catch_up(state or self.ledger(replica.revision))
+        state = self._catch_up(state or self.ledger(replica.revision))
+        mark, self._last_rewrite = state.mark, state.last_rewrite
         self.revision = ledger.revision_of(mark)
         """The number of the last write before this transaction."""
         self.order = count((self.revision + 1) << 32)
@@ -40,7 +41,7 @@ class Cypher:
         found = self._runner.run(ledger.READ, tenant=self._tenant, known=known)
         return LedgerState(*found.values()[0])
 
-    def _catch_up(self, state: LedgerState) -> str:
+    def _catch_up(self, state: LedgerState) -> LedgerState:
         schema.check_version(state.version)
         replica = self.replica
         if replica.mark not in (None, state.mark):
@@ -50,7 +51,7 @@ class Cypher:
                 changes = ledger.changes_since(replica.mark, state)
             replica.forget(changes or Changes(everything=True))
         replica.mark = state.mark
-        return state.mark
+        return state
 
     def rows(self, statement: str, /, **values: Any) -> list[list[Any]]:
         """Runs a statement, which is given `$tenant` and sees the pending writes."""
@@ -112,12 +113,13 @@ class Cypher:
 
     def _send(self) -> None:
         sent, self.pending, revision = self.pending, Pending(), self.revision + 1
-        rewrite = {"last_rewrite": revision} if self._has_rewritten else {}
         ((overwritten, known),) = self._runner.run(
             pending.STATEMENT,
             sent.values(),
             tenant=self._tenant,
-            ledger={"writes": revision, "mark": self.changes.mark, **rewrite},
+            revision=revision,
+            mark=self.changes.mark,
+            last_rewrite=revision if self._has_rewritten else self._last_rewrite,
             changes=self.changes.to_json(),
             kept=ledger.CHANGES_KEPT,
         ).values()

@@ -27,10 +27,11 @@ LOCK = (
     "MERGE (l:Ledger {tenant: $tenant}) ON CREATE SET l.writes = 0"
     f" SET l.writes = l.writes + 0 {_STATE}"
 )
-# A SET that reads its own property takes a second lock, which the next writer in line holds.
+# A SET from a map or from its own property takes a second lock, which the next writer holds.
 LOG = (
-    "MATCH (l:Ledger {tenant: $tenant}) SET l += $ledger"
-    " MERGE (c:Change {tenant: $tenant, revision: $ledger.writes}) SET c.ids = $changes WITH c"
+    "MATCH (l:Ledger {tenant: $tenant})"
+    " SET l.writes = $revision, l.mark = $mark, l.last_rewrite = $last_rewrite"
+    " MERGE (c:Change {tenant: $tenant, revision: $revision}) SET c.ids = $changes WITH c"
     " CALL (c) { MATCH (old:Change {tenant: $tenant, revision: c.revision - $kept}) DELETE old }"
 )
 START_ANEW = (
