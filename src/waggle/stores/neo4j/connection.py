@@ -101,22 +101,29 @@ class Connection:
             )
             return self._driver
 
+    def _opened(self, access: str) -> Session:
+        return self._connected().session(
+            database=self._database,
+            default_access_mode=access,
+            bookmark_manager=self._bookmarks,
+            fetch_size=-1,
+        )
+
+    def _migrate(self) -> None:
+        with self._opened(WRITE_ACCESS) as session:
+            # Outside the lock, so that threads do not queue to learn of an outage.
+            session.execute_read(lambda tx: tx.run("RETURN 1").consume())
+            with self._migrating:
+                if not self._migrated:
+                    schema.migrate(session)
+                self._migrated = True
+
     @contextmanager
     def session(self, access: str = WRITE_ACCESS) -> Iterator[Session]:
         try:
-            with self._connected().session(
-                database=self._database,
-                default_access_mode=access,
-                bookmark_manager=self._bookmarks,
-                fetch_size=-1,
-            ) as session:
-                if not self._migrated:
-                    # Outside the lock, so that threads do not queue to learn of an outage.
-                    session.execute_read(lambda tx: tx.run("RETURN 1").consume())
-                    with self._migrating:
-                        if not self._migrated:
-                            schema.migrate(session)
-                        self._migrated = True
+            if not self._migrated:
+                self._migrate()
+            with self._opened(access) as session:
                 yield session
         except (DriverError, Neo4jError) as error:
             raise _explained(error) from error
