@@ -49,11 +49,8 @@ def until(condition):
 
 class Ran(NamedTuple):
     output: dict
-    stderr: str
-
-    @property
-    def was_served(self):
-        return "waggle.clients.hooks.entry" not in self.stderr
+    complaints: list
+    was_served: bool
 
     @property
     def added(self):
@@ -99,7 +96,8 @@ class Processes:
         """Runs a hook until its pipes close, as clients do."""
         process, payload = self.start(*given, **fields)
         output, errors = process.communicate(payload)
-        return Ran(json.loads(output or "{}"), errors)
+        complaints = [each for each in errors.splitlines() if not each.startswith("import time")]
+        return Ran(json.loads(output or "{}"), complaints, "clients.hooks.entry" not in errors)
 
     def turn(self, prompt, reply="Understood.", **fields):
         self.hook("prompt", prompt=prompt, **fields)
