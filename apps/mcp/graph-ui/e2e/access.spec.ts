@@ -51,7 +51,7 @@ for (const [name, setup] of Object.entries(SETUPS)) {
       await expect(page.locator("html")).toHaveAttribute("lang", setup.locale);
       await propose(page, "storage", "Storage: inspections are kept in Realm on the tablet.");
       await expect(page.locator("h1")).toBeAttached();
-      for (const key of "cpagibm") {
+      for (const key of "cipagfbm") {
         await page.keyboard.type(`g${key}`);
         await expect(page.locator(".loading, [aria-busy=true]")).toHaveCount(0);
         await check(page);

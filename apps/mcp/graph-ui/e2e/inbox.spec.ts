@@ -254,8 +254,18 @@ test("rows are filtered, selected, dismissed, brought back and at last erased", 
 
 test("a team's key does in the inbox what its scopes allow", async ({ page, team }) => {
   chores(team, "shop", 1);
+  const tenant = ["--tenant-id", "local-default"];
+  team.run("create-tenant", ...tenant);
   const signIn = async (scopes: string) => {
-    const made = team.run("create-api-key", "--name", scopes, "--scopes", scopes, "--json");
+    const made = team.run(
+      "create-api-key",
+      ...tenant,
+      "--name",
+      scopes,
+      "--scopes",
+      scopes,
+      "--json",
+    );
     await page.getByLabel("API key").fill(JSON.parse(made).key);
     await press(page, "Sign in");
     await expect(question(page).locator("mark")).toBeVisible();

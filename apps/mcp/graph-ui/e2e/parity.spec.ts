@@ -3,9 +3,10 @@ import fc from "fast-check";
 import { readFileSync } from "node:fs";
 import { marksOf } from "../src/data/memory";
 import { graphAt } from "../src/data/past";
-import type { Change, Detail, Memory, Recalled, Snapshot } from "../src/data/types";
+import type { Change, Detail, Memory, Recalled, Snapshot, Waiting } from "../src/data/types";
 import { openCopy } from "../src/private/copy";
 import { graphOf } from "../src/private/graph";
+import { inboxOf } from "../src/private/inbox";
 import { detailOf, proposalOf } from "../src/private/views";
 import { redact } from "../src/private/secrets";
 import { byWorth } from "../src/private/brief-order";
@@ -105,6 +106,8 @@ test("any verdicts leave the same standing, challenges and order in a private co
   expect(new Set(stored.memories.flatMap(marksOf)).size).toBe(7);
   expect(standing(graphOf(copy).memories)).toEqual(standing(stored.memories));
   expect(byWorth(copy).map(({ id }) => id)).toEqual(stored.by_worth);
+  const asked = (waiting: Waiting[]) => waiting.map(({ kind, id }) => `${kind} ${id}`).sort();
+  expect(asked(inboxOf(copy))).toEqual(asked(await get(local, "review?project=judged")));
 });
 
 test("Graph Studio's past is what the server showed at that time", async ({ local }) => {

@@ -21,6 +21,7 @@ test.beforeAll(({ scoped }) => scoped.python("shop", STORY));
 test("a memory's scope shows wherever the memory does", async ({ page, scoped }) => {
   await page.goto(scoped.link);
   await expect(row(page, "British").locator(".scope")).toHaveText("Personal");
+  await page.getByText("For other folders and files").click();
   await expect(row(page, "time out").locator(".scope")).toHaveText("apps/web");
   await expect(row(page, "Dramatiq")).toHaveCount(0);
   await row(page, "Celery").click();

@@ -10,6 +10,10 @@ test("screenshots", async ({ page, demo }) => {
   await expect(row(page, "kept in SQLite")).toBeVisible();
   await save("workspace");
 
+  await openPage(page, "Inbox");
+  await expect(page.locator("mark").nth(1)).toBeVisible();
+  await save("inbox");
+
   await openPage(page, "Memories");
   await row(page, "kept in SQLite").click();
   await expect(page.locator("mark")).toBeVisible();

@@ -67,8 +67,9 @@ for (const project of ["stored", "private"]) {
     await expect(verdicts(page)).toHaveCount(project === "private" ? 0 : 2);
     await press(page, "Close");
 
-    await page.getByRole("link", { name: "not in the brief: 2" }).click();
-    await expect(page.locator("main .badge")).toHaveText(["Noticed", "Noticed"]);
+    await page.getByText("Only noticed", { exact: true }).click();
+    await expect(page.locator(".left-out .badge")).toHaveText(["Noticed", "Noticed"]);
+    await openPage(page, "Memories");
     const show = (label: string) => page.getByLabel("Status").selectOption(label);
     await show("Holds now");
     await expect(claims(page)).toHaveCount(6);
@@ -185,8 +186,10 @@ test("with only noticed memories, Context says how to establish some", async ({ 
   local.python("young", "from tests.web.standings import notice\nnotice(waggle, 'Try 8200.')");
   await page.goto(local.at("context?project=young"));
   await expect(page.getByText("Nothing is established yet")).toBeVisible();
-  await expect(page.locator("main code")).toHaveText(["waggle-mcp distill", "waggle-mcp review"]);
+  await expect(page.locator("main code")).toHaveText(["waggle-mcp distill"]);
   await expect(page.getByRole("main")).not.toContainText("8200");
+  await page.getByRole("link", { name: "Review them in the inbox" }).click();
+  await expect(row(page, "8200")).toBeVisible();
 });
 
 test("standing survives a private copy and its download", async ({ page, local, demo }, info) => {

@@ -6,6 +6,7 @@ import type { Detail, Memory } from "../../data/types";
 import { deciding, useVerdicts } from "../../data/verdicts";
 import { t } from "../../i18n";
 import { useKeepFocus } from "../../lib/keep-focus";
+import { useStore } from "../../lib/store";
 import { Conflict } from "../context/conflicts";
 import { ActionButton, choicesFor, step, useAllowed, type Verdict } from "../review/actions";
 import { MayReplace } from "./may-replace";
@@ -89,6 +90,7 @@ function Explanation({ memory, keeping_replaces }: Props) {
 export function Standing(props: Props) {
   const { memory, keeping_replaces } = props;
   const { decide } = useVerdicts();
+  const isBusy = useStore(deciding).has(memory.id);
   const keepFocus = useKeepFocus(".verdicts button");
   const replaces = keeping_replaces.length > 0;
   const choices = useAllowed()({
@@ -97,7 +99,7 @@ export function Standing(props: Props) {
   });
   const offered = VERDICTS.filter((each) => choices[each]);
   const give = (verdict: Verdict) => {
-    if (deciding.get().has(memory.id)) return;
+    if (isBusy) return;
     decide({ steps: [choices[verdict]!], about: [memory.id], done: t(`done.${verdict}`) });
   };
   return (
@@ -112,6 +114,7 @@ export function Standing(props: Props) {
               // Pin and Unpin are one button, which keeps the focus.
               key={verdict.replace("un", "")}
               action={verdict}
+              aria-disabled={isBusy}
               onClick={() => give(verdict)}
             >
               {verdict === "keep" && replaces ? t("do.keepAndReplace") : undefined}

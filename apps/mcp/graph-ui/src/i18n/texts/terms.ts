@@ -3,7 +3,7 @@ export const en = {
   "branch.unshared": "It comes from a team file that this branch lacks.",
   "branch.dropped": "It was tried on a branch that was deleted without landing.",
   "branch.unknown":
-    "Its branch is gone, and git cannot tell whether the work landed. Settle that in “waggle-mcp review”.",
+    "Its branch is gone, and git cannot tell whether the work landed. Settle that in the inbox.",
   "branch.replacedThere": "It holds here. On another branch, this replaces it:",
   "origin.captured": "From a conversation",
   "origin.stated": "Stated directly",
@@ -49,7 +49,7 @@ export const ja: typeof en = {
   "branch.unshared": "このブランチにないチームのファイルから読み込まれました。",
   "branch.dropped": "取り込まれずに削除されたブランチで試されたものです。",
   "branch.unknown":
-    "ブランチは削除されており、作業が取り込まれたかどうか git では判断できません。waggle-mcp review で確定してください。",
+    "ブランチは削除されており、作業が取り込まれたかどうか git では判断できません。受信箱で確定してください。",
   "branch.replacedThere": "ここでは有効ですが、別のブランチでは次の内容に置き換えられています:",
   "origin.captured": "会話から取得",
   "origin.stated": "直接入力",
