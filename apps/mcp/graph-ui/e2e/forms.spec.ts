@@ -195,7 +195,8 @@ waggle.remember("Spaces it is.", applies_to=["api"])`;
 });
 
 test("Activity says when it is cut", async ({ page, local }) => {
-  const busy = `for turn in range(499): waggle.pin([cache.id], pinned=turn % 2 == 0)`;
+  const busy = `entry = (cache.project_id, "confirmed", cache.id)
+waggle.edit(lambda editor: [editor.log(*entry) for _ in range(499)])`;
   const id = await open(page, local, "activity", "busy", busy);
   const note = page.getByText("Only the latest 500 entries");
   await expect(page.locator(".timeline li").first()).toBeVisible();
