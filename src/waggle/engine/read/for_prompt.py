@@ -56,7 +56,7 @@ def _likely(view: View, prompt: Query, least: float) -> list[Memory]:
         or may_reach(each.applies_to, view.folder)
         or are_named(each.applies_to, prompt.text)
     }
-    if personal := [each for each in here.values() if each.personal]:
+    if view.choice.has_personal and (personal := [m for m in here.values() if m.personal]):
         own = view.list_memories(standing="established")
         own = [each for each in own if view.applies_here(each.applies_to)]
         for key, winner in overruled(view, personal, own).items():
