@@ -31,7 +31,7 @@ test.describe("with a question of each kind", () => {
       ["Which holds?", "Prices are in yen.", "1"],
       ["Make this change?", "Logs are kept a month.", "y"],
       ["The branch spike is gone. Did this land?", "Postfix", "d"],
-      ["Does it still hold?", "jobs.py:1-1 These lines have changed", "y"],
+      ["Does it still hold?", "jobs.py:1 These lines have changed", "y"],
       [/You said this in shop, .*blog/, "Never force-push.", "y"],
       ["Worth remembering?", "footer", "p"],
     ] as const;
