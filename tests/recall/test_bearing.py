@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import say
 from waggle.replies import injection
 
 MIGRATIONS = "Database migrations are written with Alembic and never edited once merged."
@@ -34,6 +35,14 @@ def test_the_words_of_a_replaced_decision_bring_the_one_that_holds(knowing):
     new = knowing.remember("We use Dramatiq.", supersedes=[old.id]).memory
     found = knowing.bearing_on("restart the Celery workers, the background jobs are stuck", 3)
     assert [each.id for each in found] == [new.id]
+
+
+def test_a_guess_that_was_replaced_leads_to_nothing(knowing):
+    said = "The invoice export skips empty rows, and uses semicolons between columns."
+    guess = say(knowing, said).stored[0]
+    assert not guess.established
+    knowing.remember("Branches are rebased before a pull request.", supersedes=[guess.id])
+    assert knowing.bearing_on(said, 3) == []
 
 
 def test_a_shown_memory_comes_again_only_beside_what_may_replace_it(knowing):

@@ -32,6 +32,9 @@ class OnnxEmbedder:
     def __init__(self, name: str, files: ModelFiles) -> None:
         # ONNX Runtime's official builds report usage unless this is set before they load.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        self._workers = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1), "waggle-embed")
+        # Each of the two takes a while to load, and lets go of the interpreter meanwhile.
+        tokenizer = self._workers.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
@@ -42,7 +45,7 @@ class OnnxEmbedder:
             str(files.network), options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [each.name for each in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
+        self._tokenizer = tokenizer.result()
         self._frame = self._tokenizer.encode("", padding=None, truncation=None).ids
         self._is_content = np.ones(self._tokenizer.get_vocab_size(), dtype=bool)
         for word in (*STOP_WORDS, *string.punctuation, "s", "m", "ve", "re", "ll"):
@@ -50,7 +53,6 @@ class OnnxEmbedder:
                 self._is_content[ids] = False
         sample = self._tokenizer.decode(self._token_ids(_JAPANESE_SAMPLE))
         self._knows_cjk = sample.replace(" ", "") == _JAPANESE_SAMPLE
-        self._workers = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1), "waggle-embed")
         self.name = name
         if (states := self._run(self._token_ids("a"))).ndim != 2:
             raise ModelUnavailableError(f"{files.network} does not give a vector for each token")

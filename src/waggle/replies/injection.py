@@ -136,7 +136,7 @@ def matches(
 
     `with_nearest` adds what the prompt may replace, even if it was shown before.
     """
-    # Where the brief held everything, there is no need to load the model.
+    # Most prompts need not wait for the model.
     if not waggle.knows_more(query, shown, again=with_nearest):
         return Injection()
     best = waggle.bearing_on(query, PROMPT_MEMORIES)

@@ -1,10 +1,12 @@
 """What the engine needs from a database: transactions, made of `reads` and `writes`."""
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from waggle.stores import reads, writes
-from waggle.stores.admin import Admin
+
+if TYPE_CHECKING:
+    from waggle.stores.admin import Admin
 
 T = TypeVar("T")
 
@@ -55,4 +57,4 @@ class Database(Store, Protocol):
     """A whole store, with what a team's server keeps in it."""
 
     @property
-    def admin(self) -> Admin: ...
+    def admin(self) -> "Admin": ...

@@ -82,7 +82,7 @@ def _await_finishers(call: Call) -> bool:
     db_path = call.settings.db_path
     if not pending_turns.announced(db_path):
         return False
-    call.source.prepare(call.event.folder)
+    call.source.prepare()
     pending_turns.wait_for(db_path, FINISHER_WAIT_SECONDS)
     return pending_turns.clear_killed(db_path) or bool(pending_turns.announced(db_path))
 
@@ -128,6 +128,8 @@ def _lines(*texts: str) -> str:
 
 
 def _prompt(call: Call) -> HookOutput:
+    if call.event.client.hears_prompt_hook:
+        call.source.prepare()
     call.record(lambda turn: turn.withhold_prompt() if call.paused else turn.keep_prompt())
     if _await_finishers(call):
         _store_before_reading("prompt", call)

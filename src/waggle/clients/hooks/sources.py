@@ -88,9 +88,9 @@ class LocalSource:
         loaded = {each for path in paths for each in sources_for_file(client, folder, path)}
         return injection.behind_files(waggle, paths, shown, claim, loaded).text
 
-    def prepare(self, folder: str) -> None:
-        """Starts on what a search needs, for a hook that has to wait anyway."""
-        self._reading(folder).models.get(patience=0)
+    def prepare(self) -> None:
+        """Starts to load the model, on another core."""
+        self._models.get(patience=0)
 
     def is_ready(self) -> bool:
         """Waits a little for the model, which capture is better with. False if it still loads."""
@@ -188,7 +188,7 @@ class TeamSource:
         answer = self._ask("hook_files", folder, paths=inside, shown=shown, loaded=loaded)
         return str(answer["text"]) if claim(answer["ids"]) else ""
 
-    def prepare(self, folder: str) -> None:
+    def prepare(self) -> None:
         """There is nothing to load."""
 
     def is_ready(self) -> bool:

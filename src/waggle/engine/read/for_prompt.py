@@ -14,8 +14,8 @@ from waggle.recall.query import Query, read_query
 from waggle.stores.protocol import Transaction
 
 _CANDIDATES = 48
-_WORTH_THE_MODEL = 0.2
-"""By words alone. Below it, a memory that was shown already is no reason to load the model."""
+_WORTH_THE_MODEL = 0.1
+"""A chance by words alone. From below it, no vector makes a memory likely."""
 
 
 def _chances(tx: Transaction, home: str, talk_of: str, prompt: Query) -> dict[str, float]:
@@ -44,7 +44,7 @@ def _likely(view: View, prompt: Query, least: float) -> list[Memory]:
     }
     found = view.memories(chances)
     # A prompt in the words of a replaced decision gets the one that holds.
-    ended = [each for each in found.values() if not view.holds(each)]
+    ended = [each for each in found.values() if each.established and not view.holds(each)]
     for key, successors in heirs(view, ended, automatic_steps=RECALLED_STEPS).items():
         for heir in successors:
             found[heir.id], chances[heir.id] = heir, max(chances[key], chances.get(heir.id, 0))
@@ -75,18 +75,19 @@ def knows_more(
     It needs no model.
     """
 
-    def work(view: View) -> bool:
+    def any_unseen(view: View) -> bool:
         here = (
             *view.list_memories(limit=len(shown) + 1, standing="established", without_paths=True),
             *view.applying_here(),
             *view.personal_memories(standing="established"),
         )
-        if any(each.id not in shown for each in here):
+        return any(each.id not in shown for each in here)
+
+    def work(view: View) -> bool:
+        words = read_query(prompt, None)
+        if is_plain_question(words) and any_unseen(view):
             return True
-        if not (again or view.applied_paths.keys() - shown):
-            return False
-        close = _likely(view, read_query(prompt, None), _WORTH_THE_MODEL)
-        return any(again or each.id not in shown for each in close)
+        return any(again or m.id not in shown for m in _likely(view, words, _WORTH_THE_MODEL))
 
     return read_project(engine, project, work)
 

@@ -8,11 +8,10 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from waggle.model.errors import StoreBusyError, StoreError
 from waggle.model.permissions import may_not_write
-from waggle.stores.admin import Admin
 from waggle.stores.protocol import LOCK_WAIT_SECONDS, Transaction, WriteTransaction
 from waggle.stores.sqlite import schema
 from waggle.stores.sqlite.catalogs import Catalogs
@@ -26,6 +25,9 @@ from waggle.stores.sqlite.connections import (
 )
 from waggle.stores.sqlite.index import SqliteIndex
 from waggle.stores.sqlite.records import SqliteRecords
+
+if TYPE_CHECKING:
+    from waggle.stores.admin import Admin
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -98,7 +100,7 @@ class SqliteStore:
         self._catalogs = Catalogs()
 
     @property
-    def admin(self) -> Admin:
+    def admin(self) -> "Admin":
         from waggle.stores.sqlite.admin import SqliteAdmin  # It loads pydantic; hooks need not.
 
         return SqliteAdmin(
