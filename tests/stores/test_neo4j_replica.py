@@ -190,9 +190,9 @@ def test_the_round_trips_of_a_team_servers_calls(neo4j_settings, caplog, monkeyp
         stack.callback((team := Team(store)).stop)
         key = team.key()
 
-        def trips(tool, **arguments):
+        def trips(tool, expected, **arguments):
             caplog.clear()
-            assert "error" not in team.call(key, tool, project="shop", **arguments)
+            assert expected in str(team.call(key, tool, project="shop", **arguments))
             return len(re.findall(r"C: (BEGIN|RUN|COMMIT|ROLLBACK)\b", "\n".join(caplog.messages)))
 
         for cache, queue in (("Redis", "Kafka"), ("Postgres", "Celery")):
@@ -200,11 +200,12 @@ def test_the_round_trips_of_a_team_servers_calls(neo4j_settings, caplog, monkeyp
                 "user_message": f"We decided to use {cache} for the {queue} dashboard.",
                 "assistant_response": f"The {cache} panel flickers on Mondays.",
             }
+            asked = {"query": f"{cache} panel flickers", "retrieval_mode": "verbatim"}
             counts = {
-                "turn": trips("observe_conversation", **turn),
-                "store": trips("store_node", content=f"Jobs go through {queue}"),
-                "query": trips("query_graph", query=f"{cache} panel flickers"),
-                "query again": trips("query_graph", query=f"{cache} panel flickers"),
+                "turn": trips("observe_conversation", cache, **turn),
+                "store": trips("store_node", "m-", content=f"Jobs go through {queue}"),
+                "query": trips("query_graph", "Mondays", **asked),
+                "query again": trips("query_graph", "Mondays", **asked),
             }
     assert counts == {"turn": 8, "store": 5, "query": 4, "query again": 2}
 

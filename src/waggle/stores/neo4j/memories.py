@@ -13,7 +13,7 @@ from waggle.model.batches import batches
 from waggle.model.records import Memory, NodeType, Relation, RelationKind, Standing, Status
 from waggle.stores.neo4j.ledger import Changes
 from waggle.stores.neo4j.memory_cache import Entry, Link, MemoryCache, entry_from, links_from
-from waggle.stores.neo4j.pending import ANY_TYPE, DROP_IF_BARE, TYPES
+from waggle.stores.neo4j.pending import ANY_TYPE, DROP_IF_BARE, MAKE_BARE, TYPES
 from waggle.stores.neo4j.properties import MEMORIES, RELATIONS
 from waggle.stores.neo4j.records import BY_ID, IN_PROJECT, Neo4jRecords
 from waggle.text.terms import fingerprint
@@ -160,10 +160,11 @@ class Neo4jMemories(Neo4jRecords):
 
     def erase_memory(self, memory: Memory) -> None:
         self._db.rows(
-            f"MATCH (n:Memory {BY_ID}) SET n = n {{.tenant, .id}} WITH n"
+            f"MATCH (n:Memory {BY_ID}) {MAKE_BARE} WITH n"
             " CALL (n) { MATCH (n)-[link:CITES|IN_PROJECT]->(bare)"
             f"  DELETE link WITH bare {DROP_IF_BARE} }} WITH n AS bare {DROP_IF_BARE}",
             id=memory.id,
+            kept=["tenant", "id"],
         )
         self._db.wrote(Changes(memories={memory.id}), rewrites=True)
         self.put_tombstones(memory.project_id, "memory", [memory.id])

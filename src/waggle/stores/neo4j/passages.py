@@ -11,6 +11,7 @@ from waggle.model.batches import batches
 from waggle.model.passages import POSITION_BITS, IndexPartition, Passage
 from waggle.stores.neo4j.cypher import Cypher
 from waggle.stores.neo4j.ledger import Changes
+from waggle.stores.neo4j.pending import SET_ROW
 from waggle.stores.neo4j.shelf_cache import ShelfCache
 
 _SHELF = "MATCH (s:Shelf {tenant: $tenant, project_id: $project, kind: $kind}) WITH s.code AS code"
@@ -94,8 +95,8 @@ class Neo4jPassages:
 
     def replace_passages(self, shelf: IndexPartition, passages: Sequence[Passage]) -> None:
         statement = (
-            f"UNWIND $rows AS row WITH code, row, row.address AS address {_AT} SET p += row"
-            " RETURN collect(address)"
+            f"UNWIND $rows AS row WITH code, row, row.address AS address {_AT}"
+            f" WITH p AS n, row, address {SET_ROW} RETURN collect(address)"
         )
         for batch in batches(passages):
             ((found,),) = self._on(shelf, statement, rows=[each._asdict() for each in batch])

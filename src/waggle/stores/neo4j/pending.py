@@ -9,8 +9,16 @@ from waggle.stores.neo4j import ledger
 TYPES: dict[RelationKind, str] = {name: name.upper() for name in get_args(RelationKind)}
 ANY_TYPE = "|".join(TYPES.values())
 DROP_IF_BARE = "WHERE bare.written IS NULL AND NOT EXISTS { (bare)--() } DELETE bare"
+# Only what differs is set. If an indexed property is given the value that it has, and its node is
+# then deleted, Neo4j 2026.08 still finds that node until the transaction ends.
+SET_ROW = (
+    "FOREACH (name IN [name IN keys(row) WHERE name <> 'written'"
+    " AND NOT coalesce(n[name] = row[name], false)] | SET n[name] = row[name])"
+)
+MAKE_BARE = "FOREACH (name IN [name IN keys(n) WHERE NOT name IN $kept] | REMOVE n[name])"
 OVERWRITE = (
-    "WITH n, row, n.written AS before SET n += row SET n.written = coalesce(before, row.written)"
+    f"WITH n, row, n.written AS before {SET_ROW}"
+    " FOREACH (_ IN CASE WHEN before IS NULL THEN [1] ELSE [] END | SET n.written = row.written)"
     " WITH n, before"
 )
 """Gives the node `n` the properties `row`, and lets it keep its place in the order of writing."""

@@ -8,7 +8,7 @@ from waggle.model.records import Activity, Message, Project, Proposal, Role
 from waggle.stores.neo4j import merging
 from waggle.stores.neo4j.cypher import NO_LIMIT, ROWS_AT_ONCE, Cypher
 from waggle.stores.neo4j.ledger import Changes
-from waggle.stores.neo4j.pending import DROP_IF_BARE
+from waggle.stores.neo4j.pending import DROP_IF_BARE, MAKE_BARE
 from waggle.stores.neo4j.properties import ACTIVITY, MESSAGES, PROJECTS, PROPOSALS
 from waggle.stores.reads import Erasable
 
@@ -156,10 +156,11 @@ class Neo4jRecords:
     def erase_messages(self, project_id: str, keys: Collection[str]) -> None:
         removed = self._db.column(
             f"{_MESSAGES_BY_KEY} WHERE n.written IS NOT NULL"
-            " SET n = n {.tenant, .project_id, .key}"
+            f" {MAKE_BARE}"
             f" WITH n AS bare, key CALL (bare) {{ WITH bare {DROP_IF_BARE} }} RETURN key",
             project=project_id,
             keys=list(set(keys)),
+            kept=["tenant", "project_id", "key"],
         )
         if removed:
             self._db.wrote(Changes(messages={(project_id, key) for key in removed}), rewrites=True)
