@@ -53,7 +53,7 @@ test("an expired sample says so, to the visitor and to their agent", async ({ pa
   await page.goto(demo.link);
   await openPage(page, "Proposals");
   await press(page, "Reject");
-  await expect(page.getByText("Nothing waits for your review")).toBeVisible();
+  await expect(page.getByText("No proposal waits for review")).toBeVisible();
   await expire(page);
   await expect(page.getByRole("alert")).toContainText("sample has expired");
   expect((await tool(page, "get_project_brief", SAMPLE)).error.code).toBe("DEMO_EXPIRED");
