@@ -110,6 +110,17 @@ def test_every_way_in_refuses_an_agents_key(start_team, person, ids):
     assert (session["can_write"], session["can_review"]) == (True, False)
 
 
+def test_an_admins_key_clears_nothing_unless_it_may_review(start_team, person, ids):
+    team: Team = start_team(tools="all")
+    admin, before = team.key(scopes=[*DEFAULT_SCOPES, "admin:write"]), verdicts(person)
+    for name, given in [("clear_project", {"project": "shop"}), ("clear_all", {})]:
+        assert "graph:review" in team.call(admin, name, confirm=True, **given).get("error", "")
+    cleared = team.request(
+        admin, "POST", "/api/laptop/clear", json={"arguments": {"project": None}}
+    )
+    assert (cleared.status_code, verdicts(person)) == (403, before)
+
+
 def test_an_agents_correction_waits_for_a_person_and_may_then_be_applied(team, person, ids):
     agent, ada = team.key(scopes=DEFAULT_SCOPES), team.key()
     refused = team.call(agent, "update_node", node_id=ids["pinned"], content="The cache is Valkey")

@@ -63,6 +63,7 @@ def _clear_stored(engine: Engine, project: str | None, session_id: str, dry_run:
 
     if session_id:
         return run_erasure(engine, session, dry_run=dry_run)[0]
+    engine.require_review("Erasing")
     if dry_run:
         found = engine.read(lambda tx: _everything(tx, chosen_projects(engine, tx, project)))
         return replace(found, dry_run=True)
