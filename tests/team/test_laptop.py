@@ -123,6 +123,17 @@ async def test_an_excluded_project_stays_on_the_laptop(team, key, db_path):
     assert (team.tenants.open("acme").projects(), db_path.exists()) == ([], True)
 
 
+@pytest.mark.anyio
+async def test_nor_does_a_call_from_elsewhere_that_names_an_excluded_project_leave(team, key):
+    command("exclude", "moonshot")
+    async with laptop_client() as client:
+        refused = await client.call_tool("store_node", {"content": CLAIM, "project": "Moonshot"})
+    assert ("excluded" in refused.content[0].text, team.tenants.open("acme").projects()) == (
+        True,
+        [],
+    )
+
+
 def briefed(folder):
     return added("start", session=secrets.token_hex(4), cwd=str(folder))
 

@@ -3,6 +3,7 @@
 So no client's configuration holds the key, and the project comes from the laptop's repository.
 """
 
+from dataclasses import replace
 from typing import NoReturn
 
 from waggle import pending_turns
@@ -24,9 +25,9 @@ def build_bridge(settings: Settings, folder: str) -> Methods:
     team, tools = TeamServer(settings, CALL_SECONDS), offered_tools(settings.tools)
     personal = PersonalMemory(settings, "mcp")
 
-    def shared(place: str) -> str:
+    def shared(place: str, project: str = "") -> str:
         # The server was chosen for the folder that it started in, and this may be another.
-        if is_excluded(settings, place):
+        if is_excluded(replace(settings, project=project or settings.project), place):
             raise WaggleError("That project is excluded, so nothing of it goes to the team.")
         return place
 
@@ -40,7 +41,7 @@ def build_bridge(settings: Settings, folder: str) -> Methods:
             return refused
         shared(place)
         if isinstance(project, str):
-            shared(str(given_folder(project, place) or place))
+            shared(str(given_folder(project, place) or place), project.strip())
         reply = Router(team, personal, place).call(name, arguments)
         return tool_result(reply.data, reply.text)
 
