@@ -10,8 +10,10 @@ from tests.scope.support import BRITISH, RULE, monorepo
 from tests.support import git, over_stdio
 from tests.team.laptops import as_json, unhurried, wire
 from tests.team.test_laptop import join, team
-from waggle import WaggleError
+from waggle import Waggle, WaggleError
 from waggle.clients.remote.server import TeamServer
+from waggle.exchange.calls import OPERATIONS
+from waggle.model.records import PERSONAL, NewMessage
 from waggle.settings import Settings
 
 __all__ = ["team", "unhurried", "wire"]
@@ -67,6 +69,29 @@ def test_the_server_itself_keeps_none(arrived):
     assert "left out" in said["content"][0]["text"]
     found = call("query_graph", {"query": "British spelling"})
     assert found["structuredContent"]["results"] == []
+
+
+def test_no_key_reaches_the_personal_memory_of_the_servers_host(start_team, store):
+    settings = Settings(default_tenant_id="acme", project="shop", model="deterministic")
+    host, team = Waggle(settings, folder=None, store=store), start_team(tools="all")
+    host.observe([NewMessage("user", f"We chose Postgres for orders. {BRITISH}")], session_id="a")
+    (own,) = host.memories(project=PERSONAL)
+    key, shop = team.key(), {"project": "shop"}
+    everything = {"arguments": {"selection": {"project": None, "with_personal": True}}}
+    exported = team.request(key, "POST", "/api/laptop/export_bundle", json=everything).json()
+    replies = [
+        repr(OPERATIONS["export_bundle"].from_json({"return": exported["result"]})),
+        team.post(key, "prime_context", **shop).text,
+        team.post(key, "query_graph", query="which spelling?", **shop).text,
+        team.post(key, "distill_conversation", **shop).text,
+        team.post(key, "get_node_history", node_id=own.id).text,
+        team.request(key, "GET", "/api/graph", params=shop).text,
+        team.post(key, "clear_session", session_id="a", confirm=True, **shop).text,
+        team.post(key, "clear_all", confirm=True).text,
+    ]
+    assert "Postgres" in replies[0]
+    assert [each for each in replies if "British" in each] == []
+    assert (host.memories(), host.memories(project=PERSONAL)) == ([], [own])
 
 
 def test_the_server_is_told_the_folder_and_paths_from_the_root(arrived):

@@ -22,6 +22,7 @@ from waggle.model.errors import ModelUnavailableError, StoreError
 from waggle.settings import Settings
 from waggle.web.team.questions import Questions
 from waggle.web.team.request_info import RequestInfo
+from waggle.web.team.shared_records import shared_records
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -51,17 +52,19 @@ def _load_hiding_errors(load: Callable[[], Embedder]) -> Embedder:
         raise ModelUnavailableError("the server's log has the cause") from None
 
 
-class _ErrorHidingStore:
+class _ServedStore:
+    """The store without personal memory, and with errors that do not say where it is."""
+
     def __init__(self, store: Database) -> None:
         self._store = store
 
     def read(self, tenant: str, work: Callable[[Transaction], T]) -> T:
         with hiding_store_errors():
-            return self._store.read(tenant, work)
+            return self._store.read(tenant, lambda tx: work(shared_records(tx)))
 
     def write(self, tenant: str, work: Callable[[WriteTransaction], T]) -> T:
         with hiding_store_errors():
-            return self._store.write(tenant, work)
+            return self._store.write(tenant, lambda tx: work(shared_records(tx)))
 
     def close(self) -> None:
         """The server closes it."""
@@ -105,7 +108,7 @@ class Tenants:
                     replace(self.settings, default_tenant_id=tenant_id, project=""),
                     folder=None,
                     patience=_MODEL_PATIENCE_SECONDS,
-                    store=_ErrorHidingStore(self.store),
+                    store=_ServedStore(self.store),
                     models=self.models,
                 )
             return self._opened[tenant_id]
