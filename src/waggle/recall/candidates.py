@@ -50,7 +50,7 @@ def _search(
         if len(hits.scores):
             above_last = hits.scores - hits.scores.min() + np.float32(0.01)
             found.append((hits, above_last * (_VECTOR_SHARE / above_last.max())))
-    hits = tx.keyword_candidates(partition, scope, query.terms, limit)
+    hits = tx.keyword_candidates(partition, scope, query.terms_in_any_script, limit)
     if len(hits.scores):
         found.append((hits, hits.scores / hits.scores.max()))
     return found
@@ -60,7 +60,8 @@ def closest(
     tx: Transaction, partition: IndexPartition, scope: SearchFilter, query: Query, count: int
 ) -> list[Passage]:
     """The few best hits of each kind, for a partition that is searched beside the project's."""
-    addresses = set(tx.keyword_candidates(partition, scope, query.terms, count).addresses.tolist())
+    hits = tx.keyword_candidates(partition, scope, query.terms_in_any_script, count)
+    addresses = set(hits.addresses.tolist())
     if query.embedding is not None:
         hits = tx.vector_candidates(partition, scope, query.model, query.embedding.vector, count)
         addresses.update(hits.addresses[hits.scores >= _LEAST_COSINE_BESIDE].tolist())

@@ -31,7 +31,7 @@ class Matches:
 
     term_weights: Floats
     term_shares: Floats
-    telling: NDArray[np.bool_]
+    has_subject: NDArray[np.bool_]
     vectors: Floats
     cosines: Floats
     token_best: Floats
@@ -46,7 +46,7 @@ class Matches:
         return _weighted(np.sign(self.term_weights[groups].max(axis=1)), self.term_shares)
 
     def on_subject(self, groups: Rows) -> NDArray[np.bool_]:
-        return np.asarray(self.term_weights[groups][:, :, self.telling].any(axis=(1, 2)))
+        return np.asarray(self.has_subject[groups].any(axis=1))
 
     def embedded(self, groups: Rows) -> NDArray[np.bool_]:
         return np.asarray(np.asarray(self.vectors.any(axis=1))[groups].any(axis=1))
@@ -78,15 +78,26 @@ def _shares(weights: Sequence[float]) -> Floats:
     return np.array(weights, np.float32) / np.float32(sum(weights) or 1)
 
 
-def _term_weights(terms: Sequence[str], passages: Sequence[Passage], counts: TermCounts) -> Floats:
+def _term_matches(
+    query: Query, terms: Sequence[str], passages: Sequence[Passage], counts: TermCounts
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """Each term's BM25 weight in each passage, and which passages are on the query's subject."""
     padded = [f" {passage.terms} " for passage in passages] + [""]
-    occurrences = np.array(
-        [[text.count(needle) for text in padded] for needle in (f" {term} " for term in terms)],
-        np.float32,
-    ).reshape(len(terms), len(padded))
+
+    def counted(phrase: str) -> list[int]:
+        return [text.count(phrase) for text in padded]
+
+    occurrences = np.array([counted(f" {term} ") for term in terms], np.float32)
+    occurrences = occurrences.reshape(len(terms), len(padded))
+    has_subject = occurrences[[term in query.telling for term in terms]].any(axis=0)
+    for own, other in query.respellings:
+        if (found := np.array(counted(f" {' '.join(other)} "))).any():
+            rows = [term in own for term in terms]
+            occurrences[rows] = np.maximum(occurrences[rows], found)
+            has_subject |= found > 0
     lengths = np.array([text.count(" ") - 1 for text in padded], np.float32).clip(0)
     relative = lengths * np.float32(counts.passages / max(counts.total_length, 1))
-    return bm25_weight(occurrences, relative).T
+    return bm25_weight(occurrences, relative).T, has_subject
 
 
 def _token_best(embedding: Embedding, kept: NDArray[np.bool_], blobs: Sequence[bytes]) -> Floats:
@@ -133,10 +144,11 @@ def match(
         rarities = _token_rarities(query, embedding, terms, counts)
         blobs = [each.tokens if each.model == query.model else b"" for each in passages]
         token_best = _token_best(embedding, rarities > 0, [*blobs, b""])
+    term_weights, has_subject = _term_matches(query, terms, passages, counts)
     return Matches(
-        term_weights=_term_weights(terms, passages, counts),
+        term_weights=term_weights,
         term_shares=_shares([query.terms[term] * counts.rarity(term) for term in terms]),
-        telling=np.array([term in query.telling for term in terms], bool),
+        has_subject=has_subject,
         vectors=vectors,
         cosines=cosines,
         token_best=token_best,

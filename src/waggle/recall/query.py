@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from waggle.embedding.base import Embedder, Embedding
 from waggle.embedding.encoder import embed_understood
+from waggle.text.kana import Respelling, respellings
 from waggle.text.terms import (
     index_terms,
     is_cjk,
@@ -18,7 +19,7 @@ from waggle.text.terms import (
 
 _MOST_WORDS = 96
 _MOST_TERMS = 160
-_SINGLE_KANJI_FACTOR = 0.5
+_SINGLE_KANJI_FACTOR = _OTHER_SCRIPT_FACTOR = 0.5
 _PERIOD_QUESTION = frozenset(
     index_terms(
         "decide decision say discuss talk happen change agree work anything everything "
@@ -37,6 +38,7 @@ class Query:
     """Each index term, and what its score is multiplied by."""
     telling: frozenset[str]
     """The terms whose presence shows that a passage is on the subject."""
+    respellings: Sequence[Respelling] = ()
     model: str = ""
     """Empty while no model works."""
     embedding: Embedding | None = None
@@ -46,6 +48,11 @@ class Query:
     def in_cjk(self) -> bool:
         """Whether it is mostly Chinese, Japanese or Korean, where terms count more than vectors."""
         return mostly_cjk(self.text)
+
+    @property
+    def terms_in_any_script(self) -> Mapping[str, float]:
+        other = {term: _OTHER_SCRIPT_FACTOR for each in self.respellings for term in each.other}
+        return other | dict(self.terms)
 
     @property
     def asks_only_for_period(self) -> bool:
@@ -73,11 +80,10 @@ def read_query(text: str, model: Embedder | None) -> Query:
         for term, factor in _factors(word).items():
             if len(terms) < _MOST_TERMS:
                 terms[term] = max(factor, terms.get(term, 0.0))
-    telling = frozenset(term for word in searched for term in subject_terms(word))
-    telling = telling or frozenset(terms)
+    telling = frozenset(term for word in searched for term in subject_terms(word)) - {"ー"}
+    respelled = [each for each in respellings(" ".join(searched)) if terms.keys() >= set(each.own)]
+    query = Query(text, all_words, terms, telling or frozenset(terms), respelled)
     if model is None or not all_words:
-        return Query(text, all_words, terms, telling)
+        return query
     embedded = embed_understood(model, [[*all_words, "?"] if "?" in text else all_words])
-    if embedded is None:
-        return Query(text, all_words, terms, telling)
-    return Query(text, all_words, terms, telling, model.name, embedded[0])
+    return query if embedded is None else replace(query, model=model.name, embedding=embedded[0])

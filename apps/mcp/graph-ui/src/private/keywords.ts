@@ -28,12 +28,29 @@ const unaccented = (word: string) => word.normalize("NFD").replace(/[\u0300-\u03
 export function tellingTerms(text: string): string[] {
   return [...folded(withoutMarkers(text)).matchAll(WORDS)].flatMap(({ 0: word, groups }) => {
     if (!groups?.cjk) return STOP_WORDS.has(word) ? [] : stemmer(unaccented(word));
-    const runs = word.split(/\p{sc=Hiragana}+/u).filter(Boolean);
+    const runs = word.split(/\p{sc=Hiragana}[\p{sc=Hiragana}ー]*/u).filter(Boolean);
     return (runs.length ? runs : [word]).flatMap((run) =>
       [...run].length > 1 ? bigrams(run) : run,
     );
   });
 }
+
+// Nothing marks where a word in kana ends, so every three in a row are tried. Two hiragana are
+// mostly grammar, and count only where they open a phrase.
+const THREE_KANA = /(?=([ぁ-ゖー]{3}|[ァ-ヶー]{3}))/gu;
+const TWO_KATAKANA = /(?<![ァ-ヶー])([ァ-ヶー]{2})(?![ァ-ヶー])/gu;
+const TWO_HIRAGANA =
+  /(?<![\p{L}\p{N}])(?![こそあど][のれこう])([ぁ-ゖー]{2})(?=[のはがをにでとも]|\P{L}|$)/gu;
+const pieces = (text: string, pattern: RegExp) =>
+  [...text.matchAll(pattern)].map((found) => found[1]!);
+const otherScript = (kana: string) =>
+  String.fromCharCode(kana.charCodeAt(0) + (kana < "ァ" ? 0x60 : -0x60));
+
+/** A query's katakana in hiragana, and its hiragana in katakana. */
+const respellings = (query: string) =>
+  [THREE_KANA, TWO_KATAKANA, TWO_HIRAGANA]
+    .flatMap((pattern) => pieces(folded(query), pattern))
+    .map((piece) => piece.replace(/[^ー]/gu, otherScript));
 
 const indexed = new WeakMap<Memory, Set<string>>();
 
@@ -41,10 +58,8 @@ function termsOf(memory: Memory): Set<string> {
   if (!indexed.has(memory)) {
     const text = folded([memory.content, memory.label, memory.reason, ...memory.tags].join("\n"));
     const runs = [...text.matchAll(WORDS)].flatMap(({ groups }) => groups?.cjk ?? []);
-    indexed.set(
-      memory,
-      new Set([...tellingTerms(text), ...runs.flatMap((run) => [...run, ...bigrams(run)])]),
-    );
+    const parts = runs.flatMap((run) => [...run, ...bigrams(run), ...pieces(run, THREE_KANA)]);
+    indexed.set(memory, new Set([...tellingTerms(text), ...parts]));
   }
   return indexed.get(memory)!;
 }
@@ -53,7 +68,7 @@ function termsOf(memory: Memory): Set<string> {
 export function search(byId: Map<string, Memory>, query: string, withHistory: boolean): Memory[] {
   const own = new Map<Memory, number>();
   const memories = [...byId.values()].filter((memory) => !isDismissed(memory));
-  for (const term of new Set(tellingTerms(query))) {
+  for (const term of new Set([...tellingTerms(query), ...respellings(query)])) {
     const having = memories.filter((memory) => termsOf(memory).has(term));
     const rarity = Math.log(1 + (memories.length + 0.5) / (having.length + 0.5));
     for (const each of having)
