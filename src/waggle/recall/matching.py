@@ -23,6 +23,7 @@ from waggle.text.terms import word_terms
 Rows = NDArray[np.intp]
 ABSENT = -1
 """The row of a passage that does not exist. Every array ends with a row of zeros for it."""
+_LEAST_SPREAD, _MOST_SPREADS = 0.02, 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,15 +60,19 @@ class Matches:
         lengths = np.linalg.norm(self.vectors[groups].sum(axis=1), axis=1)
         return np.asarray(self.cosines[groups].sum(axis=1) / np.maximum(lengths, 1e-6), np.float32)
 
-    def commonness(self, groups: Rows) -> Floats:
-        """How like the other candidates it is. Such a passage is near to any query."""
-        others = self.vectors.sum(axis=0) - self.vectors[groups[:, 0]]
-        likeness = (self.vectors[groups[:, 0]] * others).sum(axis=1)
-        return np.asarray(likeness / max(len(self.vectors) - 2, 1), np.float32)
-
     def tokens(self, groups: Rows) -> Floats:
         """Each query token's closest token, averaged by rarity."""
         return _weighted(self.token_best[groups].max(axis=1), self.token_shares)
+
+    def tokens_standing_out(self, count: int) -> Floats:
+        """How far each of the first passages matches the query's tokens better than the others."""
+        above = self.token_best[:count] - self.token_best[:count].mean(axis=0)
+        spread = np.sqrt((above * above).mean(axis=0)) + _LEAST_SPREAD
+        return _weighted((above / (_MOST_SPREADS * spread)).clip(0, 1), self.token_shares)
+
+    def likeness(self, count: int) -> Floats:
+        """The cosine of each pair of the first passages."""
+        return self.vectors[:count] @ self.vectors[:count].T
 
 
 def _weighted(values: Floats, shares: Floats) -> Floats:

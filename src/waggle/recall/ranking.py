@@ -1,7 +1,7 @@
 """Scores a project's messages and memories for one query, and says which are relevant at all."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -21,7 +21,6 @@ from waggle.recall.signals import (
     Signals,
     around_rows,
     evidence_signals,
-    long_text_share,
     memory_signals,
     message_signals,
     padded,
@@ -38,6 +37,7 @@ _TERMS_OF_A_NOD, _LEAST_MEANING_OF_A_NOD = 3, 0.35
 # Among more passages, nonsense finds a closer one by chance.
 _LEAST_SUPPORT, _SUPPORT_PER_DOUBLING, _MOST_SUPPORT_NEEDED = 0.16, 0.015, 0.33
 _LEAST_SUPPORT_FOR_UNKNOWN_WORDS = 0.5
+_TOKENS_BELOW_COSINE = 0.04
 _STRONG_SUPPORT, _STRONG_PER_MISSING_TERM, _STRONG_COVERAGE = 0.3, 0.07, 0.12
 _TERMS_OF_A_FULL_QUERY = 3
 _UNKNOWN_WORDS_FRAGMENTATION = 2.0
@@ -75,7 +75,7 @@ class Ranking:
         wanted: int,
     ) -> None:
         self._tx, self._project_id, self._scope, self._wanted = tx, project_id, scope, wanted
-        self._now, self._between_people, self._long = now, False, 0.0
+        self._now, self._between_people = now, False
         self.query = query
         self.period = find_period(query.text, now, self._last_said)
 
@@ -133,11 +133,10 @@ class Ranking:
         # "Done." is a little like everything.
         curt = np.array([each.length <= _TERMS_OF_A_NOD for each in pool.candidates])
         least = np.where(curt, _LEAST_MEANING_OF_A_NOD, _LEAST_MEANING)
-        self._long = long_text_share(pool.candidates)
         self._between_people = len({each.speaker for each in pool.candidates} - {""}) > 1
         return self._scored(self._weighed("message", signals), matches, with_question, least)
 
-    def memories(self, texts: Sequence[MemoryTexts]) -> Scored:
+    def memories(self, texts: Sequence[MemoryTexts], best_message: Mapping[str, float]) -> Scored:
         rows: dict[Passage, int] = {}
 
         def numbered(*groups: Sequence[Passage]) -> list[int]:
@@ -145,15 +144,13 @@ class Ranking:
 
         groups = (
             padded([numbered(each.own) for each in texts]),
-            padded([numbered(each.own, each.evidence) for each in texts]),
             padded([numbered(each.own, each.evidence, each.past) for each in texts]),
         )
         matches = match(self.query, list(rows), self._counts, ())
         memories, passages = [each.memory for each in texts], [each.own[0] for each in texts]
-        signals = memory_signals(
-            self.query, self.period, memories, passages, groups, matches, self._long
-        )
-        signals |= evidence_signals([each.behind for each in texts], signals["vouched_for"])
+        signals = memory_signals(self.query, self.period, memories, passages, groups, matches)
+        behind = [each.behind for each in texts]
+        signals |= evidence_signals(behind, best_message, signals["vouched_for"])
         return self._scored(self._weighed("memory", signals), matches, groups[-1])
 
     def _weighed(self, kind: Kind, signals: Signals) -> Weighed:
@@ -180,7 +177,9 @@ class Ranking:
                 _LEAST_SUPPORT_FOR_UNKNOWN_WORDS if unknown else min(by_size, _MOST_SUPPORT_NEEDED)
             )
             by_terms_alone = self.query.in_cjk | ~matches.embedded(groups)
-            supported = (support >= least) | (on_subject & by_terms_alone)
+            # One sentence of a long passage can match well, though the whole is about other things.
+            by_tokens = matches.tokens(groups) >= least - _TOKENS_BELOW_COSINE
+            supported = (support >= least) | (on_subject & by_terms_alone) | by_tokens
         return Scored(
             weighed,
             relevant=(relevant | in_period).tolist(),

@@ -2,8 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,18 +33,11 @@ _TIME_TERMS = frozenset(
     )
 )
 _AMOUNT = re.compile(r"\b(?:\d+|two|three|four|five|six|seven|eight|nine|ten|twice)\b")
-_OWN_TERMS = frozenset(["i", "my", "we", "our"])
-_ASKS_FOR_TYPE = {
-    kind: re.compile(pattern, re.IGNORECASE)
-    for kind, pattern in (
-        ("goal", r"\b(?:goal|aim|objective|target|deadline|milestone|trying to|success)|目標|目指"),
-        ("question", r"\b(?:undecided|unresolved|open questions?|still open|to decide)|未定|未決"),
-        ("constraint", r"\b(?:constraints?|rules?|allowed|forbidden)\b|制約|禁止|ルール"),
-        ("preference", r"\b(?:prefer|style|convention)|好み|規約"),
-    )
-}
-_LONG_TEXT_TERMS = 150
-_REPLY_PASSAGES = 4
+_OWN_TERMS = re.compile(r" (?:i|my|we|our) ")
+_TERMS_OF_A_YES, _TERMS_OF_A_LONG_TEXT = 12, 150
+_SHARPNESS = 15
+_PASSAGES_NEARBY = 6
+_SAME_WORDS = 0.9
 _FAR_BEHIND = 6.0
 _DAY = 86_400
 # People tell of a thing for some days after it happened.
@@ -76,37 +68,10 @@ def around_rows(pool: Pool) -> Rows:
     )
 
 
-def long_text_share(passages: Sequence[Passage]) -> float:
-    """Rates how long the texts are: near 1 for articles and agents' replies, 0 for terse talk."""
-    return float(np.mean([min(each.length / _LONG_TEXT_TERMS, 1) ** 2 for each in passages]))
-
-
-def _with_replies(pool: Pool) -> Rows:
-    """Each candidate's row, and those of the reply to it that the pool has."""
-    passages = [*pool.candidates, *pool.context]
-    row_at = {passage.address: row for row, passage in enumerate(passages)}
-    groups = []
-    for row, passage in enumerate(pool.candidates):
-        after = (row_at.get(passage.address + step) for step in range(1, _REPLY_PASSAGES + 1))
-        known = (each for each in after if each is not None)
-        groups.append([row, *takewhile(lambda each: passages[each].role != "user", known)])
-    return padded(groups)
-
-
-def _wording_signals(query: Query, passages: Sequence[Passage]) -> Signals:
-    terms = [each.terms.split() for each in passages]
-
-    def holding(wanted: frozenset[str]) -> NDArray[np.bool_]:
-        return np.array([not wanted.isdisjoint(each) for each in terms])
-
-    nothing = np.zeros(len(terms))
-    return {
-        "tells_when": holding(_TIME_TERMS) if _ASKS_WHEN.search(query.text) else nothing,
-        "tells_amount": _amounts(query, passages),
-        "identifiers": _identifiers(query, passages),
-        "about_self": holding(_OWN_TERMS),
-        "length": np.log1p([min(len(each), 60) for each in terms]) - 3,
-    }
+def _tells_when(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
+    if not _ASKS_WHEN.search(query.text):
+        return np.zeros(len(passages))
+    return np.array([not _TIME_TERMS.isdisjoint(each.terms.split()) for each in passages])
 
 
 def _identifiers(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
@@ -125,52 +90,81 @@ def _amounts(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
     return np.array([asks and _AMOUNT.search(each.terms) is not None for each in passages])
 
 
+def _among_the_others(
+    addresses: NDArray[np.int64], owners: Sequence[str], rough: NDArray[Any], matches: Matches
+) -> Signals:
+    """What the other candidates say of each. `rough` is a first score of how well they match."""
+    count = len(addresses)
+    numbers: dict[str, int] = {}
+    messages = np.array([numbers.setdefault(each, len(numbers)) for each in owners])
+    of_another = messages[:, None] != messages
+    leads = np.exp(_SHARPNESS * (rough - rough.max()))
+    leads /= leads.sum()
+    sessions, likeness = addresses >> POSITION_BITS, matches.likeness(count)
+    closeness = np.exp(-np.abs(addresses[:, None] - addresses) / _PASSAGES_NEARBY)
+    # What all the candidates have in common tells none of them apart.
+    common, cosines = likeness.mean(axis=1), matches.cosines[:count]
+    apart = cosines - cosines.mean() - common + common.mean()
+    lengths = np.sqrt((likeness.diagonal() - 2 * common + common.mean()).clip(0.1))
+    return {
+        "meaning_apart": apart / lengths * (likeness.diagonal() > 0),
+        "tokens_standing_out": matches.tokens_standing_out(count),
+        "commonplace": common - common.mean(),
+        "like_the_best": likeness @ leads,
+        "session": ((sessions[:, None] == sessions) * rough).max(axis=1),
+        "nearby": (closeness * of_another) @ leads,
+        "repeated": np.log1p(((likeness > _SAME_WORDS) & of_another).sum(axis=1)),
+        "one_of_many_parts": np.log(np.bincount(messages))[messages],
+    }
+
+
 def message_signals(
     query: Query, period: Period | None, pool: Pool, around: Rows, matches: Matches
 ) -> Signals:
-    candidates = pool.candidates
-    own, before, after, with_earlier = around[:, :1], around[:, 2:3], around[:, 3:], around[:, :3]
-    asks = np.array([*(each.asks for each in (*candidates, *pool.context)), False], np.float32)
-    sessions, positions = np.divmod([each.address for each in candidates], 1 << POSITION_BITS)
-    keywords, meaning = matches.keywords(own), matches.meaning(own)
-    tokens_with_earlier = matches.tokens(with_earlier)
-    long, claims = long_text_share(candidates), np.array([each.claim for each in candidates])
-    not_from_user = np.array([each.role != "user" for each in candidates])
-    with_reply = _with_replies(pool)
-    # A rough score, to find each session's best match.
-    rough = tokens_with_earlier + 0.3 * meaning + 0.1 * keywords
-    return _wording_signals(query, candidates) | {
+    candidates, count = pool.candidates, len(pool.candidates)
+    own, with_earlier, before, after = around[:, :1], around[:, :3], around[:, 2], around[:, 3]
+    rows = [(e.asks, e.claim, e.role == "user", e.length) for e in (*candidates, *pool.context)]
+    asks, claims, from_user, lengths = np.array([*rows, (0, 0, 0, 0)], np.float32).T
+    prompt, reply = from_user[:count], 1 - from_user[:count]
+    addresses = np.array([each.address for each in candidates])
+    positions = addresses % (1 << POSITION_BITS)
+    keywords, meaning, tokens = matches.keywords(own), matches.meaning(own), matches.tokens(own)
+    coverage = matches.coverage(own)
+    long = np.minimum(lengths[:count] / _TERMS_OF_A_LONG_TEXT, 1)
+    rough = tokens + meaning / 2 + keywords * (0.05 if query.embedding else 0.5)
+    named = {each.speaker for each in candidates} if pool.speaker_words else set()
+    named = {each for each in named if not pool.speaker_words.isdisjoint(name_words(each))}
+    return _among_the_others(addresses, [each.owner for each in candidates], rough, matches) | {
         "keywords": _relative(keywords),
-        # Long passages say for themselves what they are about, and need their neighbours less.
-        "keywords_of_long_text": _relative(keywords) * long,
-        "coverage_of_long_text": matches.coverage(own) * long,
+        "coverage": coverage,
+        "identifiers": _identifiers(query, candidates),
         "meaning": meaning,
-        "tokens": matches.tokens(own),
-        "tokens_with_earlier": tokens_with_earlier,
+        "tokens": tokens,
+        "tokens_with_earlier": matches.tokens(with_earlier),
         "tokens_with_context": matches.tokens(around),
         "coverage_with_context": matches.coverage(around),
-        "meaning_earlier": matches.meaning(around[:, 1:3]),
-        "meaning_after": matches.meaning(after),
-        "answers_question": asks[before[:, 0]] * matches.tokens(before),
-        "commonplace": matches.commonness(own),
-        "first_stage": np.array(pool.first_scores),
-        "session": ((sessions[:, None] == sessions) * rough).max(axis=1),
-        "speaker_named": np.array(
-            [not pool.speaker_words.isdisjoint(name_words(each.speaker)) for each in candidates]
-        ),
-        "in_period": _in_period([each.said_at for each in candidates], period),
-        "asks": asks[own[:, 0]],
-        "opens_session": positions < 2,
-        "not_from_user": not_from_user,
-        "words_of_a_reply": not_from_user * np.log1p([each.length for each in candidates]) / 3,
         # The agent's reply often has the words that the person's own message lacks.
-        "tokens_with_reply": matches.tokens(with_reply) * ~not_from_user,
-        "coverage_with_reply": matches.coverage(with_reply) * ~not_from_user,
-        "meaning_with_reply": matches.joint_meaning(with_reply) * ~not_from_user,
-        "states_claim": claims,
-        "states_claim_of_long_text": claims * long,
-        "not_from_user_of_long_text": not_from_user * long,
-        "length_of_long_text": np.log1p([each.length for each in candidates]) * long,
+        "tokens_with_reply": matches.tokens(around[:, ::3]) * prompt,
+        "meaning_of_a_reply": meaning * reply,
+        "answers_question": asks[before] * matches.tokens(around[:, 2:3]),
+        "first_stage": np.array(pool.first_scores),
+        "speaker_named": np.array([each.speaker in named for each in candidates]),
+        "in_period": _in_period([each.said_at for each in candidates], period),
+        "tells_when": _tells_when(query, candidates),
+        "tells_amount": _amounts(query, candidates),
+        "about_self": np.array([bool(_OWN_TERMS.search(f" {e.terms} ")) for e in candidates]),
+        "asks": asks[:count],
+        "opens_session": positions < 2,
+        "late_in_session": np.log1p(np.minimum(positions, 100)) / 3,
+        "not_from_user": reply,
+        "states_claim": claims[:count] * prompt,
+        "repeats_claim": claims[:count] * reply,
+        "follows_claim": claims[before] * prompt,
+        "got_a_short_answer": reply * from_user[after] * (lengths[after] < _TERMS_OF_A_YES),
+        "length": np.log1p(np.minimum(lengths[:count], 60)) - 3,
+        "long": long,
+        # Long texts that nobody replies to say for themselves what they are about.
+        "coverage_of_articles": coverage * (0 if reply.any() else long.mean() ** 2),
     }
 
 
@@ -199,53 +193,51 @@ def memory_signals(
     period: Period | None,
     memories: Sequence[Memory],
     passages: Sequence[Passage],
-    groups: tuple[Rows, Rows, Rows],
+    groups: tuple[Rows, Rows],
     matches: Matches,
-    long: float,
 ) -> Signals:
-    """Computes each memory's signals. `groups` are its rows: own, with evidence, with past.
-
-    `long` is the `long_text_share` of the messages that the memories compete with.
-    """
-    own, with_evidence, with_past = groups
-    asked_for = {kind for kind, pattern in _ASKS_FOR_TYPE.items() if pattern.search(query.text)}
+    """Computes each memory's signals. `groups` are its own rows, and all that lead to it."""
+    own, with_past = groups
     vouched_for = np.array([not each.is_guess for each in memories])
+    lasts = np.array([_lasts(each) for each in memories])
+    meaning, tokens = matches.meaning(own), matches.tokens(own)
+    tokens_with_past = matches.tokens(with_past)
+    lengths = np.log1p([min(each.length, 60) for each in passages]) - 3
     return {
         "memory": np.ones(len(own)),
-        "keywords": _relative(matches.keywords(with_past)),
         "established": np.array([each.established for each in memories]),
-        "memory_of_long_text": np.full(len(own), long),
-        "noticed_of_long_text": np.array([long * (not each.established) for each in memories]),
-        "lasts": np.array([_lasts(each) for each in memories]),
+        "vouched_for": vouched_for,
+        "lasts": lasts,
         "is_an_acceptance": np.array([_is_an_acceptance(each) for each in memories]),
         "said_again": np.log([len({e.session_id for e in m.evidence}) or 1 for m in memories]),
-        "vouched_for": vouched_for,
-        # What an agent or a person wrote names its subject, and needs its evidence less.
-        "meaning_if_vouched_for": matches.meaning(own) * vouched_for,
-        "tokens_if_vouched_for": matches.tokens(own) * vouched_for,
-        "keywords_if_vouched_for": matches.keywords(own) * vouched_for,
-        "tokens_with_past_if_vouched_for": matches.tokens(with_past) * vouched_for,
-        "length_if_vouched_for": np.log1p([each.length for each in passages]) * vouched_for,
+        "coverage": matches.coverage(own),
         "keywords_with_past": matches.keywords(with_past),
         "coverage_with_past": matches.coverage(with_past),
-        "coverage": matches.coverage(own),
-        "coverage_with_evidence": matches.coverage(with_evidence),
-        "meaning": matches.meaning(own),
+        "identifiers": _identifiers(query, passages),
+        "meaning": meaning,
+        "meaning_if_it_lasts": meaning * (1 + lasts),
         "meaning_with_past": matches.meaning(with_past),
         "meaning_of_all": matches.joint_meaning(with_past),
-        "tokens": matches.tokens(own),
-        "tokens_with_past": matches.tokens(with_past),
-        "commonplace": matches.commonness(own),
-        "type_asked_for": np.array([each.node_type in asked_for for each in memories]),
-        "still_open": np.array([each.node_type == "question" for each in memories]),
+        "tokens": tokens,
+        "tokens_with_past": tokens_with_past,
+        # What an agent or a person wrote names its subject, and needs its evidence less.
+        "meaning_if_vouched_for": meaning * vouched_for,
+        "tokens_if_vouched_for": tokens * vouched_for,
+        "keywords_if_vouched_for": matches.keywords(own) * vouched_for,
+        "length_if_vouched_for": lengths * vouched_for,
         "tells_amount": _amounts(query, passages),
-        "identifiers": _identifiers(query, passages),
-        "length": np.log1p([min(each.length, 60) for each in passages]) - 3,
+        "length": lengths,
         "in_period": _in_period([each.said_at for each in passages], period),
     }
 
 
-def evidence_signals(behind: Sequence[float], vouched_for: NDArray[Any]) -> Signals:
-    """How well each memory's messages answer, from 1 for the best message to 0."""
-    score = 1 - np.minimum(behind, _FAR_BEHIND) / _FAR_BEHIND
-    return {"evidence": score, "evidence_if_vouched_for": score * vouched_for}
+def evidence_signals(
+    behind: Sequence[float], best: Mapping[str, float], vouched_for: NDArray[Any]
+) -> Signals:
+    """Places memories beside the `best` message, whose own score they start from."""
+    evidence, each = -np.minimum(behind, _FAR_BEHIND), np.ones(len(behind))
+    return {
+        "evidence_if_captured": evidence * ~vouched_for,
+        "evidence_if_vouched_for": evidence * vouched_for,
+        **{name: value * each for name, value in best.items()},
+    }

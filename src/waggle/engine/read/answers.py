@@ -9,14 +9,20 @@ from waggle.engine.read.view import View
 from waggle.model.passages import IndexPartition, Passage, SearchFilter
 from waggle.model.records import PERSONAL, Memory
 from waggle.model.times import has_come
+from waggle.recall.question_kinds import asks_about_questions, only_asks
 from waggle.recall.ranking import MemoryTexts, Ranking, Scored
 from waggle.recall.weights import Weighed
 
 STEP = 1e-3
 """Enough of a score to put one answer just above another."""
+MOSTLY = 0.5
+"""A memory that quotes this share of a passage says what the passage does."""
 _MESSAGES_THAT_LEAD_TO_MEMORIES = 12
 _REPLACED_WORDINGS_FOLLOWED = 3
 _CLOSE_TO_ITS_EVIDENCE = 1.0
+_CLOSE_IN_WORDS = 0.7
+_BEHIND_WITHOUT_EVIDENCE = 2.0
+_SAME_QUESTION, _COST_OF_A_QUESTION = 0.6, 3.0
 
 
 @dataclass(slots=True, eq=False)
@@ -30,6 +36,11 @@ class Answer:
     row: int = 0
     strong: bool = False
     via: str = ""
+    stands_in_for: Sequence["Answer"] = ()
+    """The messages that a memory is returned in place of."""
+
+    def signal(self, name: str) -> float:
+        return float(self.weighed.signals[name][self.row]) if self.weighed else 0.0
 
     def rise_above(self, other: "Answer", via: str) -> None:
         if self.score <= other.score:
@@ -49,18 +60,53 @@ def _quoted(memory: Memory, messages: Mapping[str, Answer]) -> list[Answer]:
     ]
 
 
-def _texts(memory: Memory, own: Sequence[Passage], messages: Mapping[str, Answer]) -> MemoryTexts:
-    """`messages` come best first."""
-    quoted = _quoted(memory, messages)
-    behind = (next(iter(messages.values())).score - each.score for each in quoted)
-    return MemoryTexts(memory, own, [m.passage for m in quoted], [], min(behind, default=math.inf))
+def _best_message(messages: Sequence[Answer]) -> dict[str, float]:
+    """The score that memories start from, and how well that message's own words match."""
+    return {"best_message": messages[0].score if messages else 0.0} | {
+        f"best_message_{name}": messages[0].signal(name) if messages else 0.0
+        for name in ("tokens", "meaning", "coverage")
+    }
 
 
-def _stands_in_for(answer: Answer, message: Answer) -> bool:
-    """A reader cites a whole message, which may answer on quite another of its subjects."""
-    memory = answer.memory
-    distilled = memory is not None and memory.holds and not memory.is_guess
-    return not distilled or answer.score >= message.score - _CLOSE_TO_ITS_EVIDENCE
+def _texts(
+    memory: Memory, own: Sequence[Passage], quoted: Sequence[Answer], best: float
+) -> MemoryTexts:
+    # Nobody's messages speak for or against what was stated directly.
+    unfound = math.inf if memory.evidence and not memory.personal else _BEHIND_WITHOUT_EVIDENCE
+    behind = min((best - each.score for each in quoted), default=unfound)
+    return MemoryTexts(memory, own, [each.passage for each in quoted], [], behind)
+
+
+def _stands_in_for(memory: Memory, answer: Answer, message: Answer) -> bool:
+    """A message may answer on quite another of its subjects than the memory's."""
+    if not memory.holds:
+        return True
+    if not memory.is_guess:
+        return answer.score >= message.score - _CLOSE_TO_ITS_EVIDENCE
+    passage, matching = message.passage, "tokens" if message.signal("tokens") else "coverage"
+    return (
+        passage.role != "user"
+        or overlaps(memory, passage) >= MOSTLY * (passage.end - passage.start)
+        or answer.signal(matching) >= _CLOSE_IN_WORDS * message.signal(matching)
+    )
+
+
+def _asks_the_same(answer: Answer) -> bool:
+    """Another question may well state something in passing, as in "Where are the tests?"."""
+    if max(answer.signal("meaning"), answer.signal("coverage")) < _SAME_QUESTION:
+        return False
+    if answer.memory is None:
+        return only_asks(answer.passage)
+    return answer.memory.is_guess and answer.memory.node_type == "question"
+
+
+def questions_below_answers(query: str, answers: Sequence[Answer]) -> list[Answer]:
+    """Lowers a person's own earlier question, which is in the very words of the query."""
+    questions = [] if asks_about_questions(query) else list(filter(_asks_the_same, answers))
+    best = next((each.score for each in answers if each not in questions), math.inf)
+    for each in questions:
+        each.score = min(each.score, best - _COST_OF_A_QUESTION)
+    return best_first(answers)
 
 
 def best_first(answers: Sequence[Answer]) -> list[Answer]:
@@ -116,7 +162,7 @@ class ProjectSearch:
             passage = pool.candidates[row]
             if scored.relevant[row] and passage.owner not in best:
                 best[passage.owner] = _answer(passage, None, scored, row)
-        return list(best.values())
+        return questions_below_answers(self.query, list(best.values()))
 
     def memories(self, messages: Sequence[Answer], *, with_history: bool) -> list[Answer]:
         """Memories found by their own words, by their evidence, or by what they replaced."""
@@ -130,35 +176,34 @@ class ProjectSearch:
         successors = heirs(view, ended, view.as_of, automatic_steps=RECALLED_STEPS)
         found |= {heir.id: heir for each in successors.values() for heir in each}
         own = self.own_passages(found, pooled)
-        texts = {
-            each.id: _texts(each, own[each.id], said)
-            for each in sorted(found.values(), key=lambda each: each.valid_from, reverse=True)
-            if each.id in own and self.in_scope(each)
-        }
-        if not texts:
+        latest_first = sorted(found.values(), key=lambda each: each.valid_from, reverse=True)
+        kept = [each for each in latest_first if each.id in own and self.in_scope(each)]
+        if not kept:
             return []
-        self._inherit(texts, successors)
-        scored = self._ranking.memories(list(texts.values()))
+        best, quoted = _best_message(messages), {each.id: _quoted(each, said) for each in kept}
+        texts = {m.id: _texts(m, own[m.id], quoted[m.id], best["best_message"]) for m in kept}
+        self._inherit(texts, successors, best)
+        scored = self._ranking.memories(list(texts.values()), best)
         self.supported |= scored.supported
-        relevant = [
-            (each.memory, _answer(each.own[0], each.memory, scored, row))
-            for row, each in enumerate(texts.values())
-            if scored.relevant[row]
-        ]
-        self.cited = [
-            memory
-            for memory, answer in relevant
-            if all(_stands_in_for(answer, each) for each in _quoted(memory, said))
-        ]
-        return best_first(
-            [each for m, each in relevant if with_history or view.holds(m) or view.was_tried(m)]
-        )
+        answers = []
+        for row, memory in enumerate(kept):
+            if scored.relevant[row]:
+                answer, cited = _answer(own[memory.id][0], memory, scored, row), quoted[memory.id]
+                answer.stands_in_for = [m for m in cited if _stands_in_for(memory, answer, m)]
+                self.cited += [memory] * (len(answer.stands_in_for) == len(cited))
+                answers += [answer] * (with_history or view.holds(memory) or view.was_tried(memory))
+        return best_first(answers)
 
-    def _inherit(self, texts: dict[str, MemoryTexts], successors: dict[str, list[Memory]]) -> None:
+    def _inherit(
+        self,
+        texts: dict[str, MemoryTexts],
+        successors: dict[str, list[Memory]],
+        best: Mapping[str, float],
+    ) -> None:
         """Lets the closest few replaced wordings lead to their heirs. More would crowd in."""
         ended = [each for each in successors if each in texts and successors[each]]
         if len(ended) > _REPLACED_WORDINGS_FOLLOWED:
-            scores = self._ranking.memories([texts[each] for each in ended]).weighed.scores
+            scores = self._ranking.memories([texts[each] for each in ended], best).weighed.scores
             ended = [ended[row] for row in (-scores).argsort()[:_REPLACED_WORDINGS_FOLLOWED]]
         for old in ended:
             for heir in successors[old]:
@@ -167,18 +212,13 @@ class ProjectSearch:
                     texts[heir.id] = texts[heir.id]._replace(past=past)
 
 
-def as_high_as_their_evidence(
-    memories: Sequence[Answer], messages: Sequence[Answer]
-) -> list[Answer]:
+def as_high_as_their_evidence(memories: Sequence[Answer]) -> list[Answer]:
     """Ranks each memory at least as high as the messages that it stands in for."""
-    said = {each.passage.owner: each for each in messages}
-    risen: set[str] = set()
+    risen: set[Answer] = set()
     for answer in memories:
-        for message in _quoted(answer.memory, said) if answer.memory else ():
-            # Only a message's best memory rises, or one long message would fill the answer.
-            if message.passage.owner in risen or not _stands_in_for(answer, message):
-                continue
-            risen.add(message.passage.owner)
+        # Only a message's best memory rises, or one long message would fill the answer.
+        for message in (each for each in answer.stands_in_for if each not in risen):
+            risen.add(message)
             if message.score >= answer.score:
                 answer.rise_above(message, "its evidence")
                 answer.weighed, answer.row = message.weighed, message.row

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from waggle.embedding.base import stored_vectors
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps, walk
-from waggle.engine.read.answers import Answer, ProjectSearch, best_first
+from waggle.engine.read.answers import MOSTLY, Answer, ProjectSearch, best_first
 from waggle.engine.read.precedence import overruled
 from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import Memory
 from waggle.model.scope import are_named, may_reach
+from waggle.recall.question_kinds import asks_about_the_past, only_asks
 
 _HISTORY_KEPT_IN_PLACE = 2
 _SINK = 100.0
@@ -16,10 +17,12 @@ _LEADERS = 3
 _COST_PER_RELATION = 1.5
 _COST_OF_A_SIBLING = 2.0
 _COST_OF_ANOTHER_PACKAGE = 2.0
-_MOSTLY = 0.5
-# A later statement overtakes the best answer if it is this alike and scores this close.
-_ALIKE_COSINE, _ALIKE_TERMS, _CLOSE_SCORE = 0.7, 0.5, 1.0
-_MAY_STATE_SOMETHING = 0.02
+_ALIKE_COSINE, _ALIKE_TERMS = 0.7, 0.5
+# A later statement overtakes the best answer if it is alike and scores this close.
+_CLOSE_SCORE = 1.0
+# Or it is in other words, but matches nearly as well, and both stand far above the rest.
+_SHARE_OF_THE_MATCH, _FARTHEST_BEHIND = 0.7, 4.5
+_FIRST_OF_THE_REST, _ABOVE_THE_REST = 5, 2.2
 
 
 def _by_id(answers: Sequence[Answer]) -> dict[str, Answer]:
@@ -35,18 +38,20 @@ def without_echoes(messages: Sequence[Answer], memories: Sequence[Memory]) -> li
 
     def says_more(passage: Passage) -> bool:
         quoted = sum(overlaps(each, passage) for each in citing.get(passage.owner, ()))
-        return quoted < _MOSTLY * (passage.end - passage.start)
+        return quoted < MOSTLY * (passage.end - passage.start)
 
     return [each for each in messages if says_more(each.passage)]
 
 
-def one_guess_a_message(answers: Sequence[Answer]) -> list[Answer]:
-    """Lowers all but the best match of what capture noticed in one message."""
+def each_thing_once(answers: Sequence[Answer]) -> list[Answer]:
+    """Lowers a message or a noticed memory if a better one has its words or is from its message."""
     seen: set[str] = set()
     for answer in answers:
-        if (memory := answer.memory) and not memory.established and memory.evidence:
-            answer.score -= _COST_OF_A_SIBLING * (memory.evidence[0].message_key in seen)
-            seen.add(memory.evidence[0].message_key)
+        memory, passage = answer.memory, answer.passage
+        source = memory.evidence[0].message_key if memory and memory.evidence else passage.owner
+        if not (memory and memory.established) and not seen.isdisjoint((source, passage.terms)):
+            answer.score -= _COST_OF_A_SIBLING
+        seen.update((source, passage.terms))
     return best_first(answers)
 
 
@@ -95,25 +100,42 @@ def _alike(one: Passage, other: Passage) -> bool:
     return len(terms & others) >= _ALIKE_TERMS * len(terms | others)
 
 
+def _on_one_subject(best: Answer, other: Answer, rest: float) -> bool:
+    """`rest` is the score of the answers that only come near the query."""
+    behind = best.score - other.score
+    if behind < _CLOSE_SCORE and _alike(best.passage, other.passage):
+        return not (best.memory and other.memory)
+    return (
+        # What was written down or plainly stated yields only to a replacement or a challenge.
+        not (best.memory and best.memory.established)
+        and other.passage.session_id != best.passage.session_id
+        and behind < _FARTHEST_BEHIND
+        and other.score > rest + _ABOVE_THE_REST
+        and other.signal("tokens") >= _SHARE_OF_THE_MATCH * best.signal("tokens") > 0
+    )
+
+
 def later_statement_first(project_search: ProjectSearch, answers: Sequence[Answer]) -> list[Answer]:
-    """Lifts a like, later statement above the best answer, where capture linked neither."""
+    """Of a person's statements on one subject that capture did not link, lifts the latest."""
 
     def states(answer: Answer) -> bool:
         said = answer.passage
-        by_a_person = said.role == "user" and not said.asks and said.claim >= _MAY_STATE_SOMETHING
+        by_a_person = said.role == "user" and not only_asks(said)
         return (by_a_person or answer.memory is not None) and not project_search.is_history(answer)
 
-    if answers and states(best := answers[0]):
-        for other in sorted(answers[1 : 1 + _LEADERS], key=lambda each: each.passage.said_at):
-            if (
-                not (best.memory and other.memory)
-                and states(other)
-                and other.passage.said_at > best.passage.said_at
-                and other.score > best.score - _CLOSE_SCORE
-                and _alike(best.passage, other.passage)
-            ):
-                other.rise_above(best, "being said later on the same subject")
-                best = other
+    if not answers or not states(best := answers[0]) or asks_about_the_past(project_search.query):
+        return list(answers)
+    rest = next((e.score for e in answers[_FIRST_OF_THE_REST:]), best.score - _FARTHEST_BEHIND)
+    later = [
+        each
+        for each in answers[1 : 1 + _LEADERS]
+        if states(each)
+        and each.passage.said_at > best.passage.said_at
+        and _on_one_subject(best, each, rest)
+    ]
+    if later and best.signal("in_period") < 1:
+        latest = max(later, key=lambda each: each.passage.said_at)
+        latest.rise_above(best, "being said later on the same subject")
     return best_first(answers)
 
 

@@ -9,7 +9,13 @@ from waggle.engine.core.backfill import is_behind
 from waggle.engine.core.engine import Engine
 from waggle.engine.core.lineage import label_messages
 from waggle.engine.read import ordering
-from waggle.engine.read.answers import Answer, ProjectSearch, as_high_as_their_evidence, best_first
+from waggle.engine.read.answers import (
+    Answer,
+    ProjectSearch,
+    as_high_as_their_evidence,
+    best_first,
+    questions_below_answers,
+)
 from waggle.engine.read.past_work import looking_back
 from waggle.engine.read.view import View, read_project
 from waggle.model import limits
@@ -28,12 +34,13 @@ def _answers(
     answers = messages = project_search.messages()
     if mode != "verbatim":
         answers = project_search.memories(messages, with_history=with_history)
-        answers = ordering.one_guess_a_message(as_high_as_their_evidence(answers, messages))
+        answers = as_high_as_their_evidence(answers)
         answers = ordering.with_related(project_search, answers, depth, limit)
     if mode == "hybrid":
         answers = best_first([*answers, *ordering.without_echoes(messages, project_search.cited)])
     if not project_search.supported:
         return []
+    answers = ordering.each_thing_once(questions_below_answers(project_search.query, answers))
     answers = ordering.history_below_replacements(project_search, answers)
     answers = ordering.later_statement_first(project_search, answers)
     return ordering.later_side_first(

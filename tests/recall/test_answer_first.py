@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support import say, texts
+from waggle.recall.question_kinds import asks_about_the_past
+
+CHORES = [
+    "The linter is complaining about an unused import in the parser.",
+    "Rename the helper and push the branch.",
+    "The screenshots in the README look blurry.",
+]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Which database do we use for orders?", "Orders are stored in Postgres."),
+        ("what database do we use for orders", "Orders are stored in Postgres."),
+        ("注文のデータベースはどれを使う？", "注文のデータベースはPostgresです。"),
+    ],
+)
+def test_a_persons_own_earlier_question_is_not_the_answer(real_waggle, question, answer):
+    say(real_waggle, answer, at="2026-01-01", session_id="a")
+    say(real_waggle, question, at="2026-02-01", session_id="b")
+    assert "Postgres" in texts(real_waggle.search(question))[0]
+
+
+def test_a_question_is_still_found_when_it_is_what_is_asked_for(real_waggle):
+    say(real_waggle, "Orders are stored in Postgres.", session_id="a")
+    say(real_waggle, "Which database do we use for orders?", session_id="b")
+    found = real_waggle.search("my question: which database do we use for orders?", mode="verbatim")
+    assert texts(found)[0] == "Which database do we use for orders?"
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("How many people are on the beta waiting list?", "90"),
+        ("How many people were initially on the beta waiting list?", "40"),
+    ],
+)
+def test_the_later_statement_leads_unless_the_past_is_asked_for(real_waggle, query, first):
+    for number, chore in enumerate(CHORES):
+        say(real_waggle, chore, at="2026-01-05", session_id=f"chore {number}")
+    earlier = "There are 40 people on the beta waiting list."
+    later = "Can you draft the newsletter? By the way, the beta waiting list has reached 90 people."
+    say(real_waggle, earlier, at="2026-01-01", session_id="a")
+    say(real_waggle, later, at="2026-03-01", session_id="b")
+    assert first in texts(real_waggle.search(query, mode="verbatim"))[0]
+
+
+@pytest.mark.parametrize(
+    ("query", "past"),
+    [
+        ("What did we use before Postgres?", True),
+        ("最初は何を使っていた？", True),
+        ("What has to pass before I push?", False),
+        ("Which tool is used to format the code?", False),
+    ],
+)
+def test_which_questions_ask_about_the_past(query, past):
+    assert asks_about_the_past(query) is past
+
+
+def test_a_repeated_message_does_not_fill_the_first_places(real_waggle):
+    for session in "abc":
+        say(real_waggle, "go on", "The deploy job failed on staging.", session_id=session)
+    say(real_waggle, "go on", "The deploy job failed on production.", session_id="d")
+    assert len(set(texts(real_waggle.search("deploy job failed", mode="verbatim"))[:2])) == 2
