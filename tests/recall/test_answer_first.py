@@ -15,7 +15,7 @@ CHORES = [
     [
         ("Which database do we use for orders?", "Orders are stored in Postgres."),
         ("what database do we use for orders", "Orders are stored in Postgres."),
-        ("注文のデータベースはどれを使う？", "注文のデータベースはPostgresです。"),
+        ("注文のデータベースはどれを使う？", "注文はPostgresに保存しています。"),
     ],
 )
 def test_a_persons_own_earlier_question_is_not_the_answer(real_waggle, question, answer):

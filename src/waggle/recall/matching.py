@@ -58,7 +58,7 @@ class Matches:
     def joint_meaning(self, groups: Rows) -> Floats:
         """The cosine with the sum of the group's vectors."""
         lengths = np.linalg.norm(self.vectors[groups].sum(axis=1), axis=1)
-        return np.asarray(self.cosines[groups].sum(axis=1) / np.maximum(lengths, 1e-6), np.float32)
+        return np.asarray(self.cosines[groups].sum(axis=1) / np.maximum(lengths, 1), np.float32)
 
     def tokens(self, groups: Rows) -> Floats:
         """Each query token's closest token, averaged by rarity."""
@@ -150,9 +150,16 @@ def match(
         blobs = [each.tokens if each.model == query.model else b"" for each in passages]
         token_best = _token_best(embedding, rarities > 0, [*blobs, b""])
     term_weights, has_subject = _term_matches(query, terms, passages, counts)
+    term_shares = _shares([query.terms[term] * counts.rarity(term) for term in terms])
+    if embedding is not None and (unread := has_subject & ~vectors.any(axis=1)).any():
+        # A passage without a vector must not lose for that, so its terms stand in for one.
+        coverage = np.sign(term_weights) @ term_shares
+        share = coverage[unread] / coverage.max(initial=1e-6)
+        cosines[unread] = share * cosines.max()
+        token_best[unread] = share[:, None] * token_best.max(axis=0)
     return Matches(
         term_weights=term_weights,
-        term_shares=_shares([query.terms[term] * counts.rarity(term) for term in terms]),
+        term_shares=term_shares,
         has_subject=has_subject,
         vectors=vectors,
         cosines=cosines,

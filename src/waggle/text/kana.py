@@ -6,8 +6,8 @@ from typing import NamedTuple
 _HIRAGANA, _KATAKANA = "ぁ-ゖー", "ァ-ヶー"
 _OTHER_SCRIPT = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _OTHER_SCRIPT |= {katakana: hiragana for hiragana, katakana in _OTHER_SCRIPT.items()}
-# Nothing marks where a word in kana ends, so every three in a row are tried. Two hiragana are mostly
-# grammar, and count only where they open a phrase.
+# Nothing marks where a word in kana ends, so every three in a row are tried. Two hiragana are
+# mostly grammar, and count only where they open a phrase.
 _PIECES = [
     re.compile(pattern)
     for pattern in (

@@ -39,6 +39,12 @@ class Answer:
     stands_in_for: Sequence["Answer"] = ()
     """The messages that a memory is returned in place of."""
 
+    @property
+    def is_question(self) -> bool:
+        if self.memory is None:
+            return only_asks(self.passage)
+        return self.memory.is_guess and (self.memory.node_type == "question" or self.passage.asks)
+
     def signal(self, name: str) -> float:
         return float(self.weighed.signals[name][self.row]) if self.weighed else 0.0
 
@@ -93,11 +99,8 @@ def _stands_in_for(memory: Memory, answer: Answer, message: Answer) -> bool:
 
 def _asks_the_same(answer: Answer) -> bool:
     """Another question may well state something in passing, as in "Where are the tests?"."""
-    if max(answer.signal("meaning"), answer.signal("coverage")) < _SAME_QUESTION:
-        return False
-    if answer.memory is None:
-        return only_asks(answer.passage)
-    return answer.memory.is_guess and answer.memory.node_type == "question"
+    alike = max(answer.signal("meaning"), answer.signal("coverage")) >= _SAME_QUESTION
+    return alike and answer.is_question
 
 
 def questions_below_answers(query: str, answers: Sequence[Answer]) -> list[Answer]:

@@ -9,7 +9,7 @@ from waggle.engine.read.precedence import overruled
 from waggle.model.passages import IndexPartition, Passage
 from waggle.model.records import Memory
 from waggle.model.scope import are_named, may_reach
-from waggle.recall.question_kinds import asks_about_the_past, only_asks
+from waggle.recall.question_kinds import asks_about_the_past
 
 _HISTORY_KEPT_IN_PLACE = 2
 _SINK = 100.0
@@ -22,7 +22,7 @@ _ALIKE_COSINE, _ALIKE_TERMS = 0.7, 0.5
 _CLOSE_SCORE = 1.0
 # Or it is in other words, but matches nearly as well, and both stand far above the rest.
 _SHARE_OF_THE_MATCH, _FARTHEST_BEHIND = 0.7, 4.5
-_FIRST_OF_THE_REST, _ABOVE_THE_REST = 5, 2.2
+_FIRST_OF_THE_REST, _ABOVE_THE_REST, _REST_OF_A_FEW = 5, 2.2, 5.5
 
 
 def _by_id(answers: Sequence[Answer]) -> dict[str, Answer]:
@@ -119,13 +119,12 @@ def later_statement_first(project_search: ProjectSearch, answers: Sequence[Answe
     """Of a person's statements on one subject that capture did not link, lifts the latest."""
 
     def states(answer: Answer) -> bool:
-        said = answer.passage
-        by_a_person = said.role == "user" and not only_asks(said)
-        return (by_a_person or answer.memory is not None) and not project_search.is_history(answer)
+        said = answer.memory is not None or answer.passage.role == "user"
+        return said and not answer.is_question and not project_search.is_history(answer)
 
     if not answers or not states(best := answers[0]) or asks_about_the_past(project_search.query):
         return list(answers)
-    rest = next((e.score for e in answers[_FIRST_OF_THE_REST:]), best.score - _FARTHEST_BEHIND)
+    rest = next((e.score for e in answers[_FIRST_OF_THE_REST:]), best.score - _REST_OF_A_FEW)
     later = [
         each
         for each in answers[1 : 1 + _LEADERS]
