@@ -102,7 +102,7 @@ def _term_matches(
             has_subject |= found > 0
     lengths = np.array([text.count(" ") - 1 for text in padded], np.float32).clip(0)
     relative = lengths * np.float32(counts.passages / max(counts.total_length, 1))
-    return bm25_weight(occurrences, relative).T, has_subject
+    return bm25_weight(occurrences, relative).T, np.asarray(has_subject)
 
 
 def _token_best(embedding: Embedding, kept: NDArray[np.bool_], blobs: Sequence[bytes]) -> Floats:
