@@ -23,7 +23,7 @@ CLAIM = "We chose SQLite for the cache."
 TURN = [CLAIM, "Understood."]
 IN_THE_SERVER = """
 if role == "serve":
-    from waggle.clients.hooks import waiting
+    from waggle.clients.hooks import entry, waiting
     before({point}, {step})
 """
 
@@ -196,3 +196,16 @@ def test_a_server_that_computes_sends_the_hook_away(processes):
     )
     with processes.server():
         assert not processes.hook("file").was_served
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [("start", {}), ("prompt", {"prompt": "Do orders live in Postgres?"})],
+)
+def test_what_a_server_found_and_never_answered_is_still_shown(processes, waggle, name, fields):
+    waggle.remember("Orders live in Postgres.")
+    processes.prepare(IN_THE_SERVER.format(point="entry, 'Answer'", step="die"))
+    with processes.server() as server:
+        ran = processes.hook(name, **fields)
+        assert server.wait() == -signal.SIGKILL
+    assert "Postgres" in ran.added

@@ -30,6 +30,8 @@ class Answer(NamedTuple):
     failure: str = ""
     unfinished: str = ""
     """The path of the store that turns still wait for, if another process is to store them."""
+    was_dropped: bool = False
+    """The server took the input and gave no answer, so it may have done a part of the work."""
 
 
 def sockets_folder(*, create: bool = False) -> Path:
@@ -74,9 +76,10 @@ def _exchange(path: Path, greeting: bytes, raw: bytes, ready_by: float) -> Answe
         server.sendall(raw)
         try:
             return Answer(*json.loads(lines.readline()))
-        except TimeoutError:
-            server.sendall(TAKEN_OVER)
-            raise
+        except (OSError, ValueError):
+            with suppress(OSError):
+                server.sendall(TAKEN_OVER)
+            return Answer(was_dropped=True)
 
 
 def ask_a_server(hook: str, client: str, raw: bytes) -> Answer | None:

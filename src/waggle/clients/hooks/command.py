@@ -7,6 +7,7 @@ import gc
 import os
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -40,18 +41,22 @@ def _parsed(arguments: Sequence[str]) -> tuple[list[str], str]:
     return words, client
 
 
-def _answer_here(hook: str, client: str, raw: bytes) -> Answer:
+def _answer(hook: str, client: str, raw: bytes) -> Answer:
+    asked_at = time.time()
+    if (served := ask_a_server(hook, client, raw)) and not served.was_dropped:
+        return served
     from waggle.clients.hooks.entry import answer
     from waggle.clients.hooks.worker import IN_FULL, QUEUE_ONLY
 
     # Windows may end a hook's children with it, and has no lock that a child inherits.
-    return answer(hook, client, raw, QUEUE_ONLY if os.name == "posix" else IN_FULL)
+    worker = QUEUE_ONLY if os.name == "posix" else IN_FULL
+    return answer(hook, client, raw, worker._replace(dropped_at=asked_at) if served else worker)
 
 
 def _run_for_client(hook: str, client: str) -> None:
     threading.Timer(LAST_RESORT_SECONDS, _give_up, [hook]).start()
     raw = sys.stdin.buffer.read(INPUT_BYTES + 1)
-    answer = ask_a_server(hook, client, raw) or _answer_here(hook, client, raw)
+    answer = _answer(hook, client, raw)
     if answer.unfinished:
         from waggle.clients.hooks.background import start_finisher
 
@@ -68,7 +73,7 @@ def _finish(own: Path) -> None:
         answer = ask_a_server("finish", "", b"")
         if answer and answer.failure:
             raise WaggleError(answer.failure)
-        if not answer or answer.unfinished:
+        if not answer or answer.unfinished or answer.was_dropped:
             from waggle.clients.hooks.backlog import finish
             from waggle.settings import Settings
 

@@ -19,6 +19,8 @@ from waggle.settings import hooks_path
 def _handled(hook: str, event: Event, worker: Worker) -> HookOutput:
     try:
         with closing(State()) as state:
+            if worker.dropped_at:
+                state.shown.take_back(event.listener, since=worker.dropped_at)
             return handle(hook, event, state, worker)
     except (OSError, sqlite3.OperationalError) as error:
         if not may_not_write(error):

@@ -38,6 +38,13 @@ class Shown(StateTable):
             self._db.execute("DELETE FROM shown WHERE session = ? OR at < ?", (session, old))
         return True
 
+    def take_back(self, session: str, since: float) -> None:
+        """Unmarks what was marked since then, because it never reached the conversation."""
+        given = (session, since)
+        with self.alone():
+            self._db.execute("DELETE FROM shown WHERE session = ? AND at >= ?", given)
+            self._db.execute("UPDATE briefs SET mark = NULL WHERE session = ? AND at >= ?", given)
+
     def owe_brief(self, session: str, *, unless_just_given: bool = False) -> None:
         moment = time.time()
         self._db.execute(

@@ -20,6 +20,8 @@ class Worker(NamedTuple):
     has_finisher: bool
     """The stop hook only queues its turn, and leaves the storing to a finisher."""
     source: Callable[[Settings], "AbstractContextManager[Source]"] = _opened
+    dropped_at: float = 0
+    """When a server was given the same work, if it never answered."""
 
 
 IN_FULL = Worker(has_finisher=False)
