@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.clients.support import added, command, hook, stored, turn, write
-from tests.support import git
+from tests.support import files_holding, git
 from tests.team.laptops import as_json, office, transcript, unhurried, wire
 from waggle import Settings, WaggleError
 from waggle.cli.dispatch import run_tool
@@ -215,6 +215,23 @@ def test_erasing_reaches_the_turns_that_wait_on_the_laptop(office):
         command("clear-project", "--yes")
         hook("stop", last_assistant_message="Noted.")
     assert stored(team.tenants.open("acme"), "shop") == []
+
+
+@pytest.mark.parametrize("by_tool", [True, False])
+def test_an_erased_personal_rule_leaves_in_no_waiting_turn(office, wire, by_tool):
+    _, ada, _ = office()
+    with ada():
+        memory = as_json("remember", "--personal", "Call me Quillon Farthing")["id"]
+        hook("prompt", prompt="Call me Quillon Farthing.")
+        wire.clear()
+        if by_tool:
+            run_tool("delete_node", node_id=memory)
+        else:
+            command("forget", memory)
+        assert not wire
+        hook("stop", last_assistant_message="Noted.")
+    assert "Quillon" not in str(wire)
+    assert not files_holding(ada.home, "Quillon")
 
 
 def test_sync_reads_a_branchs_team_file_only_once_it_has_landed(office):

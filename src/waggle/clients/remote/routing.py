@@ -80,7 +80,8 @@ class Router:
         # Parsed here, so that no spelling of an argument carries something personal past.
         parsed = tool.parse(given)
         arguments = parsed.model_dump(exclude_unset=True)
-        if self._is_personal(name, arguments):
+        # `TeamWaggle` erases a personal memory too, and its words in the turns that wait.
+        if name != "delete_node" and self._is_personal(name, arguments):
             return self._run_here(name, arguments)
         if tool.touches_files or name in _ERASING:
             from waggle.clients.remote.team_waggle import TeamWaggle

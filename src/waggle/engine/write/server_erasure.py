@@ -1,5 +1,7 @@
 """Finishes on a laptop what a team's server has erased: waiting turns and written sections."""
 
+from functools import partial
+
 from waggle.engine.core.engine import Engine
 from waggle.engine.write.erased_words import ErasedWords, reasons_of
 from waggle.engine.write.waiting_turns import (
@@ -19,10 +21,15 @@ def _finished(engine: Engine, erasure: Erasure, rewrite: Rewrite) -> Erasure:
 
 
 def after_erasing(engine: Engine, erasure: Erasure) -> Erasure:
-    names = {each.id: each.name for each in engine.read(lambda tx: tx.projects())}
-    projects, words = {names.get(each.project_id) for each in erasure.memories}, ErasedWords()
+    words = ErasedWords()
     for memory in erasure.memories:
         words.add(memory.content, reasons_of(memory))
+    if any(each.personal for each in erasure.memories):
+        # It held in every project, and its erasure must not need the server.
+        anywhere = partial(without_words, words=words)
+        return with_waiting_turns(engine, erasure, anywhere, engine.settings.store_name)
+    names = {each.id: each.name for each in engine.read(lambda tx: tx.projects())}
+    projects = {names.get(each.project_id) for each in erasure.memories}
 
     def rewrite(turn: WaitingTurn) -> tuple[str, str]:
         said, left = (turn.prompt, turn.reply), without_words(turn, words)
