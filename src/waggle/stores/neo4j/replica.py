@@ -27,7 +27,7 @@ _MOST_STALE = 20_000
 _MOST_THREADS = 10_000
 _PROJECTS_OF_A_CALL = 2
 """Its own, and personal memory. These are kept whatever their size, with two shelves each."""
-_LONG_WRITE_SECONDS = 1.0
+_LONG_SECONDS = 1.0
 
 
 class MessageCache:
@@ -54,11 +54,21 @@ class Replica:
         """The ledger's, when this last caught up."""
         self.size = 0
         """Roughly, in bytes, after the last transaction."""
-        self.written_since: float | None = None
+        self.held_since: float | None = None
         self.lock = threading.Lock()
-        # Readers queue here first, so that a writer, whom every server waits for, is next.
-        self.queue = threading.Lock()
+        self._queue = threading.Lock()
         self.clear()
+
+    def acquire(self, seconds: float, *, to_write: bool) -> bool:
+        """Takes `lock`. Readers queue first, so a writer, whom every server waits for, is next."""
+        if to_write:
+            return self.lock.acquire(timeout=seconds)
+        if not self._queue.acquire(timeout=seconds):
+            return False
+        try:
+            return self.lock.acquire(timeout=seconds)
+        finally:
+            self._queue.release()
 
     @property
     def revision(self) -> int:
@@ -138,34 +148,21 @@ class Replicas:
             self._kept.clear()
 
     @contextmanager
-    def for_writing(self, tenant: str) -> Iterator[Replica]:
-        replica = self.of(tenant)
-        if not replica.lock.acquire(timeout=LOCK_WAIT_SECONDS):
-            raise _busy()
-        replica.written_since = time.monotonic()
-        try:
-            yield replica
-        finally:
-            replica.written_since = None
-            self._give_back(replica)
-
-    @contextmanager
-    def for_reading(self, tenant: str) -> Iterator[Replica]:
-        """During a long write, such as an import, readers share a spare replica."""
+    def lend(self, tenant: str, *, to_write: bool = False) -> Iterator[Replica]:
+        """During a long transaction, such as an import or an export, others share a spare."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while (now := time.monotonic()) < deadline:
-            since = self.of(tenant).written_since or now
-            replica = self.of(tenant, spare=now - since > _LONG_WRITE_SECONDS)
-            if replica.queue.acquire(timeout=_LONG_WRITE_SECONDS):
-                is_ours = replica.lock.acquire(timeout=_LONG_WRITE_SECONDS)
-                replica.queue.release()
-                if is_ours:
-                    break
+            since = self.of(tenant).held_since or now
+            replica = self.of(tenant, spare=now - since > _LONG_SECONDS)
+            if replica.acquire(_LONG_SECONDS, to_write=to_write):
+                break
         else:
-            raise _busy()
+            raise StoreBusyError("Neo4j is slow to answer. Try again.", rolled_back=True)
+        replica.held_since = time.monotonic()
         try:
             yield replica
         finally:
+            replica.held_since = None
             self._give_back(replica)
 
     def _give_back(self, replica: Replica) -> None:
@@ -179,7 +176,3 @@ class Replicas:
                 # Whoever is using it goes on with it, and the next transaction starts a new one.
                 if excess > 0 and self._kept[name] is not replica:
                     excess -= self._kept.pop(name).size
-
-
-def _busy() -> StoreBusyError:
-    return StoreBusyError("Neo4j is slow to answer. Try again.", rolled_back=True)

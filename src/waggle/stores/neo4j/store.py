@@ -68,7 +68,7 @@ class Neo4jStore:
         # Each statement commits by itself: a transaction would isolate nothing. Its bookmark has
         # the next one wait until every commit that it saw a part of is there whole.
         def attempt(session: Session) -> T:
-            with self._replicas.for_reading(tenant) as replica:
+            with self._replicas.lend(tenant) as replica:
                 cypher = Cypher(session, tenant, replica)
                 try:
                     result = work(Neo4jTransaction(cypher))
@@ -98,7 +98,7 @@ class Neo4jStore:
             known = self._replicas.of(tenant).revision
             with self._giving_up(mark, deadline):
                 (state,) = tx.run(ledger.LOCK, tenant=tenant, known=known).values()
-            replica = held.enter_context(self._replicas.for_writing(tenant))
+            replica = held.enter_context(self._replicas.lend(tenant, to_write=True))
             cypher = Cypher(tx, tenant, replica, ledger.LedgerState(*state))
             held.callback(cypher.close)
             result = work(Neo4jTransaction(cypher))
