@@ -170,6 +170,21 @@ def test_a_long_write_neither_holds_up_its_own_servers_readers_nor_shows(neo4j_s
         assert texts(waggle.search("builds")) == ["Builds use Bazel"]
 
 
+def test_a_long_read_holds_up_neither_readers_nor_writers(neo4j_settings):
+    held, done = threading.Event(), threading.Event()
+    with Waggle(neo4j_settings) as waggle, ThreadPoolExecutor(1) as pool:
+        waggle.remember("Builds use Ninja")
+        reading = pool.submit(waggle.read, lambda tx: (tx.projects(), held.set(), done.wait()))
+        held.wait(60)
+        try:
+            waggle.remember("Orders live in Postgres")
+            assert "Builds use Ninja" in texts(waggle.search("builds"))
+        finally:
+            done.set()
+        reading.result()
+        assert "Orders live in Postgres" in texts(waggle.search("orders"))
+
+
 def test_a_full_server_drops_other_tenants_and_projects(neo4j_settings, monkeypatch):
     monkeypatch.setattr(replica, "MOST_BYTES", 1)
     with Waggle(neo4j_settings) as waggle:
