@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from waggle.recall.query import Query
 from waggle.stores.reads import TermCounts, bm25_weight
 from waggle.text.terms import word_terms
 
+T = TypeVar("T", np.float32, np.bool_)
 Rows = NDArray[np.intp]
 ABSENT = -1
 """The row of a passage that does not exist. Every array ends with a row of zeros for it."""
@@ -33,6 +35,7 @@ class Matches:
     term_weights: Floats
     term_shares: Floats
     has_subject: NDArray[np.bool_]
+    has_vector: NDArray[np.bool_]
     vectors: Floats
     cosines: Floats
     token_best: Floats
@@ -40,29 +43,30 @@ class Matches:
 
     def keywords(self, groups: Rows) -> Floats:
         """BM25, as a share of what holding every term once would give."""
-        return _weighted(self.term_weights[groups].max(axis=1), self.term_shares)
+        return _weighted(_best(self.term_weights, groups), self.term_shares)
 
     def coverage(self, groups: Rows) -> Floats:
         """The share of the query's terms that occur, by rarity."""
-        return _weighted(np.sign(self.term_weights[groups].max(axis=1)), self.term_shares)
+        return _weighted(np.sign(_best(self.term_weights, groups)), self.term_shares)
 
     def on_subject(self, groups: Rows) -> NDArray[np.bool_]:
-        return np.asarray(self.has_subject[groups].any(axis=1))
+        return _best(self.has_subject, groups)
 
     def embedded(self, groups: Rows) -> NDArray[np.bool_]:
-        return np.asarray(np.asarray(self.vectors.any(axis=1))[groups].any(axis=1))
+        return _best(self.has_vector, groups)
 
     def meaning(self, groups: Rows) -> Floats:
-        return np.asarray(self.cosines[groups].max(axis=1), np.float32)
+        return _best(self.cosines, groups)
 
     def joint_meaning(self, groups: Rows) -> Floats:
         """The cosine with the sum of the group's vectors."""
-        lengths = np.linalg.norm(self.vectors[groups].sum(axis=1), axis=1)
+        summed = self.vectors[groups.T].sum(axis=0)
+        lengths = np.sqrt(np.vecdot(summed, summed))
         return np.asarray(self.cosines[groups].sum(axis=1) / np.maximum(lengths, 1), np.float32)
 
     def tokens(self, groups: Rows) -> Floats:
         """Each query token's closest token, averaged by rarity."""
-        return _weighted(self.token_best[groups].max(axis=1), self.token_shares)
+        return _weighted(_best(self.token_best, groups), self.token_shares)
 
     def tokens_standing_out(self, count: int) -> Floats:
         """How far each of the first passages matches the query's tokens better than the others."""
@@ -73,6 +77,12 @@ class Matches:
     def likeness(self, count: int) -> Floats:
         """The cosine of each pair of the first passages."""
         return self.vectors[:count] @ self.vectors[:count].T
+
+
+def _best(values: NDArray[T], groups: Rows) -> NDArray[T]:
+    """Each group's largest values. NumPy reduces over the first axis several times faster."""
+    best: NDArray[T] = np.maximum.reduce(values.take(groups.T, axis=0))
+    return best
 
 
 def _weighted(values: Floats, shares: Floats) -> Floats:
@@ -102,7 +112,7 @@ def _term_matches(
             has_subject |= found > 0
     lengths = np.array([text.count(" ") - 1 for text in padded], np.float32).clip(0)
     relative = lengths * np.float32(counts.passages / max(counts.total_length, 1))
-    return bm25_weight(occurrences, relative).T, np.asarray(has_subject)
+    return bm25_weight(occurrences, relative).T.copy(), np.asarray(has_subject)
 
 
 def _token_best(embedding: Embedding, kept: NDArray[np.bool_], blobs: Sequence[bytes]) -> Floats:
@@ -149,9 +159,10 @@ def match(
         rarities = _token_rarities(query, embedding, terms, counts)
         blobs = [each.tokens if each.model == query.model else b"" for each in passages]
         token_best = _token_best(embedding, rarities > 0, [*blobs, b""])
+    has_vector = np.vecdot(vectors, vectors) > 0
     term_weights, has_subject = _term_matches(query, terms, passages, counts)
     term_shares = _shares([query.terms[term] * counts.rarity(term) for term in terms])
-    if embedding is not None and (unread := has_subject & ~vectors.any(axis=1)).any():
+    if embedding is not None and (unread := has_subject & ~has_vector).any():
         # A passage without a vector must not lose for that, so its terms stand in for one.
         coverage = np.sign(term_weights) @ term_shares
         share = coverage[unread] / coverage.max(initial=1e-6)
@@ -161,6 +172,7 @@ def match(
         term_weights=term_weights,
         term_shares=term_shares,
         has_subject=has_subject,
+        has_vector=has_vector,
         vectors=vectors,
         cosines=cosines,
         token_best=token_best,

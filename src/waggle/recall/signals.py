@@ -81,8 +81,10 @@ def _identifiers(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
         for word in query.words
         if word.isascii() and "'" not in word and not word.isalnum() and (terms := word_terms(word))
     ]
+    if not wanted:
+        return np.zeros(len(passages))
     found = [sum(term in f" {each.terms} " for term in wanted) for each in passages]
-    return np.array([each / (len(wanted) or 1) for each in found])
+    return np.array(found) / len(wanted)
 
 
 def _amounts(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:

@@ -23,6 +23,7 @@ _MOST_QUOTES = 4
 _MOST_IDS = 8
 _PROPOSAL_CHARS = 400
 _MISSES_BEFORE_FULL = 5
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Entry(NamedTuple):
 
 
 def json_tokens(value: object) -> int:
-    return estimate_tokens(json.dumps(value, ensure_ascii=False))
+    return estimate_tokens(_as_json(value))
 
 
 def _cut(entry: Entry, how: str) -> Entry:
