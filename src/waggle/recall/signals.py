@@ -84,7 +84,7 @@ def _identifiers(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
     if not wanted:
         return np.zeros(len(passages))
     found = [sum(term in f" {each.terms} " for term in wanted) for each in passages]
-    return np.array(found) / len(wanted)
+    return np.array([each / len(wanted) for each in found])
 
 
 def _amounts(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
