@@ -83,7 +83,8 @@ def test_an_agents_key_reports_a_landing_but_leaves_what_was_pinned(repo, team, 
     repo.switch("spike")
     (dramatiq,) = json.loads(command("list", "--json").stdout)["memories"]
     command("correct", dramatiq["id"], "Background jobs run on Dramatiq 2")
-    team.request(team.key(), "POST", f"/api/graph/pin?id={celery['id']}").raise_for_status()
+    pin = {"steps": [{"act": "pin", "ids": [celery["id"]]}]}
+    team.request(team.key(), "POST", "/api/review?project=shop", json=pin).raise_for_status()
     monkeypatch.setenv("WAGGLE_API_KEY", team.key(scopes=["graph:read", "graph:write"]))
     repo.land("spike", "squash")
     added("start", session="two")

@@ -26,12 +26,15 @@ def test_the_audit_log_and_metrics_say_what_happened_without_its_text(team):
     team.call(reader, "delete_node", node_id=memory_id)
     team.call(key, "delete_node", node_id=CLAIM)
     team.call(key, CLAIM)
+    pin = {"steps": [{"act": "pin", "ids": [memory_id]}]}
+    team.request(key, "POST", "/api/review?project=shop", json=pin)
     team.request(key, "DELETE", "/api/graph/nodes", params={"id": memory_id})
-    log = team.request(key, "GET", "/api/admin/audit-events?limit=4")
+    log = team.request(key, "GET", "/api/admin/audit-events?limit=5")
     assert [(e["event_type"], e["status"], e["resource_id"]) for e in log.json()[::-1]] == [
         ("tool.store_node", "success", memory_id),
         ("tool.delete_node", "denied", ""),
         ("tool.delete_node", "failed", ""),
+        ("api.tend", "success", memory_id),
         ("api.delete_memory", "success", memory_id),
     ]
     team.request(key, "DELETE", "/api/graph/nodes", params={"id": CLAIM})

@@ -12,6 +12,7 @@ from waggle.engine.admin.tenancy import DEFAULT_SCOPES
 from waggle.model.records import KEPT, NewMessage
 
 PINNED, APPROVED = "The cache is Redis", "The session timeout is 45 minutes"
+TENDING = "/api/review?project=shop"
 
 
 @pytest.fixture
@@ -71,14 +72,19 @@ def tool_calls(ids):
     ]
 
 
+def steps(act, memory_id):
+    return {"steps": [{"act": act, "ids": [memory_id]}]}
+
+
 def requests(ids):
     review = f"/api/webmcp/proposals/{ids['pending']}/review"
     return [
         ("POST", review, {"action": "approve"}),
         ("POST", review, {"action": "reject"}),
-        *(("POST", f"/api/graph/{v}?id={ids['plain']}", None) for v in ("keep", "pin", "confirm")),
-        ("POST", f"/api/graph/pin?id={ids['pinned']}&pinned=false", None),
-        ("POST", f"/api/graph/dismiss?id={ids['approved']}", None),
+        ("POST", f"/api/graph/confirm?id={ids['plain']}", None),
+        *(("POST", TENDING, steps(act, ids["plain"])) for act in ("keep", "pin", "confirm")),
+        ("POST", TENDING, steps("unpin", ids["pinned"])),
+        ("POST", TENDING, steps("dismiss", ids["approved"])),
         ("POST", f"/api/graph/restore?id={ids['old']}", None),
         ("POST", f"/api/graph/undo?id={ids['approved']}", None),
         ("PATCH", f"/api/graph/nodes?id={ids['pinned']}", {"content": "No cache"}),
@@ -138,7 +144,7 @@ def test_an_agents_correction_waits_for_a_person_and_may_then_be_applied(team, p
 def test_an_agent_still_corrects_dismisses_and_repeats(team, person, ids):
     agent, before = team.key(scopes=DEFAULT_SCOPES), verdicts(person)
     new = team.call(agent, "update_node", node_id=ids["plain"], content="Invoices are in francs")
-    assert team.request(agent, "POST", f"/api/graph/dismiss?id={new['id']}").is_success
+    assert team.request(agent, "POST", TENDING, json=steps("dismiss", new["id"])).is_success
     repeat = team.call(agent, "store_node", content=PINNED, reason="Drop it", project="shop")
     assert (repeat["id"], verdicts(person)) == (ids["pinned"], before)
 

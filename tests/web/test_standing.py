@@ -1,15 +1,12 @@
 import pytest
 
 from tests.web import standings
+from tests.web.test_review import step, tend
 
 
 @pytest.fixture
 def ids(waggle):
     return standings.fill(waggle)
-
-
-def post(client, action, memory_id, **more):
-    return client.post(f"/api/graph/{action}", params={"id": memory_id, **more})
 
 
 def listed(client):
@@ -23,26 +20,26 @@ def test_the_snapshot_says_how_each_memory_stands(client, ids):
     assert challenged["later_words"] == ["Try 8200 for now."]
     assert again["needs_review"] == [again["holds_again_after"]] == [ids["dismissed"]]
     assert memories[ids["reworded"]]["reworded_as"] == ids["replacement"]
-    assert client.get("/api/graph").json()["by_worth"] == [
-        ids[part] for part in ("pinned", "replacement", "holds again", "challenged")
-    ]
 
 
 def test_a_memory_is_kept_pinned_unpinned_and_dismissed(client, ids):
-    noticed = ids["noticed"]
-    kept = post(client, "keep", noticed).json()
+    def after(act):
+        tend(client, step(act, ids["noticed"])).raise_for_status()
+        return listed(client)[ids["noticed"]]
+
+    kept = after("keep")
     assert (kept["standing"], kept["kept"], kept["pinned"]) == ("established", True, False)
-    assert post(client, "pin", noticed).json()["pinned"] is True
-    assert post(client, "pin", noticed, pinned=False).json()["pinned"] is False
-    assert post(client, "dismiss", noticed).json()["status"] == "dismissed"
+    assert after("pin")["pinned"] is True
+    assert after("unpin")["pinned"] is False
+    assert after("dismiss")["status"] == "dismissed"
 
 
 @pytest.mark.parametrize("action", ["keep", "dismiss", "pin"])
 def test_a_verdict_on_history_or_on_nothing_is_refused(client, ids, action):
     before = listed(client)
-    assert post(client, action, ids["replaced"]).status_code == 409
-    assert post(client, action, "m-000000").status_code == 404
-    assert post(client, action, "").status_code == 400
+    assert tend(client, step(action, ids["replaced"])).status_code == 409
+    assert tend(client, step(action, "m-000000")).status_code == 404
+    assert tend(client, step(action, "")).status_code == 400
     assert listed(client) == before
 
 

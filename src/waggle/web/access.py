@@ -26,6 +26,8 @@ class Access:
     body_bytes: int = BODY_BYTES
     file_bytes: int = FILE_BYTES
     """The largest `.abhi` upload. With 0 there is no import."""
+    audit_memory: Callable[[str], None] = lambda _: None
+    """Names the memory of a request whose address does not, for a team's audit log."""
 
 
 Admit: TypeAlias = Callable[[Request], Access]

@@ -67,7 +67,6 @@ def snapshot(waggle: Caller, project: str = "") -> schemas.Snapshot:
         project=chosen.name,
         revision=read_at,
         memories=[views.listed(each) for each in memories],
-        by_worth=list(brief.by_worth),
         overruled=list(brief.overruled),
         omitted=max(0, total - MEMORIES_SHOWN),
         relations=[
@@ -163,21 +162,6 @@ def undo_change(
 @router.post("/graph/confirm", tags=["write"])
 def confirm_memory(waggle: Caller, id: str) -> schemas.Memory:
     return views.whole(waggle.confirm(id))
-
-
-@router.post("/graph/keep", tags=["write"])
-def keep_memory(waggle: Caller, id: str) -> schemas.Memory:
-    return views.whole(waggle.keep([id]).memories[0])
-
-
-@router.post("/graph/dismiss", tags=["write"])
-def dismiss_memory(waggle: Caller, id: str) -> schemas.Memory:
-    return views.whole(waggle.dismiss([id]).memories[0])
-
-
-@router.post("/graph/pin", tags=["write"])
-def pin_memory(waggle: Caller, id: str, pinned: bool = True) -> schemas.Memory:
-    return views.whole(waggle.pin([id], pinned=pinned).memories[0])
 
 
 @router.post("/graph/edges", tags=["write"])

@@ -10,7 +10,7 @@ from waggle.engine import Waggle, browsing, standing_in, tending
 from waggle.model.records import Memory
 from waggle.model.results import Inbox, LoggedChange
 from waggle.web import schemas, views
-from waggle.web.access import Caller, GuardedRoute
+from waggle.web.access import Caller, Granted, GuardedRoute
 
 Kind = Literal["challenge", "conflict", "proposal", "branch", "promotion", "flagged", "noticed"]
 
@@ -103,9 +103,11 @@ def list_waiting(waggle: Caller, project: str) -> list[Waiting]:
 
 
 @router.post("", tags=["write"])
-def tend(waggle: Caller, project: str, asked: Steps) -> Tended:
+def tend(access: Granted, project: str, asked: Steps) -> Tended:
     steps = [tending.Step(**each.model_dump()) for each in asked.steps]
-    done = tending.tend(standing_in(waggle, project), steps)
+    done = tending.tend(standing_in(access.waggle, project), steps)
+    if done.changes:
+        access.audit_memory(done.changes[0].memory_id)
     return Tended(
         changes=[MadeChange(**each._asdict()) for each in done.changes],
         replaced=done.replaced,

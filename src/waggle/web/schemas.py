@@ -160,8 +160,6 @@ class Snapshot(Shape):
     project: str
     revision: str
     memories: list[Memory]
-    by_worth: list[str]
-    """The ids of the memories that the brief draws on, the best first."""
     overruled: list[str]
     """The personal memories that a rule of this project overrules."""
     omitted: int
@@ -213,8 +211,9 @@ class Leftover(Shape):
 class Erasure(Shape):
     dry_run: bool
     memories: list[Memory]
-    relations: int
-    proposals: int
+    relations: list[Relation]
+    proposals: list[str]
+    """The words that each proposed."""
     blanked_messages: int
     waiting_turns: int
     holding_again: list[Memory]

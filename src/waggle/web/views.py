@@ -65,8 +65,8 @@ def erasure(done: Erasure) -> schemas.Erasure:
     return schemas.Erasure(
         dry_run=done.dry_run,
         memories=[listed(each) for each in done.memories],
-        relations=len(done.relations),
-        proposals=len(done.proposals),
+        relations=[relation(each) for each in done.relations],
+        proposals=[shorten(each.proposed_content, LISTED_CHARS) for each in done.proposals],
         blanked_messages=done.blanked_messages,
         waiting_turns=done.waiting_turns,
         holding_again=[listed(each) for each in done.holding_again],

@@ -105,7 +105,9 @@ test("any verdicts leave the same standing, challenges and order in a private co
     );
   expect(new Set(stored.memories.flatMap(marksOf)).size).toBe(7);
   expect(standing(graphOf(copy).memories)).toEqual(standing(stored.memories));
-  expect(byWorth(copy).map(({ id }) => id)).toEqual(stored.by_worth);
+  expect(byWorth(copy).map(({ id }) => id)).toEqual(
+    local.python("judged", "print(json.dumps(waggle.brief().by_worth))"),
+  );
   const asked = (waiting: Waiting[]) => waiting.map(({ kind, id }) => `${kind} ${id}`).sort();
   expect(asked(inboxOf(copy))).toEqual(asked(await get(local, "review?project=judged")));
 });

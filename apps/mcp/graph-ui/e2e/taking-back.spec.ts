@@ -123,7 +123,9 @@ waggle.propose(cache.id, "The cache is gone.")`;
   await press(page, "Delete");
   for (const text of [
     "Relations that are erased: 2",
-    "Proposals that are erased: 1",
+    "The cache is Dragonfly. replaces The cache is Redis.",
+    "Sessions expire hourly. depends on The cache is Dragonfly.",
+    "Proposals that are erased: 1The cache is gone.",
     "holds again, flagged for a look:The cache is Redis.",
     "depend on it, and stay:Sessions expire hourly.",
     "Dragonfly needs a newer kernel for the cache.Open that memory",

@@ -34,9 +34,7 @@ from waggle.web.team.tenants import Tenants
 
 UPLOAD_BYTES = 32 * 2**20
 _SPARE_THREADS = 40
-_MEMORY_PATHS = tuple(
-    f"/api/graph/{name}" for name in ("nodes", "restore", "confirm", "keep", "dismiss", "pin")
-)
+_MEMORY_PATHS = tuple(f"/api/graph/{name}" for name in ("nodes", "restore", "confirm"))
 
 
 def _admit(tenants: Tenants, rates: RateLimits, request: Request) -> Access:
@@ -61,6 +59,7 @@ def _admit(tenants: Tenants, rates: RateLimits, request: Request) -> Access:
         can_write=f"{area}:write" in visit.caller.scopes,
         body_bytes=most,
         file_bytes=max(most, UPLOAD_BYTES),
+        audit_memory=partial(setattr, visit, "memory_id"),
     )
 
 

@@ -10,7 +10,6 @@ import { search } from "./keywords";
 import * as proposals from "./proposals";
 import { briefOf, detailOf, listed, proposalOf, recalled, requireMemory } from "./views";
 import { redact } from "./secrets";
-import { byWorth } from "./brief-order";
 
 const KEY = "waggle.private-copy.1";
 const NAME_CHARS = 512;
@@ -98,7 +97,6 @@ export const privateWorkspace: Workspace = {
       project: copy.project,
       revision: "",
       memories: memories.map(listed),
-      by_worth: byWorth(copy).map(({ id }) => id),
       overruled: [],
       relations,
       omitted: 0,

@@ -1,19 +1,40 @@
 // Erasing a memory. The dialog shows a dry run of the erasure before it offers the real one.
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { closeDialog, FormDialog } from "../../components/dialog";
 import { Quoted } from "../../components/memory-parts";
 import { Scope } from "../../components/scope";
 import { Loading, Paged } from "../../components/states";
 import { discardDrafts } from "../../data/drafts";
-import { useChange } from "../../data/queries";
+import { nameOf, shorten } from "../../data/memory";
+import { useChange, useProject } from "../../data/queries";
 import { edits } from "../../data/server";
 import type { Erasure, Memory } from "../../data/types";
 import { t, tOr } from "../../i18n";
 import { openMemory } from "../../lib/address";
 
-const COUNTS = ["relations", "proposals", "blanked_messages", "waiting_turns"] as const;
+const COUNTS = ["blanked_messages", "waiting_turns"] as const;
 const ERASED_BY_COMMAND = ["message", "proposal"];
+
+const END_CHARS = 80;
+
+function Erased({ kind, lines }: { kind: "relations" | "proposals"; lines: ReactNode[] }) {
+  if (!lines.length) return null;
+  return (
+    <div className="affected">
+      <p className="faint">{t(`erase.${kind}`, { count: lines.length })}</p>
+      <Paged items={lines} first={3}>
+        {(shown) =>
+          shown.map((line, at) => (
+            <p key={at} className="quoted">
+              {line}
+            </p>
+          ))
+        }
+      </Paged>
+    </div>
+  );
+}
 
 function Leftovers({ left }: Pick<Erasure, "left">) {
   if (!left.length) return null;
@@ -42,6 +63,14 @@ function Leftovers({ left }: Pick<Erasure, "left">) {
 
 /** What erasing the memories with these `ids` does besides. */
 export function Consequences({ ids, erasure }: { ids: string[]; erasure: Erasure }) {
+  const { byId } = useProject();
+  const end = (id: string) => shorten(byId.get(id)?.content ?? "…", END_CHARS);
+  const relations = erasure.relations.map((each) => (
+    <>
+      {end(each.source_id)} <span className="tag">{t(`relation.${nameOf(each)}`)}</span>{" "}
+      {end(each.target_id)}
+    </>
+  ));
   const counts = COUNTS.filter((name) => erasure[name]);
   const holdingAgain = new Set(erasure.holding_again.map((each) => each.id));
   return (
@@ -50,6 +79,8 @@ export function Consequences({ ids, erasure }: { ids: string[]; erasure: Erasure
         title={t("erase.memories")}
         memories={erasure.memories.filter((each) => !ids.includes(each.id))}
       />
+      <Erased kind="relations" lines={relations} />
+      <Erased kind="proposals" lines={erasure.proposals} />
       {counts.length > 0 && (
         <ul className="counts">
           {counts.map((name) => (
