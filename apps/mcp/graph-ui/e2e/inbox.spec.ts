@@ -106,6 +106,8 @@ test.describe("with a question of each kind", () => {
           .then(() => page.locator("[data-row]").all())) {
           await each.click();
           await expect(question(page).locator("header").first()).toBeInViewport();
+          const above = (await page.locator(".selection-bar").boundingBox())!;
+          expect((await asked(page).boundingBox())!.y).toBeGreaterThan(above.y + above.height);
           await check();
         }
         await keys(page, "a");

@@ -1,5 +1,6 @@
 import { Inbox, Search } from "lucide-react";
 import { useEffect, useRef } from "react";
+import { flushSync } from "react-dom";
 import { Button, Link } from "../../components/controls";
 import { When } from "../../components/memory-parts";
 import { Page } from "../../components/page";
@@ -50,7 +51,8 @@ function Questions({ waiting }: { waiting: Waiting[] }) {
   );
   const verdicts = useVerdicts();
   const keepFocus = useKeepFocus(CURRENT_ROW);
-  const at = shown.findIndex(({ key }) => key === selection.current);
+  const cursor = selection.current;
+  const at = shown.findIndex(({ key }) => key === cursor);
   const [current, next] = [shown[at], shown[at + 1]];
 
   const panes = useRef<HTMLDivElement>(null);
@@ -58,9 +60,10 @@ function Questions({ waiting }: { waiting: Waiting[] }) {
     // After an undo the cursor is back on its row, and J and K go on from there.
     if (document.activeElement?.matches(".questions [data-row]"))
       panes.current?.querySelector<HTMLElement>(CURRENT_ROW)?.focus();
-  }, [selection.current]);
+  }, [cursor]);
   const open = (key: string) => {
-    selection.moveTo(key);
+    // Drawn first, since a card of another height moves the page.
+    flushSync(() => selection.moveTo(key));
     // On a phone the question is above the list.
     panes.current?.querySelector(".question > header")?.scrollIntoView({ block: "nearest" });
   };
