@@ -7,7 +7,7 @@ import { Scope } from "../components/scope";
 import { folded, holds } from "../data/memory";
 import { useProject } from "../data/queries";
 import { AddMemory } from "../features/memories/memory-forms";
-import { useSearch } from "../features/memories/use-search";
+import { useMatches } from "../features/memories/use-search";
 import { t } from "../i18n";
 import { go, openMemory, pageAddress, PAGES } from "../lib/address";
 import { useCommitted } from "../lib/composition";
@@ -24,7 +24,8 @@ export function Palette() {
   const { canEdit, project, session } = useProject();
   const [typed, setTyped] = useState("");
   const words = useCommitted(typed).trim();
-  const { found } = useSearch(words, false);
+  // Never deferred: Enter would open a match of earlier letters.
+  const { found } = useMatches(words, false);
   const projects = session?.projects ?? [];
   const actions = [
     ...PAGES.map((page) => ({

@@ -334,9 +334,9 @@ export interface components {
             /** Memories */
             memories: components["schemas"]["Memory"][];
             /** Relations */
-            relations: number;
+            relations: components["schemas"]["Relation"][];
             /** Proposals */
-            proposals: number;
+            proposals: string[];
             /** Blanked Messages */
             blanked_messages: number;
             /** Waiting Turns */
@@ -900,8 +900,6 @@ export interface components {
             revision: string;
             /** Memories */
             memories: components["schemas"]["Memory"][];
-            /** By Worth */
-            by_worth: string[];
             /** Overruled */
             overruled: string[];
             /** Omitted */

@@ -7,9 +7,8 @@ import { useCommitted } from "../../lib/composition";
 const PAUSE_MS = 200;
 
 /** The typed letters match at once. What recall finds by meaning follows when typing pauses. */
-export function useSearch(typed: string, withHistory: boolean) {
+export function useMatches(query: string, withHistory: boolean) {
   const { workspace, memories, byId } = useProject();
-  const query = useDeferredValue(useCommitted(typed).trim());
   const [paused, setPaused] = useState(query);
   useEffect(() => {
     const timer = setTimeout(() => setPaused(query), PAUSE_MS);
@@ -31,3 +30,7 @@ export function useSearch(typed: string, withHistory: boolean) {
   }, [memories, byId, query, recalled.data]);
   return { found, searching: query !== "" && recalled.isPending, error: recalled.error };
 }
+
+/** For a long list or a graph, which may lag behind the keys so that typing stays quick. */
+export const useSearch = (typed: string, withHistory: boolean) =>
+  useMatches(useDeferredValue(useCommitted(typed).trim()), withHistory);
