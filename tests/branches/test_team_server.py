@@ -57,7 +57,8 @@ def test_the_next_start_reports_a_landing(repo, team):
 
 def test_a_deleted_branch_is_reported_as_dropped(repo):
     repo.delete("spike")
-    assert "spike" not in added("start", session="two")
+    brief = added("start", session="two")
+    assert ("Dramatiq" in brief, "on the branch" in brief) == (False, False)
     assert "and dropped" in command("search", "Dramatiq").stdout
 
 

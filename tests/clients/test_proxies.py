@@ -58,7 +58,8 @@ class Mock(BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
         if self.headers["Authorization"] != "Bearer good":
-            return self.send(b'{"error": {"message": "This key is revoked."}}', 401)
+            error = {"code": "unauthorized", "message": "This key is revoked."}
+            return self.send(json.dumps({"error": error}).encode(), 401)
         result = {"text": "From the team", "data": {}}
         return self.send(json.dumps({"result": result}).encode())
 

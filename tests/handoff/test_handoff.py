@@ -215,7 +215,7 @@ def test_it_does_not_travel(waggle, repo, tmp_path):
     assert not waggle.search("Where did I leave off?", project="theirs").handoffs
 
 
-def test_a_teams_server_gives_none(start_team, tmp_path):
+def test_a_teams_server_gives_a_key_only_its_own(start_team, tmp_path):
     store = SqliteStore(tmp_path / "server.db")
     team = start_team(store=store)
     key, shop = team.key(), {"project": "shop"}
@@ -224,8 +224,9 @@ def test_a_teams_server_gives_none(start_team, tmp_path):
         say(own, ASKED, DONE, session_id="local", **shop)
         turn = {"user_message": "Add a totals row in bold.", "assistant_response": DONE}
         team.call(key, "observe_conversation", session_id="remote", **turn, **shop)
-        assert "handoffs" not in team.call(key, "prime_context", **shop)
-        assert "handoffs" not in team.call(key, "query_graph", query="Where were we?", **shop)
+        for tool, given in (("prime_context", {}), ("query_graph", {"query": "Where were we?"})):
+            handoffs = team.call(key, tool, **given, **shop)["handoffs"]
+            assert [each["session_id"] for each in handoffs] == ["remote"]
         assert own.handoff(**shop).session_id == "local"
 
 

@@ -45,7 +45,7 @@ def test_every_route_answers_as_its_description_says_and_keeps_no_secret(team):
     fuzzer, statuses = Fuzzer(random.Random(1), fill(waggle, "Redis"), 0.15), defaultdict(set)
     for name, reply in route_replies(team, key, fuzzer, 20):
         assert reply.status_code in (200, 400, 404, 409, 413), (reply.url, reply.request.content)
-        assert reply.is_success or set(reply.json()["error"]) == {"code", "message"}
+        assert reply.is_success or set(reply.json()["error"]) - {"problem"} == {"code", "message"}
         assert SECRET not in reply.text
         statuses[name].add(reply.status_code)
     assert sum(200 in each for each in statuses.values()) > 0.8 * len(statuses)
