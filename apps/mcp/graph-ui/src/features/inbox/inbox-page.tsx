@@ -1,5 +1,5 @@
 import { Inbox, Search } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { type MouseEvent, useEffect, useRef } from "react";
 import { flushSync } from "react-dom";
 import { Button, Link } from "../../components/controls";
 import { When } from "../../components/memory-parts";
@@ -18,6 +18,13 @@ import { useSelection } from "../review/selection";
 import { SelectionBar } from "../review/selection-bar";
 import { Preload, QuestionCard } from "./question-card";
 import { KINDS, type Question, useQuestions, useWaiting } from "./questions";
+
+/** The focus opens a row's question, which on a phone would move the row in mid-click. */
+const focusAfterClick = {
+  onMouseDown: (event: MouseEvent) => event.preventDefault(),
+  onClick: ({ target }: MouseEvent) =>
+    (target as Element).closest<HTMLElement>("button, input")?.focus({ preventScroll: true }),
+};
 
 interface RowProps {
   question: Question;
@@ -98,7 +105,7 @@ function Questions({ waiting }: { waiting: Waiting[] }) {
             move={(by) => selection.moveTo((shown[at + by] ?? current).key)}
           />
           {next && <Preload id={next.memory_id} />}
-          <div className="list">
+          <div className="list" {...focusAfterClick}>
             <SelectableRows rows={shown} selection={selection}>
               {(each) => (
                 <QuestionRow
