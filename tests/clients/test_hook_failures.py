@@ -1,6 +1,7 @@
 """Whatever goes wrong, a hook exits 0, blocks nothing and loses nothing, and doctor tells."""
 
 import json
+import os
 import socket
 import sqlite3
 import subprocess
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 from tests.clients.support import added, hook, stored, turn, write
 from tests.support import cleared_environment
-from waggle import Settings, WaggleError
+from waggle import Settings, WaggleError, pending_turns
 from waggle.clients.doctor import capture
 from waggle.clients.hooks import backlog, entry, sources, state, waiting
 from waggle.clients.hooks.handlers import HANDLERS
@@ -234,3 +235,18 @@ def test_a_turn_outlasts_a_pause_that_cannot_be_read(waggle, home):
     config.unlink()
     hook("start")
     assert stored(waggle) == [CLAIM]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no finishers")
+def test_a_brief_that_could_not_wait_for_a_finisher_comes_again(waggle, db_path, monkeypatch):
+    monkeypatch.setattr("waggle.clients.hooks.handlers.FINISHER_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("waggle.pending_turns.WAIT_SECONDS", 0.01)
+    monkeypatch.setattr("waggle.clients.hooks.backlog.start_background", lambda *_: None)
+    with monkeypatch.context() as slow:
+        slow.setattr("waggle.clients.hooks.sources.LocalSource.is_ready", lambda _: False)
+        hook("prompt", prompt="We chose Ninja for the builds.")
+        hook("stop", last_assistant_message="Done.")
+        _, lock = pending_turns.announce(db_path)
+        assert "Ninja" not in added("start", session="two")
+    assert "Ninja" in added("prompt", session="two", prompt="Carry on.")
+    os.close(lock)

@@ -99,11 +99,12 @@ def _start(call: Call) -> HookOutput:
     from waggle.clients.hooks import team_folder
 
     call.conversation.resume(call.event)
-    news = team_folder.TeamNews()
+    news, lacks_a_turn = team_folder.TeamNews(), False
     # Antigravity runs it before every call of the model, and counts those of a turn.
     if not call.event.payload.get("invocationNum"):
-        _await_finishers(call)
+        is_late = _await_finishers(call)
         _store_before_reading("start", call)
+        lacks_a_turn = is_late and has_work(call.state, call.settings)
         if not call.event.subagent:
             news = team_folder.catch_up(call.settings, call.state, call.event.folder)
     if call.event.client.forgets_context:
@@ -117,7 +118,7 @@ def _start(call: Call) -> HookOutput:
     # Cursor does not wait for this hook, and may drop its text without a word.
     client = call.event.client
     may_be_lost = call.event.text("source") in client.drops_start_context
-    if news.is_coming or may_be_lost or not client.hears_prompt_hook:
+    if news.is_coming or lacks_a_turn or may_be_lost or not client.hears_prompt_hook:
         call.state.shown.owe_brief(call.event.listener)
     told = (call.notices(call.event.folder), news.for_the_person)
     return HookOutput(_lines(brief, news.for_the_model), _lines(*told))
