@@ -80,7 +80,7 @@ const serving = (
 ];
 
 export const test = base.extend<
-  object,
+  { empty: Server },
   Record<"demo" | "local" | "scoped" | "tended" | "briefed" | "team", Server>
 >({
   demo: serving("ui", "--no-open", "--demo"),
@@ -91,6 +91,9 @@ export const test = base.extend<
   tended: serving("ui", "--no-open"),
   briefed: serving("ui", "--no-open"),
   team: serving("serve", "--transport", "http"),
+  // For one test alone: where an import goes depends on what the store already has.
+  // eslint-disable-next-line no-empty-pattern -- as above.
+  empty: ({}, use) => serve(["ui", "--no-open"], use),
   page: async ({ page }, use) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));

@@ -141,14 +141,14 @@ test("Graph Studio's past is what the server showed at that time", async ({ loca
 });
 
 test("replacements that run in circles end the same way in a private copy", async ({
-  local,
+  empty,
 }, info) => {
   const file = info.outputPath("circles.abhi");
   const code = `from tests.exchange.support import tangled
 open(json.load(sys.stdin), "wb").write(tangled(seed=1, size=150))`;
-  local.python("shop", code, file);
-  local.run("import", file);
-  const stored = await get<Snapshot>(local, "graph?project=shop");
+  empty.python("shop", code, file);
+  empty.run("import", file);
+  const stored = await get<Snapshot>(empty, "graph?project=shop");
   const copy = await openCopy(readFileSync(file), "a.abhi", "shop", "person");
   const standing = (memories: Memory[]) =>
     memories.map((each) => [each.id, each.status, each.superseded_by.toSorted()]).sort();

@@ -103,7 +103,7 @@ test("failures come back as data", async ({ page, demo }) => {
 test("a private copy stays in its tab, is corrected there, and downloads as a valid file", async ({
   page,
   demo,
-  local,
+  empty,
 }) => {
   await page.goto(demo.link);
   await expect(row(page, "kept in SQLite")).toBeVisible();
@@ -133,9 +133,9 @@ test("a private copy stays in its tab, is corrected there, and downloads as a va
 
   const saving = page.waitForEvent("download");
   await press(page, "Download this copy");
-  local.run("import", await (await saving).path());
+  empty.run("import", await (await saving).path());
   const imported = JSON.parse(
-    local.run("list", "--all", "--project", "ほたる会計", "--json"),
+    empty.run("list", "--all", "--project", "ほたる会計", "--json"),
   ).memories;
   expect(imported[0]).toMatchObject({
     id: memories[0].memory_id,
