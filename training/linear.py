@@ -20,7 +20,7 @@ from waggle.capture.extract.forms import stating_form
 from waggle.capture.extract.plain import lasting_inputs
 from waggle.capture.extract.prompt_score import settling_inputs
 from waggle.capture.extract.sentences import read_prompt
-from waggle.capture.models.sequences import BUCKETS, hashed_sequences
+from waggle.capture.models.sequences import BUCKETS, distinct_sequences
 
 SEQUENCE_SCALE = 4.0
 STRENGTH = {"settling": 0.25, "lasting": 0.3, "wording": 0.5}
@@ -90,7 +90,7 @@ def wording_examples(written: list[Conversation]) -> Iterator[Example]:
 
 
 def design_matrix(inputs: list[tuple[str, dict[str, float]]]) -> csr_matrix:
-    buckets = [np.unique(hashed_sequences(text)) for text, _ in inputs]
+    buckets = [distinct_sequences(text) for text, _ in inputs]
     counts = np.array([len(each) for each in buckets])
     values = np.repeat(SEQUENCE_SCALE * counts**-0.5, counts)
     sequences = csr_matrix(

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from training.sessions import Session, clause_marks
 from waggle.capture.models.network import DIMENSION
-from waggle.capture.models.sequences import BUCKETS, hashed_sequences
+from waggle.capture.models.sequences import BUCKETS, distinct_sequences, hashed_sequences
 from waggle.capture.models.tagger import CLAIM_TYPES, FLAGS, LABELS, SEQUENCE_STEP, VECTOR_SCALE
 from waggle.capture.models.tagger_inputs import Clauses, informative_neighbours, likeness, shapes
 
@@ -211,9 +211,7 @@ def stacked_layers(members: list[nn.Module]) -> dict[str, np.ndarray]:
 def _train_types(sessions: list[Session]) -> dict[str, np.ndarray]:
     """A linear model, which learns the rare types' wordings better than the network does."""
     marks = [(t, m) for s in sessions for t in s.marked for m in t.marks if m.name in CLAIM_TYPES]
-    buckets = [
-        np.unique(hashed_sequences(turn.text[mark.start : mark.end])) for turn, mark in marks
-    ]
+    buckets = [distinct_sequences(turn.text[mark.start : mark.end]) for turn, mark in marks]
     counts = np.array([len(each) for each in buckets])
     rows = csr_matrix(
         (np.repeat(counts**-0.5, counts), np.concatenate(buckets), np.cumsum([0, *counts])),

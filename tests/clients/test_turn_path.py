@@ -71,6 +71,7 @@ def test_the_hooks_that_recall_write_nothing_to_the_store(calls):
         ("clients.hooks.entry", "numpy pydantic_core waggle.stores waggle.engine.read"),
         ("clients.hooks.command", "dataclasses sqlite3 subprocess waggle.settings"),
         ("engine.why_api", "numpy waggle.recall"),
+        ("engine.prompt_api", "waggle.recall.ranking waggle.engine.read.brief"),
         ("stores.sqlite", "numpy"),
         ("engine.read_api", "pydantic_core waggle.engine.write waggle.engine.observe"),
     ],

@@ -18,7 +18,7 @@ from waggle.model.errors import ModelUnavailableError
 from waggle.text.terms import STOP_WORDS, mostly_cjk
 
 _MOST_TOKENS = 256
-_MOST_THREADS = 4
+_MOST_THREADS, _THREADS_A_TEXT = 4, 2
 _JAPANESE_SAMPLE = "認証の鍵は決済画面に置く"
 
 
@@ -39,7 +39,9 @@ class OnnxEmbedder:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = min(_THREADS_A_TEXT, os.cpu_count() or 1)
+        # A thread that spun while it waited would take a core from the other texts of a batch.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(
             str(files.network), options, providers=["CPUExecutionProvider"]

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from waggle.engine.core.withheld import Withheld
     from waggle.engine.observe.messages import deliver
     from waggle.engine.observe.personal_turns import hold_back_personal
+    from waggle.engine.prompt_api import PromptWaggle
     from waggle.engine.read import browsing, survey
     from waggle.engine.read.browsing import CitedMessage
     from waggle.engine.read.document_passages import document_passages
@@ -111,6 +112,7 @@ _NAMES_BY_MODULE = {
     "engine.core.withheld": "Withheld",
     "engine.observe.messages": "deliver",
     "engine.observe.personal_turns": "hold_back_personal",
+    "engine.prompt_api": "PromptWaggle",
     "engine.read": "browsing survey",
     "engine.read.browsing": "CitedMessage",
     "engine.read.document_passages": "document_passages",

@@ -13,7 +13,7 @@ from waggle.replies.json_shapes import source_of
 from waggle.replies.lines import notice_line
 
 if TYPE_CHECKING:
-    from waggle.engine import ReadingWaggle, WhyWaggle
+    from waggle.engine import PromptWaggle, ReadingWaggle, WhyWaggle
 
 # Codex shows only a preview past about 2,500 tokens, and Claude Code past 10,000 characters.
 BRIEF_TOKENS = 1800
@@ -125,7 +125,7 @@ def query_of(prompt: str, most: int = _QUERY_CHARS) -> str:
 
 
 def matches(
-    waggle: "ReadingWaggle",
+    waggle: "PromptWaggle",
     query: str,
     shown: Collection[str],
     claim: Callable[[list[str]], Collection[str]] = list,

@@ -6,33 +6,36 @@ from functools import lru_cache
 
 import Stemmer
 
+from waggle.text.lazy_patterns import lazy_pattern
 from waggle.text.markers import without_markers
 
 _KANJI = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 # Thai, Lao, Burmese and Khmer have no spaces between words either, and are cut in the same way.
 _UNSPACED = "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
 _CJK = f"{_KANJI}\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af{_UNSPACED}"
-_CJK_RUN = re.compile(f"[{_CJK}]+")
-_KANJI_RUN = re.compile(f"[{_KANJI}]+")
-_HIRAGANA = re.compile("[\u3040-\u309f]+")
-_KOREAN_SYLLABLE_WITH_PARTICLE = re.compile(
+_CJK_RUN = lazy_pattern(f"[{_CJK}]+")
+_KANJI_RUN = lazy_pattern(f"[{_KANJI}]+")
+_HIRAGANA = lazy_pattern("[\u3040-\u309f]+")
+_KOREAN_SYLLABLE_WITH_PARTICLE = lazy_pattern(
     "[\uac00-\ud7af](?:[은는이가을를의에도만와과로]|에서|으로)"
 )
 # Soft hyphens, joiners, and the vowel marks that Hebrew and Arabic may leave out.
-_OPTIONAL_MARKS = re.compile("[\xad\u200c\u200d\u2060\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]")
+_OPTIONAL_MARKS = lazy_pattern(
+    "[\xad\u200c\u200d\u2060\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]"
+)
 _OPERATOR = r"(?<![^\s`])(?:[=!]==?|[<>:]=|=>|::|&&|\|\||\?[?.])(?![^\s`])"
 # Combining marks belong to their word in Indic scripts.
 _LETTER = rf"(?:[^\W_{_CJK}]|[\u0900-\u0963\u0966-\u0dff])"
-_WORD = re.compile(
-    rf"[{_CJK}]+|{_LETTER}+(?:(?:[-_./\\:'\"@]{{1,3}}|(?<=\d),(?=\d{{3}})){_LETTER}+)*(?:\+\+|#)?"
-    rf"|{_OPERATOR}"
-)
-_JOINERS = re.compile(r"[-_./\\:'\"@+#]+")
-_CASE_OR_DIGIT_CHANGE = re.compile(
+_SPELLED = r"{0}+(?:(?:[-_./\\:'\"@]{{1,3}}|(?<=\d),(?=\d{{3}})){0}+)*(?:\+\+|#)?"
+_WORD = lazy_pattern(f"[{_CJK}]+|{_SPELLED.format(_LETTER)}|{_OPERATOR}")
+# The same for ASCII, in a tenth of the time to compile.
+_ASCII_WORD = lazy_pattern(f"{_SPELLED.format('[A-Za-z0-9]')}|{_OPERATOR}")
+_JOINERS = lazy_pattern(r"[-_./\\:'\"@+#]+")
+_CASE_OR_DIGIT_CHANGE = lazy_pattern(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)"
 )
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_CONTRACTION = re.compile(r"(\w+?)(?:'(?:s|re|ve|ll|d|m))", re.IGNORECASE)
+_ACCENTS = lazy_pattern("[\u0300-\u036f]")
+_CONTRACTION = lazy_pattern(r"(\w+?)(?:'(?:s|re|ve|ll|d|m))", re.IGNORECASE)
 _LONGEST_TERM = 80
 _LONGEST_WORD = 800
 
@@ -74,8 +77,11 @@ def normalise(text: str) -> str:
 def words(text: str) -> list[str]:
     """Words, identifiers such as `src/app.py`, and runs of Chinese, Japanese or Korean."""
     text = without_markers(text)
-    plain = text if text.isascii() else _OPTIONAL_MARKS.sub("", normalise(text))
-    return [word[:_LONGEST_WORD] for word in _WORD.findall(plain)]
+    if text.isascii():
+        found = _ASCII_WORD.findall(text)
+    else:
+        found = _WORD.findall(_OPTIONAL_MARKS.sub("", normalise(text)))
+    return [word[:_LONGEST_WORD] for word in found]
 
 
 def is_cjk(word: str) -> bool:

@@ -201,5 +201,8 @@ def is_disqualified(words: str) -> bool:
 def stating_form(words: str) -> Form | None:
     """The first form that a sentence has, unless something rules it out."""
     plain = normalise(words).lower()
+    # A question is ruled out first, which spares a hook compiling every form.
+    if plain.endswith("?"):
+        return None
     form = next((each for each in FORMS.values() if each.pattern.search(plain)), None)
     return None if form is None or is_disqualified(words) else form

@@ -32,3 +32,8 @@ def hashed_sequences(text: str) -> NDArray[np.int64]:
         hashes.append(np.array([zlib.crc32(each.encode()) for each in named], np.uint64))
     mixed = np.concatenate(hashes) * np.uint64(0x9E3779B97F4A7C15)
     return (mixed >> np.uint64(40)).astype(np.int64) % BUCKETS
+
+
+def distinct_sequences(text: str) -> NDArray[np.int64]:
+    # Plain `np.unique` imports NumPy's masked arrays, which takes a twentieth of a hook.
+    return np.unique_counts(hashed_sequences(text)).values

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from waggle.capture.models.network import Weights, layer, relu, sigmoid, softmax
-from waggle.capture.models.sequences import hashed_sequences
+from waggle.capture.models.sequences import distinct_sequences, hashed_sequences
 from waggle.capture.models.tagger_inputs import Clauses, informative_neighbours, likeness, shapes
 from waggle.embedding.base import Floats
 from waggle.model.records import NodeType
@@ -55,7 +55,7 @@ def _encode(weights: Weights, turns: Sequence[Clauses]) -> Floats:
 
 
 def type_chances(weights: Weights, text: str) -> dict[NodeType, float]:
-    buckets = np.unique(hashed_sequences(text))
+    buckets = distinct_sequences(text)
     scores = weights["types"][buckets].sum(axis=0) / np.sqrt(len(buckets)) + weights["types_bias"]
     return dict(zip(CLAIM_TYPES, softmax(scores).tolist(), strict=True))
 

@@ -17,7 +17,7 @@ from waggle.settings import Settings
 
 if TYPE_CHECKING:
     from waggle.clients.remote.server import TeamServer
-    from waggle.engine import ModelLoader, ReadingWaggle, Store, WhyWaggle
+    from waggle.engine import ModelLoader, Store, WhyWaggle
 
 W = TypeVar("W", bound="WhyWaggle")
 Claim: TypeAlias = Callable[[Sequence[str]], Collection[str]]
@@ -55,11 +55,6 @@ class LocalSource:
         own = partial(load_model, self.settings.model, download=False)
         return self._given_models or ModelLoader(own)
 
-    def _reading(self, folder: str) -> "ReadingWaggle":
-        from waggle.engine import ReadingWaggle
-
-        return self._open(ReadingWaggle, folder)
-
     def _open(self, kind: type[W], folder: str) -> W:
         return kind(
             self.settings,
@@ -71,12 +66,17 @@ class LocalSource:
         )
 
     def brief(self, folder: str, session_id: str = "", client: str = "") -> Injection:
-        return injection.brief(self._reading(folder), session_id, loaded_files(client, folder))
+        from waggle.engine import ReadingWaggle
+
+        waggle = self._open(ReadingWaggle, folder)
+        return injection.brief(waggle, session_id, loaded_files(client, folder))
 
     def matches(
         self, folder: str, query: str, shown: Collection[str], claim: Claim, with_nearest: bool
     ) -> str:
-        waggle = self._reading(folder)
+        from waggle.engine import PromptWaggle
+
+        waggle = self._open(PromptWaggle, folder)
         return injection.matches(waggle, query, shown, claim, with_nearest=with_nearest).text
 
     def behind(
