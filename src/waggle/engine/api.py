@@ -9,6 +9,7 @@ from waggle.engine.write import (
     branch_work,
     clear,
     confirm,
+    corrections,
     forget,
     memories,
     merge,
@@ -24,7 +25,7 @@ class Waggle(ReadingWaggle):
 
     observe = messages.observe
     remember = memories.remember
-    update = memories.update
+    update = corrections.update
     erase = forget.erase_by_id
     forget = forget.forget
     clear = clear.clear

@@ -8,7 +8,7 @@ from waggle.engine.core import change_log, inputs
 from waggle.engine.core.editor import Editor, require_memory
 from waggle.engine.core.engine import Engine
 from waggle.engine.write import transitions
-from waggle.engine.write.memories import correct, successor
+from waggle.engine.write.corrections import correct, successor
 from waggle.model.errors import (
     InvalidInputError,
     NotFoundError,

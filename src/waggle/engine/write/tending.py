@@ -8,7 +8,7 @@ from waggle.embedding.encoder import TextEncoder
 from waggle.engine.core import inputs
 from waggle.engine.core.editor import Editor
 from waggle.engine.core.engine import Engine
-from waggle.engine.write import memories, relations, reviewing, undo
+from waggle.engine.write import corrections, relations, reviewing, undo
 from waggle.model import limits
 from waggle.model.errors import TooLargeError
 from waggle.model.results import LoggedChange, Reviewed
@@ -87,7 +87,7 @@ class _Joined(Engine):
 def _take_for_one(engine: Engine, step: Step, record_id: str) -> None:
     match step.act:
         case "rescope":
-            memories.update(
+            corrections.update(
                 engine,
                 record_id,
                 personal=step.personal,
