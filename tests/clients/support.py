@@ -4,7 +4,8 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from waggle.cli.app import app
-from waggle.clients.hooks.entry import respond
+from waggle.clients.hooks.entry import answer
+from waggle.clients.hooks.worker import IN_FULL
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -15,6 +16,11 @@ def command(*arguments, stdin=None):
 
 def setup(*arguments):
     return command("setup", "--yes", "--no-run-doctor", *arguments)
+
+
+def respond(name, client, raw):
+    """What the hook prints, with its turn stored at once as on Windows."""
+    return answer(name, client, raw, IN_FULL).output
 
 
 def hook(name, client="claude-code", session="one", **fields):

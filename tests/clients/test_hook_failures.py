@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.clients.support import added, hook, stored, turn, write
+from tests.clients.support import added, hook, respond, stored, turn, write
 from tests.support import cleared_environment
 from waggle import Settings, WaggleError, pending_turns
 from waggle.clients.doctor import capture
@@ -51,7 +51,7 @@ def every_hook(client, **fields):
     payload = json.dumps({"session_id": client, "cwd": str(Path.cwd())} | fields).encode()
     for name in HANDLERS:
         try:
-            assert_blocks_nothing(entry.respond(name, client, payload))
+            assert_blocks_nothing(respond(name, client, payload))
         except WaggleError as error:
             failures.append(str(error))
     return failures
@@ -132,13 +132,13 @@ payloads = st.fixed_dictionaries({}, optional=dict.fromkeys(FIELDS.split(), word
 )
 def test_any_input_is_answered_or_refused_in_words(started, name, client, raw):
     with suppress(WaggleError):
-        assert_blocks_nothing(entry.respond(name, client, raw))
+        assert_blocks_nothing(respond(name, client, raw))
 
 
 @pytest.mark.parametrize("raw", [b"[" * 200_000, b" " * (entry.INPUT_BYTES + 1)], ids=len)
 def test_input_that_is_too_deep_or_large_is_refused(raw):
     with pytest.raises(WaggleError, match="input is"):
-        entry.respond("stop", "", raw)
+        respond("stop", "", raw)
 
 
 STALLED = """

@@ -4,11 +4,12 @@ import json
 import os
 import signal
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
 from tests.clients.support import added, command, hook, stored, turn, write
-from tests.support import WAGGLE, files_holding
+from tests.support import WAGGLE, files_holding, git, repository
 from waggle import pending_turns
 from waggle.cli import main
 
@@ -55,6 +56,27 @@ def test_the_next_prompt_recalls_the_turn_and_tells_what_was_remembered(held, wa
     assert "SQLite" in added("prompt", session="two", prompt="Did we choose SQLite for the cache?")
     assert "remembered" in hook("prompt", prompt="Go on.")["systemMessage"]
     assert "systemMessage" not in hook("prompt", prompt="And on.")
+
+
+def test_the_next_prompt_does_not_wait_for_a_turn_that_settled_nothing(held, waggle, home):
+    held.turn("Run the tests.")
+    hook("prompt", prompt="Go on.")
+    assert pending_turns.announced(waggle.settings.db_path)
+    assert stored(waggle) == ["Run the tests.", "Understood."]
+
+
+def test_the_next_prompt_gets_what_its_own_last_turn_decided(held):
+    held.turn(CLAIM)
+    assert "remembered" in hook("prompt", prompt="Go on.")["systemMessage"]
+
+
+def test_a_turn_keeps_its_project_if_its_worktree_is_removed_at_once(held, waggle, tmp_path):
+    main = repository(Path.cwd())
+    git(main, "worktree", "add", "--detach", tree := tmp_path / "errand")
+    held.turn(CLAIM, cwd=str(tree))
+    git(main, "worktree", "remove", tree)
+    assert stored(waggle) == TURN
+    assert len(waggle.projects()) == 1
 
 
 def test_a_conversation_that_starts_next_has_the_turn_and_its_notice(held, waggle):

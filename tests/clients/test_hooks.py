@@ -9,10 +9,19 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.support import SAMPLES, added, command, hook, sample, stored, turn, write
+from tests.clients.support import (
+    SAMPLES,
+    added,
+    command,
+    hook,
+    respond,
+    sample,
+    stored,
+    turn,
+    write,
+)
 from tests.support import cleared_environment, files_holding, git, repository, run, say
 from waggle import WaggleError
-from waggle.clients.hooks.entry import respond
 from waggle.clients.hooks.state import State
 from waggle.settings import DEFAULT_MODEL
 

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.support import SAMPLES, command, stored, write
+from tests.clients.support import SAMPLES, command, respond, stored, write
 from tests.support import files_holding
 from waggle.clients.hooks import recording
-from waggle.clients.hooks.entry import respond
 from waggle.model.times import parse_time
 
 DIALOGS = SAMPLES / "dialogs"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.clients.support import respond
 from tests.repo.support import commit, write
 from tests.support import repository
 from waggle import Waggle
-from waggle.clients.hooks.entry import respond
 from waggle.engine.core.projects import ProjectFinder
 from waggle.stores.sqlite import SqliteStore
 

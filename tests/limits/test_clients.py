@@ -13,14 +13,14 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.clients.support import added, command, hook, stored, turn, write
+from tests.clients.support import added, command, hook, respond, stored, turn, write
 from tests.limits.rows import prose, refused, row, sparse, value
 from tests.support import WAGGLE, cleared_environment, texts
 from waggle import Settings, pending_turns
 from waggle.clients.config.files import UserFile
 from waggle.clients.hooks import channel
 from waggle.clients.hooks.backlog import store_all
-from waggle.clients.hooks.entry import answer, respond
+from waggle.clients.hooks.entry import answer
 from waggle.clients.hooks.state import State
 from waggle.clients.hooks.team_folder import read_in_background
 from waggle.clients.hooks.worker import QUEUE_ONLY

@@ -2,9 +2,8 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from waggle.clients.hooks.background import start_background
@@ -13,6 +12,7 @@ from waggle.clients.hooks.waiting import Waiting, destination
 from waggle.clients.hooks.worker import IN_FULL
 from waggle.clients.known import client_named
 from waggle.model.errors import ProjectRequiredError, StoreError
+from waggle.model.turns import Turn
 from waggle.repo.consent import is_excluded, paused_at
 from waggle.settings import Settings
 
@@ -28,12 +28,12 @@ _INLINE_TRIES, _BACKGROUND_TRIES = 2, 4
 def _store(state: State, source: "Source", waiting: Waiting) -> None:
     """Stores one turn that waits, and keeps what the person may be told of it."""
     stored: Sequence[str] = ()
-    turn, settings, notice = waiting.turn, source.settings, ""
+    turn, settings, notice = state.turns.to_store(waiting), source.settings, ""
     # Counted first, since the hook may be ended in the middle.
     state.turns.count_try(waiting.number, 1)
     try:
         if not paused_at(settings, turn.asked_at) and not is_excluded(settings, turn.folder):
-            stored, notice = source.deliver(replace(turn, edited=state.turns.edits(waiting.number)))
+            stored, notice = source.deliver(turn)
     except ProjectRequiredError:
         pass
     except StoreError:
@@ -50,11 +50,15 @@ def _store(state: State, source: "Source", waiting: Waiting) -> None:
         state.turns.drop(waiting.number)
 
 
+def queued(state: State, settings: Settings) -> Iterator[Turn]:
+    """The turns that wait for this store, oldest first."""
+    if settings.capture != "off":
+        for waiting in state.turns.due(destination(settings), _BACKGROUND_TRIES):
+            yield waiting.turn
+
+
 def has_work(state: State, settings: Settings) -> bool:
-    """Whether any turn waits for this store."""
-    return settings.capture != "off" and any(
-        state.turns.due(destination(settings), _BACKGROUND_TRIES)
-    )
+    return any(queued(state, settings))
 
 
 def _store_short_ones(state: State, source: "Source") -> bool:

@@ -9,7 +9,7 @@ from waggle.clients.hooks.event import Event
 from waggle.clients.hooks.failures import report
 from waggle.clients.hooks.handlers import HANDLERS, HookOutput, handle
 from waggle.clients.hooks.state import State, set_aside_if_damaged
-from waggle.clients.hooks.worker import IN_FULL, Worker
+from waggle.clients.hooks.worker import Worker
 from waggle.exchange.json_lines import check_tokens
 from waggle.model.errors import InvalidInputError, TooLargeError
 from waggle.model.permissions import may_not_write
@@ -55,8 +55,3 @@ def answer(hook: str, client: str, raw: bytes, worker: Worker) -> Answer:
             raise
     report(hook, f"Its file was damaged, and is now {kept}, with any turns that waited.")
     return _answer(hook, event, worker)
-
-
-def respond(hook: str, client: str, raw: bytes) -> str:
-    """What the hook prints for this input, once all its work is done."""
-    return answer(hook, client, raw, IN_FULL).output

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from waggle import pending_turns
 from waggle.clients.hooks import context
 from waggle.clients.hooks.background import start_background
-from waggle.clients.hooks.backlog import has_work, store_quickly
+from waggle.clients.hooks.backlog import has_work, queued, store_quickly
 from waggle.clients.hooks.caller import caller
 from waggle.clients.hooks.context import distills_by_itself
 from waggle.clients.hooks.event import Event
@@ -128,11 +129,20 @@ def _lines(*texts: str) -> str:
     return "\n".join(filter(None, texts))
 
 
+def _can_do_without_the_queue(call: Call) -> bool:
+    """Whether only this conversation's last turn waits, and it changes nothing that holds."""
+    match list(islice(queued(call.state, call.settings), 2)):
+        case [turn] if turn.session_id == call.event.session_id and not turn.rewound:
+            owed = call.state.shown.owes_brief(call.event.listener)
+            return not (owed or context.request_for(turn.prompt))
+    return False
+
+
 def _prompt(call: Call) -> HookOutput:
     if call.event.client.hears_prompt_hook:
         call.source.prepare()
     call.record(lambda turn: turn.withhold_prompt() if call.paused else turn.keep_prompt())
-    if _await_finishers(call):
+    if not _can_do_without_the_queue(call) and _await_finishers(call):
         _store_before_reading("prompt", call)
     recalled = _recall(call, call.event) if call.event.client.hears_prompt_hook else ""
     return HookOutput(recalled, call.notices())

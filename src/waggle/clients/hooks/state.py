@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS edits (turn, path, UNIQUE (turn, path));
 CREATE TABLE IF NOT EXISTS positions (turn, side, branch, commits, PRIMARY KEY (turn, side));
 CREATE TABLE IF NOT EXISTS scripted (turn PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS rewound (turn PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS main_checkouts (turn PRIMARY KEY, folder);
 CREATE TABLE IF NOT EXISTS scripted_sessions (session PRIMARY KEY, at REAL);
 CREATE TABLE IF NOT EXISTS shown (session, id, at REAL, PRIMARY KEY (session, id));
 CREATE TABLE IF NOT EXISTS briefs (session PRIMARY KEY, mark, at REAL);

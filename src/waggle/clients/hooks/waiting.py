@@ -1,10 +1,12 @@
 """The turns that wait for their reply, or for the store."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from waggle.clients.hooks.table import StateTable
@@ -14,6 +16,7 @@ from waggle.model.errors import TooLargeError
 from waggle.model.records import Position
 from waggle.model.times import now
 from waggle.model.turns import Turn
+from waggle.repo.identity import Folder
 from waggle.settings import Settings
 
 ANY_STORE = ""
@@ -80,6 +83,9 @@ class Turns(StateTable):
         self._note_position(kept.lastrowid, "began", turn.began_on)
         self._note_position(kept.lastrowid, "ended", turn.ended_on)
         self._note_edits(kept.lastrowid, turn.edited)
+        if (folder := Folder(Path(turn.folder))).root != folder.top:
+            row = (kept.lastrowid, bytes(folder.root))
+            self._db.execute("INSERT INTO main_checkouts VALUES (?, ?)", row)
         if turn.rewound:
             self._db.execute("INSERT INTO rewound VALUES (?)", (kept.lastrowid,))
         if turn.scripted:
@@ -105,6 +111,15 @@ class Turns(StateTable):
     def edits(self, number: int) -> tuple[str, ...]:
         rows = self._db.execute("SELECT path FROM edits WHERE turn = ? ORDER BY rowid", (number,))
         return tuple(each for (each,) in rows)
+
+    def to_store(self, waiting: Waiting) -> Turn:
+        """The turn with its edits. If its worktree has gone, the main checkout has the project."""
+        turn = replace(waiting.turn, edited=self.edits(waiting.number))
+        query = "SELECT folder FROM main_checkouts WHERE turn = ?"
+        main = self._db.execute(query, (waiting.number,)).fetchone()
+        if main and not Folder(Path(turn.folder)).is_repository:
+            return replace(turn, folder=os.fsdecode(main[0]))
+        return turn
 
     def answer(self, number: int, reply: str, position: Position | None = None) -> None:
         """Adds the reply, unless the prompt was withheld or erased: it may repeat that."""
@@ -163,7 +178,7 @@ class Turns(StateTable):
     def drop(self, number: int) -> None:
         with self.alone():
             self._db.execute("DELETE FROM turns WHERE number = ?", (number,))
-            for table in ("edits", "positions", "scripted", "rewound"):
+            for table in ("edits", "positions", "scripted", "rewound", "main_checkouts"):
                 self._db.execute(f"DELETE FROM {table} WHERE turn = ?", (number,))
 
     def count_try(self, number: int, step: int) -> None:
