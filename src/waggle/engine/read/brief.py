@@ -87,6 +87,63 @@ def _scope_notices(elsewhere: int, shown: Sequence[Memory], *, alone: bool) -> I
         yield f"Memories for other folders and files: {elsewhere:,}. Search finds them."
 
 
+def brief_of(view: View, per_type: int, loaded: Sequence[LoadedFile] = ()) -> Brief:
+    notices = view.choice.notices
+    if waiting := len(view.proposals(only_pending=True)):
+        notices += (f"Proposed corrections that wait for a person's review: {waiting}.",)
+    counts: Counter[NodeType] = Counter()
+    noticed = 0
+    for (kind, status, standing), count in view.count_memories().items():
+        if status in HOLDING and standing == "established":
+            counts[kind] += count
+        elif status in HOLDING:
+            noticed += count
+    candidates = {each.id: each for each in view.applying_here()}
+    elsewhere = len(view.applied_paths.keys() - candidates.keys())
+    most = per_type + sum(len(each.items) for each in loaded)
+    for kind in counts:
+        latest = view.list_memories(HOLDING, [kind], most, "established", without_paths=True)
+        candidates |= {each.id: each for each in latest}
+    if len(candidates) < counts.total() - elsewhere:
+        weightiest = view.weightiest_memories(_WEIGHTIEST)
+        candidates |= {each.id: each for each in weightiest if not each.applies_to}
+    unread = counts.total() - elsewhere - len(candidates)
+    personal = view.personal_memories(standing="established")
+    left_out = overruled(view, personal, list(candidates.values()))
+    candidates |= {each.id: each for each in personal if each.id not in left_out}
+    shown = view.show(candidates.values())
+    files = overlap(view, loaded, shown) if loaded else Overlap([], [], [])
+    known, against = set(files.in_files), {each.id: each for each in files.against_files}
+    rest = [each for each in shown if each.id not in known and each.id not in against]
+    ranked = [*against.values(), *_by_worth(_groups(view, rest))]
+    return Brief(
+        project=view.choice.project.name,
+        memories={
+            kind: tuple(each for each in ranked if each.node_type == kind)[:per_type]
+            for kind in get_args(NodeType)
+        },
+        total=unread + len(ranked),
+        conflicts=tuple(
+            each
+            for each in view.conflicts()
+            if view.applies_here(each.source.applies_to)
+            or view.applies_here(each.target.applies_to)
+        ),
+        recent_changes=tuple(_recent_changes(view)),
+        notices=(
+            *notices,
+            *files.notices,
+            *_scope_notices(elsewhere, ranked, alone=view.project_id == PERSONAL),
+        ),
+        by_worth=tuple(each.id for each in ranked),
+        noticed=noticed,
+        elsewhere=elsewhere,
+        overruled=tuple(left_out),
+        in_files=tuple(files.in_files),
+        repeats=tuple(sorted({m.id for m in rest} - {m.id for m in ranked})),
+    )
+
+
 def brief(
     engine: Engine, *, project: str = "", per_type: int = 100, loaded: Sequence[LoadedFile] = ()
 ) -> Brief:
@@ -95,61 +152,4 @@ def brief(
     They are those that apply in the caller's folder, and the person's own. What stands in the
     `loaded` files is left out, and a notice says where they are out of date.
     """
-
-    def work(view: View) -> Brief:
-        notices = view.choice.notices
-        if waiting := len(view.proposals(only_pending=True)):
-            notices += (f"Proposed corrections that wait for a person's review: {waiting}.",)
-        counts: Counter[NodeType] = Counter()
-        noticed = 0
-        for (kind, status, standing), count in view.count_memories().items():
-            if status in HOLDING and standing == "established":
-                counts[kind] += count
-            elif status in HOLDING:
-                noticed += count
-        candidates = {each.id: each for each in view.applying_here()}
-        elsewhere = len(view.applied_paths.keys() - candidates.keys())
-        most = per_type + sum(len(each.items) for each in loaded)
-        for kind in counts:
-            latest = view.list_memories(HOLDING, [kind], most, "established", without_paths=True)
-            candidates |= {each.id: each for each in latest}
-        if len(candidates) < counts.total() - elsewhere:
-            weightiest = view.weightiest_memories(_WEIGHTIEST)
-            candidates |= {each.id: each for each in weightiest if not each.applies_to}
-        unread = counts.total() - elsewhere - len(candidates)
-        personal = view.personal_memories(standing="established")
-        left_out = overruled(view, personal, list(candidates.values()))
-        candidates |= {each.id: each for each in personal if each.id not in left_out}
-        shown = view.show(candidates.values())
-        files = overlap(view, loaded, shown) if loaded else Overlap([], [], [])
-        known, against = set(files.in_files), {each.id: each for each in files.against_files}
-        rest = [each for each in shown if each.id not in known and each.id not in against]
-        ranked = [*against.values(), *_by_worth(_groups(view, rest))]
-        return Brief(
-            project=view.choice.project.name,
-            memories={
-                kind: tuple(each for each in ranked if each.node_type == kind)[:per_type]
-                for kind in get_args(NodeType)
-            },
-            total=unread + len(ranked),
-            conflicts=tuple(
-                each
-                for each in view.conflicts()
-                if view.applies_here(each.source.applies_to)
-                or view.applies_here(each.target.applies_to)
-            ),
-            recent_changes=tuple(_recent_changes(view)),
-            notices=(
-                *notices,
-                *files.notices,
-                *_scope_notices(elsewhere, ranked, alone=view.project_id == PERSONAL),
-            ),
-            by_worth=tuple(each.id for each in ranked),
-            noticed=noticed,
-            elsewhere=elsewhere,
-            overruled=tuple(left_out),
-            in_files=tuple(files.in_files),
-            repeats=tuple(sorted({m.id for m in rest} - {m.id for m in ranked})),
-        )
-
-    return read_project(engine, project, work)
+    return read_project(engine, project, lambda view: brief_of(view, per_type, loaded))

@@ -16,6 +16,7 @@ from waggle.engine.read.answers import (
     best_first,
     questions_below_answers,
 )
+from waggle.engine.read.general_answers import with_all_of
 from waggle.engine.read.past_work import looking_back
 from waggle.engine.read.view import View, read_project
 from waggle.model import limits
@@ -23,6 +24,7 @@ from waggle.model.passages import Passage, SearchFilter
 from waggle.model.records import PERSONAL, Memory, Message, RetrievalMode
 from waggle.model.results import Found, Result
 from waggle.model.times import local, now, parse_time
+from waggle.recall.general_questions import kinds_asked_for
 from waggle.recall.query import Query, read_query
 from waggle.recall.ranking import Ranking
 from waggle.text.quoting import one_line, shorten
@@ -126,6 +128,9 @@ def search(
             as_of=moment,
             notices=(*view.choice.notices, *_model_notices(engine, asked, catching_up)),
         )
+        is_plain = mode != "verbatim" and not include_superseded and scope == SearchFilter()
+        if is_plain and (kinds := kinds_asked_for(asked)):
+            found = with_all_of(view, kinds, found, limit)
         return looking_back(view, text, found, scope, mode, limit)
 
     def answer_unless_behind(view: View) -> tuple[list[str], Found | None]:
