@@ -59,6 +59,8 @@ def test_a_plain_statement_is_the_persons_own_words(said, content, reason):
         "Translate this to French:\nWe decided to close the Lyon office.",
         "> We decided to use Oracle because of the contract.",
         "まだコードは書かないで",
+        "注文は何を使うことにしたっけ",
+        "我们决定用哪个数据库",
     ],
 )
 def test_what_is_for_one_task_or_needs_its_context_is_not_plain(said):
@@ -204,3 +206,16 @@ def test_a_change_of_mind_in_a_very_long_prompt_reaches_the_reader(waggle, after
 )
 def test_which_prompts_may_settle_something(prompt, settles):
     assert may_settle(prompt) == settles
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "注文のデータベースは何を使うことにしたっけ",
+        "注文のデータベースはどれを使う？",
+        "订单用哪个数据库？",
+    ],
+)
+def test_a_question_in_japanese_or_chinese_is_no_decision(real_waggle, said):
+    say(real_waggle, said)
+    assert [(m.standing, m.node_type) for m in real_waggle.memories()] == [("noticed", "question")]

@@ -159,7 +159,8 @@ DISQUALIFIERS = {
     name: lazy_pattern(pattern)
     for name, pattern in {
         "asks": r"\?|^(?:can|could|would|should|shall|is|are|does|did|why|what|how|which)\b"
-        r"|\b(?:can|could|would) (?:you|we)\b|[吗嗎呢]|かな?。?$",
+        r"|\b(?:can|could|would) (?:you|we)\b|[吗嗎呢]|(?:かな?|っけね?|かしら|でしょう)。?$"
+        r"|[决決]定.{0,8}(?:什[么麼]|哪)",
         "hedges": r"\b(?:may ?be|perhaps|somehow|i (?:also )?(?:think|guess|assume|thought)"
         r"|might|probably|wonder\w*|not sure|don'?t know|seems?|what if|let'?s say|says|said)\b"
         r"|かも|可能|好像",

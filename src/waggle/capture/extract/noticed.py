@@ -13,13 +13,21 @@ from waggle.capture.extract.runs import Run, claim_chances, claim_runs, explains
 from waggle.capture.extract.stance import holds_back
 from waggle.capture.models.tagger import Tags, type_chances
 from waggle.capture.models.tagger_inputs import Clauses, neighbours
+from waggle.text.lazy_patterns import lazy_pattern
+from waggle.text.terms import normalise
 
 _CLAUSES_OF_AN_ANSWER = 4
+# The tagger tells a question by its opening words, and these have none.
+_ASKS_IN_CJK = lazy_pattern(
+    r"(?:何|なに|ど[れのこ]|どっち|どちら|いつ|なぜ|什[么麼]|哪|多少)[^。]{0,40}\?$|っけね?\W{0,3}$"
+)
 
 
 def _stated(turns: Sequence[Clauses], at: int, tags: Tags, run: Run, chance: float) -> Claim:
     span = span_of(turns, at, run)
     types = type_chances(tags.weights, text_of(turns, span))
+    if _ASKS_IN_CJK.search(normalise(text_of(turns, span))):
+        types["question"] = 1.0
     return Claim(
         turn=at,
         node_type=max(types, key=types.__getitem__),
