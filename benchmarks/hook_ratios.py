@@ -91,8 +91,9 @@ class Client:
         report = "".join(_REPORT.format(path=path, step=step) for step in range(30))
         self._stop("stop, after a long reply", session, question, report)
         decision = f"We chose Kafka for topic {number} of {part} because it keeps the order."
-        self._hook("prompt, straight after a stop", session, prompt=decision)
+        self._hook("prompt, straight after a long reply", session, prompt=decision)
         self._stop("stop, after a short reply", session, decision, "Understood.")
+        self._hook("prompt, straight after a decision", session, prompt=question)
         self._settle()
         self._hook("start", f"n{number}")
 

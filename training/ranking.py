@@ -24,7 +24,7 @@ from benchmarks.datasets import Project, Question
 from benchmarks.harness import print_table, progress
 from training.members import hold_out
 from training.outcomes import Labelled, Remembering, example_set, real_set
-from training.ranking_fit import Case, Weights, fit_sets
+from training.ranking_fit import SHARES, Case, Weights, fit_sets
 from training.real import FOLDS
 from waggle import Memory, NewMessage, Settings, Waggle
 from waggle.embedding.loader import ModelLoader, load_model
@@ -140,8 +140,10 @@ def _case(waggle: Waggle, kind: str, vectors: bool, asked: Asked, tx: Transactio
 
 
 def cases_of(waggle: Waggle, kind: str, number: int, asked: Asked) -> list[Case]:
+    if asked.source not in SHARES[kind]:
+        return []
     # The public sets only show when a memory must yield to a message, and a sample does that.
-    if asked.source == "distilled" if kind == "message" else not asked.question.fact and number % 3:
+    if kind == "memory" and not asked.question.fact and number % 3:
         return []
     ways = (True,) if number % 2 else (True, False)
     return [case for way in ways if (case := waggle.read(partial(_case, waggle, kind, way, asked)))]

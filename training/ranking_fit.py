@@ -14,7 +14,8 @@ PULL = 0.004
 PULL_TO_ENGLISH = 0.015
 ANY_WILL_DO = 0.7
 # Set, not fitted: the questions hardly hold an identifier, while people who code often search one.
-FIXED = {"identifiers": 2.0, "best_message": 1.0}
+# Capture knows talk with an agent, so between people its guess ranks only as high as its message.
+FIXED = {"identifiers": 2.0, "best_message": 1.0, "guess_between_people": -6.0}
 # The glossary has nearly every word of the examples, and lacks many of a real project's own.
 LEAST_IN_CJK = {"keywords": 0.5, "coverage_with_past": 2.0}
 # Only talk between people has enough questions that name a period or a speaker.
@@ -26,14 +27,7 @@ NUDGED, NUDGES = ("memory", "memory in CJK"), {"memory": -1.0, "vouched_for": 2.
 # How much each set counts as a whole.
 SHARES = {
     "message": {"locomo": 1.0, "longmemeval": 0.15, "jsquad": 0.5, "examples": 0.3, "real": 1.0},
-    "memory": {
-        "locomo": 1.0,
-        "longmemeval": 0.15,
-        "jsquad": 0.15,
-        "examples": 0.7,
-        "real": 1.0,
-        "distilled": 1.0,
-    },
+    "memory": {"longmemeval": 0.15, "jsquad": 0.15, "examples": 0.7, "real": 1.0, "distilled": 1.0},
 }
 
 

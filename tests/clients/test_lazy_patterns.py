@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import waggle
 from waggle.text import lazy_patterns
 from waggle.text.secrets.patterns import RULES, compiled
+from waggle.text.terms import words
 
 
 def test_every_lazy_pattern_compiles():
@@ -54,3 +55,8 @@ def test_a_rules_hint_is_in_all_that_the_rule_finds(random):
         [(_, (_, ways))] = re._parser.parse(compiled(rule.find).pattern)
         for text in (_example(way, random.choice) for way in ways):
             assert compiled(rule.hint).search(text), text
+
+
+@given(st.text(st.sampled_from("aZ09_-./\\:'\"@,+#=!<>&|?` \n"), max_size=30))
+def test_ascii_has_the_same_words_beside_other_letters(text):
+    assert words(f"{text} é") == [*words(text), "é"]

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support import say, texts
+from waggle import NewMessage
 from waggle.recall.question_kinds import asks_about_the_past
 
 CHORES = [
@@ -53,6 +54,7 @@ def test_the_later_statement_leads_unless_the_past_is_asked_for(real_waggle, que
     [
         ("What did we use before Postgres?", True),
         ("最初は何を使っていた？", True),
+        ("Who currently runs the previous release?", False),
         ("What has to pass before I push?", False),
         ("Which tool is used to format the code?", False),
     ],
@@ -66,3 +68,32 @@ def test_a_repeated_message_does_not_fill_the_first_places(real_waggle):
         say(real_waggle, "go on", "The deploy job failed on staging.", session_id=session)
     say(real_waggle, "go on", "The deploy job failed on production.", session_id="d")
     assert len(set(texts(real_waggle.search("deploy job failed", mode="verbatim"))[:2])) == 2
+
+
+def test_a_name_in_a_question_says_whose_words_are_wanted(real_waggle):
+    greetings = [("Ben", f"Morning Ada, how is day {n} going, Ada?") for n in range(150)]
+    said = [("Ada", "I prefer Helix as my editor."), ("Ben", "I prefer Vim as my editor.")]
+    real_waggle.observe(
+        [
+            NewMessage("user", text, speaker=who, session_id=f"s{number}")
+            for number, (who, text) in enumerate([*said, *greetings])
+        ]
+    )
+    assert "Helix" in texts(real_waggle.search("Which editor does Ada prefer?", mode="verbatim"))[0]
+    assert "Vim" in texts(real_waggle.search("Which editor does Ben prefer?", mode="verbatim"))[0]
+
+
+def test_a_rule_is_not_crowded_out_by_chores_in_the_questions_own_words(real_waggle):
+    rule = "From now on, never push any changes until I have reviewed them."
+    chores = ["push the changes"] * 70
+    real_waggle.observe(
+        [NewMessage("user", text, session_id=f"s{n}") for n, text in enumerate([rule, *chores])]
+    )
+    assert texts(real_waggle.search("Can I push the changes?", mode="verbatim"))[0] == rule
+
+
+def test_a_stated_decision_leads_in_talk_between_people_too(real_waggle):
+    said = [("Ada", "The queue was slow again today."), ("Ben", "Yes, which queue is it even?")]
+    real_waggle.observe([NewMessage("user", text, speaker=who) for who, text in said])
+    real_waggle.remember(decision := "Background jobs go through a RabbitMQ queue.")
+    assert texts(real_waggle.search("Which queue do we use?"))[0] == decision

@@ -1,7 +1,8 @@
 """The first stage: the store's keyword and vector hits, fused into a pool worth a closer look."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +17,18 @@ from waggle.stores.reads import RETIRED_SHARE, Hits
 CONTEXT = (-2, -1, 1)
 """The neighbours that help to read a message: what it answers, and the reply to it."""
 
-_HITS_PER_CANDIDATE = 4
+_HITS_PER_CANDIDATE, _READ_PER_CANDIDATE = 4, 2
 _VECTOR_SHARE = 0.9
 _LEAST_COSINE_BESIDE = 0.2
 _PERIOD_BONUS = 0.5
 _SPEAKER_BONUS = 0.6
 _SESSION_SHARE = 0.5
+_CLAIM_BONUS = 1.5
+_MOST_COPIES = 4
+_LENGTH_BONUS, _TERMS_OF_A_FULL_MESSAGE = 0.5, 60
 # How much of a hit's score goes to the passage at each distance after it.
-_SPREAD = {0: 1.0, 1: 0.5, 2: 0.4, -1: 0.3, -2: 0.2}
+_DISTANCES = np.array([0, 1, 2, -1, -2])[:, None]
+_SPREAD = np.array([1.0, 0.5, 0.4, 0.3, 0.2], np.float32)[:, None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,12 +37,6 @@ class Pool:
     context: Sequence[Passage] = ()
     """The candidates' neighbours that are not candidates themselves."""
     first_scores: Sequence[float] = ()
-    speaker_words: frozenset[str] = field(default_factory=frozenset)
-    """The query's words that name a speaker, in lower case."""
-
-
-def name_words(name: str) -> list[str]:
-    return name.lower().replace("'s", "").split()
 
 
 def _search(
@@ -75,9 +74,53 @@ def _sum_by(
     return distinct, np.bincount(places, scores).astype(np.float64)
 
 
-def _speakers_named(query: Query, speakers: Collection[str]) -> dict[str, set[str]]:
-    asked = set(name_words(" ".join(query.words)))
-    return {name: named for name in speakers if (named := asked.intersection(name_words(name)))}
+def _first_scores(
+    found: Sequence[tuple[Hits, Floats]], speakers: Collection[str], *, is_talk: bool
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Scores the hits, and in a conversation their neighbours. The addresses come in order."""
+    hit_addresses = np.concatenate([hits.addresses for hits, _ in found])
+    hit_scores = np.concatenate([scores for _, scores in found])
+    if not is_talk:
+        return _sum_by(hit_addresses, hit_scores)
+    addresses, scores = _sum_by(
+        (hit_addresses + _DISTANCES).ravel(), (hit_scores * _SPREAD).ravel()
+    )
+    sessions = addresses >> POSITION_BITS
+    opens = np.concatenate([[True], sessions[1:] != sessions[:-1]])
+    session_best = np.maximum.reduceat(scores, opens.nonzero()[0])
+    scores += session_best[opens.cumsum() - 1] * (_SESSION_SHARE / session_best.max())
+    if speakers:
+        said_by = (speaker for hits, _ in found for speaker in hits.speakers)
+        bonus = np.zeros(len(addresses))
+        bonus[np.searchsorted(addresses, hit_addresses)] = [
+            _SPEAKER_BONUS if each in speakers else -_SPEAKER_BONUS for each in said_by
+        ]
+        scores += bonus
+    return addresses, scores
+
+
+def is_between_people(passages: Iterable[Passage]) -> bool:
+    return len({each.speaker for each in passages} - {""}) > 1
+
+
+def _likeliest(messages: Sequence[Passage], score_at: Mapping[int, float], count: int) -> list[int]:
+    """Chooses addresses by their hits, and by how likely each is to answer any question at all."""
+    between_people = is_between_people(messages)
+
+    def worth(each: Passage) -> float:
+        if between_people:
+            bonus = _LENGTH_BONUS * math.log1p(min(each.length, _TERMS_OF_A_FULL_MESSAGE))
+        else:
+            bonus = _CLAIM_BONUS * each.claim * (each.role == "user")
+        return score_at[each.address] + bonus
+
+    copies: dict[str, int] = {}
+    first, surplus = list[int](), list[int]()
+    # Of equal ones the later comes first. A prompt that is typed every day must not fill the pool.
+    for each in sorted(messages, key=worth)[::-1]:
+        copies[each.terms] = copies.get(each.terms, 0) + 1
+        (first if copies[each.terms] <= _MOST_COPIES else surplus).append(each.address)
+    return [*first, *surplus][:count]
 
 
 def gather(
@@ -95,42 +138,28 @@ def gather(
         found += [(hits, (scores + 1) * _PERIOD_BONUS) for hits, scores in within]
     if not found:
         return Pool()
-    hit_addresses = np.concatenate([hits.addresses for hits, _ in found])
-    hit_scores = np.concatenate([scores for _, scores in found])
-    retired = hit_addresses[np.concatenate([hits.retired for hits, _ in found])]
-    speakers = [speaker for hits, _ in found for speaker in hits.speakers]
-
     is_talk = partition.kind == "message"
-    spread = _SPREAD if is_talk else {0: 1.0}
-    addresses, scores = _sum_by(
-        np.concatenate([hit_addresses + distance for distance in spread]),
-        np.concatenate([hit_scores * share for share in spread.values()]),
-    )
-    sessions, places = np.unique(addresses >> POSITION_BITS, return_inverse=True)
-    session_best = np.zeros(len(sessions))
-    np.maximum.at(session_best, places, scores)
-    session_scores = session_best[places] / session_best.max()
-    scores = scores + _SESSION_SHARE * session_scores
-    if named := _speakers_named(query, set(speakers)):
-        bonus = np.zeros(len(addresses))
-        bonus[np.searchsorted(addresses, hit_addresses)] = [
-            _SPEAKER_BONUS if speaker in named else -_SPEAKER_BONUS for speaker in speakers
-        ]
-        scores += bonus
+    addresses, scores = _first_scores(found, query.speakers, is_talk=is_talk)
+    is_hit, is_retired = np.zeros((2, len(addresses)), bool)
+    for hits, _ in found:
+        places = np.searchsorted(addresses, hits.addresses)
+        is_hit[places], is_retired[places] = True, hits.retired
+
+    def read(wanted: Collection[int]) -> list[Passage]:
+        return list(filter(scope.admits, tx.passages_at(partition, wanted)))
 
     order = np.argsort(-scores, kind="stable")
-    is_retired = np.isin(addresses[order], retired)
-    chosen = np.concatenate([order[~is_retired][:size], order[is_retired][: size // RETIRED_SHARE]])
-    wanted = dict(zip(addresses[chosen].tolist(), chosen.tolist(), strict=True))
-    around = {address + distance for address in wanted for distance in CONTEXT if is_talk}
-    passages = [
-        each for each in tx.passages_at(partition, around.union(wanted)) if scope.admits(each)
-    ]
-    candidates = [each for each in passages if each.address in wanted]
-    kept = [wanted[each.address] for each in candidates]
-    return Pool(
-        candidates=candidates,
-        context=[each for each in passages if each.address not in wanted],
-        first_scores=(scores[kept] / scores.max()).tolist(),
-        speaker_words=frozenset(word for words in named.values() for word in words),
-    )
+    holding, most = order[~is_retired[order]], size * _READ_PER_CANDIDATE if is_talk else size
+    retired = order[is_retired[order]][: size // RETIRED_SHARE]
+    # The hits count by themselves too, since in short conversations most neighbours do not exist.
+    chosen = np.concatenate([holding[:most], holding[is_hit[holding]][:most], retired])
+    score_at = dict(zip(addresses[chosen].tolist(), scores[chosen].tolist(), strict=True))
+    candidates, context = read(score_at), []
+    if is_talk:
+        history = set(addresses[retired].tolist())
+        messages = [each for each in candidates if each.address not in history]
+        kept = history.union(_likeliest(messages, score_at, size))
+        candidates = [each for each in candidates if each.address in kept]
+        context = read({address + distance for address in kept for distance in CONTEXT} - kept)
+    best = float(scores.max())
+    return Pool(candidates, context, [score_at[each.address] / best for each in candidates])

@@ -1,6 +1,6 @@
 """The second stage's raw material: how each passage matches each term and token of the query."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -13,10 +13,8 @@ from waggle.embedding.base import (
     stored_tokens,
     stored_vectors,
     token_similarities,
-    unit,
 )
 from waggle.model.passages import Passage
-from waggle.recall.candidates import name_words
 from waggle.recall.query import Query
 from waggle.stores.reads import TermCounts, bm25_weight
 from waggle.text.terms import word_terms
@@ -32,6 +30,8 @@ _LEAST_SPREAD, _MOST_SPREADS = 0.02, 4
 class Matches:
     """One row a passage. Each method takes groups of rows, and scores a group as one text."""
 
+    lengths: Floats
+    """In terms."""
     term_weights: Floats
     term_shares: Floats
     has_subject: NDArray[np.bool_]
@@ -61,8 +61,8 @@ class Matches:
     def joint_meaning(self, groups: Rows) -> Floats:
         """The cosine with the sum of the group's vectors."""
         summed = self.vectors[groups.T].sum(axis=0)
-        lengths = np.sqrt(np.vecdot(summed, summed))
-        return np.asarray(self.cosines[groups].sum(axis=1) / np.maximum(lengths, 1), np.float32)
+        norms = np.sqrt(np.vecdot(summed, summed))
+        return np.asarray(self.cosines[groups].sum(axis=1) / np.maximum(norms, 1), np.float32)
 
     def tokens(self, groups: Rows) -> Floats:
         """Each query token's closest token, averaged by rarity."""
@@ -94,10 +94,10 @@ def _shares(weights: Sequence[float]) -> Floats:
 
 
 def _term_matches(
-    query: Query, terms: Sequence[str], passages: Sequence[Passage], counts: TermCounts
+    query: Query, passages: Sequence[Passage], lengths: Floats, counts: TermCounts
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """Each term's BM25 weight in each passage, and which passages are on the query's subject."""
-    padded = [f" {passage.terms} " for passage in passages] + [""]
+    terms, padded = query.terms, [f" {passage.terms} " for passage in passages] + [""]
 
     def counted(phrase: str) -> list[int]:
         return [text.count(phrase) for text in padded]
@@ -110,7 +110,6 @@ def _term_matches(
             rows = [term in own for term in terms]
             occurrences[rows] = np.maximum(occurrences[rows], found)
             has_subject |= found > 0
-    lengths = np.array([text.count(" ") - 1 for text in padded], np.float32).clip(0)
     relative = lengths * np.float32(counts.passages / max(counts.total_length, 1))
     return bm25_weight(occurrences, relative).T.copy(), np.asarray(has_subject)
 
@@ -126,42 +125,31 @@ def _token_best(embedding: Embedding, kept: NDArray[np.bool_], blobs: Sequence[b
     return best
 
 
-def _token_rarities(
-    query: Query, embedding: Embedding, terms: Collection[str], counts: TermCounts
-) -> NDArray[np.float64]:
+def _token_rarities(query: Query, embedding: Embedding, counts: TermCounts) -> NDArray[np.float64]:
     """A word's rarity, shared among its tokens. It is zero for words that are not searched."""
     rarities = [
-        max((counts.rarity(term) for term in word_terms(word) if term in terms), default=0.0)
+        max((counts.rarity(term) for term in word_terms(word) if term in query.terms), default=0.0)
         for word in query.words
     ]
     pieces = embedding.token_pieces
     return np.asarray(np.array([*rarities, 0.0])[pieces] / np.bincount(pieces)[pieces])
 
 
-def match(
-    query: Query, passages: Sequence[Passage], counts: TermCounts, names: Collection[str]
-) -> Matches:
-    """Matches passages to a query. `names` are its words that say who spoke, not what was said."""
-    name_terms = {term for name in names for term in word_terms(name)}
-    terms = [term for term in query.terms if term not in name_terms] or list(query.terms)
+def match(query: Query, passages: Sequence[Passage], counts: TermCounts) -> Matches:
+    lengths = np.array([*(each.length for each in passages), 0], np.float32)
     vectors = token_best = np.zeros((len(passages) + 1, 0), np.float32)
     cosines, rarities = np.zeros(len(passages) + 1, np.float32), np.zeros(0)
     if (embedding := query.embedding) is not None:
         vector = embedding.vector
-        if len(terms) < len(query.terms):
-            unnamed = [
-                at for at, word in enumerate(query.words) if name_words(word)[0] not in names
-            ]
-            vector = unit(embedding.pieces[unnamed].sum(axis=0))
         blobs = [each.vector if each.model == query.model else b"" for each in passages]
         vectors = stored_vectors([*blobs, b""], len(vector))
         cosines = vectors @ vector
-        rarities = _token_rarities(query, embedding, terms, counts)
+        rarities = _token_rarities(query, embedding, counts)
         blobs = [each.tokens if each.model == query.model else b"" for each in passages]
         token_best = _token_best(embedding, rarities > 0, [*blobs, b""])
     has_vector = np.vecdot(vectors, vectors) > 0
-    term_weights, has_subject = _term_matches(query, terms, passages, counts)
-    term_shares = _shares([query.terms[term] * counts.rarity(term) for term in terms])
+    term_weights, has_subject = _term_matches(query, passages, lengths, counts)
+    term_shares = _shares([factor * counts.rarity(term) for term, factor in query.terms.items()])
     if embedding is not None and (unread := has_subject & ~has_vector).any():
         # A passage without a vector must not lose for that, so its terms stand in for one.
         coverage = np.sign(term_weights) @ term_shares
@@ -169,6 +157,7 @@ def match(
         cosines[unread] = share * cosines.max()
         token_best[unread] = share[:, None] * token_best.max(axis=0)
     return Matches(
+        lengths=lengths,
         term_weights=term_weights,
         term_shares=term_shares,
         has_subject=has_subject,

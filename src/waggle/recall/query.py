@@ -1,10 +1,10 @@
 """A query, read once: its words, their index terms and its embedding."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from waggle.embedding.base import Embedder, Embedding
+from waggle.embedding.base import Embedder, Embedding, unit
 from waggle.embedding.encoder import embed_understood
 from waggle.text.kana import Respelling, respellings
 from waggle.text.terms import (
@@ -43,6 +43,8 @@ class Query:
     """Empty while no model works."""
     embedding: Embedding | None = None
     """Its pieces are the words. There is none where the model does not know the language."""
+    speakers: frozenset[str] = frozenset()
+    """Whose words it asks for."""
 
     @property
     def in_cjk(self) -> bool:
@@ -87,3 +89,23 @@ def read_query(text: str, model: Embedder | None) -> Query:
         return query
     embedded = embed_understood(model, [[*all_words, "?"] if "?" in text else all_words])
     return query if embedded is None else replace(query, model=model.name, embedding=embedded[0])
+
+
+def name_words(name: str) -> list[str]:
+    return name.lower().replace("'s", "").split()
+
+
+def with_speakers_apart(query: Query, speakers: Collection[str]) -> Query:
+    """Moves the words that say who spoke, not what was said, from its subject to `speakers`."""
+    asked = set(name_words(" ".join(query.words)))
+    named = {each: words for each in speakers if (words := asked.intersection(name_words(each)))}
+    if not named:
+        return query
+    query, names = replace(query, speakers=frozenset(named)), set().union(*named.values())
+    name_terms = {term for name in names for term in word_terms(name)}
+    if not (terms := {t: factor for t, factor in query.terms.items() if t not in name_terms}):
+        return query
+    if (embedding := query.embedding) is not None:
+        others = [at for at, word in enumerate(query.words) if names.isdisjoint(name_words(word))]
+        embedding = replace(embedding, vector=unit(embedding.pieces[others].sum(axis=0)))
+    return replace(query, terms=terms, embedding=embedding)

@@ -12,6 +12,7 @@ _PAST = re.compile(
     r"|以前|最初|当初|元々|もともと|前は|昔|原来|原來|原本|起初|一开始|一開始",
     re.IGNORECASE,
 )
+_PRESENT = re.compile(r"\b(?:currently|nowadays|these days)\b|現在|现在|今は", re.IGNORECASE)
 _ABOUT_QUESTIONS = re.compile(
     r"\b(?:ask(?:ed)?|questions?|undecided|unresolved|still open|to decide)\b"
     r"|未定|未決|質問|聞い|问过|問過",
@@ -29,7 +30,8 @@ _TERMS_OF_A_BARE_QUESTION = 16
 
 
 def asks_about_the_past(text: str) -> bool:
-    return _PAST.search(text[:_LONGEST_QUESTION]) is not None
+    text = text[:_LONGEST_QUESTION]
+    return bool(_PAST.search(text)) and not _PRESENT.search(text)
 
 
 def asks_about_questions(text: str) -> bool:

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from waggle.embedding.base import Floats
 from waggle.model.passages import IndexPartition, Kind, Passage, SearchFilter
 from waggle.model.records import Memory
-from waggle.recall.candidates import Pool, closest, gather
+from waggle.recall.candidates import Pool, closest, gather, is_between_people
 from waggle.recall.matching import Matches, Rows, match
 from waggle.recall.periods import find_period
-from waggle.recall.query import Query
+from waggle.recall.query import Query, with_speakers_apart
 from waggle.recall.signals import (
     Signals,
     around_rows,
@@ -28,7 +28,8 @@ from waggle.recall.signals import (
 from waggle.recall.weights import Weighed, weight_set
 from waggle.stores.protocol import TermCounts, Transaction
 
-_MESSAGE_POOL = 56
+# Between people, an answer is more often in pieces, and in other words.
+_MESSAGE_POOL, _POOL_BETWEEN_PEOPLE = 56, 80
 _MEMORY_POOL = 16
 _POOL_BESIDE = 3
 # A result needs a telling term or this cosine. A reply needs one result with much more.
@@ -98,15 +99,21 @@ class Ranking:
             memories.total_length + messages.total_length,
             max(memories.last_said_at, messages.last_said_at),
             {term: count + messages.holding[term] for term, count in memories.holding.items()},
+            messages.speakers,
         )
 
+    @cached_property
+    def _of_messages(self) -> Query:
+        return with_speakers_apart(self.query, self._counts.speakers)
+
     def pool(self, kind: Kind) -> Pool:
-        size = max(_MEMORY_POOL if kind == "memory" else _MESSAGE_POOL, self._wanted * 3 // 2)
+        messages = _POOL_BETWEEN_PEOPLE if len(self._counts.speakers) > 1 else _MESSAGE_POOL
+        size = max(_MEMORY_POOL if kind == "memory" else messages, self._wanted * 3 // 2)
         return gather(
             self._tx,
             IndexPartition(self._project_id, kind),
             self._scope,
-            self.query,
+            self.query if kind == "memory" else self._of_messages,
             self.period,
             size,
         )
@@ -119,11 +126,9 @@ class Ranking:
         )
 
     def messages(self, pool: Pool) -> Scored:
-        matches = match(
-            self.query, [*pool.candidates, *pool.context], self._counts, pool.speaker_words
-        )
+        matches = match(self._of_messages, [*pool.candidates, *pool.context], self._counts)
         around = around_rows(pool)
-        signals = message_signals(self.query, self.period, pool, around, matches)
+        signals = message_signals(self._of_messages, self.period, pool, around, matches)
         # A message without a match of its own counts only as the answer to one that asks.
         asked = np.array([*(each.asks for each in (*pool.candidates, *pool.context)), False])
         before = around[:, 2]
@@ -131,9 +136,9 @@ class Ranking:
             [around[:, 0], np.where(asked[before], before, around[:, 0])]
         )
         # "Done." is a little like everything.
-        curt = np.array([each.length <= _TERMS_OF_A_NOD for each in pool.candidates])
+        curt = matches.lengths[: len(pool.candidates)] <= _TERMS_OF_A_NOD
         least = np.where(curt, _LEAST_MEANING_OF_A_NOD, _LEAST_MEANING)
-        self._between_people = len({each.speaker for each in pool.candidates} - {""}) > 1
+        self._between_people = is_between_people([*pool.candidates, *pool.context])
         return self._scored(self._weighed("message", signals), matches, with_question, least)
 
     def memories(self, texts: Sequence[MemoryTexts], best_message: Mapping[str, float]) -> Scored:
@@ -146,11 +151,12 @@ class Ranking:
             padded([numbered(each.own) for each in texts]),
             padded([numbered(each.own, each.evidence, each.past) for each in texts]),
         )
-        matches = match(self.query, list(rows), self._counts, ())
+        matches = match(self.query, list(rows), self._counts)
         memories, passages = [each.memory for each in texts], [each.own[0] for each in texts]
         signals = memory_signals(self.query, self.period, memories, passages, groups, matches)
         behind = [each.behind for each in texts]
         signals |= evidence_signals(behind, best_message, signals["vouched_for"])
+        signals["guess_between_people"] = ~signals["vouched_for"] & self._between_people
         return self._scored(self._weighed("memory", signals), matches, groups[-1])
 
     def _weighed(self, kind: Kind, signals: Signals) -> Weighed:

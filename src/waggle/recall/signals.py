@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from waggle.model.passages import POSITION_BITS, Passage
 from waggle.model.records import LASTING_CHANCE, Memory
-from waggle.recall.candidates import CONTEXT, Pool, name_words
+from waggle.recall.candidates import CONTEXT, Pool
 from waggle.recall.matching import ABSENT, Matches, Rows
 from waggle.recall.periods import Period
 from waggle.recall.query import Query
@@ -125,8 +125,9 @@ def message_signals(
 ) -> Signals:
     candidates, count = pool.candidates, len(pool.candidates)
     own, with_earlier, before, after = around[:, :1], around[:, :3], around[:, 2], around[:, 3]
-    rows = [(e.asks, e.claim, e.role == "user", e.length) for e in (*candidates, *pool.context)]
-    asks, claims, from_user, lengths = np.array([*rows, (0, 0, 0, 0)], np.float32).T
+    rows = [(e.asks, e.claim, e.role == "user") for e in (*candidates, *pool.context)]
+    asks, claims, from_user = np.array([*rows, (0, 0, 0)], np.float32).T
+    lengths = matches.lengths
     prompt, reply = from_user[:count], 1 - from_user[:count]
     addresses = np.array([each.address for each in candidates])
     positions = addresses % (1 << POSITION_BITS)
@@ -134,8 +135,6 @@ def message_signals(
     coverage = matches.coverage(own)
     long = np.minimum(lengths[:count] / _TERMS_OF_A_LONG_TEXT, 1)
     rough = tokens + meaning / 2 + keywords * (0.05 if query.embedding else 0.5)
-    named = {each.speaker for each in candidates} if pool.speaker_words else set()
-    named = {each for each in named if not pool.speaker_words.isdisjoint(name_words(each))}
     return _among_the_others(addresses, [each.owner for each in candidates], rough, matches) | {
         "keywords": _relative(keywords),
         "coverage": coverage,
@@ -150,7 +149,7 @@ def message_signals(
         "meaning_of_a_reply": meaning * reply,
         "answers_question": asks[before] * matches.tokens(around[:, 2:3]),
         "first_stage": np.array(pool.first_scores),
-        "speaker_named": np.array([each.speaker in named for each in candidates]),
+        "speaker_named": np.array([each.speaker in query.speakers for each in candidates]),
         "in_period": _in_period([each.said_at for each in candidates], period),
         "tells_when": _tells_when(query, candidates),
         "tells_amount": _amounts(query, candidates),

@@ -27,7 +27,8 @@ def weight_set(kind: Kind, query: Query, between_people: bool) -> str:
         name = f"{kind} by keywords"
     else:
         name = f"{kind} in CJK" if query.in_cjk else kind
-    return f"{name} between people" if between_people and not name.endswith("CJK") else name
+    has_its_own = between_people and kind == "message" and not name.endswith("CJK")
+    return f"{name} between people" if has_its_own else name
 
 
 class Weighed:

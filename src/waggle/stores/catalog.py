@@ -58,6 +58,7 @@ class Catalog:
         self.model = model
         self.size = self.passages = self.total_length = 0
         self.last_said_at = 0.0
+        self._speakers: frozenset[str] = frozenset()
         self._postings: dict[str, tuple[NDArray[np.int64], NDArray[np.float32]]] = {}
         self._codes: dict[str, int] = {}
         self._names: list[str] = []
@@ -94,6 +95,9 @@ class Catalog:
         ):
             column[slots] = values
         self.last_said_at = float(self["said_at"].max(initial=0.0))
+        if self._speakers or any(speakers):
+            heard = np.bincount(self["speaker"][self["present"]]).nonzero()[0]
+            self._speakers = frozenset(self._names[code] for code in heard.tolist()) - {""}
         self._postings.clear()
 
     def _grow(self, size: int) -> None:
@@ -161,7 +165,9 @@ class Catalog:
 
     def term_counts(self, terms: Collection[str], find: FindTerm) -> TermCounts:
         holding = {term: len(self._postings_of(term, find)[0]) for term in terms}
-        return TermCounts(self.passages, self.total_length, self.last_said_at, holding)
+        return TermCounts(
+            self.passages, self.total_length, self.last_said_at, holding, self._speakers
+        )
 
     def matching(
         self, terms: Mapping[str, float], find: FindTerm, scope: SearchFilter, limit: int

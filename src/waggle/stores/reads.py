@@ -53,12 +53,13 @@ class Hits(NamedTuple):
 
 
 class TermCounts(NamedTuple):
-    """A partition's size and age, and the number of its passages that hold each term."""
+    """A partition's size, age and speakers, and how many of its passages hold each term."""
 
     passages: int
     total_length: int
     last_said_at: float
     holding: Mapping[str, int]
+    speakers: frozenset[str] = frozenset()
 
     def rarity(self, term: str) -> float:
         """BM25's inverse document frequency."""

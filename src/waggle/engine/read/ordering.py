@@ -21,8 +21,8 @@ _ALIKE_COSINE, _ALIKE_TERMS = 0.7, 0.5
 # A later statement overtakes the best answer if it is alike and scores this close.
 _CLOSE_SCORE = 1.0
 # Or it is in other words, but matches nearly as well, and both stand far above the rest.
-_SHARE_OF_THE_MATCH, _FARTHEST_BEHIND = 0.7, 4.5
-_FIRST_OF_THE_REST, _ABOVE_THE_REST, _REST_OF_A_FEW = 5, 2.2, 5.5
+_SHARE_OF_THE_MATCH, _FARTHEST_BEHIND = 0.7, 5.5
+_FIRST_OF_THE_REST, _ABOVE_THE_REST, _REST_OF_A_FEW = 5, 1.8, 5.5
 
 
 def _by_id(answers: Sequence[Answer]) -> dict[str, Answer]:
