@@ -92,6 +92,7 @@ class Client:
         self._stop("stop, after a long reply", session, question, report)
         decision = f"We chose Kafka for topic {number} of {part} because it keeps the order."
         self._hook("prompt, straight after a long reply", session, prompt=decision)
+        self._settle()
         self._stop("stop, after a short reply", session, decision, "Understood.")
         self._hook("prompt, straight after a decision", session, prompt=question)
         self._settle()

@@ -4,7 +4,6 @@ import asyncio
 import re
 import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Awaitable, Iterator, Sequence
 from contextlib import AsyncExitStack
@@ -27,7 +26,6 @@ QUESTIONS = 100
 BATCH = 2_000
 WRITES_TIMED = 700
 STARTS = 7
-BARE_IMPORT = "from mcp.server import MCPServer"
 HANDSHAKE = (
     b'{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",'
     b'"capabilities":{},"clientInfo":{"name":"benchmark","version":"1"}}}\n'
@@ -68,12 +66,7 @@ def seconds_to_first_line(command: list[str], home: Path, given: bytes = b"") ->
 
 
 def start_up_rows(command: str, home: Path, question: str) -> list[tuple[object, ...]]:
-    python = str(Path(command).with_name(Path(sys.executable).name))
     runs = {
-        "Bare import of the SDK's server": (
-            [python, "-c", f"{BARE_IMPORT}; print(flush=True)"],
-            b"",
-        ),
         "Handshake": ([command, "serve"], HANDSHAKE),
         "`search` in a new process": ([command, "search", question, "--project", "large"], b""),
     }
@@ -82,7 +75,7 @@ def start_up_rows(command: str, home: Path, question: str) -> list[tuple[object,
         for _ in range(STARTS)
     ]
     times = [median(each) for each in zip(*laps, strict=True)]
-    return [(name, taken, taken / times[0]) for name, taken in zip(runs, times, strict=True)]
+    return list(zip(runs, times, strict=True))
 
 
 class Recollecting:
@@ -193,7 +186,7 @@ async def measure(command: str, projects: list[Project], homes: dict[int, Path])
     }
     rows = [(name, *(f"{each:.1f}" for each in values)) for name, values in lines.items()]
     harness.print_table(("Messages", *(f"{size:,}" for size in homes)), rows)
-    harness.print_table(("At 10,000 messages", "Seconds", "Ratio"), starts)
+    harness.print_table(("At 10,000 messages", "Seconds"), starts)
 
 
 async def main(command: str, data: Path, stores: Path | None) -> None:

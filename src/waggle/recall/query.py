@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from waggle.embedding.base import Embedder, Embedding, unit
 from waggle.embedding.encoder import embed_understood
@@ -20,14 +21,18 @@ from waggle.text.terms import (
 _MOST_WORDS = 96
 _MOST_TERMS = 160
 _SINGLE_KANJI_FACTOR = _OTHER_SCRIPT_FACTOR = 0.5
-_PERIOD_QUESTION = frozenset(
-    index_terms(
-        "decide decision say discuss talk happen change agree work anything everything "
-        "last past ago yesterday today day week month year one two three few january february "
-        "march april may june july august september october november december "
-        "先週 今週 先月 今月 昨日 今日 去年 今年 何 決定 話 変更"
+
+
+@cache
+def _terms_of_a_period_question() -> frozenset[str]:
+    return frozenset(
+        index_terms(
+            "decide decision say discuss talk happen change agree work anything everything "
+            "last past ago yesterday today day week month year one two three few january february "
+            "march april may june july august september october november december "
+            "先週 今週 先月 今月 昨日 今日 去年 今年 何 決定 話 変更"
+        )
     )
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +63,8 @@ class Query:
 
     @property
     def asks_only_for_period(self) -> bool:
-        return all(term in _PERIOD_QUESTION or term[0].isdigit() for term in self.telling)
+        usual = _terms_of_a_period_question()
+        return all(term in usual or term[0].isdigit() for term in self.telling)
 
 
 def _factors(word: str) -> dict[str, float]:
