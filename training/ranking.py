@@ -52,11 +52,14 @@ class Asked(NamedTuple):
     fold: int
 
 
+def _more_questions() -> list[list[str]]:
+    return [line.split("\t") for line in MORE_QUESTIONS.read_text(encoding="utf-8").splitlines()]
+
+
 def _as_project(labelled: Labelled, name: str = "") -> Project:
     stated_in = {each["key"]: each["messages"] for each in labelled.facts}
     questions = [Question(text, stated_in[key], key) for text, key in labelled.queries]
-    for line in MORE_QUESTIONS.read_text(encoding="utf-8").splitlines():
-        project, number, text = line.split("\t")
+    for project, number, text in _more_questions():
         if project == labelled.name:
             fact = labelled.facts[int(number)]
             questions.append(Question(text, fact["messages"], fact["key"]))
@@ -159,11 +162,12 @@ def scores(waggle: Waggle, asked: Asked) -> tuple[bool, bool, float]:
 
 def report(waggle: Waggle, questions: Sequence[Asked], by_fold: Sequence[Weights]) -> None:
     """Searches with the weights that never saw the question's fold."""
-    rows = defaultdict(list)
+    rows, more = defaultdict(list), {text for *_, text in _more_questions()}
     for asked in progress(questions, "Searching"):
         all_weights().update(by_fold[asked.fold])
         language = "Japanese or Chinese" if mostly_cjk(asked.question.text) else "English"
-        rows[asked.source, language].append(scores(waggle, asked))
+        source = asked.source + ", more questions" * (asked.question.text in more)
+        rows[source, language].append(scores(waggle, asked))
     table = [(*key, len(each), *np.mean(each, axis=0).tolist()) for key, each in rows.items()]
     print_table(("Set", "Language", "Questions", "First", "In three", "Evidence in ten"), table)
 

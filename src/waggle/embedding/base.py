@@ -53,8 +53,10 @@ def stored_vectors(blobs: Sequence[bytes], dimension: int) -> Floats:
     """Unit vectors from their stored form, and zeros for the empty ones."""
     import numpy as np
 
-    joined = b"".join(blob or bytes(dimension) for blob in blobs)
-    return unit(np.frombuffer(joined, np.int8).reshape(-1, dimension).astype(np.float32))
+    joined = b"".join([blob or bytes(dimension) for blob in blobs])
+    vectors = np.frombuffer(joined, np.int8).reshape(-1, dimension).astype(np.float32)
+    vectors *= 1 / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None]
+    return vectors
 
 
 def stored_tokens(blob: bytes, dimension: int) -> NDArray[np.uint64]:

@@ -40,8 +40,9 @@ class OnnxEmbedder:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(_THREADS_A_TEXT, os.cpu_count() or 1)
-        # A thread that spun while it waited would take a core from the other texts of a batch.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # A thread that spun for long would take a core from the other texts of a batch.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(
             str(files.network), options, providers=["CPUExecutionProvider"]

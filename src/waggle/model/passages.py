@@ -62,6 +62,11 @@ class SearchFilter:
     session_id: str = ""
     agent_id: str = ""
 
+    @property
+    def admits_all(self) -> bool:
+        narrows = self.session_id or self.agent_id
+        return not narrows and (self.since, self.until) == (-math.inf, math.inf)
+
     def admits(self, passage: Passage) -> bool:
         return (
             self.since <= passage.said_at <= self.until

@@ -1,6 +1,5 @@
 """The first stage: the store's keyword and vector hits, fused into a pool worth a closer look."""
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -105,19 +104,16 @@ def is_between_people(passages: Iterable[Passage]) -> bool:
 
 def _likeliest(messages: Sequence[Passage], score_at: Mapping[int, float], count: int) -> list[int]:
     """Chooses addresses by their hits, and by how likely each is to answer any question at all."""
-    between_people = is_between_people(messages)
-
-    def worth(each: Passage) -> float:
-        if between_people:
-            bonus = _LENGTH_BONUS * math.log1p(min(each.length, _TERMS_OF_A_FULL_MESSAGE))
-        else:
-            bonus = _CLAIM_BONUS * each.claim * (each.role == "user")
-        return score_at[each.address] + bonus
-
+    if is_between_people(messages):
+        lengths = np.minimum([each.length for each in messages], _TERMS_OF_A_FULL_MESSAGE)
+        worth = _LENGTH_BONUS * np.log1p(lengths)
+    else:
+        worth = _CLAIM_BONUS * np.array([each.claim * (each.role == "user") for each in messages])
+    worth += [score_at[each.address] for each in messages]
     copies: dict[str, int] = {}
     first, surplus = list[int](), list[int]()
     # Of equal ones the later comes first. A prompt that is typed every day must not fill the pool.
-    for each in sorted(messages, key=worth)[::-1]:
+    for each in map(messages.__getitem__, worth.argsort(kind="stable")[::-1].tolist()):
         copies[each.terms] = copies.get(each.terms, 0) + 1
         (first if copies[each.terms] <= _MOST_COPIES else surplus).append(each.address)
     return [*first, *surplus][:count]
@@ -146,7 +142,8 @@ def gather(
         is_hit[places], is_retired[places] = True, hits.retired
 
     def read(wanted: Collection[int]) -> list[Passage]:
-        return list(filter(scope.admits, tx.passages_at(partition, wanted)))
+        passages = tx.passages_at(partition, wanted)
+        return passages if scope.admits_all else list(filter(scope.admits, passages))
 
     order = np.argsort(-scores, kind="stable")
     holding, most = order[~is_retired[order]], size * _READ_PER_CANDIDATE if is_talk else size

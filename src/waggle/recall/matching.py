@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
@@ -81,7 +82,8 @@ class Matches:
 
 def _best(values: NDArray[T], groups: Rows) -> NDArray[T]:
     """Each group's largest values. NumPy reduces over the first axis several times faster."""
-    best: NDArray[T] = np.maximum.reduce(values.take(groups.T, axis=0))
+    taken = values.take(groups.T, axis=0)
+    best: NDArray[T] = taken[0] if len(taken) == 1 else np.maximum.reduce(taken)
     return best
 
 
@@ -100,7 +102,7 @@ def _term_matches(
     terms, padded = query.terms, [f" {passage.terms} " for passage in passages] + [""]
 
     def counted(phrase: str) -> list[int]:
-        return [text.count(phrase) for text in padded]
+        return list(map(str.count, padded, repeat(phrase)))
 
     occurrences = np.array([counted(f" {term} ") for term in terms], np.float32)
     occurrences = occurrences.reshape(len(terms), len(padded))

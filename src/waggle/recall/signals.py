@@ -58,14 +58,10 @@ def _in_period(times: Sequence[float], period: Period | None) -> NDArray[Any]:
 
 def around_rows(pool: Pool) -> Rows:
     """Each candidate's row and its context's, where the context's rows follow the candidates'."""
-    passages = [*pool.candidates, *pool.context]
-    row_at = {passage.address: row for row, passage in enumerate(passages)}
-    return padded(
-        [
-            [row, *(row_at.get(passage.address + distance, ABSENT) for distance in CONTEXT)]
-            for row, passage in enumerate(pool.candidates)
-        ]
-    )
+    addresses = np.array([each.address for each in (*pool.candidates, *pool.context)])
+    wanted, order = addresses[: len(pool.candidates), None] + (0, *CONTEXT), addresses.argsort()
+    rows = order[addresses.searchsorted(wanted, sorter=order).clip(max=len(order) - 1)]
+    return np.where(addresses[rows] == wanted, rows, ABSENT)
 
 
 def _tells_when(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
@@ -88,8 +84,9 @@ def _identifiers(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
 
 
 def _amounts(query: Query, passages: Sequence[Passage]) -> NDArray[Any]:
-    asks = _ASKS_AMOUNT.search(query.text) is not None
-    return np.array([asks and _AMOUNT.search(each.terms) is not None for each in passages])
+    if not _ASKS_AMOUNT.search(query.text):
+        return np.zeros(len(passages))
+    return np.array([_AMOUNT.search(each.terms) is not None for each in passages])
 
 
 def _among_the_others(

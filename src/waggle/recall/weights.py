@@ -39,7 +39,8 @@ class Weighed:
         self.weight_set = name
         self.signals = signals
         self._names = list(weights)
-        self._parts = np.array([signals[name] * weights[name] for name in weights], np.float64)
+        self._parts = np.array([signals[name] for name in weights], np.float64)
+        self._parts *= np.array(list(weights.values()))[:, None]
         self.scores: NDArray[np.float64] = self._parts.sum(axis=0)
 
     def why(self, row: int) -> Mapping[str, float]:

@@ -145,7 +145,7 @@ class Catalog:
             slots = np.flatnonzero(embedded)
         wanted, scores = np.zeros(self.size, bool), np.zeros(self.size, np.float32)
         wanted[slots] = True
-        dots = self._vectors[slots].astype(np.float32) @ vector
+        dots = self._vectors.take(slots, axis=0).astype(np.float32) @ vector
         scores[slots] = dots / self["vector_length"][slots]
         return self.best(wanted, scores, scope, limit)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from waggle.engine.core.lineage import RECALLED_STEPS, heirs, overlaps
 from waggle.engine.read.view import View
@@ -46,7 +47,7 @@ class Answer:
         return self.memory.is_guess and (self.memory.node_type == "question" or self.passage.asks)
 
     def signal(self, name: str) -> float:
-        return float(self.weighed.signals[name][self.row]) if self.weighed else 0.0
+        return float(self.weighed.signals[name].item(self.row)) if self.weighed else 0.0
 
     def rise_above(self, other: "Answer", via: str) -> None:
         if self.score <= other.score:
@@ -54,7 +55,7 @@ class Answer:
 
 
 def _answer(passage: Passage, memory: Memory | None, scored: Scored, row: int) -> Answer:
-    score = float(scored.weighed.scores[row])
+    score = scored.weighed.scores.item(row)
     strong = scored.strong[row] and not (memory and memory.never_held)
     return Answer(passage, score, memory, scored.weighed, row, strong)
 
@@ -113,7 +114,7 @@ def questions_below_answers(query: str, answers: Sequence[Answer]) -> list[Answe
 
 
 def best_first(answers: Sequence[Answer]) -> list[Answer]:
-    return sorted(answers, key=lambda answer: -answer.score)
+    return sorted(answers, key=attrgetter("score"), reverse=True)
 
 
 class ProjectSearch:

@@ -309,6 +309,8 @@ class SqliteRecords:
         return next(iter(self._select(RELATIONS, "AND id = ?", relation_id)), None)
 
     def relations_of(self, memory_ids: Collection[str]) -> list[Relation]:
+        if not memory_ids:
+            return []
         ids = listed(memory_ids)
         found = {
             relation.id: relation
