@@ -33,6 +33,7 @@ def waiting():
         return sum(state.turns.count_due().values())
 
 
+@pytest.mark.sqlite
 def test_it_answers_for_the_hooks_folder_and_settings(processes, waggle, home):
     write(repository(Path.cwd()) / "db.py", "")
     waggle.remember("Orders live in Postgres.", anchors=["db.py"])
