@@ -73,7 +73,7 @@ def test_the_hooks_that_recall_write_nothing_to_the_store(calls):
         ("engine.why_api", "numpy waggle.recall"),
         ("engine.prompt_api", "waggle.recall.ranking waggle.engine.read.brief"),
         ("stores.sqlite", "numpy"),
-        ("engine.read_api", "pydantic_core waggle.engine.write waggle.engine.observe"),
+        ("engine.read_api", "numpy pydantic_core waggle.engine.write waggle.engine.observe"),
     ],
 )
 def test_a_hook_imports_only_what_it_calls(module, unwanted):

@@ -3,6 +3,7 @@
 from waggle.engine.admin import reindex
 from waggle.engine.distill import answers, batches
 from waggle.engine.observe import messages
+from waggle.engine.read import inbox, search
 from waggle.engine.read_api import ReadingWaggle
 from waggle.engine.transfer import move
 from waggle.engine.write import (
@@ -24,6 +25,8 @@ class Waggle(ReadingWaggle):
     """A project memory. Every method raises a `WaggleError` that names the cause of a failure."""
 
     observe = messages.observe
+    search = search.search
+    inbox = inbox.inbox
     remember = memories.remember
     update = corrections.update
     erase = forget.erase_by_id

@@ -1,15 +1,13 @@
-"""The reading half of the Python API. The start hook imports no more than this."""
+"""The reads that the start hook needs, and their kin. It imports neither search nor NumPy."""
 
 from waggle.engine.prompt_api import PromptWaggle
-from waggle.engine.read import anchored, brief, handoff, inbox, overview, search
+from waggle.engine.read import anchored, brief, handoff, overview
 
 
 class ReadingWaggle(PromptWaggle):
     check = anchored.check
-    search = search.search
     brief = brief.brief
     handoff = handoff.handoff
-    inbox = inbox.inbox
     memories = overview.memories
     turns_to_distill = overview.turns_to_distill
     history = overview.history
