@@ -1,7 +1,9 @@
 """Serves this machine's store to one client."""
 
+import ctypes
 import gc
 import logging
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +23,13 @@ logger = logging.getLogger(__name__)
 # Loading from disk takes well under this. A download or a slow disk is not waited for.
 _MODEL_PATIENCE_SECONDS = 2
 _WARM_UP_DELAY_SECONDS = 0.005
+_M_ARENA_MAX = -8
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, whose end it would keep: up to 8 MB after the model loads."""
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, 1)
 
 
 class _LazyWaggle:
@@ -85,6 +94,7 @@ def serve(
     on_start: Callable[[Callable[[], "ModelLoader"]], None] = lambda _: None,
 ) -> NoReturn:
     """`on_start` is given the way to the server's model, which others may share."""
+    _share_one_heap()
     logging.basicConfig(level=logging.WARNING, format="waggle: %(message)s")
     # Only our own logger: a library's debug lines may quote whole requests, secrets included.
     logging.getLogger("waggle").setLevel(settings.log_level.upper())
