@@ -54,9 +54,7 @@ def stored_vectors(blobs: Sequence[bytes], dimension: int) -> Floats:
     import numpy as np
 
     joined = b"".join([blob or bytes(dimension) for blob in blobs])
-    vectors = np.frombuffer(joined, np.int8).reshape(-1, dimension).astype(np.float32)
-    vectors *= 1 / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1)[:, None]
-    return vectors
+    return unit(np.frombuffer(joined, np.int8).reshape(-1, dimension).astype(np.float32))
 
 
 def stored_tokens(blob: bytes, dimension: int) -> NDArray[np.uint64]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from waggle.text.terms import is_cjk, normalise
+from waggle.text.terms import has_kana, is_cjk, normalise
 
 _FOLDER = Path(__file__).with_name("glossaries")
 _LONGEST_WORD = 12
@@ -18,7 +18,6 @@ _LEAST_SHARE_KNOWN = 0.6
 _STOPS = {"。": ".", "、": ","}
 _ASCII = re.compile(r"[\x00-\x7f]+")
 _HIRAGANA = re.compile("[\u3040-\u309f]")
-_KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
 _NAME = re.compile(r"[A-Za-z0-9]+(?:[.-][A-Za-z0-9]+)*[+#]*")
 
 
@@ -52,7 +51,7 @@ def _share_known(text: str, language: str) -> float:
 
 def _language_of(text: str) -> str:
     """Picks Japanese if there are kana, or else the glossary that knows more of the text."""
-    if _KANA.search(text):
+    if has_kana(text):
         return "japanese"
     return max(("japanese", "chinese"), key=lambda language: _share_known(text, language))
 

@@ -4,8 +4,7 @@ from typing import get_args
 
 from waggle.model.records import NodeType
 from waggle.recall.query import Query
-from waggle.text.lazy_patterns import lazy_pattern
-from waggle.text.terms import content_terms
+from waggle.text.terms import content_terms, has_kana
 
 _WORDS_FOR: dict[tuple[NodeType, ...], str] = {
     ("decision", "constraint", "preference"): "decide decision choose choice agree agreement settle"
@@ -25,7 +24,6 @@ _NO_SUBJECT = frozenset(
         " anything everything thing store save プロジェクト リポジトリ 何 今 教 事項 一覧"
     )
 ).union(*_TERMS_FOR.values())
-_KANA = lazy_pattern("[ぁ-ヺ]")
 # Chinese has no spaces, so its pairs of characters run across words.
 _CHINESE_GRAMMAR = frozenset("我们們你这這个個项項目專专案有什么麼哪些的了是做过過都要")
 _CHINESE_OF_NO_SUBJECT = _CHINESE_GRAMMAR.union(*(t for t in _NO_SUBJECT if "一" <= t <= "鿿"))
@@ -34,6 +32,6 @@ _CHINESE_OF_NO_SUBJECT = _CHINESE_GRAMMAR.union(*(t for t in _NO_SUBJECT if "一
 def kinds_asked_for(query: Query) -> tuple[NodeType, ...]:
     """The kinds that it wants all of, the closest first. None if it has a subject of its own."""
     rest = "".join(query.telling - _NO_SUBJECT)
-    if rest and (_KANA.search(query.text) or not _CHINESE_OF_NO_SUBJECT.issuperset(rest)):
+    if rest and (has_kana(query.text) or not _CHINESE_OF_NO_SUBJECT.issuperset(rest)):
         return ()
     return next((kinds for kinds, terms in _TERMS_FOR.items() if terms & query.telling), ())

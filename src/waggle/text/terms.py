@@ -16,6 +16,7 @@ _CJK = f"{_KANJI}\u3040-\u30fa\u30fc-\u30ff\uac00-\ud7af{_UNSPACED}"
 _CJK_RUN = lazy_pattern(f"[{_CJK}]+")
 _KANJI_RUN = lazy_pattern(f"[{_KANJI}]+")
 _HIRAGANA = lazy_pattern("[\u3040-\u309f]+")
+_KANA = lazy_pattern("[\u3041-\u3096\u30a1-\u30fa]")
 _KOREAN_SYLLABLE_WITH_PARTICLE = lazy_pattern(
     "[\uac00-\ud7af](?:[은는이가을를의에도만와과로]|에서|으로)"
 )
@@ -86,6 +87,11 @@ def words(text: str) -> list[str]:
 
 def is_cjk(word: str) -> bool:
     return not word.isascii() and _CJK_RUN.match(word) is not None
+
+
+def has_kana(text: str) -> bool:
+    """Tells Japanese from Chinese."""
+    return _KANA.search(text) is not None
 
 
 def mostly_cjk(text: str) -> bool:
